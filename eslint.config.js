@@ -10,8 +10,24 @@ function layer(folder, regex, message) {
   };
 }
 
-const up = (folders) => `^(\\.\\./)+(src/)?(${folders})/|^cdk8s-operator-kit`;
-const outside = 'constructs|imports|operators|cli';
+/** Each folder of src/, and the others that it may import. */
+const layers = {
+  util: [],
+  kube: ['util'],
+  kind: ['util', 'kube'],
+  client: ['util', 'kube'],
+  manifests: ['util', 'kube', 'client'],
+  'control-plane': ['util', 'kube'],
+  converge: ['util', 'kube', 'client'],
+  controller: ['util', 'kube', 'kind'],
+  apply: ['util', 'kube', 'client', 'manifests', 'converge'],
+  'git-sync': ['util', 'kube', 'client', 'manifests', 'apply'],
+  check: ['util', 'kube', 'kind', 'client', 'manifests', 'apply'],
+  runtime: ['util', 'kube', 'kind', 'client', 'converge', 'controller'],
+};
+const above = ['constructs', 'imports', 'operators', 'testing', 'cli'];
+const up = (folders) => `^(\\.\\./)+(src/)?(${folders.join('|')})/|^cdk8s-operator-kit`;
+const allBut = (allowed) => [...Object.keys(layers), ...above].filter((each) => !allowed.includes(each));
 
 export default defineConfig(
   { ignores: ['imports', 'lib', 'build', 'dist', 'helm', 'cli/template'] },
@@ -34,34 +50,25 @@ export default defineConfig(
     },
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  layer(
-    'src/kind',
-    `${up(`client|apply|check|controller|runtime|testing|${outside}`)}|^cdk8s`,
-    'kind is the lowest layer.',
+  ...Object.entries(layers).map(([folder, allowed]) =>
+    layer(
+      `src/${folder}`,
+      // Only rendering needs cdk8s, which is slow to load.
+      up(allBut([folder, ...allowed])) +
+        (['controller', 'runtime', 'apply', 'manifests'].includes(folder) ? '' : '|^cdk8s'),
+      `${folder} may import only: ${allowed.join(', ') || 'libraries'}.`,
+    ),
   ),
-  layer(
-    'src/client',
-    `${up(`apply|check|controller|runtime|testing|${outside}`)}|^cdk8s`,
-    'client uses only kind.',
-  ),
-  layer('src/apply', up(`check|controller|runtime|testing|${outside}`), 'apply uses only kind and client.'),
-  layer('src/check', up(`controller|runtime|testing|${outside}`), 'check uses only kind, client and apply.'),
-  layer(
-    'src/controller',
-    up(`client|apply|check|runtime|testing|${outside}`),
-    'controller uses only kind: no I/O.',
-  ),
-  layer('src/runtime', up(`testing|${outside}`), 'runtime knows nothing of what is built on it.'),
-  layer('src/testing', up('operators|cli'), 'testing knows nothing of the operators that it tests.'),
+  layer('testing', up(['operators', 'cli']), 'testing knows nothing of the operators that it tests.'),
   layer(
     'constructs',
-    up('client|apply|check|runtime|testing|operators|cli'),
-    'constructs use imports, kind and controller.',
+    up(allBut(['constructs', 'imports', 'util', 'kube', 'kind', 'controller'])),
+    'constructs use imports and declarations, and do no I/O.',
   ),
   ...['operators', 'examples'].map((folder) =>
     layer(
       folder,
-      '^(\\.\\./)+(src|constructs|cli)/',
+      '^(\\.\\./)+(src|constructs|testing|cli)/',
       "Use the package's entry points, as a user's code would.",
     ),
   ),

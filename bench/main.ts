@@ -3,7 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { findBinaries } from 'cdk8s-operator-kit/testing';
 import { runTool } from '../cli/run-tool.js';
-import { messageOf } from '../src/kind/json.js';
+import { messageOf } from '../src/util/errors.js';
 import { chart } from './chart.js';
 import { measureApply, measureSynth, rotated } from './commands.js';
 import { contenders, type CommandLine, type Contender } from './contenders.js';

@@ -2,7 +2,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { protectedGroups, type ApplyOptions } from '../src/apply/options.js';
 import type { RunOptions } from '../src/apply/run.js';
-import { parseDuration } from '../src/kind/duration.js';
+import { parseDuration } from '../src/kube/duration.js';
 import { withClusterOptions, type ClusterOptions } from './cluster-options.js';
 import { repeated } from './common.js';
 

@@ -1,7 +1,7 @@
 import { ApplyError } from '../src/apply/errors.js';
-import { groupKindOf } from '../src/apply/order.js';
 import type { ObjectResult } from '../src/apply/result.js';
 import type { RunOptions } from '../src/apply/run.js';
+import { groupKindOf } from '../src/kube/groups.js';
 import type { RunFlags } from './apply-options.js';
 
 const colours = { red: 31, green: 32, yellow: 33, cyan: 36 };

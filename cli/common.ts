@@ -1,5 +1,5 @@
 // What most commands use. It loads no library, so that every command starts quickly.
-import { messageOf } from '../src/kind/json.js';
+import { messageOf } from '../src/util/errors.js';
 
 /** Parses a flag that may be given more than once. */
 export function repeated(value: string, earlier: string[] = []): string[] {

@@ -2,13 +2,13 @@
 import type { Command } from 'commander';
 import type { ClusterRoleBinding } from 'kubernetes-types/rbac/v1.js';
 import { apply } from '../src/apply/apply.js';
-import { groupKindOf, isCrd } from '../src/apply/order.js';
-import { readManifests } from '../src/apply/read/read.js';
 import { resolve } from '../src/apply/resolve.js';
 import { pathOf, Run, type Live, type Target } from '../src/apply/run.js';
 import type { Client } from '../src/client/client.js';
-import { messageOf } from '../src/kind/json.js';
-import { describeObject } from '../src/kind/kind.js';
+import { groupKindOf, isCrd } from '../src/kube/groups.js';
+import { describeObject } from '../src/kube/kind.js';
+import { readManifests } from '../src/manifests/read.js';
+import { messageOf } from '../src/util/errors.js';
 import { runOptions, withRunFlags, type RunFlags } from './apply-options.js';
 import { printing } from './apply-output.js';
 import { withClusterOptions, type ClusterOptions } from './cluster-options.js';

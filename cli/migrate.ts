@@ -4,9 +4,9 @@ import type { APIResourceList } from 'kubernetes-types/meta/v1.js';
 import type { Client } from '../src/client/client.js';
 import { isApiError } from '../src/client/errors.js';
 import { retryOnConflict } from '../src/client/resource.js';
-import { CustomResourceDefinition } from '../src/kind/built-in.js';
-import { messageOf } from '../src/kind/json.js';
-import { describeObject, externalKind, type Kind, type Stored, type StoredObject } from '../src/kind/kind.js';
+import { CustomResourceDefinition } from '../src/kube/built-in.js';
+import { describeObject, externalKind, type Kind, type Stored, type StoredObject } from '../src/kube/kind.js';
+import { messageOf } from '../src/util/errors.js';
 
 type Crd = Stored<typeof CustomResourceDefinition>;
 

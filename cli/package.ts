@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { messageOf } from '../src/kind/json.js';
+import { messageOf } from '../src/util/errors.js';
 
 /** The fields of a package.json that the commands read. */
 export interface PackageJson {

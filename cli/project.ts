@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Operator } from '../src/controller/operator.js';
-import { messageOf } from '../src/kind/json.js';
+import { messageOf } from '../src/util/errors.js';
 import { folderWith, packageName, packageRoot } from './package.js';
 import { runTool, type ToolOptions } from './run-tool.js';
 

@@ -2,13 +2,13 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { deleteManifests } from '../src/apply/delete.js';
-import { dig } from '../src/apply/json.js';
-import { groupKindOf, isCrd } from '../src/apply/order.js';
 import { kindsDefinedBy } from '../src/apply/resolve.js';
 import { Run, type Live } from '../src/apply/run.js';
 import type { Client } from '../src/client/client.js';
-import { messageOf } from '../src/kind/json.js';
-import { describeObject } from '../src/kind/kind.js';
+import { groupKindOf, isCrd } from '../src/kube/groups.js';
+import { describeObject } from '../src/kube/kind.js';
+import { messageOf } from '../src/util/errors.js';
+import { dig } from '../src/util/json.js';
 import { runOptions } from './apply-options.js';
 import { printing } from './apply-output.js';
 import { clusterName, withInstallationFlags, type InstallationFlags } from './installation.js';

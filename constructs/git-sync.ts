@@ -13,14 +13,14 @@ import {
   Service,
   ServiceAccount,
   StatefulSet,
-} from '../src/kind/built-in.js';
-import { DURATION, parseDuration } from '../src/kind/duration.js';
-import { problemWithSource } from '../src/kind/git-source.js';
-import { isBuiltInGroup } from '../src/kind/groups.js';
-import type { Kind } from '../src/kind/kind.js';
-import { DNS_LABEL, NAMESPACE_NAME } from '../src/kind/names.js';
+} from '../src/kube/built-in.js';
+import { DURATION, parseDuration } from '../src/kube/duration.js';
+import { isBuiltInGroup } from '../src/kube/groups.js';
+import type { Kind } from '../src/kube/kind.js';
+import { DNS_LABEL, NAMESPACE_NAME } from '../src/kube/names.js';
+import { problemWithSource } from '../src/util/git-source.js';
 import { Manifest } from './manifest.js';
-import { restrictedContainer, restrictedPod } from './pod-security.js';
+import { restrictedContainer, restrictedPod } from './workload/pod-security.js';
 import type { SecretKey } from './workload/workload.js';
 
 export interface GitSyncProps {

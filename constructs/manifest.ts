@@ -1,6 +1,7 @@
 import { ApiObject, JsonPatch } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { Frozen, Input, Kind } from '../src/kind/kind.js';
+import type { Input, Kind } from '../src/kube/kind.js';
+import type { Frozen } from '../src/util/frozen.js';
 
 /**
  * One object of any kind, typed by its handle and written as in YAML: the API's own field names, no defaults

@@ -6,7 +6,7 @@ import { build } from 'esbuild';
 import { bundle } from '../cli/bundle.js';
 import { packageRoot as root } from '../cli/package.js';
 import { runTool } from '../cli/run-tool.js';
-import { messageOf } from '../src/kind/json.js';
+import { messageOf } from '../src/util/errors.js';
 
 async function compile(): Promise<void> {
   await rm(join(root, 'lib'), { recursive: true, force: true });

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { kinds } from '../operators/kinds.js';
-import { messageOf } from '../src/kind/json.js';
 import { referencePage } from '../src/kind/reference.js';
+import { messageOf } from '../src/util/errors.js';
 
 try {
   const { values } = parseArgs({ options: { check: { type: 'boolean' }, out: { type: 'string' } } });

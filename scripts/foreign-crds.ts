@@ -4,8 +4,8 @@ import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { CustomResourceDefinition } from 'kubernetes-types/apiextensions/v1.js';
 import { parse } from 'yaml';
-import { messageOf } from '../src/kind/json.js';
-import { cacheDir, download, verify } from '../src/testing/download.js';
+import { cacheDir, download, verify } from '../src/control-plane/download.js';
+import { messageOf } from '../src/util/errors.js';
 
 export type Crd = CustomResourceDefinition;
 

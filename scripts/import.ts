@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { importCrds } from '../cli/import/cdk8s-import.js';
 import { kinds } from '../operators/kinds.js';
-import { messageOf } from '../src/kind/json.js';
+import { messageOf } from '../src/util/errors.js';
 import { pickCrd, pins, readPinned, withoutDescriptions, type Crd, type Pin } from './foreign-crds.js';
 
 const outDir = fileURLToPath(new URL('../imports', import.meta.url));

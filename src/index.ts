@@ -13,9 +13,9 @@ export {
   type InputOf,
   type StandardStatus,
 } from './kind/define.js';
-export { parseDuration } from './kind/duration.js';
-export * from './kind/index.js';
-export { compareQuantities, parseQuantity } from './kind/quantity.js';
-export { rolloutOf } from './kind/rollout.js';
+export { parseDuration } from './kube/duration.js';
+export * from './kube/index.js';
+export { compareQuantities, parseQuantity } from './kube/quantity.js';
+export { rolloutOf } from './kube/rollout.js';
 export * as schema from './kind/schema.js';
 export { withVersion } from './kind/versions.js';

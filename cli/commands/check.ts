@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { findCommit, readCluster, readCommit, readObjects } from '../../src/check/baseline.js';
 import { compareManifests } from '../../src/check/compare.js';
 import type { Finding } from '../../src/check/finding.js';
-import type { KubeObject } from '../../src/kind/kind.js';
+import type { KubeObject } from '../../src/kube/kind.js';
 import { withClient, withClusterOptions, type ClusterOptions } from '../cluster-options.js';
 import { repeated } from '../common.js';
 

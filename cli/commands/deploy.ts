@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { stringify } from '../../src/apply/json.js';
+import { stringify } from '../../src/util/exact-json.js';
 import { forceOption, switchOption } from '../apply-options.js';
 import { withClient } from '../cluster-options.js';
 import * as installation from '../installation.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { dig } from '../../src/apply/json.js';
+import { dig } from '../../src/util/json.js';
 import { forceOption } from '../apply-options.js';
 import { withClient } from '../cluster-options.js';
 import { warn } from '../common.js';

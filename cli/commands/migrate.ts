@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { messageOf } from '../../src/kind/json.js';
+import { messageOf } from '../../src/util/errors.js';
 import { withClient, withClusterOptions, type ClusterOptions } from '../cluster-options.js';
 import { migrate, type Migration } from '../migrate.js';
 

@@ -32,7 +32,7 @@ Example:
     )
     .action(async ({ filename, recursive, namespace, output, showSecrets }: Flags) => {
       const [{ readManifests }, { renderChildren }, { stringify }] = await Promise.all([
-        import('../../src/apply/read/read.js'),
+        import('../../src/manifests/read.js'),
         import('../preview/render.js'),
         import('yaml'),
       ]);

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { checkOptions } from '../../src/apply/options.js';
-import type { RemoteOptions } from '../../src/apply/sync/remote.js';
-import type { Address, ServiceOptions } from '../../src/apply/sync/service.js';
+import type { RemoteOptions } from '../../src/git-sync/remote.js';
+import type { Address, ServiceOptions } from '../../src/git-sync/service.js';
 import { duration, withWriteFlags, writeOptions, type WriteFlags } from '../apply-options.js';
 import { withClient, withClusterOptions, type ClusterOptions } from '../cluster-options.js';
 
@@ -52,9 +52,9 @@ export function define(command: Command): void {
       checkOptions(options);
       const [{ default: pino }, { Remote }, { serve }, { Syncer }] = await Promise.all([
         import('pino'),
-        import('../../src/apply/sync/remote.js'),
-        import('../../src/apply/sync/service.js'),
-        import('../../src/apply/sync/syncer.js'),
+        import('../../src/git-sync/remote.js'),
+        import('../../src/git-sync/service.js'),
+        import('../../src/git-sync/syncer.js'),
       ]);
       const remote = new Remote(flags);
       const log = pino({

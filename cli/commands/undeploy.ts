@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { isCrd } from '../../src/apply/order.js';
+import { isCrd } from '../../src/kube/groups.js';
 import { withClient } from '../cluster-options.js';
 import { checkNamespace, projectObjects, storedForms, withoutForeignNamespaces } from '../installation.js';
 import { removeObjects, withRemovalFlags, type RemovalFlags } from '../removal.js';

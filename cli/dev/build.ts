@@ -1,7 +1,7 @@
 import type { Deployment } from 'kubernetes-types/apps/v1.js';
 import type { ClusterRoleBinding } from 'kubernetes-types/rbac/v1.js';
-import { isCrd } from '../../src/apply/order.js';
-import type { ServiceAccountName } from '../../src/testing/control-plane-types.js';
+import type { ServiceAccountName } from '../../src/control-plane/types.js';
+import { isCrd } from '../../src/kube/groups.js';
 import { projectObjects, type ProjectObject } from '../installation.js';
 
 /** What main.ts synthesizes, cut down to what an operator needs when it runs outside the cluster. */

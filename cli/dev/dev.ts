@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { messageOf } from '../../src/kind/json.js';
-import { reserveAddress } from '../../src/testing/address.js';
+import { reserveAddress } from '../../src/control-plane/address.js';
+import { messageOf } from '../../src/util/errors.js';
 import { paint } from '../apply-output.js';
 import type { ClusterOptions } from '../cluster-options.js';
 import { synthesize } from './build.js';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { TokenRequest } from 'kubernetes-types/authentication/v1.js';
 import type { Client } from '../../src/client/client.js';
 import { objectPath } from '../../src/client/paths.js';
-import { ServiceAccount } from '../../src/kind/built-in.js';
-import type { ServiceAccountName } from '../../src/testing/control-plane-types.js';
-import { Sandbox } from '../../src/testing/sandbox.js';
+import { Sandbox } from '../../src/control-plane/sandbox.js';
+import type { ServiceAccountName } from '../../src/control-plane/types.js';
+import { ServiceAccount } from '../../src/kube/built-in.js';
 
 const lifetimeSeconds = 3600;
 const renewMs = 5 * 60_000;

@@ -1,16 +1,16 @@
 // Where the operator under development runs: on a control plane of its own, or against someone's cluster.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringify } from '../../src/apply/json.js';
-import { isCrd } from '../../src/apply/order.js';
-import { readManifests } from '../../src/apply/read/read.js';
 import { connect, type Client } from '../../src/client/client.js';
-import { Deployment } from '../../src/kind/built-in.js';
-import { startControlPlane } from '../../src/testing/control-plane.js';
-import { ensureNamespace } from '../../src/testing/fixtures.js';
-import { markReady } from '../../src/testing/ready.js';
-import { teachCollector } from '../../src/testing/collector.js';
-import { routeWebhooks } from '../../src/testing/webhook-route.js';
+import { teachCollector } from '../../src/control-plane/collector.js';
+import { startControlPlane } from '../../src/control-plane/control-plane.js';
+import { ensureNamespace } from '../../src/control-plane/fixtures.js';
+import { routeWebhooks } from '../../src/control-plane/webhook-route.js';
+import { Deployment } from '../../src/kube/built-in.js';
+import { isCrd } from '../../src/kube/groups.js';
+import { readManifests } from '../../src/manifests/read.js';
+import { stringify } from '../../src/util/exact-json.js';
+import { markReady } from '../../testing/ready.js';
 import type { ClusterOptions } from '../cluster-options.js';
 import * as installation from '../installation.js';
 import type { Build } from './build.js';

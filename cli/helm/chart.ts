@@ -2,8 +2,8 @@
 import type { Deployment } from 'kubernetes-types/apps/v1.js';
 import type { Container } from 'kubernetes-types/core/v1.js';
 import { stringify } from 'yaml';
-import { budgetOf, spreadOf } from '../../constructs/operator-availability.js';
-import type { KubeObject } from '../../src/kind/kind.js';
+import { budgetOf, spreadOf } from '../../constructs/operator/availability.js';
+import type { KubeObject } from '../../src/kube/kind.js';
 import { onlyIf, toTemplate, type Slots } from './template.js';
 
 /**

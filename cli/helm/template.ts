@@ -1,6 +1,6 @@
 // Objects as Helm templates that give every text back exactly.
 import { Document, Scalar, visit } from 'yaml';
-import { escapeForGo } from '../../src/kind/json.js';
+import { escapeForGo } from '../../src/util/go-yaml.js';
 
 /** Stand-ins, each with the template pipeline that takes its place. */
 export interface Slots {

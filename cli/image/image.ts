@@ -4,7 +4,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, relative } from 'node:path';
 import { promisify } from 'node:util';
-import { findProgram } from '../../src/testing/run-program.js';
+import { findProgram } from '../../src/control-plane/run-program.js';
 import { bundle } from '../bundle.js';
 import { warn } from '../common.js';
 import { packageRoot } from '../package.js';

@@ -1,4 +1,4 @@
-import type { Crd } from '../../src/kind/crd.js';
+import type { Crd } from '../../src/kind/compile/crd.js';
 import { docComment, literal, typeOf } from './wire-types.js';
 
 type Version = Crd['spec']['versions'][number];

@@ -3,7 +3,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import type { Crd } from '../../src/kind/crd.js';
+import type { Crd } from '../../src/kind/compile/crd.js';
 import { Changes } from '../scaffold/changes.js';
 import { importCrds } from './cdk8s-import.js';
 import { handlesModule, servedVersions } from './handles.js';

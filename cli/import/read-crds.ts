@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { placeOf } from '../../src/apply/errors.js';
-import { stringify } from '../../src/apply/json.js';
-import { readManifests } from '../../src/apply/read/read.js';
-import type { Crd } from '../../src/kind/crd.js';
-import { DNS_LABEL } from '../../src/kind/names.js';
+import type { Crd } from '../../src/kind/compile/crd.js';
+import { DNS_LABEL } from '../../src/kube/names.js';
+import { placeOf } from '../../src/manifests/errors.js';
+import { readManifests } from '../../src/manifests/read.js';
+import { stringify } from '../../src/util/exact-json.js';
 import { warn } from '../common.js';
 
 const label = z.string().regex(DNS_LABEL, 'must be lower-case letters, digits and "-"');

@@ -2,13 +2,13 @@
 import { applyPatch, type Operation } from 'rfc6902';
 import type { Operator } from '../../src/controller/operator.js';
 import { planWebhooks, type Route } from '../../src/controller/webhook-plan.js';
-import { admit, type Issue } from '../../src/kind/admit.js';
 import type { CustomKind } from '../../src/kind/define.js';
-import { editable } from '../../src/kind/json.js';
-import { describeObject, splitApiVersion, type Kind, type KubeObject } from '../../src/kind/kind.js';
-import { compileSelector } from '../../src/kind/selector.js';
+import { admit, type Issue } from '../../src/kind/validate/admit.js';
 import { convert, versionsOf } from '../../src/kind/versions.js';
+import { describeObject, splitApiVersion, type Kind, type KubeObject } from '../../src/kube/kind.js';
+import { compileSelector } from '../../src/kube/selector.js';
 import { admissionEndpoint } from '../../src/runtime/webhooks/admission.js';
+import { editable } from '../../src/util/frozen.js';
 import { silent } from './pass.js';
 
 interface Review {

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { NAMESPACE_NAME } from '../../src/kind/names.js';
+import { NAMESPACE_NAME } from '../../src/kube/names.js';
 
 /** Parses the value of `--namespace`. */
 export function namespaceName(text: string): string {

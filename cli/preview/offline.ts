@@ -1,16 +1,16 @@
 import { applyPatch, type Operation } from 'rfc6902';
+import type { ClusterConfig } from '../../src/client/config.js';
 import { failureOf } from '../../src/client/errors.js';
 import { objectPath } from '../../src/client/paths.js';
-import type { ClusterConfig } from '../../src/client/config.js';
 import { Transport, type ApiRequest, type ApiResponse } from '../../src/client/transport.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { isCustomKind } from '../../src/kind/define.js';
-import { deepFreeze, editable } from '../../src/kind/json.js';
-import { describeObject, keyOf, type StoredObject } from '../../src/kind/kind.js';
-import { compileSelector } from '../../src/kind/selector.js';
 import { convert } from '../../src/kind/versions.js';
-import { withoutData } from '../../src/runtime/cached-form.js';
-import { Cluster } from '../../src/runtime/cluster.js';
+import { describeObject, keyOf, type StoredObject } from '../../src/kube/kind.js';
+import { compileSelector } from '../../src/kube/selector.js';
+import { withoutData } from '../../src/runtime/cache/cached-form.js';
+import { Cluster } from '../../src/runtime/cache/cluster.js';
+import { deepFreeze, editable } from '../../src/util/frozen.js';
 import { isOfKind } from './admit.js';
 import { silent } from './pass.js';
 

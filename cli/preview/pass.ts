@@ -1,11 +1,11 @@
 import { pino } from 'pino';
 import type { Controller } from '../../src/controller/define.js';
 import type { Live } from '../../src/controller/ownership.js';
-import type { Cluster } from '../../src/runtime/cluster.js';
-import { Contention } from '../../src/runtime/contention.js';
-import { Dependencies } from '../../src/runtime/dependencies.js';
-import type { EventRecorder } from '../../src/runtime/events.js';
-import { RunningPass } from '../../src/runtime/pass.js';
+import type { Cluster } from '../../src/runtime/cache/cluster.js';
+import { Contention } from '../../src/runtime/reconcile/contention.js';
+import { Dependencies } from '../../src/runtime/reconcile/dependencies.js';
+import type { EventRecorder } from '../../src/runtime/reconcile/events.js';
+import { RunningPass } from '../../src/runtime/reconcile/pass.js';
 
 export const silent = pino({ enabled: false });
 

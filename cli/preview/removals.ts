@@ -1,5 +1,5 @@
 import type { Fields } from '../../src/controller/drift.js';
-import { isRecord } from '../../src/kind/json.js';
+import { isRecord } from '../../src/util/json.js';
 
 /**
  * A strategic merge patch that does what applying `want` would, had `fields` been applied before: it sets the

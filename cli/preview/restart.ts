@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { dig } from '../../src/apply/json.js';
-import { groupKindOf, isBuiltIn } from '../../src/apply/order.js';
 import type { Live } from '../../src/apply/run.js';
 import { checksumAnnotation } from '../../src/controller/ownership.js';
-import { editable, isRecord } from '../../src/kind/json.js';
+import { groupKindOf, isBuiltIn } from '../../src/kube/groups.js';
+import { editable } from '../../src/util/frozen.js';
+import { dig, isRecord } from '../../src/util/json.js';
 
 /** What a change does to running Pods. `maybe` is up to the controller of another project's kind. */
 export interface Restart {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { defineOperator } from '../../src/controller/operator.js';
-import { messageOf } from '../../src/kind/json.js';
+import { messageOf } from '../../src/util/errors.js';
 import { packageName, packageRoot, readPackageJson, type PackageJson } from '../package.js';
 import { Changes } from './changes.js';
 import { checkDomain } from './names.js';

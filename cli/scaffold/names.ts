@@ -1,5 +1,5 @@
-import { buildCrd, pluralOf, type NameProps } from '../../src/kind/crd.js';
-import { messageOf } from '../../src/kind/json.js';
+import { buildCrd, pluralOf, type NameProps } from '../../src/kind/compile/crd.js';
+import { messageOf } from '../../src/util/errors.js';
 
 /** The capitalized names that generated code uses for other things. A kind of such a name gets another handle. */
 const TAKEN = new Set(['Construct', 'Deployment', 'Manifest', 'Object', 'Promise', 'Record', 'Service']);

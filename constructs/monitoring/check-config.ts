@@ -1,6 +1,6 @@
 import { RE2JS } from 're2js';
 import { isScalar, LineCounter, visit, type Document } from 'yaml';
-import { isRecord } from '../../src/kind/json.js';
+import { isRecord } from '../../src/util/json.js';
 import { quoted } from '../workload/problems.js';
 import { parseConfig } from './prometheus-config.js';
 import { badDuration, milliseconds } from './prometheus-values.js';

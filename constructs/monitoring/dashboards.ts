@@ -1,4 +1,5 @@
-import { digest, isRecord } from '../../src/kind/json.js';
+import { digest } from '../../src/util/digest.js';
+import { isRecord } from '../../src/util/json.js';
 import { MAX_CONFIG_MAP_BYTES, quoted, repeats, type Problem } from '../workload/problems.js';
 import { childName } from '../workload/workload.js';
 import { badUrl } from './prometheus-values.js';

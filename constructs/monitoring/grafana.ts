@@ -1,8 +1,8 @@
 import { Construct } from 'constructs';
 import type { Container, PodSpec, Volume, VolumeMount } from 'kubernetes-types/core/v1.js';
-import { ConfigMap, Deployment } from '../../src/kind/built-in.js';
+import { ConfigMap, Deployment } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
-import { restrictedContainer, restrictedPod } from '../pod-security.js';
+import { restrictedContainer, restrictedPod } from '../workload/pod-security.js';
 import { configAnnotation, imageOf, resourcesOf, workloadNames } from '../workload/workload.js';
 import { dashboardFiles, defaultOf, uidOf } from './dashboards.js';
 import { fetchDashboards, makePassword } from './grafana-scripts.js';

@@ -1,5 +1,5 @@
 import { isAlias, isMap, isSeq, parseDocument, type Document, type LineCounter, type YAMLMap } from 'yaml';
-import { escapeForGo } from '../../src/kind/json.js';
+import { escapeForGo } from '../../src/util/go-yaml.js';
 import type { SecretKey } from '../workload/workload.js';
 import type { PrometheusProps } from './props.js';
 import { ports } from './service.js';

@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import { Service } from '../../src/kind/built-in.js';
+import { Service } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
 import { workloadNames } from '../workload/workload.js';
 import type { MonitoringStackProps } from './props.js';

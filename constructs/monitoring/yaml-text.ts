@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { escapeForGo } from '../../src/kind/json.js';
+import { escapeForGo } from '../../src/util/go-yaml.js';
 
 export const oneLineStrings = { lineWidth: 0, doubleQuotedAsJSON: true };
 

@@ -1,5 +1,5 @@
-import { compareQuantities, isQuantity } from '../../src/kind/quantity.js';
-import { LABEL_KEY, LABEL_VALUE } from '../../src/kind/selector.js';
+import { compareQuantities, isQuantity } from '../../src/kube/quantity.js';
+import { LABEL_KEY, LABEL_VALUE } from '../../src/kube/selector.js';
 import type { ContainerProps, Labels } from './workload.js';
 
 /** Something wrong in a construct's props. The message reads on from the path, and holds no secret. */

@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import type { PodSpec, Volume } from 'kubernetes-types/core/v1.js';
 import { keepAnnotation } from '../../src/controller/ownership.js';
-import { PersistentVolumeClaim, StatefulSet } from '../../src/kind/built-in.js';
+import { PersistentVolumeClaim, StatefulSet } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
 import type { Labels, WorkloadNames } from './workload.js';
 

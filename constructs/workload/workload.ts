@@ -1,5 +1,5 @@
 import type { ResourceRequirements } from 'kubernetes-types/core/v1.js';
-import { digest } from '../../src/kind/json.js';
+import { digest } from '../../src/util/digest.js';
 
 export type Labels = Readonly<Record<string, string>>;
 type Quantities = Readonly<Record<string, string | number>>;

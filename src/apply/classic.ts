@@ -1,7 +1,7 @@
 // kubectl's client-side apply.
 import { collectionPath } from '../client/paths.js';
-import { isRecord } from '../kind/json.js';
-import { parse, stringify, type Json } from './json.js';
+import { parse, stringify } from '../util/exact-json.js';
+import { isRecord, type Json } from '../util/json.js';
 import type { ApplyOptions } from './options.js';
 import { pathOf, type Live, type Run, type Target } from './run.js';
 import { writeQuery, type Written } from './server-side.js';

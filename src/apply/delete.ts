@@ -1,9 +1,9 @@
 import type { Client } from '../client/client.js';
 import { isApiError } from '../client/errors.js';
-import { ManifestError } from './errors.js';
-import { stringify } from './json.js';
-import { deleteOrder, inStages } from './order.js';
-import { readManifests, type Source } from './read/read.js';
+import { deleteOrder, inStages } from '../converge/order.js';
+import { ManifestError } from '../manifests/errors.js';
+import { readManifests, type Source } from '../manifests/read.js';
+import { stringify } from '../util/exact-json.js';
 import { resolve } from './resolve.js';
 import type { ObjectResult } from './result.js';
 import { pathOf, Run, type Live, type RunOptions, type Target } from './run.js';

@@ -1,13 +1,12 @@
 import { stringify as toYaml } from 'yaml';
 import type { Client } from '../client/client.js';
-import { isRecord } from '../kind/json.js';
-import { splitApiVersion } from '../kind/kind.js';
+import { groupKindOf } from '../kube/groups.js';
+import { splitApiVersion } from '../kube/kind.js';
+import type { Source } from '../manifests/read.js';
+import { dig, isRecord, type Json } from '../util/json.js';
 import { Applier } from './apply.js';
 import { lastApplied } from './classic.js';
-import { dig, type Json } from './json.js';
 import type { ApplyOptions } from './options.js';
-import { groupKindOf } from './order.js';
-import type { Source } from './read/read.js';
 import type { ObjectResult } from './result.js';
 import { Run, type Target } from './run.js';
 import { content, type Change } from './write.js';

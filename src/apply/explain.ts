@@ -1,9 +1,9 @@
 // The server's refusals, in words that say what to do.
 import { isApiError } from '../client/errors.js';
-import { isRecord, messageOf } from '../kind/json.js';
-import type { KubeObject } from '../kind/kind.js';
-import { dig } from './json.js';
-import { groupKindOf } from './order.js';
+import { groupKindOf } from '../kube/groups.js';
+import type { KubeObject } from '../kube/kind.js';
+import { messageOf } from '../util/errors.js';
+import { dig, isRecord } from '../util/json.js';
 
 export interface Conflict {
   readonly field: string;

@@ -1,12 +1,12 @@
 // Hands the fields of earlier classic applies to the server-side manager, so that removing one removes it.
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
-import { asApplied, unionOfFields } from '../client/managed-fields.js';
-import { isRecord } from '../kind/json.js';
+import { groupKindOf } from '../kube/groups.js';
+import { asApplied, unionOfFields } from '../kube/managed-fields.js';
+import { stringify } from '../util/exact-json.js';
+import { dig, isRecord, type Json } from '../util/json.js';
 import { applyClassic, lastApplied } from './classic.js';
 import { conflictsOf } from './explain.js';
-import { dig, stringify, type Json } from './json.js';
 import type { ApplyOptions } from './options.js';
-import { groupKindOf } from './order.js';
 import { pathOf, type Live, type Run, type Target } from './run.js';
 import { applyServerSide, managerOf, withoutStringData, type Written } from './server-side.js';
 import { isSettled } from './settled.js';

@@ -1,12 +1,12 @@
 import type { APIGroup } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../client/errors.js';
-import type { Kind } from '../kind/kind.js';
+import { crdKind, groupKindOf } from '../kube/groups.js';
+import type { Kind } from '../kube/kind.js';
+import { identityOf } from '../manifests/objects.js';
+import { dig } from '../util/json.js';
 import type { ApplySet } from './apply-set.js';
 import { removeInStages } from './delete.js';
-import { dig } from './json.js';
 import type { ApplyOptions } from './options.js';
-import { crdKind, groupKindOf } from './order.js';
-import { identityOf } from './read/objects.js';
 import type { Live, Run, Target } from './run.js';
 import { holdsVolumes } from './volumes.js';
 

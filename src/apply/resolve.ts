@@ -1,10 +1,10 @@
 // From objects as written to their places in the API.
 import { isApiError } from '../client/errors.js';
-import { describeObject, externalKind, type Kind } from '../kind/kind.js';
-import { ManifestError, placeOf } from './errors.js';
-import { dig } from './json.js';
-import { isCrd, type Typed } from './order.js';
-import { ManifestEntry, repeats } from './read/objects.js';
+import { isCrd, type Typed } from '../kube/groups.js';
+import { describeObject, externalKind, type Kind } from '../kube/kind.js';
+import { ManifestError, placeOf } from '../manifests/errors.js';
+import { ManifestEntry, repeats } from '../manifests/objects.js';
+import { dig } from '../util/json.js';
 import type { Run, Subject, Target } from './run.js';
 
 export interface Resolved {

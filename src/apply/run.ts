@@ -5,12 +5,14 @@ import { discoverKinds } from '../client/discovery.js';
 import { isApiError } from '../client/errors.js';
 import { collectionPath, objectPath } from '../client/paths.js';
 import type { ApiRequest } from '../client/transport.js';
-import { describeObject, type Kind, type KubeObject, type StoredObject } from '../kind/kind.js';
-import { ApplyError, placeOf } from './errors.js';
+import type { Typed } from '../kube/groups.js';
+import { describeObject, type Kind, type KubeObject, type StoredObject } from '../kube/kind.js';
+import { placeOf } from '../manifests/errors.js';
+import type { ReadOptions } from '../manifests/read.js';
+import { parse } from '../util/exact-json.js';
+import type { Json } from '../util/json.js';
+import { ApplyError } from './errors.js';
 import { explain } from './explain.js';
-import { parse, type Json } from './json.js';
-import type { Typed } from './order.js';
-import type { ReadOptions } from './read/read.js';
 import type { ObjectResult } from './result.js';
 
 export interface RunOptions extends ReadOptions {

@@ -1,8 +1,8 @@
 import { applyBody } from '../client/resource.js';
-import { isRecord } from '../kind/json.js';
-import { stringify } from './json.js';
+import { groupKindOf } from '../kube/groups.js';
+import { stringify } from '../util/exact-json.js';
+import { isRecord } from '../util/json.js';
 import type { ApplyOptions } from './options.js';
-import { groupKindOf } from './order.js';
 import { pathOf, type Live, type Run, type Target } from './run.js';
 
 export interface Written {

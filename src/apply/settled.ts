@@ -1,8 +1,8 @@
 // Whether a server-side apply would change nothing, told from the stored object alone. Such an apply costs the
 // server as much as any other. When in doubt the answer is no, and the server decides.
 import { isDeepStrictEqual as equal } from 'node:util';
-import { isRecord } from '../kind/json.js';
-import { dig, parse, type Json } from './json.js';
+import { parse } from '../util/exact-json.js';
+import { dig, isRecord, type Json } from '../util/json.js';
 import type { Live, Target } from './run.js';
 
 /** True if `manager` owns exactly the fields of `object`, and they have its values. */

@@ -1,8 +1,8 @@
 // Merge strategies, from the server's own OpenAPI documents, so they are right for its version.
 import { collectionPath } from '../client/paths.js';
-import type { Kind } from '../kind/kind.js';
-import { dig, type Json } from './json.js';
-import { isBuiltIn } from './order.js';
+import { isBuiltIn } from '../kube/groups.js';
+import type { Kind } from '../kube/kind.js';
+import { dig, type Json } from '../util/json.js';
 import type { Run } from './run.js';
 import type { Strategy } from './three-way.js';
 

@@ -1,7 +1,6 @@
 // The patch of a classic apply: from the last applied, the wanted and the live object.
 import { isDeepStrictEqual as equal } from 'node:util';
-import { isRecord } from '../kind/json.js';
-import { dig, put, type Json } from './json.js';
+import { dig, isRecord, put, type Json } from '../util/json.js';
 
 /** How a field of a built-in kind is merged. */
 export interface Strategy {

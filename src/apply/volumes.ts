@@ -1,7 +1,7 @@
 import { objectPath } from '../client/paths.js';
-import { PersistentVolumeClaim, StatefulSet } from '../kind/built-in.js';
-import { dig } from './json.js';
-import { groupKindOf, isBuiltIn } from './order.js';
+import { PersistentVolumeClaim, StatefulSet } from '../kube/built-in.js';
+import { groupKindOf, isBuiltIn } from '../kube/groups.js';
+import { dig } from '../util/json.js';
 import type { Live, Run } from './run.js';
 
 /** Whether `live` is a volume, or deleting it would delete one. */

@@ -1,6 +1,5 @@
-import { isRecord } from '../kind/json.js';
-import { rolloutOf } from '../kind/rollout.js';
-import { dig } from './json.js';
+import { rolloutOf } from '../kube/rollout.js';
+import { dig, isRecord } from '../util/json.js';
 import { kindsDefinedBy } from './resolve.js';
 import type { Run, Target } from './run.js';
 

@@ -2,13 +2,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isApiError } from '../client/errors.js';
 import { collectionPath } from '../client/paths.js';
+import { crdKind, groupKindOf } from '../kube/groups.js';
+import { stringify } from '../util/exact-json.js';
+import type { Json } from '../util/json.js';
 import { applyClassic } from './classic.js';
 import { holdUp, remove } from './delete.js';
 import { conflictsOf, immutableFields } from './explain.js';
 import { migrateAndApply } from './hand-over.js';
-import { stringify, type Json } from './json.js';
 import type { ApplyOptions } from './options.js';
-import { crdKind, groupKindOf } from './order.js';
 import type { ObjectResult } from './result.js';
 import { pathOf, type Live, type Run, type Target } from './run.js';
 import { withoutStringData, writeQuery, type Written } from './server-side.js';

@@ -1,6 +1,6 @@
-import { groupKindOf, isCrd } from '../apply/order.js';
-import type { Crd } from '../kind/crd.js';
-import { describeObject, keyOf, type KubeObject } from '../kind/kind.js';
+import type { Crd } from '../kind/compile/crd.js';
+import { groupKindOf, isCrd } from '../kube/groups.js';
+import { describeObject, keyOf, type KubeObject } from '../kube/kind.js';
 import { compareCrds } from './crds.js';
 import type { Finding, Report } from './finding.js';
 import { compareImmutable } from './immutable.js';

@@ -1,9 +1,8 @@
 // The fields of built-in kinds that the API server refuses to change.
-import { dig } from '../apply/json.js';
-import { isRecord } from '../kind/json.js';
-import type { KubeObject } from '../kind/kind.js';
 import { canonical } from '../kind/openapi.js';
-import { compareQuantities, isQuantity } from '../kind/quantity.js';
+import type { KubeObject } from '../kube/kind.js';
+import { compareQuantities, isQuantity } from '../kube/quantity.js';
+import { dig, isRecord } from '../util/json.js';
 import type { Report } from './finding.js';
 
 interface Field {

@@ -1,6 +1,6 @@
 // Whether the limits on one value have narrowed.
-import { FORMATS } from '../kind/formats.js';
 import { canonical, listed, propertyOf, type Schema } from '../kind/openapi.js';
+import { FORMATS } from '../kind/validate/formats.js';
 import { missingFrom } from './finding.js';
 
 const BOUNDS = [

@@ -1,7 +1,7 @@
 // The RBAC rights that an object grants and its earlier self did not.
 import type { ClusterRole, PolicyRule, RoleBinding } from 'kubernetes-types/rbac/v1.js';
-import type { KubeObject } from '../kind/kind.js';
 import { canonical } from '../kind/openapi.js';
+import type { KubeObject } from '../kube/kind.js';
 import { missingFrom } from './finding.js';
 
 function has(list: readonly string[] | undefined, item: string): boolean {

@@ -1,8 +1,8 @@
 // The comparisons trust the shape of CRDs and RBAC objects, so a malformed one is refused here, by name.
-import { compile } from '../kind/compile.js';
+import { compile } from '../kind/compile/compile.js';
 import { z } from 'zod';
-import { describeObject, type KubeObject } from '../kind/kind.js';
-import { judge } from '../kind/validate.js';
+import { describeObject, type KubeObject } from '../kube/kind.js';
+import { judge } from '../kind/validate/validate.js';
 
 const names = z.array(z.string()).optional();
 

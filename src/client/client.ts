@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { Kind, StoredObject } from '../kind/kind.js';
+import type { Kind, StoredObject } from '../kube/kind.js';
 import { Collection, filterQuery, type Filter } from './collection.js';
 import { loadConfig, type ConfigOptions } from './config.js';
 import { discoverKinds } from './discovery.js';

@@ -1,10 +1,10 @@
 import type { Status } from 'kubernetes-types/meta/v1.js';
-import type { Kind, StoredObject } from '../kind/kind.js';
-import { formatSelector, type Selector } from '../kind/selector.js';
+import type { Kind, StoredObject } from '../kube/kind.js';
+import { formatSelector, type Selector } from '../kube/selector.js';
+import { wait } from '../util/wait.js';
 import { ApiError } from './errors.js';
 import { collectionPath } from './paths.js';
 import type { Transport } from './transport.js';
-import { wait } from './wait.js';
 
 /** Which objects of a kind are meant. */
 export interface Filter {

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
-import { messageOf } from '../kind/json.js';
+import { messageOf } from '../util/errors.js';
 import type { ClusterConfig } from './config.js';
 import { ConfigError } from './errors.js';
 import type { ExecEntry } from './kubeconfig.js';

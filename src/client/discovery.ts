@@ -1,5 +1,5 @@
 import type { APIResourceList } from 'kubernetes-types/meta/v1.js';
-import { externalKind, splitApiVersion, type Kind } from '../kind/kind.js';
+import { externalKind, splitApiVersion, type Kind } from '../kube/kind.js';
 import { isApiError } from './errors.js';
 import type { Transport } from './transport.js';
 

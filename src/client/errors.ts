@@ -1,5 +1,5 @@
 import type { Status } from 'kubernetes-types/meta/v1.js';
-import { isRecord } from '../kind/json.js';
+import { isRecord } from '../util/json.js';
 
 const reasons = {
   400: 'BadRequest',

@@ -1,5 +1,5 @@
 // `cdk8s-operator-kit/client`. It loads neither cdk8s nor the runtime.
-export * from '../kind/index.js';
+export * from '../kube/index.js';
 export { connect } from './client.js';
 export type { Client, ConnectOptions } from './client.js';
 export type { Page, WatchEvent } from './collection.js';

@@ -1,5 +1,6 @@
-import { deepFreeze, messageOf } from '../kind/json.js';
-import { keyOf, resourceName, type Frozen, type Kind, type Stored, type StoredObject } from '../kind/kind.js';
+import { keyOf, resourceName, type Kind, type Stored, type StoredObject } from '../kube/kind.js';
+import { messageOf } from '../util/errors.js';
+import { deepFreeze, type Frozen } from '../util/frozen.js';
 import type { Collection } from './collection.js';
 import { ApiError, ConfigError, isApiError } from './errors.js';
 import { Reflector } from './reflector.js';

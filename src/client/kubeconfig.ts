@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isPair, isScalar, parseAllDocuments, visit, type Document } from 'yaml';
-import { isRecord, messageOf } from '../kind/json.js';
+import { messageOf } from '../util/errors.js';
+import { isRecord } from '../util/json.js';
 import { ConfigError } from './errors.js';
 
 export interface ClusterEntry {

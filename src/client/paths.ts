@@ -1,4 +1,4 @@
-import type { Kind } from '../kind/kind.js';
+import type { Kind } from '../kube/kind.js';
 
 /** Where objects of a kind are listed: in one namespace, or without one in all. */
 export function collectionPath(kind: Kind, namespace?: string): string {

@@ -1,7 +1,7 @@
-import type { StoredObject } from '../kind/kind.js';
+import type { StoredObject } from '../kube/kind.js';
+import { wait } from '../util/wait.js';
 import { watchSeconds, type Collection, type WatchEvent } from './collection.js';
 import { isApiError } from './errors.js';
-import { wait } from './wait.js';
 
 /** Where a reflector puts what it learns. */
 export interface Sink<T> {

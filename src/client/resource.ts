@@ -1,11 +1,12 @@
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
-import { escapeForGo } from '../kind/json.js';
-import type { Frozen, Input, Kind, Stored } from '../kind/kind.js';
+import type { Input, Kind, Stored } from '../kube/kind.js';
+import type { Frozen } from '../util/frozen.js';
+import { escapeForGo } from '../util/go-yaml.js';
+import { wait } from '../util/wait.js';
 import { Collection, filterQuery, type Filter, type Page, type WatchEvent } from './collection.js';
 import { isApiError } from './errors.js';
 import { collectionPath, objectPath } from './paths.js';
 import type { ApiRequest, Transport } from './transport.js';
-import { wait } from './wait.js';
 
 export interface CallOptions {
   readonly signal?: AbortSignal;

@@ -1,5 +1,5 @@
-import { keyOf, type StoredObject } from '../kind/kind.js';
-import { compileSelector, type Selector } from '../kind/selector.js';
+import { keyOf, type StoredObject } from '../kube/kind.js';
+import { compileSelector, type Selector } from '../kube/selector.js';
 
 /** Reads an informer's cache. It sends no request. */
 export interface Lister<T> {

@@ -1,12 +1,12 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { Pool, ProxyAgent, type Dispatcher } from 'undici';
-import { messageOf } from '../kind/json.js';
+import { messageOf } from '../util/errors.js';
+import { unlessAborted, wait } from '../util/wait.js';
 import type { ClusterConfig } from './config.js';
 import { loadCredentials, type Credentials } from './credentials.js';
 import { ConfigError, ConnectionError, failureOf } from './errors.js';
 import { proxyFor } from './proxy.js';
-import { unlessAborted, wait } from './wait.js';
 
 /** One call to the API server. */
 export interface ApiRequest {

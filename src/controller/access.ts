@@ -1,5 +1,6 @@
-import type { Frozen, Input, Kind, Stored, StoredObject } from '../kind/kind.js';
-import { formatSelector, compileSelector, type Selector } from '../kind/selector.js';
+import type { Input, Kind, Stored, StoredObject } from '../kube/kind.js';
+import { formatSelector, compileSelector, type Selector } from '../kube/selector.js';
+import type { Frozen } from '../util/frozen.js';
 
 export type Verb = 'read' | 'create' | 'patch' | 'delete';
 
@@ -25,10 +26,6 @@ export function access<K extends Kind, V extends Verb>(kind: K, ...verbs: [V, ..
     },
   };
   return declared;
-}
-
-export function isSecret({ apiVersion, kind }: Pick<Kind, 'apiVersion' | 'kind'>): boolean {
-  return apiVersion === 'v1' && kind === 'Secret';
 }
 
 export interface ListFilter<T> {

@@ -1,7 +1,9 @@
 import type { Construct } from 'constructs';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
-import type { Frozen, Kind, Rollout, Stored } from '../kind/kind.js';
-import { isSecret, type Handles, type Uses } from './access.js';
+import { isSecret } from '../kube/groups.js';
+import type { Kind, Rollout, Stored } from '../kube/kind.js';
+import type { Frozen } from '../util/frozen.js';
+import type { Handles, Uses } from './access.js';
 import type { Outcome } from './outcome.js';
 
 /** A condition as a controller states it. The runtime adds the time and the generation. */

@@ -1,6 +1,6 @@
-import { isRecord } from '../kind/json.js';
-import type { KubeObject } from '../kind/kind.js';
-import { compareQuantities } from '../kind/quantity.js';
+import type { KubeObject } from '../kube/kind.js';
+import { compareQuantities } from '../kube/quantity.js';
+import { isRecord } from '../util/json.js';
 
 /** The server's record of the fields that one manager has applied: `fieldsV1`. */
 export interface Fields {

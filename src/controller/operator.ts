@@ -1,7 +1,7 @@
 import { isCustomKind, type CustomKind } from '../kind/define.js';
-import { resourceName } from '../kind/kind.js';
-import { OPERATOR_NAME } from '../kind/names.js';
 import { versionsOf } from '../kind/versions.js';
+import { resourceName } from '../kube/kind.js';
+import { OPERATOR_NAME } from '../kube/names.js';
 import type { Controller } from './define.js';
 import type { Webhook } from './webhook.js';
 

@@ -1,7 +1,8 @@
 // A plain create costs the server about a quarter less than an apply, but leaves a poorer record of which fields
 // are ours. These say when that record will do.
-import { digest, isRecord } from '../kind/json.js';
-import type { KubeObject } from '../kind/kind.js';
+import type { KubeObject } from '../kube/kind.js';
+import { digest } from '../util/digest.js';
+import { isRecord } from '../util/json.js';
 
 /** Fields that the server stores even when they are false, zero or empty. It drops most others. */
 const keptWhenZero = new Set([

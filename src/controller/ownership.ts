@@ -1,12 +1,6 @@
 import type { OwnerReference } from 'kubernetes-types/meta/v1.js';
-import {
-  keyOf,
-  resourceName,
-  splitApiVersion,
-  type Frozen,
-  type Kind,
-  type StoredObject,
-} from '../kind/kind.js';
+import { keyOf, resourceName, splitApiVersion, type Kind, type StoredObject } from '../kube/kind.js';
+import type { Frozen } from '../util/frozen.js';
 
 /** An object as the cache holds it. */
 export type Live = Frozen<StoredObject>;

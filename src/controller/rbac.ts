@@ -1,7 +1,8 @@
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
-import { Event } from '../kind/built-in.js';
 import { isCustomKind } from '../kind/define.js';
-import type { Frozen, Kind } from '../kind/kind.js';
+import { Event } from '../kube/built-in.js';
+import type { Kind } from '../kube/kind.js';
+import type { Frozen } from '../util/frozen.js';
 import type { Verb } from './access.js';
 import type { Controller } from './define.js';
 

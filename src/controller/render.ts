@@ -1,8 +1,8 @@
 import { App, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
-import { describeObject, type Kind, type KubeObject } from '../kind/kind.js';
-import { isSecret } from './access.js';
+import { isSecret } from '../kube/groups.js';
+import { describeObject, type Kind, type KubeObject } from '../kube/kind.js';
 import type { Controller, Pass } from './define.js';
 import { Outcome, ready, TerminalError } from './outcome.js';
 import { keepAnnotation, keeperId, operatorLabel, ownerAnnotation, type Live } from './ownership.js';

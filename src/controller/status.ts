@@ -1,4 +1,5 @@
-import { isRecord } from '../kind/json.js';
+import { isRecord } from '../util/json.js';
+import { clip } from '../util/text.js';
 import type { ConditionInput, Verdict } from './define.js';
 
 export interface Condition extends ConditionInput {
@@ -58,9 +59,4 @@ export function nextStatus(
 /** Now, to the second, as Kubernetes writes it. */
 export function timestamp(): string {
   return new Date().toISOString().replace(/\.\d+/, '');
-}
-
-/** Half a character at the cut would come back from the server changed, and be written again for ever. */
-export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }

@@ -1,12 +1,12 @@
 // What the chart deploys and the runtime serves. Both read it from here, so they cannot disagree.
+import type { CustomKind } from '../kind/define.js';
+import { versionsOf } from '../kind/versions.js';
 import {
   CustomResourceDefinition,
   MutatingWebhookConfiguration,
   ValidatingWebhookConfiguration,
-} from '../kind/built-in.js';
-import type { CustomKind } from '../kind/define.js';
-import { resourceName, type Kind } from '../kind/kind.js';
-import { versionsOf } from '../kind/versions.js';
+} from '../kube/built-in.js';
+import { resourceName, type Kind } from '../kube/kind.js';
 import type { Operator } from './operator.js';
 import type { Webhook } from './webhook.js';
 

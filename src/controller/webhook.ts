@@ -1,5 +1,6 @@
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
-import type { Frozen, Input, Kind, KubeObject, Stored } from '../kind/kind.js';
+import type { Input, Kind, KubeObject, Stored } from '../kube/kind.js';
+import type { Frozen } from '../util/frozen.js';
 import type { Log } from './define.js';
 
 /** An object on its way in. A new one has no uid yet, and with `generateName` no name. */

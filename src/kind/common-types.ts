@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { DURATION, MAX_DURATION_LENGTH } from './duration.js';
-import type { KubeObject } from './kind.js';
+import { DURATION, MAX_DURATION_LENGTH } from '../kube/duration.js';
+import type { KubeObject } from '../kube/kind.js';
+import { MAX_QUANTITY_LENGTH, POSITIVE_QUANTITY, QUANTITY } from '../kube/quantity.js';
 import { mark } from './mark.js';
 import { atomic, mapList, size } from './markers.js';
 import { NOTES } from './openapi.js';
-import { MAX_QUANTITY_LENGTH, POSITIVE_QUANTITY, QUANTITY } from './quantity.js';
 
 // Aliases, not interfaces: a user's declaration files can then spell them out without importing them.
 type Same<T> = z.ZodType<T, T>;

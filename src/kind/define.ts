@@ -1,10 +1,17 @@
 import type { z } from 'zod';
-import type { Column, PathTo } from './columns.js';
+import { externalKind, type Kind } from '../kube/kind.js';
 import type { conditions } from './common-types.js';
-import { buildCrd, crdVersion, pluralOf, type Crd, type NameProps, type ServingProps } from './crd.js';
-import { externalKind, type Kind } from './kind.js';
+import type { Column, PathTo } from './compile/columns.js';
+import {
+  buildCrd,
+  crdVersion,
+  pluralOf,
+  type Crd,
+  type NameProps,
+  type ServingProps,
+} from './compile/crd.js';
+import { compileSchemas, type SchemaProps, type Schemas } from './compile/root-schema.js';
 import { SchemaError, type Rule } from './openapi.js';
-import { compileSchemas, type SchemaProps, type Schemas } from './root-schema.js';
 
 /** The fields that every kind's status has. */
 export type StandardStatus = {

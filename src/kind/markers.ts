@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { celName } from './cel.js';
-import type { Format } from './formats.js';
 import { mark } from './mark.js';
 import { listed, NOTES, type Rule } from './openapi.js';
+import type { Format } from './validate/formats.js';
 
 type Field<T extends z.ZodType> = keyof NonNullable<z.output<T>> & string;
 type List = z.ZodType<readonly unknown[]>;

@@ -1,4 +1,4 @@
-import { isRecord } from './json.js';
+import { isRecord } from '../util/json.js';
 
 /** A CEL rule, as a CRD spells it. */
 export interface Rule {

@@ -1,7 +1,7 @@
 // A kind's reference page, in Markdown.
 import { internalsOf, type CustomKind } from './define.js';
 import { childPath, listed, NOTES, type Schema } from './openapi.js';
-import { numberRange, range } from './validate-scalar.js';
+import { numberRange, range } from './validate/scalar.js';
 import { versionsOf } from './versions.js';
 
 function code(text: string): string {

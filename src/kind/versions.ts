@@ -1,5 +1,8 @@
 import type { z } from 'zod';
-import { withDefaults } from './defaults.js';
+import { describeObject, type KubeObject } from '../kube/kind.js';
+import { messageOf } from '../util/errors.js';
+import { editable } from '../util/frozen.js';
+import { isRecord } from '../util/json.js';
 import {
   handleOn,
   internalsOf,
@@ -12,9 +15,8 @@ import {
   type Version,
   type VersionProps,
 } from './define.js';
-import { editable, isRecord, messageOf } from './json.js';
-import { describeObject, type KubeObject } from './kind.js';
 import { listed } from './openapi.js';
+import { withDefaults } from './validate/defaults.js';
 
 type Metadata = KubeObject['metadata'];
 

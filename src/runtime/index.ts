@@ -1,2 +1,2 @@
 // `cdk8s-operator-kit/runtime`.
-export { run } from './run.js';
+export { run } from './manager/run.js';

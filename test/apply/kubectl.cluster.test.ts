@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { apply, readManifests } from 'cdk8s-operator-kit/apply';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parse } from '../../src/apply/json.js';
+import { parse } from '../../src/util/exact-json.js';
 import { usePlane } from '../support/plane.js';
 import { head, plainScalars, savings, specs } from './spellings.js';
 import { actions, asTyped, configMap, deployment, folderOf, useClient, widgets } from './support.js';

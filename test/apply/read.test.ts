@@ -6,7 +6,7 @@ import { ManifestError, readManifests, type Source } from 'cdk8s-operator-kit/ap
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify as toYaml } from 'yaml';
-import { parse, stringify } from '../../src/apply/json.js';
+import { parse, stringify } from '../../src/util/exact-json.js';
 import { serveFiles } from '../testing/file-server.js';
 import { head, savings, specs } from './spellings.js';
 import { asTyped, configMap, folderOf } from './support.js';

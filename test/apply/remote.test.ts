@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Remote, type RemoteOptions } from '../../src/apply/sync/remote.js';
+import { Remote, type RemoteOptions } from '../../src/git-sync/remote.js';
 import { needs } from '../support/needs.js';
 import { serveRepository } from './git-server.js';
 import { folderOf } from './support.js';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { parseSimple } from '../../src/apply/read/simple.js';
-import { parseTree } from '../../src/apply/read/syntax.js';
-import { toValue } from '../../src/apply/read/values.js';
+import { parseSimple } from '../../src/manifests/simple.js';
+import { parseTree } from '../../src/manifests/syntax.js';
+import { toValue } from '../../src/manifests/values.js';
 import { plainScalars } from './spellings.js';
 import { root } from './support.js';
 

@@ -15,7 +15,7 @@ import { OperatorChart, type OperatorChartProps } from 'cdk8s-operator-kit/const
 import { Construct } from 'constructs';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
-import { parseFlags } from '../../src/runtime/flags.js';
+import { parseFlags } from '../../src/runtime/manager/flags.js';
 
 const Box = defineKind({ group: 'test.example.com', version: 'v1', kind: 'Box', spec: z.object({}) });
 const controller = defineController(Box, {

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { pins, readPinned, UnreachableError } from '../../scripts/foreign-crds.js';
 import { readObjects } from '../../src/check/baseline.js';
 import { compareManifests } from '../../src/check/compare.js';
-import { pins, readPinned, UnreachableError } from '../../scripts/foreign-crds.js';
-import { admit } from '../../src/kind/admit.js';
 import { schema, withVersion, z } from '../../src/index.js';
+import { admit } from '../../src/kind/validate/admit.js';
 import { fields } from '../kind/arbitraries.js';
 import { kindWith } from '../kind/kinds.js';
 import { need } from '../support/needs.js';

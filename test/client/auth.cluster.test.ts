@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { ConfigError } from 'cdk8s-operator-kit/client';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { createAuthority } from '../../src/runtime/certificate.js';
+import { createAuthority } from '../../src/util/certificate.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { usePlane } from '../support/plane.js';
 import { failure, kubeconfigOf, open, scratch, whoAmI } from './fixtures.js';

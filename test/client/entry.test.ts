@@ -16,7 +16,7 @@ async function modulesOf(entry: string) {
 
 test('the client loads its own layers and two libraries: no cdk8s, no runtime', async () => {
   const outside = (await modulesOf('src/client/index.ts')).filter(
-    (path) => !/^(node:|src\/(client|kind)\/)/.test(path),
+    (path) => !/^(node:|src\/(client|kube|util)\/)/.test(path),
   );
   expect([...new Set(outside)].sort()).toEqual(['undici', 'yaml']);
 });

@@ -1,7 +1,7 @@
 import { ConfigMap, isApiError, type Selector } from 'cdk8s-operator-kit/client';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compileSelector } from '../../src/kind/selector.js';
+import { compileSelector } from '../../src/kube/selector.js';
 import { usePlane } from '../support/plane.js';
 import { names, open } from './fixtures.js';
 

@@ -3,9 +3,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { connect, Deployment } from 'cdk8s-operator-kit/client';
 import { withRemovals } from '../../cli/preview/removals.js';
-import { asApplied } from '../../src/client/managed-fields.js';
 import { inStep } from '../../src/controller/drift.js';
 import { mayCreatePlainly, outlineOf } from '../../src/controller/outline.js';
+import { asApplied } from '../../src/kube/managed-fields.js';
 import { usePlane } from '../support/plane.js';
 
 const plane = usePlane({ controllerManager: false });

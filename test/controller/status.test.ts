@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { clip, nextStatus } from '../../src/controller/status.js';
+import { nextStatus } from '../../src/controller/status.js';
+import { clip } from '../../src/util/text.js';
 
 const good = { state: 'ready', reason: 'Reconciled', message: '' } as const;
 const bad = { state: 'failed', reason: 'ReconcileError', message: 'boom' } as const;

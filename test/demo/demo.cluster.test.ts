@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { beforeEach, expect, inject, onTestFinished, test } from 'vitest';
-import { runProgram } from '../../src/testing/run-program.js';
+import { runProgram } from '../../src/control-plane/run-program.js';
 import { need } from '../support/needs.js';
 import { root } from '../support/operator.js';
 

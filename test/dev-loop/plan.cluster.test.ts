@@ -6,7 +6,7 @@ import { Rehearsal } from '../../cli/preview/rehearsal.js';
 import { restartOf } from '../../cli/preview/restart.js';
 import { operator } from '../../operators/operator.js';
 import { loadConfig } from '../../src/client/config.js';
-import { until } from '../../src/testing/until.js';
+import { until } from '../../src/control-plane/until.js';
 import { eckCrds } from '../support/foreign-crds.js';
 import { usePlane } from '../support/plane.js';
 import { add, Gadget, gadget, operatorOf, workloadSpec } from '../testing/gadget.js';

@@ -2,7 +2,7 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { createAuthority, issueCertificate } from '../../src/runtime/certificate.js';
+import { createAuthority, issueCertificate } from '../../src/util/certificate.js';
 import type { TestPlane } from '../support/plane.js';
 import { operatorUser } from './site.js';
 

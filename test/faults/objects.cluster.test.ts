@@ -1,7 +1,7 @@
 import { describe, test, vi, type TestContext } from 'vitest';
 import { installOperator, writesOf } from '../support/operator.js';
-import { account, logged, openSite, readyOf, useWidgetPlane, widgetsIn, type Fixture } from './site.js';
 import { widgets } from './operators/widget.js';
+import { account, logged, openSite, readyOf, useWidgetPlane, widgetsIn, type Fixture } from './site.js';
 
 const plane = useWidgetPlane({ audit: true });
 // Most of each test is waiting.

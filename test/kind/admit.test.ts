@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { admit, admitStatus } from '../../src/kind/admit.js';
 import { schema, z } from '../../src/index.js';
-import { deepFreeze } from '../../src/kind/json.js';
+import { admit, admitStatus } from '../../src/kind/validate/admit.js';
+import { deepFreeze } from '../../src/util/frozen.js';
 import { kindWith } from './kinds.js';
 
 function messages(field: z.ZodType, value: unknown, name = 'field') {

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { admit } from '../../src/kind/admit.js';
 import { defineKind, schema, z, type CustomKind } from '../../src/index.js';
-import { FORMATS, type Format } from '../../src/kind/formats.js';
-import { deepFreeze } from '../../src/kind/json.js';
+import { admit } from '../../src/kind/validate/admit.js';
+import { FORMATS, type Format } from '../../src/kind/validate/formats.js';
+import { deepFreeze } from '../../src/util/frozen.js';
 import { usePlane } from '../support/plane.js';
 import { fields, objectOf } from './arbitraries.js';
 import { objectOfKind, verdict } from './server.js';

@@ -1,9 +1,9 @@
 // Random schemas, each with values that fall on both sides of its limits.
 import fc from 'fast-check';
 import { schema, z } from '../../src/index.js';
-import { compile } from '../../src/kind/compile.js';
-import { completeSchema } from '../../src/kind/complete.js';
-import { judge } from '../../src/kind/validate.js';
+import { compile } from '../../src/kind/compile/compile.js';
+import { completeSchema } from '../../src/kind/compile/complete.js';
+import { judge } from '../../src/kind/validate/validate.js';
 
 export interface Case {
   type: z.ZodType;

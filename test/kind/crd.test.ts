@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { schema, z } from '../../src/index.js';
-import { ConfigMap } from '../../src/kind/built-in.js';
 import { isCustomKind } from '../../src/kind/define.js';
+import { ConfigMap } from '../../src/kube/built-in.js';
 import { kindWith } from './kinds.js';
 
 const versionOf = (kind: ReturnType<typeof kindWith>): any => kind.crd().spec.versions[0];

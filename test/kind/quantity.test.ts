@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareQuantities, parseDuration, parseQuantity } from '../../src/index.js';
-import { POSITIVE_QUANTITY } from '../../src/kind/quantity.js';
+import { POSITIVE_QUANTITY } from '../../src/kube/quantity.js';
 
 test.each([
   ['500m', 0.5],

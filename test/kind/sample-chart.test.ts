@@ -1,7 +1,7 @@
 import { ApiObject, Testing } from 'cdk8s';
 import { Construct } from 'constructs';
 import { expect, test } from 'vitest';
-import { SampleChart } from '../../constructs/sample-chart.js';
+import { SampleChart } from '../../constructs/operator/sample-chart.js';
 import { Guestbook as GuestbookObject } from '../../imports/example.my.domain.js';
 import { Guestbook } from '../../operators/guestbook/kind.js';
 import { guestbookSample } from '../../operators/guestbook/sample.js';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { withVersion, z } from '../../src/index.js';
-import { deepFreeze } from '../../src/kind/json.js';
 import { referencePage } from '../../src/kind/reference.js';
 import { convert, versionsOf } from '../../src/kind/versions.js';
+import { deepFreeze } from '../../src/util/frozen.js';
 import { kindWith } from './kinds.js';
 
 const hub = kindWith(z.object({ seconds: z.int().default(60) }), {

@@ -1,7 +1,7 @@
 import { Testing } from 'cdk8s';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { operatorNames } from '../../constructs/operator-names.js';
+import { operatorNames } from '../../constructs/operator/names.js';
 import { SelfMonitoringChart } from '../../operators/self-monitoring/chart.js';
 import { operatorDashboard } from '../../operators/self-monitoring/dashboard.js';
 import { needs } from '../support/needs.js';

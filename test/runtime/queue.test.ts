@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { WorkQueue, type Next } from '../../src/runtime/queue.js';
+import { WorkQueue, type Next } from '../../src/runtime/reconcile/queue.js';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

@@ -7,8 +7,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { parse } from 'yaml';
-import { createAuthority, issueCertificate } from '../../src/runtime/certificate.js';
-import { renderKubeconfig } from '../../src/testing/credentials.js';
+import { renderKubeconfig } from '../../src/control-plane/credentials.js';
+import { createAuthority, issueCertificate } from '../../src/util/certificate.js';
 
 /** A request that reached the proxy. */
 export interface Seen {

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { TestProject } from 'vitest/node';
-import { messageOf } from '../../src/kind/json.js';
-import { findBinaries, type Binaries } from '../../src/testing/binaries.js';
+import { findBinaries, type Binaries } from '../../src/control-plane/binaries.js';
+import { messageOf } from '../../src/util/errors.js';
 
 declare module 'vitest' {
   interface ProvidedContext {

@@ -1,5 +1,5 @@
 import { beforeEach, inject, type TestContext } from 'vitest';
-import { findProgram } from '../../src/testing/run-program.js';
+import { findProgram } from '../../src/control-plane/run-program.js';
 
 type Skippable = Pick<TestContext, 'skip'>;
 

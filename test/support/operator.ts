@@ -4,17 +4,17 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { Testing } from 'cdk8s';
 import { afterAll, expect } from 'vitest';
-import { OperatorChart, type OperatorChartProps } from '../../constructs/operator-chart.js';
+import { OperatorChart, type OperatorChartProps } from '../../constructs/operator/chart.js';
+import { awaitServed } from '../../src/control-plane/fixtures.js';
+import { until as waitFor } from '../../src/control-plane/until.js';
 import type { Operator } from '../../src/controller/operator.js';
-import { parseFlags } from '../../src/runtime/flags.js';
-import { createLog } from '../../src/runtime/log.js';
-import { Manager, type ManagerProps } from '../../src/runtime/manager.js';
-import { awaitServed } from '../../src/testing/fixtures.js';
-import { collectLog } from '../../src/testing/log.js';
-import { until as waitFor } from '../../src/testing/until.js';
+import { parseFlags } from '../../src/runtime/manager/flags.js';
+import { createLog } from '../../src/runtime/manager/log.js';
+import { Manager, type ManagerProps } from '../../src/runtime/manager/manager.js';
+import { collectLog } from '../../testing/log.js';
 import type { TestPlane } from './plane.js';
 
-export { markReady } from '../../src/testing/ready.js';
+export { markReady } from '../../testing/ready.js';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 

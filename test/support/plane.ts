@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, inject } from 'vitest';
-import type { ControlPlane, ControlPlaneOptions } from '../../src/testing/control-plane-types.js';
-import { useControlPlane } from '../../src/testing/use-control-plane.js';
+import type { ControlPlane, ControlPlaneOptions } from '../../src/control-plane/types.js';
+import { useControlPlane } from '../../testing/use-control-plane.js';
 import { need } from './needs.js';
 
 export interface TestPlane extends ControlPlane {

@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findBinariesIn } from '../../src/testing/binaries.js';
-import { envtestChecksums } from '../../src/testing/envtest-checksums.js';
+import { findBinariesIn } from '../../src/control-plane/binaries.js';
+import { envtestChecksums } from '../../src/control-plane/envtest-checksums.js';
 import { scratch, serveFiles } from './file-server.js';
 
 const programs = ['etcd', 'kube-apiserver', 'kubectl'];

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { beforeEach, expect, inject, onTestFinished, test, vi } from 'vitest';
-import { reserveAddress } from '../../src/testing/address.js';
-import { startControlPlane } from '../../src/testing/control-plane.js';
+import { reserveAddress } from '../../src/control-plane/address.js';
+import { startControlPlane } from '../../src/control-plane/control-plane.js';
 import { need } from '../support/needs.js';
 import { scratch } from './file-server.js';
 
@@ -51,7 +51,7 @@ test.each([
 // Ctrl-C signals the whole process group. SIGKILL stands for every ending that runs no handler.
 test.each(['SIGINT', 'SIGKILL'] as const)('nothing outlives a parent that gets %s', async (signal) => {
   const folders = privateTmp();
-  const module = JSON.stringify(new URL('../../src/testing/control-plane.ts', import.meta.url));
+  const module = JSON.stringify(new URL('../../src/control-plane/control-plane.ts', import.meta.url));
   const script = `const { startControlPlane } = await import(${module});
     await startControlPlane({ controllerManager: false });
     console.log('up');`;

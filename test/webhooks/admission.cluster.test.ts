@@ -1,10 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { ConfigMap, defineKind, defineOperator, defineWebhook, z } from 'cdk8s-operator-kit';
 import { describe, expect, test } from 'vitest';
-import { eckCrds } from '../support/foreign-crds.js';
 import { operator as reference } from '../../operators/operator.js';
-import { installDist, installOperator, root, settles, startOperator, until } from '../support/operator.js';
-import type { Account } from '../support/operator.js';
+import { eckCrds } from '../support/foreign-crds.js';
+import {
+  installDist,
+  installOperator,
+  root,
+  settles,
+  startOperator,
+  until,
+  type Account,
+} from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 import { behindService } from './site.js';
 

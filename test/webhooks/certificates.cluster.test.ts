@@ -8,7 +8,7 @@ import { Testing } from 'cdk8s';
 import { defineKind, defineOperator, defineWebhook, withVersion, z } from 'cdk8s-operator-kit';
 import { OperatorChart } from 'cdk8s-operator-kit/constructs';
 import { expect, onTestFinished, test } from 'vitest';
-import { createAuthority, issueCertificate, type KeyPair } from '../../src/runtime/certificate.js';
+import { createAuthority, issueCertificate, type KeyPair } from '../../src/util/certificate.js';
 import { foreignCrd } from '../support/foreign-crds.js';
 import { installOperator, until, writesOf } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';

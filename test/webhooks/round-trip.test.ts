@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { DailyJob } from '../../examples/daily-job/kind.js';
 import { kinds } from '../../operators/kinds.js';
 import { internalsOf } from '../../src/kind/define.js';
-import { FORMATS, type Format } from '../../src/kind/formats.js';
+import { FORMATS, type Format } from '../../src/kind/validate/formats.js';
 
 const names = { group: 'test.example.com', version: 'v1', kind: 'Box' };
 const same = ({ spec }: any) => ({ spec });

@@ -6,11 +6,11 @@ import { defineOperator, defineWebhook } from 'cdk8s-operator-kit';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { DailyJob } from '../../examples/daily-job/kind.js';
 import { planWebhooks } from '../../src/controller/webhook-plan.js';
-import { createAuthority, issueCertificate } from '../../src/runtime/certificate.js';
-import { createLog } from '../../src/runtime/log.js';
+import { createLog } from '../../src/runtime/manager/log.js';
 import { admissionEndpoint } from '../../src/runtime/webhooks/admission.js';
 import { conversionEndpoint } from '../../src/runtime/webhooks/conversion.js';
 import { mebibyte, startServer, type ServerProps } from '../../src/runtime/webhooks/server.js';
+import { createAuthority, issueCertificate } from '../../src/util/certificate.js';
 
 const host = '127.0.0.1';
 const path = '/mutate/v1/dailyjobs.jobs.example.com';

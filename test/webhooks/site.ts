@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect as dial, createServer, type Socket } from 'node:net';
 import { connect } from '../../src/client/client.js';
 import type { Operator } from '../../src/controller/operator.js';
-import { createLog } from '../../src/runtime/log.js';
+import { createLog } from '../../src/runtime/manager/log.js';
 import { serveWebhooks, type ServeWebhooksProps } from '../../src/runtime/webhooks/serve.js';
 import type { Account } from '../support/operator.js';
 import type { TestPlane } from '../support/plane.js';

@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Log } from '../../controller/define.js';
-import type { Route } from '../../controller/webhook-plan.js';
 import type { Admission } from '../../controller/webhook.js';
-import { admit } from '../../kind/admit.js';
+import type { Route } from '../../controller/webhook-plan.js';
 import { isCustomKind } from '../../kind/define.js';
-import { deepFreeze, editable, isRecord, messageOf } from '../../kind/json.js';
-import { describeObject, type Kind, type KubeObject, type StoredObject } from '../../kind/kind.js';
+import { admit } from '../../kind/validate/admit.js';
+import { describeObject, type Kind, type KubeObject, type StoredObject } from '../../kube/kind.js';
+import { messageOf } from '../../util/errors.js';
+import { deepFreeze, editable } from '../../util/frozen.js';
+import { isRecord } from '../../util/json.js';
 import { patchBetween } from './patch.js';
 import { isKubeObject, requestOf } from './review.js';
 import { HttpError, mebibyte, type Endpoint } from './server.js';

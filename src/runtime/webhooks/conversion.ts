@@ -1,8 +1,8 @@
 import type { Log } from '../../controller/define.js';
 import type { CustomKind } from '../../kind/define.js';
-import { messageOf } from '../../kind/json.js';
-import { describeObject, splitApiVersion, type KubeObject } from '../../kind/kind.js';
 import { convert } from '../../kind/versions.js';
+import { describeObject, splitApiVersion, type KubeObject } from '../../kube/kind.js';
+import { messageOf } from '../../util/errors.js';
 import { isKubeObject, requestOf } from './review.js';
 import { HttpError, mebibyte, type Endpoint } from './server.js';
 

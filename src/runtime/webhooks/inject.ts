@@ -1,7 +1,8 @@
 import type { WebhookClientConfig } from 'kubernetes-types/admissionregistration/v1.js';
 import type { JsonPatchOperation } from '../../client/resource.js';
 import { certManagerAnnotation } from '../../controller/webhook-plan.js';
-import type { Frozen, StoredObject } from '../../kind/kind.js';
+import type { StoredObject } from '../../kube/kind.js';
+import type { Frozen } from '../../util/frozen.js';
 
 interface Hook {
   readonly clientConfig?: WebhookClientConfig;

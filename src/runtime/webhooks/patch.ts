@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonPatchOperation } from '../../client/resource.js';
-import { isRecord } from '../../kind/json.js';
+import { isRecord } from '../../util/json.js';
 
 /**
  * The JSON Patch from `before` to `after`. Its time grows in step with a list's length, where that of a

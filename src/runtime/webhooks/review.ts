@@ -1,5 +1,5 @@
-import { isRecord } from '../../kind/json.js';
-import type { KubeObject } from '../../kind/kind.js';
+import type { KubeObject } from '../../kube/kind.js';
+import { isRecord } from '../../util/json.js';
 import { HttpError } from './server.js';
 
 /** The type of the message that wraps a request and its response. */

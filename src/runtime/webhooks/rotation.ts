@@ -1,6 +1,6 @@
 // The life of the webhook certificate, as steps from one content of its Secret to the next.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { createAuthority, issueCertificate, type KeyPair } from '../certificate.js';
+import { createAuthority, issueCertificate, type KeyPair } from '../../util/certificate.js';
 
 /** A serving certificate and its own authority, whose key was thrown away after that one signature. */
 export interface Generation extends KeyPair {

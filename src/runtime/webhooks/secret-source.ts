@@ -3,10 +3,10 @@ import { isApiError } from '../../client/errors.js';
 import type { Informer } from '../../client/informer.js';
 import type { Log } from '../../controller/define.js';
 import type { WebhookPlan } from '../../controller/webhook-plan.js';
-import { Secret } from '../../kind/built-in.js';
-import { editable } from '../../kind/json.js';
-import type { Frozen, Kind, Stored } from '../../kind/kind.js';
-import type { KeyPair } from '../certificate.js';
+import { Secret } from '../../kube/built-in.js';
+import type { Kind, Stored } from '../../kube/kind.js';
+import type { KeyPair } from '../../util/certificate.js';
+import { editable, type Frozen } from '../../util/frozen.js';
 import { injection } from './inject.js';
 import {
   advance,

@@ -4,8 +4,8 @@ import { createServer } from 'node:https';
 import type { Socket } from 'node:net';
 import type { Log } from '../../controller/define.js';
 import { drainPath } from '../../controller/webhook-plan.js';
-import { messageOf } from '../../kind/json.js';
-import type { KeyPair } from '../certificate.js';
+import type { KeyPair } from '../../util/certificate.js';
+import { messageOf } from '../../util/errors.js';
 
 /** Ends a request with an HTTP error, which the API server treats by the webhook's failure policy. */
 export class HttpError extends Error {

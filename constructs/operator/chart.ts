@@ -1,0 +1,166 @@
+import { Chart } from 'cdk8s';
+import type { Construct } from 'constructs';
+import type { EnvVar, ResourceRequirements } from 'kubernetes-types/core/v1.js';
+import { ServiceMonitor, ServiceMonitorSpecEndpointsScheme } from '../../imports/monitoring.coreos.com.js';
+import type { Operator } from '../../src/controller/operator.js';
+import { planWebhooks } from '../../src/controller/webhook-plan.js';
+import {
+  CustomResourceDefinition,
+  Deployment,
+  Namespace,
+  NetworkPolicy,
+  PodDisruptionBudget,
+  Service,
+} from '../../src/kube/built-in.js';
+import { Manifest } from '../manifest.js';
+import { budgetOf } from './availability.js';
+import type { CertManagerProps } from './certificate.js';
+import { checkNamespace, operatorNames, type OperatorNames } from './names.js';
+import { managerPod, metricsPort, webhookPort } from './pod.js';
+import { OperatorRbac } from './rbac.js';
+import { crdOf, OperatorWebhooks } from './webhooks.js';
+
+export interface OperatorChartProps {
+  readonly operator: Operator;
+  /** The environment variable OPKIT_IMAGE overrides it. */
+  readonly image: string;
+  /** What the objects' names start with. @default - the operator's name */
+  readonly name?: string;
+  /** The environment variable OPKIT_NAMESPACE overrides it. @default - the name and `-system` */
+  readonly namespace?: string;
+  /**
+   * Whether the chart holds the Namespace. Deleting the chart then deletes all that is in there.
+   * @default - true, but for `default` and `kube-*`
+   */
+  readonly createNamespace?: boolean;
+  /** One leads and the others stand by. More than one adds a PodDisruptionBudget and spreads them. @default 1 */
+  readonly replicas?: number;
+  /** @default - requests of 100m and 192Mi, and a limit of 512Mi */
+  readonly resources?: ResourceRequirements;
+  /** Names of Secrets in the namespace. @default [] */
+  readonly imagePullSecrets?: readonly string[];
+  /** Works in just these, with a Role in each in place of the ClusterRole. They must exist. @default - all */
+  readonly watchNamespaces?: readonly string[];
+  /** Adds a ServiceMonitor, which needs the Prometheus Operator's CRDs. @default false */
+  readonly serviceMonitor?: boolean | { readonly labels: Readonly<Record<string, string>> };
+  /**
+   * Lets only its own namespace, and those labelled `metrics: enabled`, reach the metrics. The webhook port stays
+   * open to all, as no selector can name the API server.
+   * @default false
+   */
+  readonly networkPolicy?: boolean;
+  /** Takes the webhook certificate from cert-manager. @default false - the operator keeps its own */
+  readonly certManager?: boolean | CertManagerProps;
+  /** More flags for the manager. @default [] */
+  readonly args?: readonly string[];
+  /** @default [] */
+  readonly env?: readonly EnvVar[];
+}
+
+/** All that installs an operator: its namespace, CRDs, RBAC, Deployment, metrics Service and webhooks. */
+export class OperatorChart extends Chart {
+  readonly names: OperatorNames;
+
+  constructor(scope: Construct, id: string, props: OperatorChartProps) {
+    const { operator, name = operator.name, replicas = 1 } = props;
+    const names = operatorNames(name, process.env.OPKIT_NAMESPACE || (props.namespace ?? `${name}-system`));
+    super(scope, id, { namespace: names.namespace, labels: { 'app.kubernetes.io/name': name } });
+    this.names = names;
+
+    if (!Number.isInteger(replicas) || replicas < 0) {
+      throw new Error(`OperatorChart: replicas is ${replicas}; use a whole number, 0 or more`);
+    }
+    const image = process.env.OPKIT_IMAGE || props.image;
+    if (!/^\S+$/.test(image ?? ''))
+      throw new Error(`OperatorChart: image is "${image}"; use a name such as demo:1.0.0`);
+    if (props.watchNamespaces?.length === 0) {
+      throw new Error(
+        'OperatorChart: watchNamespaces is empty; name a namespace, or leave it out to watch all',
+      );
+    }
+    const watchNamespaces = props.watchNamespaces && [...new Set(props.watchNamespaces.map(checkNamespace))];
+
+    const plan = planWebhooks(operator, name);
+    const certManager = props.certManager === true ? {} : props.certManager || undefined;
+    const wiring = { plan, names, watchNamespaces, certManager };
+
+    if (props.createNamespace ?? !/^(default$|kube-)/.test(names.namespace)) {
+      new Manifest(this, 'namespace', Namespace, {
+        metadata: { name: names.namespace, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
+      });
+    }
+    for (const kind of operator.kinds) {
+      const crd = crdOf(kind, wiring);
+      new Manifest(this, crd.metadata.name, CustomResourceDefinition, crd);
+    }
+    const rbac = new OperatorRbac(this, 'rbac', { operator, names, watchNamespaces });
+    const served =
+      plan.callers.length > 0 ? new OperatorWebhooks(this, 'webhooks', { ...wiring, rbac }) : undefined;
+    const webhooks = served && {
+      name: name === operator.name ? undefined : name,
+      secret: served.mountedSecret,
+    };
+
+    new Manifest(this, 'deployment', Deployment, {
+      metadata: { name: names.manager, labels: names.selector },
+      spec: {
+        replicas,
+        selector: { matchLabels: names.selector },
+        template: {
+          metadata: { labels: names.selector },
+          spec: managerPod(names, { ...props, image, replicas, watchNamespaces, webhooks }),
+        },
+      },
+    });
+    if (replicas > 1) {
+      new Manifest(this, 'budget', PodDisruptionBudget, {
+        metadata: { name: names.manager },
+        spec: budgetOf(names.selector),
+      });
+    }
+    this.exposeMetrics(props);
+    if (props.networkPolicy) this.limitIngress(served !== undefined);
+  }
+
+  private exposeMetrics({ serviceMonitor }: OperatorChartProps): void {
+    const { metricsService, selector } = this.names;
+    const labels = { ...selector, 'app.kubernetes.io/component': 'metrics' };
+    new Manifest(this, 'metrics', Service, {
+      metadata: { name: metricsService, labels },
+      spec: { selector, ports: [{ name: 'https', port: metricsPort, targetPort: 'metrics' }] },
+    });
+    if (serviceMonitor) {
+      new ServiceMonitor(this, 'service-monitor', {
+        metadata: { name: metricsService, labels: serviceMonitor === true ? {} : serviceMonitor.labels },
+        spec: {
+          selector: { matchLabels: labels },
+          endpoints: [
+            {
+              port: 'https',
+              scheme: ServiceMonitorSpecEndpointsScheme.HTTPS,
+              bearerTokenFile: '/var/run/secrets/kubernetes.io/serviceaccount/token',
+              // Each Pod makes its own certificate at start, so there is no authority to check it against.
+              tlsConfig: { insecureSkipVerify: true },
+            },
+          ],
+        },
+      });
+    }
+  }
+
+  private limitIngress(webhooks: boolean): void {
+    const { manager, selector } = this.names;
+    const from = [{ podSelector: {} }, { namespaceSelector: { matchLabels: { metrics: 'enabled' } } }];
+    new Manifest(this, 'network-policy', NetworkPolicy, {
+      metadata: { name: manager },
+      spec: {
+        podSelector: { matchLabels: selector },
+        policyTypes: ['Ingress'],
+        ingress: [
+          { from, ports: [{ port: metricsPort, protocol: 'TCP' }] },
+          ...(webhooks ? [{ ports: [{ port: webhookPort, protocol: 'TCP' }] }] : []),
+        ],
+      },
+    });
+  }
+}

@@ -1,0 +1,93 @@
+import { Construct } from 'constructs';
+import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
+import type { Operator } from '../../src/controller/operator.js';
+import { rightsOf, toRules } from '../../src/controller/rbac.js';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  Role,
+  RoleBinding,
+  ServiceAccount,
+} from '../../src/kube/built-in.js';
+import type { Kind } from '../../src/kube/kind.js';
+import { Manifest } from '../manifest.js';
+import type { OperatorNames } from './names.js';
+
+export interface OperatorRbacProps {
+  readonly operator: Operator;
+  readonly names: OperatorNames;
+  readonly watchNamespaces?: readonly string[];
+}
+
+const read = ['get', 'list', 'watch'];
+const edit = ['create', 'delete', ...read, 'patch', 'update'];
+
+/** The manager's ServiceAccount and rights, and the roles for people who use its kinds. */
+export class OperatorRbac extends Construct {
+  private readonly names: OperatorNames;
+
+  constructor(scope: Construct, id: string, { operator, names, watchNamespaces }: OperatorRbacProps) {
+    super(scope, id);
+    this.names = names;
+    new Manifest(this, 'account', ServiceAccount, { metadata: { name: names.manager } });
+
+    const rights = operator.controllers.flatMap(rightsOf);
+    const local = watchNamespaces ? rights.filter(({ namespaced }) => namespaced) : [];
+    this.grant('manager', toRules(rights.filter((right) => !local.includes(right))));
+    for (const namespace of watchNamespaces ?? []) this.grant('manager', toRules(local), namespace);
+
+    // A lease's name depends on the flags that the manager is given, so it cannot be listed here.
+    const lease = {
+      apiGroups: ['coordination.k8s.io'],
+      resources: ['leases'],
+      verbs: ['create', 'get', 'update'],
+    };
+    this.grant('leader-election', [lease], names.namespace);
+
+    this.grant('metrics-auth', [
+      { apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'], verbs: ['create'] },
+      { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
+    ]);
+    new Manifest(this, 'metrics-reader', ClusterRole, {
+      metadata: { name: names.metricsReader },
+      rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }],
+    });
+
+    for (const kind of operator.kinds) {
+      const namesake = operator.kinds.some((other) => other !== kind && other.kind === kind.kind);
+      const scalable = kind.crd().spec.versions.some((version) => version.subresources?.scale);
+      this.addUserRoles(kind, kind.kind.toLowerCase() + (namesake ? `.${kind.group}` : ''), scalable);
+    }
+  }
+
+  /** Gives the manager `rules`: in one namespace, or without one in the whole cluster. */
+  grant(purpose: string, rules: readonly PolicyRule[], namespace?: string): void {
+    if (rules.length === 0) return;
+    const name = `${this.names.prefix}-${purpose}-role`;
+    const id = `${purpose}-${namespace ? `in-${namespace}` : 'everywhere'}`;
+    const [role, binding] = namespace ? [Role, RoleBinding] : [ClusterRole, ClusterRoleBinding];
+    new Manifest(this, `${id}-role`, role, { metadata: { name, namespace }, rules });
+    new Manifest(this, `${id}-binding`, binding, {
+      metadata: { name: `${name}binding`, namespace },
+      roleRef: { apiGroup: role.group, kind: role.kind, name },
+      subjects: [{ kind: 'ServiceAccount', name: this.names.manager, namespace: this.names.namespace }],
+    });
+  }
+
+  private addUserRoles({ group, plural }: Kind, label: string, scalable: boolean): void {
+    const on = (subresource: string, verbs: string[]): PolicyRule[] => [
+      { apiGroups: [group], resources: [plural + subresource], verbs },
+    ];
+    const write = ['get', 'patch', 'update'];
+    const scale = (verbs: string[]): PolicyRule[] => (scalable ? on('/scale', verbs) : []);
+    const roles = {
+      admin: [...on('', [...edit, 'deletecollection']), ...on('/status', write), ...scale(write)],
+      editor: [...on('', edit), ...on('/status', ['get']), ...scale(write)],
+      viewer: [...on('', read), ...on('/status', ['get']), ...scale(['get'])],
+    };
+    for (const [level, rules] of Object.entries(roles)) {
+      const name = `${this.names.prefix}-${label}-${level}-role`;
+      new Manifest(this, name, ClusterRole, { metadata: { name }, rules });
+    }
+  }
+}

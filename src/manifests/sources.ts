@@ -1,0 +1,94 @@
+// From paths and URLs to bytes.
+import { createReadStream } from 'node:fs';
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { messageOf } from '../util/errors.js';
+import { ManifestError } from './errors.js';
+import { limits, tooLarge } from './limits.js';
+
+export interface RawFile {
+  readonly name: string;
+  readonly content: string | Uint8Array;
+}
+
+/** Which files of a folder are read. */
+export const manifestName = /\.(json|yaml|yml)$/;
+
+export async function* load(
+  source: string | URL,
+  recursive: boolean,
+  signal?: AbortSignal,
+): AsyncGenerator<RawFile> {
+  const location =
+    source instanceof URL && source.protocol === 'file:' ? fileURLToPath(source) : String(source);
+  if (location === '-') yield await named('standard input', () => collect(process.stdin));
+  else if (/^https?:\/\//.test(location)) {
+    // Credentials and the query, which may hold a token, stay out of messages.
+    const name = location.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/, '');
+    yield await named(name, () => download(new URL(location), signal));
+  } else {
+    for (const file of await attempt(location, () => filesAt(location, recursive))) {
+      yield await named(file, async () => {
+        const stats = await stat(file);
+        if (stats.size > limits.bytes) throw new Error(tooLarge);
+        // A pipe does not know its size.
+        return stats.isFile() ? readFile(file) : collect(createReadStream(file));
+      });
+    }
+  }
+}
+
+async function named(name: string, read: () => Promise<Uint8Array>): Promise<RawFile> {
+  return { name, content: await attempt(name, read) };
+}
+
+async function attempt<T>(name: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const { code, cause } = error as NodeJS.ErrnoException;
+    const why = code === 'ENOENT' ? 'there is no such file or folder' : messageOf(cause ?? error);
+    throw new ManifestError([`${name}: ${why}`]);
+  }
+}
+
+async function filesAt(path: string, recursive: boolean): Promise<string[]> {
+  if (!(await stat(path)).isDirectory()) return [path];
+  const files: string[] = [];
+  const entries = await readdir(path, { withFileTypes: true });
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const child = join(path, entry.name);
+    // As in kubectl, a link to a folder is not followed.
+    if (entry.isDirectory()) files.push(...(recursive ? await filesAt(child, true) : []));
+    else if (manifestName.test(entry.name)) files.push(child);
+  }
+  return files;
+}
+
+async function download(url: URL, signal?: AbortSignal): Promise<Uint8Array> {
+  // Loading undici takes as long as starting Node, and most runs name no URL.
+  const [{ fetch }, { agentFor }] = await Promise.all([import('undici'), import('../client/http.js')]);
+  const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64');
+  const headers = url.username ? { authorization: `Basic ${login}` } : undefined;
+  url.username = url.password = '';
+  const dispatcher = agentFor(url);
+  try {
+    const signals = [AbortSignal.timeout(60_000), ...(signal ? [signal] : [])];
+    const response = await fetch(url, { headers, dispatcher, signal: AbortSignal.any(signals) });
+    if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`);
+    return response.body ? await collect(response.body) : new Uint8Array();
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+async function collect(stream: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    if ((size += chunk.length) > limits.bytes) throw new Error(tooLarge);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,231 @@
+import { Collection, type WatchEvent } from '../../client/collection.js';
+import { Reflector } from '../../client/reflector.js';
+import { Store } from '../../client/store.js';
+import type { Transport } from '../../client/transport.js';
+import type { Log } from '../../controller/define.js';
+import type { Live } from '../../controller/ownership.js';
+import { keyOf, resourceName, type Kind, type StoredObject } from '../../kube/kind.js';
+import { compileSelector } from '../../kube/selector.js';
+import { toCached, withoutData } from './cached-form.js';
+
+export interface CacheProps {
+  readonly kind: Kind;
+  readonly selector?: string;
+  readonly metadataOnly?: boolean;
+}
+
+export interface CacheContext {
+  readonly transport: Transport;
+  /** Undefined for all. */
+  readonly namespaces?: readonly string[];
+  readonly managers: readonly string[];
+  readonly log: Log;
+}
+
+export interface Change {
+  readonly key: string;
+  readonly next?: Live;
+  readonly previous?: Live;
+  /** The pass whose own write this is, or `list` for what was there when the cache first filled. */
+  readonly origin?: string;
+}
+
+/** What a request of ours has shown about an object, ahead of the watch. */
+export type Learned =
+  { readonly object: Live; readonly evenUnselected?: boolean } | { readonly goneUid: string };
+
+/** One list and watch: of a namespace, or of the whole cluster. */
+interface Shard {
+  readonly namespace?: string;
+  readonly reflector: Reflector<StoredObject>;
+  listed: boolean;
+  /** The version of the latest list or event. */
+  seen?: string;
+  /** While a list is read: the keys that our requests have touched, which may be newer than it. */
+  touched?: Set<string>;
+}
+
+interface Hold {
+  count: number;
+  events: WatchEvent<StoredObject>[];
+  /** The version of a list that came in meanwhile. */
+  listedAt?: string;
+}
+
+// Versions of one resource are whole numbers that only grow.
+function newer(a: string, b: string | undefined): boolean {
+  return b === undefined || (a.length === b.length ? a > b : a.length > b.length);
+}
+
+/** The objects of one kind, kept by a watch and by our own writes, so that it is never older than either. */
+export class Cache {
+  readonly store = new Store<Live>();
+  readonly kind: Kind;
+  readonly onChange: ((change: Change) => void)[] = [];
+  /** Called when the first list is in, and when the kind's CRD comes or goes. */
+  readonly onState: (() => void)[] = [];
+  installed = true;
+  private readonly shards = new Map<string | undefined, Shard>();
+  private readonly holds = new Map<string, Hold>();
+  /** What we deleted, until the watch agrees. */
+  private readonly tombstones = new Map<string, Live['metadata']>();
+  private readonly selects: (labels?: Readonly<Record<string, string>>) => boolean;
+
+  constructor(
+    readonly props: CacheProps,
+    private readonly context: CacheContext,
+  ) {
+    const { kind, selector, metadataOnly } = props;
+    this.kind = kind;
+    this.selects = compileSelector(selector ?? '');
+    for (const namespace of (kind.namespaced && context.namespaces) || [undefined]) {
+      const collection = new Collection(context.transport, kind, {
+        namespace,
+        labelSelector: selector,
+        metadataOnly,
+      });
+      const reflector: Reflector<StoredObject> = new Reflector(collection, {
+        listing: () => (shard.touched = new Set()),
+        prepare: (object) => this.prepare(object) as StoredObject,
+        replace: (objects, version) => this.replace(shard, objects, version),
+        change: (event) => {
+          shard.seen = event.object.metadata.resourceVersion;
+          const hold = this.holds.get(keyOf(event.object.metadata));
+          if (hold) hold.events.push(event);
+          else this.hear(event);
+        },
+        failed: ({ message }) =>
+          context.log.warn({ resource: resourceName(kind), error: message }, 'Cannot watch'),
+      });
+      const shard: Shard = { namespace, reflector, listed: false };
+      this.shards.set(namespace, shard);
+    }
+  }
+
+  get filled(): boolean {
+    return [...this.shards.values()].every(({ listed }) => listed);
+  }
+
+  /** For how long it may have been missing changes. */
+  get downMs(): number {
+    return Math.max(...[...this.shards.values()].map(({ reflector }) => reflector.downMs));
+  }
+
+  covers(namespace: string | undefined): boolean {
+    return !!this.shardOf(namespace);
+  }
+
+  start(signal: AbortSignal): void {
+    for (const { reflector } of this.shards.values()) void reflector.run(signal);
+  }
+
+  /**
+   * Call before a request about `key`, and call the result when it ends. The watch's news of that key waits
+   * meanwhile: it may outrun the answer, and our own write would then pass for someone else's.
+   */
+  hold(key: string): (learned: Learned | undefined, origin: string) => void {
+    const hold = this.holds.get(key) ?? { count: 0, events: [] };
+    this.holds.set(key, hold);
+    hold.count++;
+    return (learned, origin) => {
+      if (learned && 'object' in learned) {
+        const { resourceVersion } = learned.object.metadata;
+        while (hold.events[0] && newer(resourceVersion, hold.events[0].object.metadata.resourceVersion)) {
+          this.hear(hold.events.shift() as WatchEvent<StoredObject>);
+        }
+        this.absorb(key, learned, hold, origin);
+      } else if (learned) this.bury(key, learned.goneUid, origin);
+      if (--hold.count > 0) return;
+      this.holds.delete(key);
+      for (const event of hold.events) this.hear(event);
+    };
+  }
+
+  private shardOf(namespace: string | undefined): Shard | undefined {
+    return this.shards.get(undefined) ?? this.shards.get(namespace);
+  }
+
+  private prepare(object: StoredObject): Live {
+    return this.props.metadataOnly ? withoutData(object) : toCached(object, this.context.managers);
+  }
+
+  private absorb(
+    held: string,
+    learned: Extract<Learned, { object: Live }>,
+    hold: Hold,
+    origin: string,
+  ): void {
+    const { object, evenUnselected } = learned;
+    const { namespace, labels, resourceVersion } = object.metadata;
+    const key = keyOf(object.metadata);
+    const shard = this.shardOf(namespace);
+    // A name that the server chose could not be held, so the watch may have told of it already.
+    if (!shard || !newer(resourceVersion, key === held ? hold.listedAt : shard.seen)) return;
+    if (!newer(resourceVersion, this.store.objects.get(key)?.metadata.resourceVersion)) return;
+    shard.touched?.add(key);
+    const form = this.props.metadataOnly ? withoutData(object) : object;
+    this.put(key, evenUnselected || this.selects(labels) ? form : undefined, origin);
+  }
+
+  private bury(key: string, uid: string, origin: string): void {
+    const metadata = this.store.objects.get(key)?.metadata;
+    if (metadata?.uid !== uid) return;
+    this.tombstones.set(key, metadata);
+    this.shardOf(metadata.namespace)?.touched?.add(key);
+    this.put(key, undefined, origin);
+  }
+
+  /** Whether this is what we deleted, or an even earlier object of its name. */
+  private buried(key: string, { uid, resourceVersion }: Live['metadata']): boolean {
+    const tombstone = this.tombstones.get(key);
+    return !!tombstone && (tombstone.uid === uid || newer(tombstone.resourceVersion, resourceVersion));
+  }
+
+  private hear({ type, object }: WatchEvent<StoredObject>): void {
+    const { uid, resourceVersion } = object.metadata;
+    const key = keyOf(object.metadata);
+    const cached = this.store.objects.get(key)?.metadata.resourceVersion;
+    if (this.buried(key, object.metadata)) {
+      if (type === 'DELETED' && this.tombstones.get(key)?.uid === uid) this.tombstones.delete(key);
+    } else if (type === 'DELETED') {
+      if (cached && !newer(cached, resourceVersion)) this.put(key, undefined);
+    } else if (newer(resourceVersion, cached)) this.put(key, this.prepare(object));
+  }
+
+  private replace(shard: Shard, objects: Live[], version: string | undefined): void {
+    const mine = (key: string): boolean => !shard.namespace || key.startsWith(`${shard.namespace}/`);
+    const origin = shard.listed ? undefined : 'list';
+    const listed = new Map(objects.map((object) => [keyOf(object.metadata), object]));
+    for (const key of [...this.tombstones.keys()].filter(mine)) {
+      // A list that was begun after the delete is the truth, even if a restored etcd has brought the object back.
+      const metadata = listed.get(key)?.metadata;
+      if (!shard.touched?.has(key)) this.tombstones.delete(key);
+      else if (metadata && this.buried(key, metadata)) listed.delete(key);
+    }
+    for (const [key, hold] of this.holds)
+      if (mine(key)) Object.assign(hold, { events: [], listedAt: version });
+
+    for (const key of new Set([...listed.keys(), ...[...this.store.objects.keys()].filter(mine)])) {
+      const cached = this.store.objects.get(key)?.metadata.resourceVersion;
+      if (cached && version && shard.touched?.has(key) && newer(cached, version)) continue;
+      if (cached !== listed.get(key)?.metadata.resourceVersion) this.put(key, listed.get(key), origin);
+    }
+
+    const installed = version !== undefined;
+    const news = !shard.listed || installed !== this.installed;
+    if (installed !== this.installed) {
+      this.context.log[installed ? 'info' : 'warn'](
+        { resource: resourceName(this.kind) },
+        installed ? 'The kind is now installed' : 'The kind is not installed; waiting for its CRD',
+      );
+    }
+    this.installed = installed;
+    Object.assign(shard, { listed: true, seen: version, touched: undefined });
+    if (news) for (const listener of this.onState) listener();
+  }
+
+  private put(key: string, next: Live | undefined, origin?: string): void {
+    const previous = this.store.set(key, next);
+    if (previous ?? next) for (const listener of this.onChange) listener({ key, next, previous, origin });
+  }
+}

@@ -1,0 +1,121 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import type { Operator } from '../../controller/operator.js';
+import { NAMESPACE_NAME } from '../../kube/names.js';
+import { compileSelector } from '../../kube/selector.js';
+import { messageOf } from '../../util/errors.js';
+
+/** `host` is undefined where the flag gave only a port. */
+export interface Address {
+  readonly host: string | undefined;
+  readonly port: number;
+}
+
+/** The manager's command line. An address is false for a server that is off. */
+export interface Flags {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly leaderElect: boolean;
+  readonly metricsBindAddress: Address | false;
+  readonly metricsSecure: boolean;
+  readonly healthProbeBindAddress: Address | false;
+  readonly webhookBindAddress: Address | false;
+  readonly webhookCertDir?: string;
+  readonly webhookName?: string;
+  readonly namespace?: readonly string[];
+  readonly selector?: string;
+  readonly controllers?: readonly string[];
+  readonly concurrency: number;
+  readonly logLevel: string;
+}
+
+const maxConcurrency = 1000;
+
+/** Throws commander's error, already printed, for a bad flag and after `--help`. */
+export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
+  const names = operator.controllers.map(({ name }) => name);
+  const isController = (name: string): string | true =>
+    names.includes(name) || `Use any of ${names.join(', ')}.`;
+  const isNamespace = (name: string): string | true =>
+    NAMESPACE_NAME.test(name) || 'Use up to 63 lower-case letters, digits and "-".';
+  const server = (flag: string, what: string, initial: string): Option =>
+    new Option(`--${flag}-bind-address <address>`, `where to serve ${what}; 0 is off`)
+      .argParser(address)
+      .default(address(initial), initial);
+
+  return new Command(operator.name)
+    .description(`Runs the operator ${operator.name}.`)
+    .option(
+      '--kubeconfig <file>',
+      "the kubeconfig to use (default: KUBECONFIG, the Pod's account, ~/.kube/config)",
+    )
+    .option('--context <name>', "the kubeconfig's context to use")
+    .option('--leader-elect [boolean]', 'work only while holding a Lease', boolean, false)
+    .addOption(server('metrics', '/metrics', '0'))
+    .option(
+      '--metrics-secure [boolean]',
+      'serve metrics over HTTPS, to authorized tokens only',
+      boolean,
+      true,
+    )
+    .addOption(server('health-probe', '/healthz and /readyz', ':8081'))
+    .addOption(server('webhook', 'the webhooks', '0'))
+    .option('--webhook-cert-dir <folder>', 'take tls.crt and tls.key from here instead of making them')
+    .option(
+      '--webhook-name <name>',
+      "what the chart's object names start with (default: the operator's name)",
+    )
+    .option(
+      '--namespace <name>',
+      'work in this namespace only; repeatable (default: all)',
+      listOf(isNamespace),
+    )
+    .option('--selector <labels>', 'look after only the resources with these labels', selector)
+    .option('--controllers <names>', `run only these of ${names.join(', ')}`, listOf(isController))
+    .option('--concurrency <count>', 'passes at a time, for each controller', concurrency, 16)
+    .addOption(
+      new Option('--log-level <level>', 'the least that is logged')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    )
+    .addHelpText(
+      'after',
+      '\nAn address with no host, such as :8081, binds every interface in a Pod and loopback elsewhere.\n\nExample:\n  --namespace team-a --metrics-bind-address :8080 --metrics-secure=false',
+    )
+    .exitOverride()
+    .parse(argv, { from: 'user' })
+    .opts<Flags>();
+}
+
+function boolean(text: string): boolean {
+  if (/^(true|false|t|f|1|0)$/i.test(text)) return /^[t1]/i.test(text);
+  throw new InvalidArgumentError('Use true or false.');
+}
+
+function address(text: string): Address | false {
+  if (text === '0') return false;
+  const [, ipv6, host, port] = /^(?:\[(.+)\]|([^:\s]*)):(\d{1,5})$/.exec(text) ?? [];
+  if (!port || Number(port) > 65_535) throw new InvalidArgumentError('Use host:port, :port, or 0 for none.');
+  return { host: ipv6 ?? (host || undefined), port: Number(port) };
+}
+
+function listOf(check: (item: string) => string | true): (text: string, earlier?: string[]) => string[] {
+  return (text, earlier = []) => {
+    const items = text.split(',').map((item) => item.trim());
+    for (const verdict of items.map(check)) if (verdict !== true) throw new InvalidArgumentError(verdict);
+    return [...new Set([...earlier, ...items])].sort();
+  };
+}
+
+function selector(text: string): string {
+  try {
+    compileSelector(text);
+    return text.trim();
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+function concurrency(text: string): number {
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= maxConcurrency) return Number(text);
+  throw new InvalidArgumentError(`Use 1 to ${maxConcurrency}.`);
+}

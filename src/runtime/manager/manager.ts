@@ -1,0 +1,225 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { Client } from '../../client/client.js';
+import { loadConfig, type ClusterConfig } from '../../client/config.js';
+import { Transport, type TransportHooks } from '../../client/transport.js';
+import type { Operator } from '../../controller/operator.js';
+import { versionsOf } from '../../kind/versions.js';
+import { resourceName } from '../../kube/kind.js';
+import { digest } from '../../util/digest.js';
+import type { Cache } from '../cache/cache.js';
+import { Cluster } from '../cache/cluster.js';
+import { EventRecorder } from '../reconcile/events.js';
+import { Loop } from '../reconcile/loop.js';
+import { Stopping } from '../reconcile/pass.js';
+import { serveHealth, serveMetrics, type Endpoint } from './endpoints.js';
+import type { Address, Flags } from './flags.js';
+import { Election } from './lease.js';
+import { Metrics } from './metrics.js';
+
+export interface ManagerProps {
+  readonly operator: Operator;
+  readonly flags: Flags;
+  readonly log: Logger;
+  /** @default - the process's */
+  readonly env?: NodeJS.ProcessEnv;
+  /** Makes what carries the controllers' requests: a subclass can watch, fail or divert them. */
+  readonly transport?: (config: ClusterConfig, hooks: TransportHooks) => Transport;
+}
+
+// Within the 30 seconds that a Pod gets by default.
+const drainMs = 20_000;
+// A restart does not mend an API server, so liveness waits out an ordinary outage.
+const unhealthyMs = 5 * 60_000;
+
+/** One running operator: its servers, its lease, and while it leads, its caches and loops. */
+export class Manager {
+  readonly metrics = new Metrics();
+  readonly endpoints: { health?: Endpoint; metrics?: Endpoint } = {};
+  private readonly config: ClusterConfig;
+  /** For what every replica does. The controllers have their own transport, which only a leader can write on. */
+  private readonly client: Client;
+  readonly cluster: Cluster;
+  private readonly events: EventRecorder;
+  private readonly loops: Loop[];
+  private readonly election?: Election;
+  private readonly stopping = new AbortController();
+  private readonly halted = new AbortController();
+  private webhooks?: { problem(): string | undefined; close(): Promise<void> };
+  private working = false;
+
+  constructor(private readonly props: ManagerProps) {
+    const { operator, flags, log, env } = props;
+    setMaxListeners(0, this.stopping.signal, this.halted.signal);
+    this.config = loadConfig(flags, env);
+    const warned = new Set<string>();
+    const hooks: TransportHooks = {
+      userAgent: `${operator.name} opkit`,
+      onResponse: (method, code) => this.metrics.requested(this.config.server.host, method, code),
+      onWarning(message) {
+        if (warned.size < 100 && warned.size < warned.add(message).size)
+          log.warn(`The API server warns: ${message}`);
+      },
+    };
+    this.client = new Client(new Transport(this.config, hooks), operator.name);
+    const transport = (props.transport ?? ((...args) => new Transport(...args)))(this.config, {
+      ...hooks,
+      guard: ({ method = 'GET' }) => {
+        if (method !== 'GET' && !this.mayWrite) throw new Error('This replica may no longer write');
+      },
+    });
+
+    const controllers = operator.controllers.filter(({ name }) => flags.controllers?.includes(name) ?? true);
+    const selector = flags.selector || undefined;
+    const cluster = new Cluster({
+      operatorName: operator.name,
+      controllers,
+      selector,
+      namespaces: flags.namespace,
+      transport,
+      log,
+    });
+    const events = new EventRecorder(transport, operator.name, log);
+    const shared = { cluster, events, log, metrics: this.metrics, concurrency: flags.concurrency };
+    this.loops = controllers.map((controller) => new Loop({ ...shared, controller }));
+    this.cluster = cluster;
+    this.events = events;
+
+    // Instances that split the work between them must not shut each other out.
+    const share =
+      (selector ?? flags.controllers)
+        ? `-${digest(JSON.stringify([selector, flags.controllers])).slice(0, 10)}`
+        : '';
+    const lease = `${operator.name}-leader${share}`;
+    if (flags.leaderElect) this.election = new Election(new Transport(this.config, hooks), lease, log);
+    this.metrics.leading(lease, () => this.working && this.mayWrite);
+  }
+
+  /** Every cache is full, and no pass runs, waits or is due for a retry. */
+  get idle(): boolean {
+    return this.loops.every(({ queue }) => queue.idle);
+  }
+
+  private get mayWrite(): boolean {
+    return !this.halted.signal.aborted && (this.election?.leading ?? true);
+  }
+
+  /** Runs until `stop`. It rejects when a server cannot start or the lease is lost, having cleaned up. */
+  async run(): Promise<void> {
+    try {
+      await this.serve();
+      await this.election?.acquire(this.stopping.signal);
+      await this.lead();
+    } finally {
+      this.stop();
+      this.halt();
+      await this.webhooks?.close();
+      for (const endpoint of Object.values(this.endpoints)) endpoint.close();
+      await Promise.all([this.client.close(), this.cluster.props.transport.close(), this.election?.close()]);
+    }
+  }
+
+  /** Starts no more passes, lets those under way finish, and releases the lease. */
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private async serve(): Promise<void> {
+    const { operator, flags, log } = this.props;
+    const bound = ({ host, port }: Address): Address => ({
+      port,
+      host: host ?? (this.config.inCluster ? undefined : '127.0.0.1'),
+    });
+    if (flags.webhookBindAddress) {
+      const { serveWebhooks } = await import('../webhooks/serve.js');
+      this.webhooks = await serveWebhooks({
+        operator,
+        client: this.client,
+        log,
+        address: bound(flags.webhookBindAddress),
+        certDir: flags.webhookCertDir,
+        name: flags.webhookName ?? operator.name,
+        observe: (path, code, seconds) => this.metrics.reviewed(path, code, seconds),
+        signal: this.stopping.signal,
+      });
+    }
+    if (flags.metricsBindAddress) {
+      const reviewer = flags.metricsSecure ? this.client : undefined;
+      this.endpoints.metrics = await serveMetrics(
+        bound(flags.metricsBindAddress),
+        this.metrics,
+        reviewer,
+        log,
+      );
+    }
+    if (flags.healthProbeBindAddress) {
+      const checks = {
+        healthz: () => this.watchProblems(({ downMs }) => downMs > unhealthyMs),
+        readyz: () => this.unready(),
+      };
+      this.endpoints.health = await serveHealth(bound(flags.healthProbeBindAddress), checks, log);
+    }
+  }
+
+  private async lead(): Promise<void> {
+    const { election, stopping, halted } = this;
+    const { log } = this.props;
+    if (stopping.signal.aborted) return election?.release();
+    log.info(
+      { server: this.client.server, lease: election?.name, identity: election?.identity },
+      'Starting the controllers',
+    );
+    // Only now, so that a new leader's lists hold all that the last one wrote.
+    this.working = true;
+    for (const cache of this.cluster.caches) cache.start(halted.signal);
+
+    const until = (signal: AbortSignal): Promise<void> =>
+      new Promise((resolve) => signal.addEventListener('abort', () => resolve()));
+    const kept = election?.keep(halted.signal) ?? until(halted.signal);
+    const drained = until(stopping.signal).then(async () => {
+      const finished = Promise.all(this.loops.map(({ queue }) => queue.stop())).then(() =>
+        this.events.flushed(),
+      );
+      await Promise.race([finished, sleep(drainMs, null, { signal: halted.signal }).catch(() => undefined)]);
+    });
+    const lost = await Promise.race([kept.then(() => true), drained.then(() => false)]);
+    // A write that is cut off may still land, and then the lease has to run out by itself.
+    const clean = this.cluster.pending === 0;
+    this.halt();
+    if (lost)
+      throw new Error(`Lost the lease ${election?.name}; stopping, so that two replicas never write at once`);
+    await kept;
+    if (clean) await election?.release();
+    log.info('Stopped');
+  }
+
+  private halt(): void {
+    this.halted.abort();
+    for (const loop of this.loops) {
+      void loop.queue.stop();
+      loop.abort(new Stopping('The operator is stopping'));
+    }
+  }
+
+  private unready(): string[] {
+    // Listing a kind with several versions needs our own webhook, which only a ready Pod is asked to serve.
+    const converted = this.props.operator.kinds
+      .filter((kind) => versionsOf(kind).length > 1)
+      .map(resourceName);
+    const needsUs = ({ kind }: Cache): boolean => !!this.webhooks && converted.includes(resourceName(kind));
+    return [
+      this.stopping.signal.aborted ? 'stopping' : undefined,
+      this.election?.problem,
+      this.webhooks?.problem(),
+      ...this.watchProblems((cache) => !needsUs(cache) && (!cache.filled || cache.downMs > 0)),
+    ].filter((problem) => problem !== undefined);
+  }
+
+  private watchProblems(isBad: (cache: Cache) => boolean): string[] {
+    return (this.working ? this.cluster.caches.filter(isBad) : []).map(
+      ({ kind, downMs }) =>
+        `the watch on ${resourceName(kind)} ${downMs > 0 ? `has been down for ${Math.ceil(downMs / 1000)} s` : 'has not started'}`,
+    );
+  }
+}

@@ -1,0 +1,148 @@
+import { collectDefaultMetrics, Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
+import type { QueueObserver, WorkQueue } from '../reconcile/queue.js';
+import type { Result } from '../reconcile/reconcile.js';
+
+export interface ControllerMetrics extends QueueObserver {
+  reconciled(result: Result, requeued: boolean, seconds: number): void;
+}
+
+const passBuckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
+const queueBuckets = exponentialBuckets(0.0001, 10, 8);
+const byController = ['controller'];
+const byQueue = ['name', 'controller'];
+
+/** The operator's metrics, under controller-runtime's names so that dashboards made for that work. */
+export class Metrics {
+  readonly registry = new Registry();
+  private readonly samplers: (() => void)[] = [];
+
+  private readonly passes = this.counter('controller_runtime_reconcile_total', 'Passes, by result', [
+    'controller',
+    'result',
+  ]);
+  private readonly errors = this.counter(
+    'controller_runtime_reconcile_errors_total',
+    'Passes that failed',
+    byController,
+  );
+  private readonly terminal = this.counter(
+    'controller_runtime_terminal_reconcile_errors_total',
+    'Passes that failed and are not retried',
+    byController,
+  );
+  private readonly time = this.histogram(
+    'controller_runtime_reconcile_time_seconds',
+    'Length of a pass',
+    byController,
+    passBuckets,
+  );
+  private readonly limit = this.gauge(
+    'controller_runtime_max_concurrent_reconciles',
+    'Most passes at a time',
+    byController,
+  );
+  private readonly active = this.gauge('controller_runtime_active_workers', 'Passes under way', byController);
+  private readonly depth = this.gauge('workqueue_depth', 'Keys that wait', byQueue);
+  private readonly adds = this.counter('workqueue_adds_total', 'Keys added', byQueue);
+  private readonly retries = this.counter('workqueue_retries_total', 'Keys put back to be retried', byQueue);
+  private readonly waited = this.histogram(
+    'workqueue_queue_duration_seconds',
+    'How long a key waited',
+    byQueue,
+    queueBuckets,
+  );
+  private readonly worked = this.histogram(
+    'workqueue_work_duration_seconds',
+    'How long a key took',
+    byQueue,
+    queueBuckets,
+  );
+  private readonly leader = this.gauge('leader_election_master_status', '1 on the leader, else 0', ['name']);
+  private readonly requests = this.counter('rest_client_requests_total', 'Requests to the API server', [
+    'code',
+    'method',
+    'host',
+  ]);
+  private readonly reviews = this.counter('controller_runtime_webhook_requests_total', 'Webhook requests', [
+    'webhook',
+    'code',
+  ]);
+  private readonly reviewTime = this.histogram(
+    'controller_runtime_webhook_latency_seconds',
+    'Length of a webhook request',
+    ['webhook'],
+    passBuckets,
+  );
+
+  /** Adds the process's own figures, which cost a timer and so are off until something serves them. */
+  includeProcess(): void {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+  }
+
+  text(): Promise<string> {
+    for (const sample of this.samplers) sample();
+    return this.registry.metrics();
+  }
+
+  forController(controller: string, concurrency: number, queue: () => WorkQueue): ControllerMetrics {
+    const own = { controller };
+    const queued = { name: controller, controller };
+    // A series that starts at zero lets rate() see its first step.
+    for (const result of ['success', 'error', 'requeue', 'requeue_after'])
+      this.passes.inc({ controller, result }, 0);
+    for (const counter of [this.errors, this.terminal]) counter.inc(own, 0);
+    for (const counter of [this.adds, this.retries]) counter.inc(queued, 0);
+    for (const histogram of [this.waited, this.worked]) histogram.zero(queued);
+    this.time.zero(own);
+    this.limit.set(own, concurrency);
+    this.samplers.push(() => {
+      this.depth.set(queued, queue().depth);
+      this.active.set(own, queue().active);
+    });
+    return {
+      added: () => this.adds.inc(queued),
+      retried: () => this.retries.inc(queued),
+      worked: (waited, took) => {
+        this.waited.observe(queued, waited);
+        this.worked.observe(queued, took);
+      },
+      reconciled: (result, requeued, seconds) => {
+        const label = {
+          success: requeued ? 'requeue_after' : 'success',
+          raced: 'requeue',
+          error: 'error',
+          terminal: 'error',
+        }[result];
+        this.passes.inc({ controller, result: label });
+        if (label === 'error') this.errors.inc(own);
+        if (result === 'terminal') this.terminal.inc(own);
+        this.time.observe(own, seconds);
+      },
+    };
+  }
+
+  leading(name: string, isLeader: () => boolean): void {
+    this.samplers.push(() => this.leader.set({ name }, Number(isLeader())));
+  }
+
+  requested(host: string, method: string, code: number | undefined): void {
+    this.requests.inc({ code: code ?? '<error>', method, host });
+  }
+
+  reviewed(webhook: string, code: number, seconds: number): void {
+    this.reviews.inc({ webhook, code });
+    this.reviewTime.observe({ webhook }, seconds);
+  }
+
+  private counter(name: string, help: string, labelNames: string[]): Counter {
+    return new Counter({ name, help, labelNames, registers: [this.registry] });
+  }
+
+  private gauge(name: string, help: string, labelNames: string[]): Gauge {
+    return new Gauge({ name, help, labelNames, registers: [this.registry] });
+  }
+
+  private histogram(name: string, help: string, labelNames: string[], buckets: number[]): Histogram {
+    return new Histogram({ name, help, labelNames, buckets, registers: [this.registry] });
+  }
+}

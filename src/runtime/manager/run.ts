@@ -1,0 +1,36 @@
+import { CommanderError } from 'commander';
+import type { Operator } from '../../controller/operator.js';
+import { messageOf } from '../../util/errors.js';
+import { parseFlags } from './flags.js';
+import { createLog } from './log.js';
+import { Manager } from './manager.js';
+
+/**
+ * Is the operator's whole process: it reads the flags, runs until SIGTERM or SIGINT, and exits. The exit code
+ * is 1 when it cannot start or loses its lease.
+ */
+export async function run(
+  operator: Operator,
+  argv: readonly string[] = process.argv.slice(2),
+): Promise<never> {
+  let report = (message: string): void => console.error(message);
+  try {
+    const flags = parseFlags(operator, argv);
+    const log = await createLog(flags.logLevel);
+    const manager = new Manager({ operator, flags, log });
+    report = (message) => log.error(message);
+    // One controller's forgotten await should not take the others down.
+    process.on('unhandledRejection', (error) =>
+      log.error({ error: messageOf(error) }, 'A promise was not awaited, and failed'),
+    );
+    // A second signal finds no handler, and ends the process at once.
+    for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => manager.stop());
+    await manager.run();
+  } catch (error) {
+    if (error instanceof CommanderError) process.exit(error.exitCode);
+    report(messageOf(error));
+    process.exit(1);
+  }
+  // A handler that hangs may still hold the event loop open.
+  process.exit(0);
+}

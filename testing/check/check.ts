@@ -1,0 +1,186 @@
+import type { ControlPlane } from '../../src/control-plane/types.js';
+import { ownerAnnotation } from '../../src/controller/ownership.js';
+import { readyCondition, type Status } from '../../src/controller/status.js';
+import { isCustomKind } from '../../src/kind/define.js';
+import { describeObject, type StoredObject } from '../../src/kube/kind.js';
+import { fieldsSet, tamper } from './drift.js';
+import type { CheckOptions, CheckReport } from './options.js';
+import { withRig } from './rig.js';
+import { Expected, isIgnored, type Objects } from './state.js';
+import { Fault, Trial, type Rig } from './trial.js';
+
+type CheckName = 'convergence' | 'second pass' | 'drift' | 'deletion' | 'crash recovery';
+
+/** One thing that a user does to the resource, and what the operator must then reach. */
+interface Step {
+  readonly name: 'creation' | 'update' | 'deletion';
+  act(trial: Trial): Promise<unknown>;
+  problem(objects: Objects, trial: Trial): string | undefined;
+}
+
+/**
+ * Puts a resource through its life many times, with the operator running as its ServiceAccount. It rejects
+ * unless the resource becomes ready, a second pass writes nothing, deletion leaves nothing behind, drift is put
+ * back, and a crash after any one write ends in the same state as no crash.
+ */
+export function checkController(plane: ControlPlane, options: CheckOptions): Promise<CheckReport> {
+  return withRig(plane, options, (rig) => new Check(rig, options).run());
+}
+
+class Check {
+  private readonly steps: Step[];
+  private readonly ignore: readonly string[];
+
+  constructor(
+    private readonly rig: Rig,
+    { update, ignore = [] }: CheckOptions,
+  ) {
+    const { plane, resource } = rig;
+    const problem = (objects: Objects): string | undefined => this.unready(objects);
+    const patch = (): Promise<unknown> => plane.request('PATCH', resource.path, update);
+    this.ignore = ignore;
+    this.steps = [
+      { name: 'creation', act: (trial) => trial.begin(), problem },
+      ...(update ? [{ name: 'update', act: patch, problem } as const] : []),
+      {
+        name: 'deletion',
+        act: () => plane.request('DELETE', resource.path, { propagationPolicy: 'Background' }),
+        problem: (objects, trial) => this.leftBehind(objects, trial),
+      },
+    ];
+  }
+
+  async run(): Promise<CheckReport> {
+    const first = new Map<Step, Objects>();
+    const { landed: writes } = await this.live(undefined, async (trial, step) => {
+      first.set(step, await this.converge(trial, step));
+      if (step.name !== 'deletion') await this.checking('second pass', () => this.secondPass(trial));
+    });
+
+    const expected = new Map<Step, Expected>();
+    const drifts: string[] = [];
+    await this.live(undefined, async (trial, step) => {
+      const objects = await this.converge(trial, step);
+      const state = new Expected([first.get(step) as Objects, objects], this.rig.resource.path, this.ignore);
+      expected.set(step, state);
+      if (step === this.steps.at(-2)) drifts.push(...(await this.drift(trial, objects, state)));
+    });
+
+    // A run may send more or fewer writes than the first did, so this goes on until one outlasts its crash.
+    for (let crashes = 0; ; crashes++) {
+      const { landed } = await this.live(crashes + 1, async (trial, step) => {
+        const problemOf = (objects: Objects): string | undefined =>
+          step.problem(objects, trial) ?? expected.get(step)?.mismatch(objects);
+        await this.checking(
+          'crash recovery',
+          () => trial.settle(problemOf),
+          () => {
+            const write = trial.recorder.landed[crashes];
+            return write ? `After a crash that followed write ${crashes + 1}, ${write}` : 'Before any crash';
+          },
+        );
+      });
+      if (landed.length <= crashes) return { writes, crashes, drifts };
+    }
+  }
+
+  private async live(
+    crashAfter: number | undefined,
+    afterEach: (trial: Trial, step: Step) => Promise<void>,
+  ): Promise<Trial['recorder']> {
+    const trial = new Trial(this.rig, crashAfter);
+    try {
+      for (const step of this.steps) {
+        await step.act(trial);
+        await afterEach(trial, step);
+      }
+      return trial.recorder;
+    } finally {
+      await trial.end();
+    }
+  }
+
+  private converge(trial: Trial, step: Step): Promise<Objects> {
+    return this.checking(
+      step.name === 'deletion' ? 'deletion' : 'convergence',
+      () => trial.settle((objects) => step.problem(objects, trial)),
+      () => `After its ${step.name}`,
+    );
+  }
+
+  private async secondPass(trial: Trial): Promise<void> {
+    const { attempts } = trial.recorder;
+    const before = attempts.length;
+    await trial.restart();
+    await trial.settle(() => {
+      if (attempts.length === before) return undefined;
+      throw new Fault(
+        `Nothing had changed, but a restarted operator sent ${attempts.slice(before).join(', ')}`,
+      );
+    });
+  }
+
+  /** Changes each object that the operator wrote, then deletes each that it created, one at a time. */
+  private async drift(trial: Trial, start: Objects, expected: Expected): Promise<string[]> {
+    const { plane, resource } = this.rig;
+    const { created } = trial.recorder;
+    const done: string[] = [];
+    let objects = start;
+    const putBack = async (what: string): Promise<void> => {
+      objects = await this.checking(
+        'drift',
+        // A status may rightly tell of the repair.
+        () => trial.settle((now) => expected.mismatch(now, { status: false }) ?? this.unready(now)),
+        () => `After the check ${what}`,
+      );
+      done.push(what);
+    };
+    for (const path of start.keys()) {
+      const live = objects.get(path);
+      if (!live || path === resource.path || isIgnored(this.ignore, live.kind)) continue;
+      const name = `${live.kind} ${live.metadata.name}`;
+      const sent = created.get(path);
+      const fields = fieldsSet(live, sent ? { sent } : { original: trial.originals.get(path) ?? live });
+      const fixed = fields.filter((field) => expected.isFixed(objects, path, field));
+      const changed = await tamper(plane, path, live, fixed);
+      if (changed.length > 0) await putBack(`changed ${changed.length} of the fields of ${name}`);
+      if (!sent || !objects.has(path)) continue;
+      await plane.request('DELETE', path, { propagationPolicy: 'Background' });
+      await putBack(`deleted ${name}`);
+    }
+    return done;
+  }
+
+  private unready(objects: Objects): string | undefined {
+    const { kind, path } = this.rig.resource;
+    const self: (StoredObject & { status?: Status }) | undefined = objects.get(path);
+    if (!self) return 'The resource is gone';
+    if (!isCustomKind(kind)) return undefined;
+    const ready = readyCondition(self.status);
+    if (!ready || self.status?.observedGeneration !== self.metadata.generation)
+      return 'It has no status for its latest spec';
+    return ready.status === 'True' ? undefined : `It is not ready, for ${ready.reason}: ${ready.message}`;
+  }
+
+  private leftBehind(objects: Objects, { recorder }: Trial): string | undefined {
+    const { path } = this.rig.resource;
+    const self = objects.get(path);
+    if (self) return `It is still held by ${self.metadata.finalizers?.join(', ') ?? 'the server'}`;
+    const left = [...objects]
+      .filter(([at, { kind }]) => recorder.created.has(at) && !isIgnored(this.ignore, kind))
+      // A child that is kept says so: a volume claim, or what is annotated opkit.dev/keep.
+      .filter(([, { metadata }]) => !metadata.annotations?.[ownerAnnotation])
+      .map(([, object]) => describeObject(object));
+    return left.length > 0 ? `It left behind ${left.join(', ')}` : undefined;
+  }
+
+  private async checking<T>(check: CheckName, work: () => Promise<T>, when?: () => string): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof Fault)) throw error;
+      const title = `${describeObject(this.rig.resource.object)} fails the check of ${check}.`;
+      throw new Error(`${title}${when ? ` ${when()}:` : ''}\n${error.message}`);
+    }
+  }
+}

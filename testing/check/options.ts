@@ -1,0 +1,36 @@
+import type { Client } from '../../src/client/client.js';
+import type { Operator } from '../../src/controller/operator.js';
+import type { Source } from '../../src/manifests/read.js';
+
+export interface CheckOptions {
+  readonly operator: Operator;
+  /** One resource of a kind that the operator has a controller for: an object, a file or a cdk8s chart. */
+  readonly resource: Source;
+  /** A merge patch to the resource. It is applied once that is ready, and checked as its creation is. */
+  readonly update?: object;
+  /** What must exist first, such as a Secret that the resource names, or another project's CRDs. @default [] */
+  readonly given?: Source;
+  /**
+   * Plays other controllers: it may set the status of a child, say. It is called each time the operator comes to
+   * rest, so it must change nothing when there is nothing to do. Built-in workloads are marked ready without it.
+   */
+  readonly simulate?: (client: Client, namespace: string) => unknown;
+  /**
+   * Kinds, such as `Backup`, and fields, such as `Deployment.spec.replicas`, that the controller leaves alone on
+   * purpose once they are written. They may drift, differ after a crash, and outlive the resource.
+   * @default []
+   */
+  readonly ignore?: readonly string[];
+  /** How long an operator with work left may do nothing. Make it longer than any `requeueAfter`. @default 5000 */
+  readonly patienceMs?: number;
+}
+
+/** What a check that passed has done. */
+export interface CheckReport {
+  /** The writes of one undisturbed life of the resource, such as `PATCH deployments/web`. */
+  readonly writes: readonly string[];
+  /** How many times the operator was crashed, each time after another write. */
+  readonly crashes: number;
+  /** What was changed or deleted behind the operator's back, and put back. */
+  readonly drifts: readonly string[];
+}

@@ -1,0 +1,81 @@
+// From what the user gives to what the trials need.
+import { objectPath } from '../../src/client/paths.js';
+import { teachCollector } from '../../src/control-plane/collector.js';
+import { ensureNamespace } from '../../src/control-plane/fixtures.js';
+import type { ControlPlane } from '../../src/control-plane/types.js';
+import { describeObject, type Kind, type KubeObject } from '../../src/kube/kind.js';
+import { readManifests } from '../../src/manifests/read.js';
+import { createLog } from '../../src/runtime/manager/log.js';
+import { install } from '../install.js';
+import { collectLog } from '../log.js';
+import type { CheckOptions } from './options.js';
+import type { Placed, Rig } from './trial.js';
+
+export async function withRig<T>(
+  plane: ControlPlane,
+  options: CheckOptions,
+  work: (rig: Rig) => Promise<T>,
+): Promise<T> {
+  const { operator, patienceMs = 5000 } = options;
+  if (!(patienceMs > 0)) throw new Error(`checkController: patienceMs is ${patienceMs}; use 1 or more`);
+  const [resource, kind] = await theResource(options);
+  const given = (await readManifests(options.given ?? [])).map(({ object }) => object);
+  const { logs, write } = collectLog();
+  const log = await createLog('info', { write });
+  const installation = await install(plane, operator, log);
+  try {
+    const { client, kubeconfig } = installation;
+    await plane.installCrds(...given.filter((object) => object.kind === 'CustomResourceDefinition'));
+    await teachCollector(plane);
+
+    const namespace = resource.metadata.namespace ?? (await plane.namespace('check'));
+    const named = given.map(({ kind, metadata }) =>
+      kind === 'Namespace' ? metadata.name : metadata.namespace,
+    );
+    const namespaces = [...new Set([namespace, ...named.filter((name) => name !== undefined)])];
+    for (const name of namespaces) await ensureNamespace(plane, name);
+    // Namespaces take seconds to go, so they stay from one trial to the next.
+    const input = given.filter((object) => object.kind === 'Namespace');
+    if (input.length > 0) await plane.kubectl(['apply', '--server-side', '-f', '-'], { input });
+
+    const place = (object: KubeObject, of: Kind): Placed => {
+      const where = of.namespaced ? (object.metadata.namespace ?? namespace) : undefined;
+      const metadata = { ...object.metadata, namespace: where };
+      return { kind: of, object: { ...object, metadata }, path: objectPath(of, where, metadata.name) };
+    };
+    const fresh = given.filter((object) => !['CustomResourceDefinition', 'Namespace'].includes(object.kind));
+    return await work({
+      plane,
+      operator,
+      // What other tests have left in other namespaces is none of this check's business.
+      args: [`--kubeconfig=${kubeconfig}`, ...(kind.namespaced ? [`--namespace=${namespaces.join()}`] : [])],
+      log,
+      logs,
+      resource: place(resource, kind),
+      given: await Promise.all(
+        fresh.map(async (object) => place(object, await client.discover(object.apiVersion, object.kind))),
+      ),
+      patienceMs,
+      simulate: () => options.simulate?.(client, namespace),
+    });
+  } finally {
+    await installation.close();
+  }
+}
+
+async function theResource({ operator, resource }: CheckOptions): Promise<[KubeObject, Kind]> {
+  const objects = (await readManifests(resource)).map(({ object }) => object);
+  const [object] = objects;
+  if (!object || objects.length > 1) {
+    throw new Error(
+      `checkController: "resource" holds ${objects.length} objects; give it one, and put any others in "given"`,
+    );
+  }
+  const kinds = operator.controllers.map(({ kind }) => kind);
+  const kind = kinds.find((each) => each.kind === object.kind && each.apiVersion === object.apiVersion);
+  if (kind) return [object, kind];
+  const known = kinds.map((each) => `${each.apiVersion} ${each.kind}`).join(', ') || 'none';
+  throw new Error(
+    `checkController: operator ${operator.name} has no controller for ${object.apiVersion} ${describeObject(object)}; it has ${known}`,
+  );
+}

@@ -1,0 +1,12 @@
+// `cdk8s-operator-kit/testing`.
+export type { AuditEntry } from '../src/control-plane/audit.js';
+export { findBinaries, type Binaries } from '../src/control-plane/binaries.js';
+export { checkController } from './check/check.js';
+export type { CheckOptions, CheckReport } from './check/options.js';
+export { startControlPlane } from '../src/control-plane/control-plane.js';
+export type { ControlPlane, ControlPlaneOptions } from '../src/control-plane/types.js';
+export type { LogLine } from './log.js';
+export { markReady } from './ready.js';
+export { checkRoundTrips, type RoundTripOptions } from './round-trip.js';
+export { startOperator, type RunningOperator } from './start-operator.js';
+export { useControlPlane } from './use-control-plane.js';

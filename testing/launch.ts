@@ -1,0 +1,30 @@
+import type { Logger } from 'pino';
+import type { Operator } from '../src/controller/operator.js';
+import { parseFlags } from '../src/runtime/manager/flags.js';
+import { Manager, type ManagerProps } from '../src/runtime/manager/manager.js';
+
+export interface Launched {
+  readonly manager: Manager;
+  readonly stop: () => Promise<void>;
+}
+
+/** Runs just the controllers: no server and no lease. */
+export function launch(
+  operator: Operator,
+  args: readonly string[],
+  log: Logger,
+  transport?: ManagerProps['transport'],
+): Launched {
+  const flags = parseFlags(operator, ['--health-probe-bind-address=0', ...args]);
+  const manager = new Manager({ operator, flags, log, transport });
+  const ended = manager.run();
+  // A failure is for whoever calls `stop` to see.
+  ended.catch(() => undefined);
+  return {
+    manager,
+    stop() {
+      manager.stop();
+      return ended;
+    },
+  };
+}
