@@ -4,6 +4,7 @@ import { formatSelector, type Selector } from '../kube/selector.js';
 import { wait } from '../util/wait.js';
 import { ApiError } from './errors.js';
 import { collectionPath } from './paths.js';
+import type { ClientTiming } from './timing.js';
 import type { Transport } from './transport.js';
 
 /** Which objects of a kind are meant. */
@@ -31,7 +32,7 @@ export interface CollectionProps extends Filter {
   readonly metadataOnly?: boolean;
 }
 
-interface Watcher<T> {
+export interface Watcher<T> {
   readonly onOpen?: () => void;
   readonly onEvent: (event: WatchEvent<T>) => void;
   readonly signal?: AbortSignal;
@@ -44,8 +45,6 @@ interface List<T> {
 
 type Line<T> = WatchEvent<T> | { type: 'BOOKMARK'; object: T } | { type: 'ERROR'; object: Status };
 
-/** The least time that a healthy watch lasts. */
-export const watchSeconds = 25;
 const maxBacklog = 5000;
 
 export function filterQuery({ labelSelector, fieldSelector }: Filter): Record<string, string | undefined> {
@@ -54,6 +53,7 @@ export function filterQuery({ labelSelector, fieldSelector }: Filter): Record<st
 
 /** The list and watch requests for one set of objects. */
 export class Collection<T extends StoredObject> {
+  readonly timing: ClientTiming;
   private readonly path: string;
   private readonly query: Record<string, string | undefined>;
 
@@ -62,6 +62,7 @@ export class Collection<T extends StoredObject> {
     private readonly kind: Kind,
     private readonly props: CollectionProps,
   ) {
+    this.timing = transport.timing;
     this.path = collectionPath(kind, props.namespace);
     this.query = filterQuery(props);
   }
@@ -89,12 +90,13 @@ export class Collection<T extends StoredObject> {
    * lasts longer has gone silent: that needs no heartbeat, and works through any proxy.
    */
   async watch(position: { resourceVersion: string }, { onOpen, onEvent, signal }: Watcher<T>): Promise<void> {
-    const timeoutSeconds = watchSeconds + Math.floor(Math.random() * 6);
+    const { watchSeconds, watchGraceMs } = this.timing;
+    const timeoutSeconds = Math.round(watchSeconds * (1 + Math.random() / 5));
     const request = {
       path: this.path,
       query: { ...this.query, ...position, watch: true, allowWatchBookmarks: true, timeoutSeconds },
       accept: this.accept('PartialObjectMetadata'),
-      timeoutMs: (timeoutSeconds + 8) * 1000,
+      timeoutMs: timeoutSeconds * 1000 + watchGraceMs,
       signal,
     };
     const onLine = (line: string): void => {

@@ -52,15 +52,15 @@ export class SharedInformer<T extends StoredObject> {
     private readonly closed: AbortSignal,
   ) {
     const reflector = new Reflector(collection, {
-      prepare: cacheable,
-      replace: (objects, version) => this.replace(objects, version !== undefined),
-      change: ({ type, object }) => this.set(cacheable(object), type === 'DELETED'),
-      failed: (error) => {
-        const hopeless =
-          isApiError(error, 'Forbidden', 'Unauthorized', 'BadRequest') || error instanceof ConfigError;
-        if (hopeless) this.settle(error);
-        this.report(error);
+      transform: cacheable,
+      onList: (objects) => this.replace(objects, true),
+      onEvent: ({ type, object }) => this.set(cacheable(object), type === 'DELETED'),
+      onRefusal: (error) => {
+        if (error?.code === 403) this.fail(error);
+        // An informer has no way to say that its objects are unknown, and a kind that is not served has none.
+        else if (error && !this.absent) this.replace([], false);
       },
+      onError: (error) => this.fail(error),
     });
     void reflector.run(closed).then(() => this.settle(closed.reason as Error));
   }
@@ -117,6 +117,13 @@ export class SharedInformer<T extends StoredObject> {
       signal?.addEventListener('abort', onAbort);
       this.waiters.add(waiter);
     });
+  }
+
+  private fail(error: Error): void {
+    const hopeless =
+      isApiError(error, 'Forbidden', 'Unauthorized', 'BadRequest') || error instanceof ConfigError;
+    if (hopeless) this.settle(error);
+    this.report(error);
   }
 
   private replace(objects: T[], installed: boolean): void {

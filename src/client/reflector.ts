@@ -1,119 +1,172 @@
 import type { StoredObject } from '../kube/kind.js';
 import { wait } from '../util/wait.js';
-import { watchSeconds, type Collection, type WatchEvent } from './collection.js';
-import { isApiError } from './errors.js';
+import type { Collection, WatchEvent } from './collection.js';
+import { isApiError, type ApiError } from './errors.js';
+
+/** What a reflector reads from. */
+export type ListWatch<T extends StoredObject> = Pick<Collection<T>, 'pages' | 'watch' | 'timing'>;
 
 /** Where a reflector puts what it learns. */
 export interface Sink<T> {
-  /** A list is about to be read. */
-  listing?(): void;
+  onListStart?(): void;
   /** Turns a listed object into the form to keep, page by page, so that no whole list is held raw. */
-  prepare(object: T): T;
-  /** Everything that exists. The version is undefined when the kind itself is not installed. */
-  replace(objects: T[], resourceVersion: string | undefined): void;
-  change(event: WatchEvent<T>): void;
-  failed(error: Error): void;
+  transform(object: T): T;
+  /** Everything that exists. A list that fails, even on its last page, is never passed on. */
+  onList(objects: T[], resourceVersion: string): void;
+  onEvent(event: WatchEvent<T>): void;
+  /** The server's 404 or 403, at each attempt. Undefined once both a list and a watch have been let through. */
+  onRefusal(error: ApiError | undefined): void;
+  /** Any other failure. It is retried. */
+  onError(error: Error): void;
 }
 
-const firstDelayMs = 800;
-const maxDelayMs = 30_000;
-// Someone is likely installing the CRD right now, and asking costs the server next to nothing.
-const maxMissingDelayMs = 5000;
-// A watch that lasted this long counts as having worked.
-const stableMs = 10_000;
-const provenMs = 1000;
-
-/** Mirrors a collection into a sink for as long as it runs: list, watch, and list again when it must. */
-export class Reflector<T extends StoredObject> {
-  /** Undefined whenever the next step is a list. */
-  private position?: { resourceVersion: string };
-  private missing = false;
-  private failures = 0;
+interface Listing {
+  readonly step: 'list';
   /** Lists in a row that expired before their last page. */
-  private expiredLists = 0;
-  private failedAt?: number;
-  private openedAt?: number;
+  readonly expiries: number;
+}
+
+interface Watching {
+  readonly step: 'watch';
+  /** Moves on with each event and bookmark. */
+  readonly position: { resourceVersion: string };
+  openedAt?: number;
+}
+
+interface BackingOff {
+  readonly step: 'backoff';
+  readonly next: Listing | Watching;
+}
+
+type State = Listing | Watching | BackingOff;
+
+/** A refusal is an answer and no outage: it lasts until someone changes the cluster, and a restart is no cure. */
+type Health =
+  | { readonly is: 'up' }
+  | { readonly is: 'down'; readonly since: number }
+  | { readonly is: 'refused'; readonly missing: boolean };
+
+const relist: Listing = { step: 'list', expiries: 0 };
+
+/**
+ * Mirrors a collection into a sink for as long as it runs.
+ *
+ *     list     done                        -> watch
+ *              failed                      -> backoff -> list
+ *     watch    ran its time                -> watch
+ *              cut short, or failed        -> backoff -> watch
+ *              refused, or version is gone -> backoff -> list
+ */
+export class Reflector<T extends StoredObject> {
+  private state: State = relist;
+  private health: Health = { is: 'up' };
+  /** Set from a refusal until a watch opens again, whatever else fails between. */
+  private refused = false;
+  private backoffs = 0;
 
   constructor(
-    private readonly collection: Collection<T>,
+    private readonly source: ListWatch<T>,
     private readonly sink: Sink<T>,
   ) {}
 
-  /** For how long the sink may have been missing changes. Zero while all is well. */
+  /** For how long the sink may have been missing changes without being told. Zero while all is well. */
   get downMs(): number {
-    // The server opens a watch before it finds fault with it, so one must stand a moment to count.
-    const proven = this.openedAt !== undefined && performance.now() - this.openedAt > provenMs;
-    return this.failedAt === undefined || proven ? 0 : Math.max(1, performance.now() - this.failedAt);
+    const { state, health } = this;
+    if (health.is !== 'down' || (state.step === 'watch' && this.isProven(state))) return 0;
+    return Math.max(1, performance.now() - health.since);
   }
 
   /** Never rejects; resolves once `signal` aborts. */
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      let failure: Error | undefined;
+      const { state } = this;
       try {
-        this.position ??= await this.list(signal);
-        await this.collection.watch(this.position, {
-          signal,
-          onOpen: () => (this.openedAt = performance.now()),
-          onEvent: (event) => this.sink.change(event),
-        });
+        if (state.step === 'list') this.state = await this.list(state, signal);
+        else if (state.step === 'watch') this.state = await this.watch(state, signal);
+        else this.state = await this.backOff(state, signal);
       } catch (error) {
-        if (signal.aborted) return;
-        failure = error as Error;
+        if (!signal.aborted && state.step !== 'backoff')
+          this.state = { step: 'backoff', next: this.recover(state, error as Error) };
       }
-      const lasted = this.openedAt === undefined ? 0 : performance.now() - this.openedAt;
-      this.openedAt = undefined;
-      if (lasted > provenMs) this.failedAt = undefined;
-      if (lasted > stableMs) this.failures = 0;
-      if (failure) this.recover(failure);
-      // A proxy that ends each watch at once reports no error, and yet changes come late.
-      else if (lasted <= provenMs) this.failedAt ??= performance.now();
-      // One that ended before its time probably ended for everyone, so the reconnects are spread out.
-      if (lasted < (watchSeconds - 1) * 1000) await this.pause(signal);
     }
   }
 
-  private async list(signal: AbortSignal): Promise<{ resourceVersion: string }> {
-    this.sink.listing?.();
+  private async list({ expiries }: Listing, signal: AbortSignal): Promise<State> {
+    this.sink.onListStart?.();
     const objects: T[] = [];
     let resourceVersion = '';
     // One that keeps expiring between its pages would never end, so it is asked for whole.
-    for await (const page of this.collection.pages(signal, this.expiredLists > 1 ? 0 : undefined)) {
-      for (const item of page.items) objects.push(this.sink.prepare(item));
+    for await (const page of this.source.pages(signal, expiries > 1 ? 0 : undefined)) {
+      for (const item of page.items) objects.push(this.sink.transform(item));
       resourceVersion = page.resourceVersion;
     }
-    if (this.missing) this.failures = 0;
-    this.missing = false;
-    this.expiredLists = 0;
-    this.sink.replace(objects, resourceVersion);
-    return { resourceVersion };
+    this.sink.onList(objects, resourceVersion);
+    return { step: 'watch', position: { resourceVersion } };
   }
 
-  private recover(error: Error): void {
-    if (isApiError(error, 'NotFound')) {
-      this.position = this.failedAt = undefined;
-      if (this.missing) return;
-      this.missing = true;
-      this.sink.listing?.();
-      this.sink.replace([], undefined);
-      return;
+  private async watch(state: Watching, signal: AbortSignal): Promise<State> {
+    const { watchSeconds, watchStableMs } = this.source.timing;
+    const onOpen = (): void => {
+      state.openedAt = performance.now();
+      if (!this.refused) return;
+      this.refused = false;
+      this.health = { is: 'up' };
+      this.backoffs = 0;
+      this.sink.onRefusal(undefined);
+    };
+    try {
+      await this.source.watch(state.position, { signal, onOpen, onEvent: (e) => this.sink.onEvent(e) });
+    } finally {
+      if (this.isProven(state)) this.health = { is: 'up' };
+      if (openMs(state) > watchStableMs) this.backoffs = 0;
     }
-    this.failedAt ??= performance.now();
-    const expired = isApiError(error) && error.code === 410;
-    // A version from the future means that etcd was restored from a backup.
-    const ahead =
-      isApiError(error) &&
-      error.status.details?.causes?.some(({ reason }) => reason === 'ResourceVersionTooLarge');
-    if (expired && !this.position) this.expiredLists++;
-    if (expired || ahead) this.position = undefined;
-    if (!expired) this.sink.failed(error);
+    const next: Watching = { step: 'watch', position: state.position };
+    // A proxy that ends each watch at once reports no error, and yet changes come late.
+    if (!this.isProven(state)) this.markDown();
+    // One that ended before its time probably ended for everyone, so the reconnects are spread out.
+    return openMs(state) < watchSeconds * 950 ? { step: 'backoff', next } : next;
   }
 
-  private async pause(signal: AbortSignal): Promise<void> {
-    const least = Math.min(
-      firstDelayMs * 2 ** this.failures++,
-      (this.missing ? maxMissingDelayMs : maxDelayMs) / 2,
-    );
-    await wait(least * (1 + Math.random()), signal).catch(() => undefined);
+  private async backOff({ next }: BackingOff, signal: AbortSignal): Promise<State> {
+    const { firstBackoffMs, maxBackoffMs, maxMissingBackoffMs } = this.source.timing;
+    const most = this.health.is === 'refused' && this.health.missing ? maxMissingBackoffMs : maxBackoffMs;
+    const least = Math.min(firstBackoffMs * 2 ** this.backoffs++, most / 2);
+    await wait(least * (1 + Math.random()), signal);
+    return next;
   }
+
+  private recover(state: Listing | Watching, error: Error): Listing | Watching {
+    if (isApiError(error) && (error.code === 403 || error.code === 404)) {
+      this.refused = true;
+      this.health = { is: 'refused', missing: error.code === 404 };
+      this.sink.onRefusal(error);
+      return relist;
+    }
+    this.markDown();
+    if (isApiError(error) && error.code === 410)
+      return state.step === 'list' ? { step: 'list', expiries: state.expiries + 1 } : relist;
+    this.sink.onError(error);
+    if (state.step === 'list') return state;
+    return isFromTheFuture(error) ? relist : { step: 'watch', position: state.position };
+  }
+
+  private markDown(): void {
+    if (this.health.is !== 'down') this.health = { is: 'down', since: performance.now() };
+  }
+
+  private isProven(state: Watching): boolean {
+    return openMs(state) > this.source.timing.watchProvenMs;
+  }
+}
+
+function openMs({ openedAt }: Watching): number {
+  return openedAt === undefined ? 0 : performance.now() - openedAt;
+}
+
+/** Our version is ahead of the server's, which means that etcd was restored from a backup. */
+function isFromTheFuture(error: Error): boolean {
+  return (
+    isApiError(error) &&
+    !!error.status.details?.causes?.some(({ reason }) => reason === 'ResourceVersionTooLarge')
+  );
 }

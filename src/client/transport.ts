@@ -7,6 +7,7 @@ import type { ClusterConfig } from './config.js';
 import { loadCredentials, type Credentials } from './credentials.js';
 import { ConfigError, ConnectionError, failureOf } from './errors.js';
 import { proxyFor } from './proxy.js';
+import { clientTiming, type ClientTiming } from './timing.js';
 
 /** One call to the API server. */
 export interface ApiRequest {
@@ -35,6 +36,7 @@ export interface ApiResponse {
 
 export interface TransportHooks {
   readonly userAgent?: string;
+  readonly timing?: Partial<ClientTiming>;
   /** Called with each warning that the server sends, such as for a deprecated version. */
   readonly onWarning?: (message: string) => void;
   /** Called after every attempt; `code` is undefined when no answer came. */
@@ -62,6 +64,7 @@ const keepAlive = { keepAliveTimeout: 10_000, keepAliveMaxTimeout: 10_000 };
 
 /** Authenticated HTTP to one API server, over kept-alive connections. */
 export class Transport {
+  readonly timing: ClientTiming;
   private session?: Session;
   private loading?: Promise<Session>;
   private staleAt = 0;
@@ -72,7 +75,9 @@ export class Transport {
   constructor(
     readonly config: ClusterConfig,
     private readonly hooks: TransportHooks = {},
-  ) {}
+  ) {
+    this.timing = { ...clientTiming, ...hooks.timing };
+  }
 
   async json<T>(request: ApiRequest): Promise<T> {
     const { text } = await this.send(request);
@@ -179,7 +184,7 @@ export class Transport {
   }
 
   private attempt(session: Session, request: ApiRequest, stream?: Stream): Promise<Attempt> {
-    const { method = 'GET', body, signal, timeoutMs = 30_000 } = request;
+    const { method = 'GET', body, signal, timeoutMs = this.timing.requestMs } = request;
     const { server } = this.config;
     const { guard, onResponse, userAgent = 'opkit' } = this.hooks;
     this.checkOpen(signal);

@@ -166,7 +166,8 @@ describe.concurrent('an informer', () => {
       (exchange) => exchange.reply(text!),
     );
     const ignore = () => undefined;
-    const sink = { prepare: (object: any) => object, replace: ignore, change: ignore, failed: ignore };
+    const transform = (object: any) => object;
+    const sink = { transform, onList: ignore, onEvent: ignore, onRefusal: ignore, onError: ignore };
     const reflector = new Reflector(new Collection(client.transport, Note, { namespace }), sink);
     const stop = new AbortController();
     context.onTestFinished(() => stop.abort());

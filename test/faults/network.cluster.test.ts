@@ -337,7 +337,7 @@ test('/readyz names each watch that has not started or is down, and /healthz wai
   await context.expect.poll(site.proxy.openWatches).toBe(watches);
   await context.expect.poll(() => probe('/readyz')).toBe('200 ok');
 
-  site.proxy.inject(isSecrets, (exchange) => exchange.refuse(403));
+  site.proxy.inject(isSecrets, (exchange) => exchange.refuse(500));
   site.proxy.endWatches();
   await context.expect
     .poll(() => probe('/readyz'))

@@ -1,5 +1,6 @@
 import { Collection, type WatchEvent } from '../../client/collection.js';
-import { Reflector } from '../../client/reflector.js';
+import type { ApiError } from '../../client/errors.js';
+import { Reflector, type ListWatch } from '../../client/reflector.js';
 import { Store } from '../../client/store.js';
 import type { Transport } from '../../client/transport.js';
 import type { Log } from '../../controller/define.js';
@@ -34,11 +35,18 @@ export interface Change {
 export type Learned =
   { readonly object: Live; readonly evenUnselected?: boolean } | { readonly goneUid: string };
 
+/** Why a kind cannot be listed. What the store holds of it is then the last that was seen, or nothing. */
+export interface Problem {
+  readonly reason: 'KindMissing' | 'Forbidden';
+  readonly message: string;
+}
+
 /** One list and watch: of a namespace, or of the whole cluster. */
 interface Shard {
   readonly namespace?: string;
   readonly reflector: Reflector<StoredObject>;
   listed: boolean;
+  problem?: Problem;
   /** The version of the latest list or event. */
   seen?: string;
   /** While a list is read: the keys that our requests have touched, which may be newer than it. */
@@ -62,9 +70,8 @@ export class Cache {
   readonly store = new Store<Live>();
   readonly kind: Kind;
   readonly onChange: ((change: Change) => void)[] = [];
-  /** Called when the first list is in, and when the kind's CRD comes or goes. */
+  /** Called when a first list is in, and when a problem comes or goes. */
   readonly onState: (() => void)[] = [];
-  installed = true;
   private readonly shards = new Map<string | undefined, Shard>();
   private readonly holds = new Map<string, Hold>();
   /** What we deleted, until the watch agrees. */
@@ -74,36 +81,39 @@ export class Cache {
   constructor(
     readonly props: CacheProps,
     private readonly context: CacheContext,
-  ) {
-    const { kind, selector, metadataOnly } = props;
-    this.kind = kind;
-    this.selects = compileSelector(selector ?? '');
-    for (const namespace of (kind.namespaced && context.namespaces) || [undefined]) {
-      const collection = new Collection(context.transport, kind, {
+    private readonly sourceOf = (namespace: string | undefined): ListWatch<StoredObject> =>
+      new Collection(context.transport, props.kind, {
         namespace,
-        labelSelector: selector,
-        metadataOnly,
-      });
-      const reflector: Reflector<StoredObject> = new Reflector(collection, {
-        listing: () => (shard.touched = new Set()),
-        prepare: (object) => this.prepare(object) as StoredObject,
-        replace: (objects, version) => this.replace(shard, objects, version),
-        change: (event) => {
-          shard.seen = event.object.metadata.resourceVersion;
-          const hold = this.holds.get(keyOf(event.object.metadata));
-          if (hold) hold.events.push(event);
-          else this.hear(event);
-        },
-        failed: ({ message }) =>
-          context.log.warn({ resource: resourceName(kind), error: message }, 'Cannot watch'),
-      });
-      const shard: Shard = { namespace, reflector, listed: false };
-      this.shards.set(namespace, shard);
-    }
+        labelSelector: props.selector,
+        metadataOnly: props.metadataOnly,
+      }),
+  ) {
+    this.kind = props.kind;
+    this.selects = compileSelector(props.selector ?? '');
+    for (const namespace of (props.kind.namespaced && context.namespaces) || [undefined])
+      this.addShard(namespace);
   }
 
+  /** Every namespace has been listed, or has a `problem`. */
   get filled(): boolean {
-    return [...this.shards.values()].every(({ listed }) => listed);
+    return [...this.shards.values()].every(({ listed, problem }) => listed || problem);
+  }
+
+  /** False while the cluster does not serve the kind in this version. */
+  get installed(): boolean {
+    return ![...this.shards.values()].some(({ problem }) => problem?.reason === 'KindMissing');
+  }
+
+  /** Why the kind cannot be listed in `namespace`, or without one, somewhere that is watched. */
+  problem(namespace?: string): Problem | undefined {
+    if (namespace) return this.shardOf(namespace)?.problem;
+    return [...this.shards.values()].find(({ problem }) => problem)?.problem;
+  }
+
+  /** Set when it is forbidden in every namespace that it watches, and so of no use at all. */
+  get forbidden(): Problem | undefined {
+    const problems = [...this.shards.values()].map(({ problem }) => problem);
+    return problems.every((problem) => problem?.reason === 'Forbidden') ? problems[0] : undefined;
   }
 
   /** For how long it may have been missing changes. */
@@ -131,25 +141,74 @@ export class Cache {
       if (learned && 'object' in learned) {
         const { resourceVersion } = learned.object.metadata;
         while (hold.events[0] && newer(resourceVersion, hold.events[0].object.metadata.resourceVersion)) {
-          this.hear(hold.events.shift() as WatchEvent<StoredObject>);
+          this.onEvent(hold.events.shift() as WatchEvent<StoredObject>);
         }
-        this.absorb(key, learned, hold, origin);
-      } else if (learned) this.bury(key, learned.goneUid, origin);
+        this.onResponse(key, learned, hold, origin);
+      } else if (learned) this.addTombstone(key, learned.goneUid, origin);
       if (--hold.count > 0) return;
       this.holds.delete(key);
-      for (const event of hold.events) this.hear(event);
+      for (const event of hold.events) this.onEvent(event);
     };
+  }
+
+  private addShard(namespace: string | undefined): void {
+    const reflector: Reflector<StoredObject> = new Reflector(this.sourceOf(namespace), {
+      onListStart: () => (shard.touched = new Set()),
+      transform: (object) => this.transform(object) as StoredObject,
+      onList: (objects, version) => this.replace(shard, objects, version),
+      onEvent: (event) => {
+        shard.seen = event.object.metadata.resourceVersion;
+        const hold = this.holds.get(keyOf(event.object.metadata));
+        if (hold) hold.events.push(event);
+        else this.onEvent(event);
+      },
+      onRefusal: (error) => this.onRefusal(shard, error),
+      onError: ({ message }) =>
+        this.context.log.warn(
+          { resource: resourceName(this.kind), namespace, error: message },
+          'Cannot watch',
+        ),
+    });
+    const shard: Shard = { namespace, reflector, listed: false };
+    this.shards.set(namespace, shard);
+  }
+
+  private onRefusal(shard: Shard, error: ApiError | undefined): void {
+    const resource = resourceName(this.kind);
+    const problem: Problem | undefined =
+      error?.code === 404
+        ? {
+            reason: 'KindMissing',
+            message: `The cluster does not serve ${resource} ${this.kind.version}; install its CRD`,
+          }
+        : error && { reason: 'Forbidden', message: error.message };
+    if (problem?.reason === shard.problem?.reason) return;
+    const { log } = this.context;
+    const { namespace, problem: previous } = shard;
+    const wasInstalled = this.installed;
+    shard.problem = problem;
+    if (problem?.reason === 'Forbidden')
+      log.warn({ resource, namespace, error: problem.message }, 'Cannot watch');
+    else if (previous?.reason === 'Forbidden') log.info({ resource, namespace }, 'Allowed to watch again');
+    if (wasInstalled && !this.installed)
+      log.warn({ resource }, 'The kind is not installed; waiting for its CRD');
+    else if (!wasInstalled && this.installed) log.info({ resource }, 'The kind is now installed');
+    this.notify();
+  }
+
+  private notify(): void {
+    for (const listener of this.onState) listener();
   }
 
   private shardOf(namespace: string | undefined): Shard | undefined {
     return this.shards.get(undefined) ?? this.shards.get(namespace);
   }
 
-  private prepare(object: StoredObject): Live {
+  private transform(object: StoredObject): Live {
     return this.props.metadataOnly ? withoutData(object) : toCached(object, this.context.managers);
   }
 
-  private absorb(
+  private onResponse(
     held: string,
     learned: Extract<Learned, { object: Live }>,
     hold: Hold,
@@ -167,7 +226,7 @@ export class Cache {
     this.put(key, evenUnselected || this.selects(labels) ? form : undefined, origin);
   }
 
-  private bury(key: string, uid: string, origin: string): void {
+  private addTombstone(key: string, uid: string, origin: string): void {
     const metadata = this.store.objects.get(key)?.metadata;
     if (metadata?.uid !== uid) return;
     this.tombstones.set(key, metadata);
@@ -176,52 +235,45 @@ export class Cache {
   }
 
   /** Whether this is what we deleted, or an even earlier object of its name. */
-  private buried(key: string, { uid, resourceVersion }: Live['metadata']): boolean {
+  private hasTombstone(key: string, { uid, resourceVersion }: Live['metadata']): boolean {
     const tombstone = this.tombstones.get(key);
     return !!tombstone && (tombstone.uid === uid || newer(tombstone.resourceVersion, resourceVersion));
   }
 
-  private hear({ type, object }: WatchEvent<StoredObject>): void {
+  private onEvent({ type, object }: WatchEvent<StoredObject>): void {
     const { uid, resourceVersion } = object.metadata;
     const key = keyOf(object.metadata);
     const cached = this.store.objects.get(key)?.metadata.resourceVersion;
-    if (this.buried(key, object.metadata)) {
+    if (this.hasTombstone(key, object.metadata)) {
       if (type === 'DELETED' && this.tombstones.get(key)?.uid === uid) this.tombstones.delete(key);
     } else if (type === 'DELETED') {
       if (cached && !newer(cached, resourceVersion)) this.put(key, undefined);
-    } else if (newer(resourceVersion, cached)) this.put(key, this.prepare(object));
+    } else if (newer(resourceVersion, cached)) this.put(key, this.transform(object));
   }
 
-  private replace(shard: Shard, objects: Live[], version: string | undefined): void {
+  private replace(shard: Shard, objects: Live[], version: string): void {
     const mine = (key: string): boolean => !shard.namespace || key.startsWith(`${shard.namespace}/`);
-    const origin = shard.listed ? undefined : 'list';
+    // `onState` tells of these as a whole.
+    const origin = shard.listed && !shard.problem ? undefined : 'list';
     const listed = new Map(objects.map((object) => [keyOf(object.metadata), object]));
     for (const key of [...this.tombstones.keys()].filter(mine)) {
       // A list that was begun after the delete is the truth, even if a restored etcd has brought the object back.
       const metadata = listed.get(key)?.metadata;
       if (!shard.touched?.has(key)) this.tombstones.delete(key);
-      else if (metadata && this.buried(key, metadata)) listed.delete(key);
+      else if (metadata && this.hasTombstone(key, metadata)) listed.delete(key);
     }
     for (const [key, hold] of this.holds)
       if (mine(key)) Object.assign(hold, { events: [], listedAt: version });
 
     for (const key of new Set([...listed.keys(), ...[...this.store.objects.keys()].filter(mine)])) {
       const cached = this.store.objects.get(key)?.metadata.resourceVersion;
-      if (cached && version && shard.touched?.has(key) && newer(cached, version)) continue;
+      if (cached && shard.touched?.has(key) && newer(cached, version)) continue;
       if (cached !== listed.get(key)?.metadata.resourceVersion) this.put(key, listed.get(key), origin);
     }
 
-    const installed = version !== undefined;
-    const news = !shard.listed || installed !== this.installed;
-    if (installed !== this.installed) {
-      this.context.log[installed ? 'info' : 'warn'](
-        { resource: resourceName(this.kind) },
-        installed ? 'The kind is now installed' : 'The kind is not installed; waiting for its CRD',
-      );
-    }
-    this.installed = installed;
+    const first = !shard.listed && !shard.problem;
     Object.assign(shard, { listed: true, seen: version, touched: undefined });
-    if (news) for (const listener of this.onState) listener();
+    if (first) this.notify();
   }
 
   private put(key: string, next: Live | undefined, origin?: string): void {

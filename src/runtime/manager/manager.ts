@@ -213,6 +213,7 @@ export class Manager {
       this.election?.problem,
       this.webhooks?.problem(),
       ...this.watchProblems((cache) => !needsUs(cache) && (!cache.filled || cache.downMs > 0)),
+      ...this.cluster.caches.map(({ forbidden }) => forbidden?.message),
     ].filter((problem) => problem !== undefined);
   }
 

@@ -1,0 +1,28 @@
+/** How long the client waits for things. Tests shorten these instead of waiting them out. */
+export interface ClientTiming {
+  /** For one attempt at a request, its answer included. */
+  readonly requestMs: number;
+  /** The least time that a healthy watch lasts. The server counts in whole seconds. */
+  readonly watchSeconds: number;
+  /** How long past its time a watch may stay open before it counts as silent. */
+  readonly watchGraceMs: number;
+  /** The server opens a watch before it finds fault with it, so one must stand this long to count. */
+  readonly watchProvenMs: number;
+  /** A watch that lasted this long starts the backoff afresh. */
+  readonly watchStableMs: number;
+  readonly firstBackoffMs: number;
+  readonly maxBackoffMs: number;
+  /** While a kind is missing. Someone is likely installing its CRD, and asking costs the server next to nothing. */
+  readonly maxMissingBackoffMs: number;
+}
+
+export const clientTiming: ClientTiming = {
+  requestMs: 30_000,
+  watchSeconds: 25,
+  watchGraceMs: 8000,
+  watchProvenMs: 1000,
+  watchStableMs: 10_000,
+  firstBackoffMs: 800,
+  maxBackoffMs: 30_000,
+  maxMissingBackoffMs: 5000,
+};

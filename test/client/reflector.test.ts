@@ -1,0 +1,143 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Reflector } from '../../src/client/reflector.js';
+import { object, pass, refusal, scriptedSource, usePausedClock } from './scripted.js';
+
+usePausedClock();
+
+function start() {
+  const source = scriptedSource();
+  const told: string[] = [];
+  const reflector = new Reflector<any>(source, {
+    transform: (each) => each.metadata.name,
+    onList: (names, version) => told.push(`list ${names} at ${version}`),
+    onEvent: ({ type, object }) => told.push(`${type} ${object.metadata.name}`),
+    onRefusal: (error) => told.push(error ? `refused ${error.code}` : 'allowed'),
+    onError: ({ message }) => told.push(`error: ${message}`),
+  });
+  const stop = new AbortController();
+  const ended = reflector.run(stop.signal);
+  onTestFinished(() => stop.abort());
+  return { source, told, reflector, stop, ended };
+}
+
+async function watching() {
+  const started = start();
+  await started.source.page([object('one', 1)], 5);
+  started.source.open();
+  started.told.length = 0;
+  return started;
+}
+
+test('lists, then goes from one watch to the next with no pause', async () => {
+  const { source, told } = start();
+  await source.page([object('one', 1)], 5, true);
+  await source.page([object('two', 2)], 5);
+  source.open();
+  source.event('ADDED', object('three', 6));
+  await pass(25_000);
+  await source.end();
+  expect(told).toEqual(['list one,two at 5', 'ADDED three']);
+  expect(source.calls).toEqual(['list', 'watch 5', 'watch 6']);
+});
+
+test.for([500, 410, 403, 404])('passes on no part of a list whose second page gives %i', async (code) => {
+  const { source, told } = start();
+  await source.page([object('one', 1)], 5, true);
+  await source.end(refusal(code));
+  await source.backoff();
+  await source.page([object('two', 6)], 7);
+  expect(told.filter((line) => line.startsWith('list'))).toEqual(['list two at 7']);
+});
+
+test.for([
+  [500, [800, 1600, 3200, 6400, 12_800, 15_000, 15_000]],
+  [403, [800, 1600, 3200, 6400, 12_800, 15_000, 15_000]],
+  [404, [800, 1600, 2500, 2500]],
+] as const)('backs off after each %i, and jitter at most doubles that', async ([code, expected]) => {
+  const { source } = start();
+  const waits = [];
+  while (waits.length < expected.length) {
+    await source.end(refusal(code));
+    waits.push(await source.backoff());
+  }
+  expect(waits).toEqual(expected);
+  vi.mocked(Math.random).mockReturnValue(1);
+  await source.end(refusal(code));
+  expect(await source.backoff()).toBe(2 * expected.at(-1)!);
+});
+
+test('starts the backoff afresh only after a watch that lasted', async () => {
+  const { source } = await watching();
+  const waits = [];
+  for (const lasts of [0, 2000, 2000, 11_000]) {
+    source.open();
+    await pass(lasts);
+    await source.end();
+    waits.push(await source.backoff());
+  }
+  expect(waits).toEqual([800, 1600, 3200, 800]);
+});
+
+test.for([
+  ['a broken connection', new Error('reset'), 'watch 6'],
+  ['a 500', refusal(500), 'watch 6'],
+  ['an expired version', refusal(410), 'list'],
+  ['a restored etcd', refusal(504, { causes: [{ reason: 'ResourceVersionTooLarge' }] }), 'list'],
+  ['a 403', refusal(403), 'list'],
+  ['a 404', refusal(404), 'list'],
+] as const)('after %s, a watch goes on as it must', async ([, error, next]) => {
+  const { source } = await watching();
+  source.event('ADDED', object('two', 6));
+  await source.end(error);
+  await source.backoff();
+  expect(source.calls.slice(2)).toEqual([next]);
+});
+
+test('asks for a list whole once it has expired twice between pages', async () => {
+  const { source, told } = start();
+  for (const code of [410, 500, 410]) {
+    await source.end(refusal(code));
+    await source.backoff();
+  }
+  expect(source.calls).toEqual(['list', 'list', 'list', 'list whole']);
+  expect(told).toEqual(['error: refused with 500']);
+});
+
+test('is down from the first failure until a watch has stood for a second', async () => {
+  const { source, reflector } = await watching();
+  expect(reflector.downMs).toBe(0);
+  await source.end(new Error('reset'));
+  await source.backoff();
+  // As from a proxy that ends each watch at once.
+  source.open();
+  await source.end();
+  await source.backoff();
+  source.open();
+  await pass(1000);
+  expect(reflector.downMs).toBe(3400);
+  await pass(1);
+  expect(reflector.downMs).toBe(0);
+});
+
+test('a refusal is no outage, and ends only when a watch opens', async () => {
+  const { source, told, reflector } = await watching();
+  await source.end(refusal(403));
+  await source.backoff();
+  await source.page([], 8);
+  await source.end(refusal(403));
+  await source.backoff();
+  expect(reflector.downMs).toBe(0);
+  await source.end(new Error('reset'));
+  await source.backoff();
+  await source.page([], 9);
+  source.open();
+  expect(told).toEqual(['refused 403', 'list  at 8', 'refused 403', 'error: reset', 'list  at 9', 'allowed']);
+});
+
+test('stops in the middle of a backoff, and leaves no timer', async () => {
+  const { source, stop, ended } = start();
+  await source.end(refusal(500));
+  stop.abort();
+  await ended;
+  expect([source.calls, vi.getTimerCount()]).toEqual([['list'], 0]);
+});
