@@ -3,6 +3,7 @@ import { chmod, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build, type BuildFailure, type Message } from 'esbuild';
 import { warn } from './common.js';
+import { fitHeap } from './heap.js';
 
 /** What runs in the image, by its name there. Only this repository has the second. */
 const programs = { manager: 'operators/manager.ts', sync: 'cli/sync-main.ts' };
@@ -25,7 +26,7 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     platform: 'node',
     format: 'esm',
     target: 'node20',
-    banner: { js: requireShim },
+    banner: { js: requireShim + fitHeap },
     // Code may tell things apart by their class's name, which bundling would otherwise change.
     keepNames: true,
     minifyWhitespace: true,
