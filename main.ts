@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { App } from 'cdk8s';
-import { OperatorChart, SampleChart } from 'cdk8s-operator-kit/constructs';
+import { OperatorChart, SampleChart, type PodSettings } from 'cdk8s-operator-kit/constructs';
 import { elasticsearchSample } from './operators/elasticsearch/sample.js';
 import { guestbookSample } from './operators/guestbook/sample.js';
 import { monitorStackSample } from './operators/monitor-stack/sample.js';
@@ -8,10 +8,13 @@ import { operator } from './operators/operator.js';
 import { redisSample } from './operators/redis/sample.js';
 import { SelfMonitoringChart } from './operators/self-monitoring/chart.js';
 
+// For every Pod in dist/. On OpenShift, set platformIds.
+const pods: PodSettings = {};
+
 const app = new App();
-const { names } = new OperatorChart(app, 'operator', { operator, image: 'opkit:0.1.0' });
+const { names } = new OperatorChart(app, 'operator', { ...pods, operator, image: 'opkit:0.1.0' });
 // kubectl applies files in the order of their names, and the operator's holds the namespace.
-new SelfMonitoringChart(app, 'self-monitoring', names);
+new SelfMonitoringChart(app, 'self-monitoring', names, pods);
 app.synth();
 
 // One kubectl apply cannot create both a CRD and its resources, and it leaves subfolders alone.

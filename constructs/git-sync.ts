@@ -21,9 +21,11 @@ import { DNS_LABEL, NAMESPACE_NAME } from '../src/kube/names.js';
 import { problemWithSource } from '../src/util/git-source.js';
 import { Manifest } from './manifest.js';
 import { restrictedContainer, restrictedPod } from './workload/pod-security.js';
+import { podProblems, podTemplate, type PodSettings } from './workload/pod-settings.js';
+import { throwIfAny } from './workload/problems.js';
 import type { SecretKey } from './workload/workload.js';
 
-export interface GitSyncProps {
+export interface GitSyncProps extends PodSettings {
   /** The repository's `https://` address. */
   readonly repository: string;
   /** An image that holds `/app/sync.js`. */
@@ -61,8 +63,6 @@ export interface GitSyncProps {
   readonly fieldManager?: string;
   /** @default - requests of 50m and 128Mi, and a limit of 512Mi */
   readonly resources?: ResourceRequirements;
-  /** Names of Secrets in the namespace. @default [] */
-  readonly imagePullSecrets?: readonly string[];
 }
 
 const ports = { webhook: 8080, status: 8081 };
@@ -81,6 +81,7 @@ export class GitSync extends Construct {
     this.namespace = namespace;
     const problem = problemWith({ ...props, name, namespace });
     if (problem) throw new Error(`GitSync ${name}: ${problem}`);
+    throwIfAny(`GitSync ${name}`, podProblems('', props));
 
     const { namespaces = [namespace] } = props;
     const home = (namespaces !== 'all' && namespaces[0]) || namespace;
@@ -95,7 +96,7 @@ export class GitSync extends Construct {
         // Two at once could apply different commits over each other.
         strategy: { type: 'Recreate' },
         selector: { matchLabels: labels },
-        template: { metadata: { labels }, spec: podSpec(this, home, props) },
+        template: podTemplate(props, { metadata: { labels }, spec: podSpec(this, home, props) }),
       },
     });
     new Manifest(this, 'service', Service, {
@@ -210,7 +211,6 @@ function podSpec(named: Named, home: string, props: GitSyncProps): PodSpec {
   return {
     serviceAccountName: named.name,
     securityContext: restrictedPod(65532),
-    imagePullSecrets: props.imagePullSecrets?.map((name) => ({ name })),
     containers: [
       {
         name: 'sync',

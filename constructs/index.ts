@@ -8,6 +8,7 @@ export type { MonitoringStackProps, RuleGroup } from './monitoring/props.js';
 export { OperatorChart, type OperatorChartProps } from './operator/chart.js';
 export type { OperatorNames } from './operator/names.js';
 export { restrictedContainer, restrictedPod } from './workload/pod-security.js';
+export type { PodSettings } from './workload/pod-settings.js';
 export { RedisServer, type RedisServerProps } from './workload/redis-server.js';
 export { SampleChart } from './operator/sample-chart.js';
 export type { Problem } from './workload/problems.js';

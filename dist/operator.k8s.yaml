@@ -350,6 +350,628 @@ spec:
                         - name
                       type: object
                       x-kubernetes-map-type: atomic
+                    affinity:
+                      description: Where it runs, as in a Pod.
+                      properties:
+                        nodeAffinity:
+                          description: The nodes to run on.
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              description: The nodes that it prefers.
+                              items:
+                                properties:
+                                  preference:
+                                    description: The nodes.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests of the node's labels, which must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                              type: string
+                                            values:
+                                              description: The values to compare with.
+                                              items:
+                                                maxLength: 253
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchFields:
+                                        description: Tests of the node's name, which must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The field to test.
+                                              enum:
+                                                - metadata.name
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                              type: string
+                                            values:
+                                              description: The name of one node.
+                                              items:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                                type: string
+                                              maxItems: 1
+                                              minItems: 1
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                            - values
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                    type: object
+                                  weight:
+                                    description: How much it counts, from 1 to 100.
+                                    format: int64
+                                    maximum: 100
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                  - weight
+                                  - preference
+                                type: object
+                              maxItems: 64
+                              type: array
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              description: The nodes that it may run on.
+                              properties:
+                                nodeSelectorTerms:
+                                  description: One of these must match.
+                                  items:
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests of the node's labels, which must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                              type: string
+                                            values:
+                                              description: The values to compare with.
+                                              items:
+                                                maxLength: 253
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchFields:
+                                        description: Tests of the node's name, which must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The field to test.
+                                              enum:
+                                                - metadata.name
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                              type: string
+                                            values:
+                                              description: The name of one node.
+                                              items:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                                type: string
+                                              maxItems: 1
+                                              minItems: 1
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                            - values
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                    type: object
+                                  maxItems: 64
+                                  minItems: 1
+                                  type: array
+                              required:
+                                - nodeSelectorTerms
+                              type: object
+                          type: object
+                        podAffinity:
+                          description: The Pods to run beside.
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              description: Terms that it prefers to hold.
+                              items:
+                                properties:
+                                  podAffinityTerm:
+                                    description: The term.
+                                    properties:
+                                      labelSelector:
+                                        description: The other Pods.
+                                        properties:
+                                          matchExpressions:
+                                            description: Tests that must all pass.
+                                            items:
+                                              properties:
+                                                key:
+                                                  description: The label to test.
+                                                  maxLength: 317
+                                                  minLength: 1
+                                                  type: string
+                                                operator:
+                                                  description: The test.
+                                                  enum:
+                                                    - In
+                                                    - NotIn
+                                                    - Exists
+                                                    - DoesNotExist
+                                                  type: string
+                                                values:
+                                                  description: The values for In and NotIn.
+                                                  items:
+                                                    maxLength: 63
+                                                    type: string
+                                                  maxItems: 256
+                                                  type: array
+                                              required:
+                                                - key
+                                                - operator
+                                              type: object
+                                            maxItems: 64
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              maxLength: 63
+                                              type: string
+                                            description: Labels that must all be present, with these values.
+                                            maxProperties: 64
+                                            type: object
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      namespaceSelector:
+                                        description: More namespaces, by label.
+                                        properties:
+                                          matchExpressions:
+                                            description: Tests that must all pass.
+                                            items:
+                                              properties:
+                                                key:
+                                                  description: The label to test.
+                                                  maxLength: 317
+                                                  minLength: 1
+                                                  type: string
+                                                operator:
+                                                  description: The test.
+                                                  enum:
+                                                    - In
+                                                    - NotIn
+                                                    - Exists
+                                                    - DoesNotExist
+                                                  type: string
+                                                values:
+                                                  description: The values for In and NotIn.
+                                                  items:
+                                                    maxLength: 63
+                                                    type: string
+                                                  maxItems: 256
+                                                  type: array
+                                              required:
+                                                - key
+                                                - operator
+                                              type: object
+                                            maxItems: 64
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              maxLength: 63
+                                              type: string
+                                            description: Labels that must all be present, with these values.
+                                            maxProperties: 64
+                                            type: object
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        description: Their namespaces. Unset means its own.
+                                        items:
+                                          maxLength: 63
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                      topologyKey:
+                                        description: The label of nodes that says what counts as the same place.
+                                        maxLength: 317
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                    type: object
+                                  weight:
+                                    description: How much it counts, from 1 to 100.
+                                    format: int64
+                                    maximum: 100
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                                type: object
+                              maxItems: 64
+                              type: array
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  labelSelector:
+                                    description: The other Pods.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaceSelector:
+                                    description: More namespaces, by label.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Their namespaces. Unset means its own.
+                                    items:
+                                      maxLength: 63
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                  topologyKey:
+                                    description: The label of nodes that says what counts as the same place.
+                                    maxLength: 317
+                                    minLength: 1
+                                    type: string
+                                required:
+                                  - topologyKey
+                                type: object
+                              maxItems: 64
+                              type: array
+                          type: object
+                        podAntiAffinity:
+                          description: The Pods to keep away from.
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              description: Terms that it prefers to hold.
+                              items:
+                                properties:
+                                  podAffinityTerm:
+                                    description: The term.
+                                    properties:
+                                      labelSelector:
+                                        description: The other Pods.
+                                        properties:
+                                          matchExpressions:
+                                            description: Tests that must all pass.
+                                            items:
+                                              properties:
+                                                key:
+                                                  description: The label to test.
+                                                  maxLength: 317
+                                                  minLength: 1
+                                                  type: string
+                                                operator:
+                                                  description: The test.
+                                                  enum:
+                                                    - In
+                                                    - NotIn
+                                                    - Exists
+                                                    - DoesNotExist
+                                                  type: string
+                                                values:
+                                                  description: The values for In and NotIn.
+                                                  items:
+                                                    maxLength: 63
+                                                    type: string
+                                                  maxItems: 256
+                                                  type: array
+                                              required:
+                                                - key
+                                                - operator
+                                              type: object
+                                            maxItems: 64
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              maxLength: 63
+                                              type: string
+                                            description: Labels that must all be present, with these values.
+                                            maxProperties: 64
+                                            type: object
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      namespaceSelector:
+                                        description: More namespaces, by label.
+                                        properties:
+                                          matchExpressions:
+                                            description: Tests that must all pass.
+                                            items:
+                                              properties:
+                                                key:
+                                                  description: The label to test.
+                                                  maxLength: 317
+                                                  minLength: 1
+                                                  type: string
+                                                operator:
+                                                  description: The test.
+                                                  enum:
+                                                    - In
+                                                    - NotIn
+                                                    - Exists
+                                                    - DoesNotExist
+                                                  type: string
+                                                values:
+                                                  description: The values for In and NotIn.
+                                                  items:
+                                                    maxLength: 63
+                                                    type: string
+                                                  maxItems: 256
+                                                  type: array
+                                              required:
+                                                - key
+                                                - operator
+                                              type: object
+                                            maxItems: 64
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              maxLength: 63
+                                              type: string
+                                            description: Labels that must all be present, with these values.
+                                            maxProperties: 64
+                                            type: object
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        description: Their namespaces. Unset means its own.
+                                        items:
+                                          maxLength: 63
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                      topologyKey:
+                                        description: The label of nodes that says what counts as the same place.
+                                        maxLength: 317
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                    type: object
+                                  weight:
+                                    description: How much it counts, from 1 to 100.
+                                    format: int64
+                                    maximum: 100
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                                type: object
+                              maxItems: 64
+                              type: array
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  labelSelector:
+                                    description: The other Pods.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaceSelector:
+                                    description: More namespaces, by label.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Their namespaces. Unset means its own.
+                                    items:
+                                      maxLength: 63
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                  topologyKey:
+                                    description: The label of nodes that says what counts as the same place.
+                                    maxLength: 317
+                                    minLength: 1
+                                    type: string
+                                required:
+                                  - topologyKey
+                                type: object
+                              maxItems: 64
+                              type: array
+                          type: object
+                      type: object
                     dashboards:
                       description: The dashboards to provision.
                       items:
@@ -404,6 +1026,42 @@ spec:
                       description: The image. Its own tag or digest wins over tag. Unset means the official one.
                       maxLength: 512
                       pattern: ^[-._:/@a-zA-Z0-9]*$
+                      type: string
+                    imagePullSecrets:
+                      description: The credentials for pulling its images.
+                      items:
+                        properties:
+                          name:
+                            description: The name of a Secret in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                        required:
+                          - name
+                        type: object
+                      maxItems: 64
+                      type: array
+                    nodeSelector:
+                      additionalProperties:
+                        maxLength: 63
+                        type: string
+                      description: Labels that its node must have.
+                      maxProperties: 64
+                      type: object
+                    platformIds:
+                      description: Leaves the user and group IDs for the platform to assign, as OpenShift needs. Unset means false.
+                      type: boolean
+                    podAnnotations:
+                      additionalProperties:
+                        maxLength: 16384
+                        type: string
+                      description: Annotations for its Pods.
+                      maxProperties: 64
+                      type: object
+                    priorityClassName:
+                      description: The PriorityClass of its Pods.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       type: string
                     resources:
                       description: Unset means small requests and no limits.
@@ -466,6 +1124,38 @@ spec:
                       maxLength: 256
                       pattern: ^(\w[-.\w]{0,127}|(\w[-.\w]{0,127}@)?sha256:[0-9a-f]{64})?$
                       type: string
+                    tolerations:
+                      description: The taints that its node may have.
+                      items:
+                        properties:
+                          effect:
+                            description: The effect of the taint. Unset matches every effect.
+                            enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                            type: string
+                          key:
+                            description: The key of the taint. Empty matches every key.
+                            maxLength: 317
+                            type: string
+                          operator:
+                            description: Exists matches any value. Unset means Equal.
+                            enum:
+                              - Exists
+                              - Equal
+                            type: string
+                          tolerationSeconds:
+                            description: How long a NoExecute taint is borne.
+                            format: int64
+                            type: integer
+                          value:
+                            description: The value of the taint.
+                            maxLength: 63
+                            type: string
+                        type: object
+                      maxItems: 64
+                      type: array
                   type: object
                 labels:
                   additionalProperties:
@@ -482,6 +1172,628 @@ spec:
                   default: {}
                   description: The Prometheus server.
                   properties:
+                    affinity:
+                      description: Where it runs, as in a Pod.
+                      properties:
+                        nodeAffinity:
+                          description: The nodes to run on.
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              description: The nodes that it prefers.
+                              items:
+                                properties:
+                                  preference:
+                                    description: The nodes.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests of the node's labels, which must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                              type: string
+                                            values:
+                                              description: The values to compare with.
+                                              items:
+                                                maxLength: 253
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchFields:
+                                        description: Tests of the node's name, which must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The field to test.
+                                              enum:
+                                                - metadata.name
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                              type: string
+                                            values:
+                                              description: The name of one node.
+                                              items:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                                type: string
+                                              maxItems: 1
+                                              minItems: 1
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                            - values
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                    type: object
+                                  weight:
+                                    description: How much it counts, from 1 to 100.
+                                    format: int64
+                                    maximum: 100
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                  - weight
+                                  - preference
+                                type: object
+                              maxItems: 64
+                              type: array
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              description: The nodes that it may run on.
+                              properties:
+                                nodeSelectorTerms:
+                                  description: One of these must match.
+                                  items:
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests of the node's labels, which must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                                - Gt
+                                                - Lt
+                                              type: string
+                                            values:
+                                              description: The values to compare with.
+                                              items:
+                                                maxLength: 253
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchFields:
+                                        description: Tests of the node's name, which must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The field to test.
+                                              enum:
+                                                - metadata.name
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                              type: string
+                                            values:
+                                              description: The name of one node.
+                                              items:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                                type: string
+                                              maxItems: 1
+                                              minItems: 1
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                            - values
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                    type: object
+                                  maxItems: 64
+                                  minItems: 1
+                                  type: array
+                              required:
+                                - nodeSelectorTerms
+                              type: object
+                          type: object
+                        podAffinity:
+                          description: The Pods to run beside.
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              description: Terms that it prefers to hold.
+                              items:
+                                properties:
+                                  podAffinityTerm:
+                                    description: The term.
+                                    properties:
+                                      labelSelector:
+                                        description: The other Pods.
+                                        properties:
+                                          matchExpressions:
+                                            description: Tests that must all pass.
+                                            items:
+                                              properties:
+                                                key:
+                                                  description: The label to test.
+                                                  maxLength: 317
+                                                  minLength: 1
+                                                  type: string
+                                                operator:
+                                                  description: The test.
+                                                  enum:
+                                                    - In
+                                                    - NotIn
+                                                    - Exists
+                                                    - DoesNotExist
+                                                  type: string
+                                                values:
+                                                  description: The values for In and NotIn.
+                                                  items:
+                                                    maxLength: 63
+                                                    type: string
+                                                  maxItems: 256
+                                                  type: array
+                                              required:
+                                                - key
+                                                - operator
+                                              type: object
+                                            maxItems: 64
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              maxLength: 63
+                                              type: string
+                                            description: Labels that must all be present, with these values.
+                                            maxProperties: 64
+                                            type: object
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      namespaceSelector:
+                                        description: More namespaces, by label.
+                                        properties:
+                                          matchExpressions:
+                                            description: Tests that must all pass.
+                                            items:
+                                              properties:
+                                                key:
+                                                  description: The label to test.
+                                                  maxLength: 317
+                                                  minLength: 1
+                                                  type: string
+                                                operator:
+                                                  description: The test.
+                                                  enum:
+                                                    - In
+                                                    - NotIn
+                                                    - Exists
+                                                    - DoesNotExist
+                                                  type: string
+                                                values:
+                                                  description: The values for In and NotIn.
+                                                  items:
+                                                    maxLength: 63
+                                                    type: string
+                                                  maxItems: 256
+                                                  type: array
+                                              required:
+                                                - key
+                                                - operator
+                                              type: object
+                                            maxItems: 64
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              maxLength: 63
+                                              type: string
+                                            description: Labels that must all be present, with these values.
+                                            maxProperties: 64
+                                            type: object
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        description: Their namespaces. Unset means its own.
+                                        items:
+                                          maxLength: 63
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                      topologyKey:
+                                        description: The label of nodes that says what counts as the same place.
+                                        maxLength: 317
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                    type: object
+                                  weight:
+                                    description: How much it counts, from 1 to 100.
+                                    format: int64
+                                    maximum: 100
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                                type: object
+                              maxItems: 64
+                              type: array
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  labelSelector:
+                                    description: The other Pods.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaceSelector:
+                                    description: More namespaces, by label.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Their namespaces. Unset means its own.
+                                    items:
+                                      maxLength: 63
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                  topologyKey:
+                                    description: The label of nodes that says what counts as the same place.
+                                    maxLength: 317
+                                    minLength: 1
+                                    type: string
+                                required:
+                                  - topologyKey
+                                type: object
+                              maxItems: 64
+                              type: array
+                          type: object
+                        podAntiAffinity:
+                          description: The Pods to keep away from.
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              description: Terms that it prefers to hold.
+                              items:
+                                properties:
+                                  podAffinityTerm:
+                                    description: The term.
+                                    properties:
+                                      labelSelector:
+                                        description: The other Pods.
+                                        properties:
+                                          matchExpressions:
+                                            description: Tests that must all pass.
+                                            items:
+                                              properties:
+                                                key:
+                                                  description: The label to test.
+                                                  maxLength: 317
+                                                  minLength: 1
+                                                  type: string
+                                                operator:
+                                                  description: The test.
+                                                  enum:
+                                                    - In
+                                                    - NotIn
+                                                    - Exists
+                                                    - DoesNotExist
+                                                  type: string
+                                                values:
+                                                  description: The values for In and NotIn.
+                                                  items:
+                                                    maxLength: 63
+                                                    type: string
+                                                  maxItems: 256
+                                                  type: array
+                                              required:
+                                                - key
+                                                - operator
+                                              type: object
+                                            maxItems: 64
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              maxLength: 63
+                                              type: string
+                                            description: Labels that must all be present, with these values.
+                                            maxProperties: 64
+                                            type: object
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      namespaceSelector:
+                                        description: More namespaces, by label.
+                                        properties:
+                                          matchExpressions:
+                                            description: Tests that must all pass.
+                                            items:
+                                              properties:
+                                                key:
+                                                  description: The label to test.
+                                                  maxLength: 317
+                                                  minLength: 1
+                                                  type: string
+                                                operator:
+                                                  description: The test.
+                                                  enum:
+                                                    - In
+                                                    - NotIn
+                                                    - Exists
+                                                    - DoesNotExist
+                                                  type: string
+                                                values:
+                                                  description: The values for In and NotIn.
+                                                  items:
+                                                    maxLength: 63
+                                                    type: string
+                                                  maxItems: 256
+                                                  type: array
+                                              required:
+                                                - key
+                                                - operator
+                                              type: object
+                                            maxItems: 64
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              maxLength: 63
+                                              type: string
+                                            description: Labels that must all be present, with these values.
+                                            maxProperties: 64
+                                            type: object
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        description: Their namespaces. Unset means its own.
+                                        items:
+                                          maxLength: 63
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                      topologyKey:
+                                        description: The label of nodes that says what counts as the same place.
+                                        maxLength: 317
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                    type: object
+                                  weight:
+                                    description: How much it counts, from 1 to 100.
+                                    format: int64
+                                    maximum: 100
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                  - weight
+                                  - podAffinityTerm
+                                type: object
+                              maxItems: 64
+                              type: array
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  labelSelector:
+                                    description: The other Pods.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaceSelector:
+                                    description: More namespaces, by label.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Their namespaces. Unset means its own.
+                                    items:
+                                      maxLength: 63
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                  topologyKey:
+                                    description: The label of nodes that says what counts as the same place.
+                                    maxLength: 317
+                                    minLength: 1
+                                    type: string
+                                required:
+                                  - topologyKey
+                                type: object
+                              maxItems: 64
+                              type: array
+                          type: object
+                      type: object
                     config:
                       description: A whole prometheus.yml. Unset, it scrapes the annotated Pods and Services of its namespace.
                       type: string
@@ -500,6 +1812,42 @@ spec:
                       description: The image. Its own tag or digest wins over tag. Unset means the official one.
                       maxLength: 512
                       pattern: ^[-._:/@a-zA-Z0-9]*$
+                      type: string
+                    imagePullSecrets:
+                      description: The credentials for pulling its images.
+                      items:
+                        properties:
+                          name:
+                            description: The name of a Secret in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                        required:
+                          - name
+                        type: object
+                      maxItems: 64
+                      type: array
+                    nodeSelector:
+                      additionalProperties:
+                        maxLength: 63
+                        type: string
+                      description: Labels that its node must have.
+                      maxProperties: 64
+                      type: object
+                    platformIds:
+                      description: Leaves the user and group IDs for the platform to assign, as OpenShift needs. Unset means false.
+                      type: boolean
+                    podAnnotations:
+                      additionalProperties:
+                        maxLength: 16384
+                        type: string
+                      description: Annotations for its Pods.
+                      maxProperties: 64
+                      type: object
+                    priorityClassName:
+                      description: The PriorityClass of its Pods.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       type: string
                     remoteWrite:
                       description: Where to send samples.
@@ -743,6 +2091,38 @@ spec:
                       maxLength: 256
                       pattern: ^(\w[-.\w]{0,127}|(\w[-.\w]{0,127}@)?sha256:[0-9a-f]{64})?$
                       type: string
+                    tolerations:
+                      description: The taints that its node may have.
+                      items:
+                        properties:
+                          effect:
+                            description: The effect of the taint. Unset matches every effect.
+                            enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                            type: string
+                          key:
+                            description: The key of the taint. Empty matches every key.
+                            maxLength: 317
+                            type: string
+                          operator:
+                            description: Exists matches any value. Unset means Equal.
+                            enum:
+                              - Exists
+                              - Equal
+                            type: string
+                          tolerationSeconds:
+                            description: How long a NoExecute taint is borne.
+                            format: int64
+                            type: integer
+                          value:
+                            description: The value of the taint.
+                            maxLength: 63
+                            type: string
+                        type: object
+                      maxItems: 64
+                      type: array
                   type: object
               type: object
             status:
@@ -901,11 +2281,657 @@ spec:
               default: {}
               description: What is wanted.
               properties:
+                affinity:
+                  description: Where it runs, as in a Pod.
+                  properties:
+                    nodeAffinity:
+                      description: The nodes to run on.
+                      properties:
+                        preferredDuringSchedulingIgnoredDuringExecution:
+                          description: The nodes that it prefers.
+                          items:
+                            properties:
+                              preference:
+                                description: The nodes.
+                                properties:
+                                  matchExpressions:
+                                    description: Tests of the node's labels, which must all pass.
+                                    items:
+                                      properties:
+                                        key:
+                                          description: The label to test.
+                                          maxLength: 317
+                                          minLength: 1
+                                          type: string
+                                        operator:
+                                          description: The test.
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            - Gt
+                                            - Lt
+                                          type: string
+                                        values:
+                                          description: The values to compare with.
+                                          items:
+                                            maxLength: 253
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                      required:
+                                        - key
+                                        - operator
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                  matchFields:
+                                    description: Tests of the node's name, which must all pass.
+                                    items:
+                                      properties:
+                                        key:
+                                          description: The field to test.
+                                          enum:
+                                            - metadata.name
+                                          type: string
+                                        operator:
+                                          description: The test.
+                                          enum:
+                                            - In
+                                            - NotIn
+                                          type: string
+                                        values:
+                                          description: The name of one node.
+                                          items:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                            type: string
+                                          maxItems: 1
+                                          minItems: 1
+                                          type: array
+                                      required:
+                                        - key
+                                        - operator
+                                        - values
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                type: object
+                              weight:
+                                description: How much it counts, from 1 to 100.
+                                format: int64
+                                maximum: 100
+                                minimum: 1
+                                type: integer
+                            required:
+                              - weight
+                              - preference
+                            type: object
+                          maxItems: 64
+                          type: array
+                        requiredDuringSchedulingIgnoredDuringExecution:
+                          description: The nodes that it may run on.
+                          properties:
+                            nodeSelectorTerms:
+                              description: One of these must match.
+                              items:
+                                properties:
+                                  matchExpressions:
+                                    description: Tests of the node's labels, which must all pass.
+                                    items:
+                                      properties:
+                                        key:
+                                          description: The label to test.
+                                          maxLength: 317
+                                          minLength: 1
+                                          type: string
+                                        operator:
+                                          description: The test.
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                            - Gt
+                                            - Lt
+                                          type: string
+                                        values:
+                                          description: The values to compare with.
+                                          items:
+                                            maxLength: 253
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                      required:
+                                        - key
+                                        - operator
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                  matchFields:
+                                    description: Tests of the node's name, which must all pass.
+                                    items:
+                                      properties:
+                                        key:
+                                          description: The field to test.
+                                          enum:
+                                            - metadata.name
+                                          type: string
+                                        operator:
+                                          description: The test.
+                                          enum:
+                                            - In
+                                            - NotIn
+                                          type: string
+                                        values:
+                                          description: The name of one node.
+                                          items:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                            type: string
+                                          maxItems: 1
+                                          minItems: 1
+                                          type: array
+                                      required:
+                                        - key
+                                        - operator
+                                        - values
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                type: object
+                              maxItems: 64
+                              minItems: 1
+                              type: array
+                          required:
+                            - nodeSelectorTerms
+                          type: object
+                      type: object
+                    podAffinity:
+                      description: The Pods to run beside.
+                      properties:
+                        preferredDuringSchedulingIgnoredDuringExecution:
+                          description: Terms that it prefers to hold.
+                          items:
+                            properties:
+                              podAffinityTerm:
+                                description: The term.
+                                properties:
+                                  labelSelector:
+                                    description: The other Pods.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaceSelector:
+                                    description: More namespaces, by label.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Their namespaces. Unset means its own.
+                                    items:
+                                      maxLength: 63
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                  topologyKey:
+                                    description: The label of nodes that says what counts as the same place.
+                                    maxLength: 317
+                                    minLength: 1
+                                    type: string
+                                required:
+                                  - topologyKey
+                                type: object
+                              weight:
+                                description: How much it counts, from 1 to 100.
+                                format: int64
+                                maximum: 100
+                                minimum: 1
+                                type: integer
+                            required:
+                              - weight
+                              - podAffinityTerm
+                            type: object
+                          maxItems: 64
+                          type: array
+                        requiredDuringSchedulingIgnoredDuringExecution:
+                          description: Terms that must all hold.
+                          items:
+                            properties:
+                              labelSelector:
+                                description: The other Pods.
+                                properties:
+                                  matchExpressions:
+                                    description: Tests that must all pass.
+                                    items:
+                                      properties:
+                                        key:
+                                          description: The label to test.
+                                          maxLength: 317
+                                          minLength: 1
+                                          type: string
+                                        operator:
+                                          description: The test.
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                          type: string
+                                        values:
+                                          description: The values for In and NotIn.
+                                          items:
+                                            maxLength: 63
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                      required:
+                                        - key
+                                        - operator
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                  matchLabels:
+                                    additionalProperties:
+                                      maxLength: 63
+                                      type: string
+                                    description: Labels that must all be present, with these values.
+                                    maxProperties: 64
+                                    type: object
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              namespaceSelector:
+                                description: More namespaces, by label.
+                                properties:
+                                  matchExpressions:
+                                    description: Tests that must all pass.
+                                    items:
+                                      properties:
+                                        key:
+                                          description: The label to test.
+                                          maxLength: 317
+                                          minLength: 1
+                                          type: string
+                                        operator:
+                                          description: The test.
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                          type: string
+                                        values:
+                                          description: The values for In and NotIn.
+                                          items:
+                                            maxLength: 63
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                      required:
+                                        - key
+                                        - operator
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                  matchLabels:
+                                    additionalProperties:
+                                      maxLength: 63
+                                      type: string
+                                    description: Labels that must all be present, with these values.
+                                    maxProperties: 64
+                                    type: object
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              namespaces:
+                                description: Their namespaces. Unset means its own.
+                                items:
+                                  maxLength: 63
+                                  type: string
+                                maxItems: 64
+                                type: array
+                              topologyKey:
+                                description: The label of nodes that says what counts as the same place.
+                                maxLength: 317
+                                minLength: 1
+                                type: string
+                            required:
+                              - topologyKey
+                            type: object
+                          maxItems: 64
+                          type: array
+                      type: object
+                    podAntiAffinity:
+                      description: The Pods to keep away from.
+                      properties:
+                        preferredDuringSchedulingIgnoredDuringExecution:
+                          description: Terms that it prefers to hold.
+                          items:
+                            properties:
+                              podAffinityTerm:
+                                description: The term.
+                                properties:
+                                  labelSelector:
+                                    description: The other Pods.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaceSelector:
+                                    description: More namespaces, by label.
+                                    properties:
+                                      matchExpressions:
+                                        description: Tests that must all pass.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The label to test.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                            operator:
+                                              description: The test.
+                                              enum:
+                                                - In
+                                                - NotIn
+                                                - Exists
+                                                - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              items:
+                                                maxLength: 63
+                                                type: string
+                                              maxItems: 256
+                                              type: array
+                                          required:
+                                            - key
+                                            - operator
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          maxLength: 63
+                                          type: string
+                                        description: Labels that must all be present, with these values.
+                                        maxProperties: 64
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Their namespaces. Unset means its own.
+                                    items:
+                                      maxLength: 63
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                  topologyKey:
+                                    description: The label of nodes that says what counts as the same place.
+                                    maxLength: 317
+                                    minLength: 1
+                                    type: string
+                                required:
+                                  - topologyKey
+                                type: object
+                              weight:
+                                description: How much it counts, from 1 to 100.
+                                format: int64
+                                maximum: 100
+                                minimum: 1
+                                type: integer
+                            required:
+                              - weight
+                              - podAffinityTerm
+                            type: object
+                          maxItems: 64
+                          type: array
+                        requiredDuringSchedulingIgnoredDuringExecution:
+                          description: Terms that must all hold.
+                          items:
+                            properties:
+                              labelSelector:
+                                description: The other Pods.
+                                properties:
+                                  matchExpressions:
+                                    description: Tests that must all pass.
+                                    items:
+                                      properties:
+                                        key:
+                                          description: The label to test.
+                                          maxLength: 317
+                                          minLength: 1
+                                          type: string
+                                        operator:
+                                          description: The test.
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                          type: string
+                                        values:
+                                          description: The values for In and NotIn.
+                                          items:
+                                            maxLength: 63
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                      required:
+                                        - key
+                                        - operator
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                  matchLabels:
+                                    additionalProperties:
+                                      maxLength: 63
+                                      type: string
+                                    description: Labels that must all be present, with these values.
+                                    maxProperties: 64
+                                    type: object
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              namespaceSelector:
+                                description: More namespaces, by label.
+                                properties:
+                                  matchExpressions:
+                                    description: Tests that must all pass.
+                                    items:
+                                      properties:
+                                        key:
+                                          description: The label to test.
+                                          maxLength: 317
+                                          minLength: 1
+                                          type: string
+                                        operator:
+                                          description: The test.
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                          type: string
+                                        values:
+                                          description: The values for In and NotIn.
+                                          items:
+                                            maxLength: 63
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                      required:
+                                        - key
+                                        - operator
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                  matchLabels:
+                                    additionalProperties:
+                                      maxLength: 63
+                                      type: string
+                                    description: Labels that must all be present, with these values.
+                                    maxProperties: 64
+                                    type: object
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              namespaces:
+                                description: Their namespaces. Unset means its own.
+                                items:
+                                  maxLength: 63
+                                  type: string
+                                maxItems: 64
+                                type: array
+                              topologyKey:
+                                description: The label of nodes that says what counts as the same place.
+                                maxLength: 317
+                                minLength: 1
+                                type: string
+                            required:
+                              - topologyKey
+                            type: object
+                          maxItems: 64
+                          type: array
+                      type: object
+                  type: object
                 image:
                   description: The image. Its own tag or digest wins over tag. Unset means the official one.
                   maxLength: 512
                   pattern: ^[-._:/@a-zA-Z0-9]*$
                   type: string
+                imagePullSecrets:
+                  description: The credentials for pulling its images.
+                  items:
+                    properties:
+                      name:
+                        description: The name of a Secret in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                      - name
+                    type: object
+                  maxItems: 64
+                  type: array
+                modules:
+                  description: Loads the modules that the image ships, such as JSON, search and time series. Unset means false.
+                  type: boolean
+                nodeSelector:
+                  additionalProperties:
+                    maxLength: 63
+                    type: string
+                  description: Labels that its node must have.
+                  maxProperties: 64
+                  type: object
                 passwordSecretRef:
                   description: The password that clients must give. Unset, one is generated.
                   properties:
@@ -924,6 +2950,16 @@ spec:
                     - name
                   type: object
                   x-kubernetes-map-type: atomic
+                platformIds:
+                  description: Leaves the user and group IDs for the platform to assign, as OpenShift needs. Unset means false.
+                  type: boolean
+                podAnnotations:
+                  additionalProperties:
+                    maxLength: 16384
+                    type: string
+                  description: Annotations for its Pods.
+                  maxProperties: 64
+                  type: object
                 port:
                   default: 6379
                   description: The port of the server and of its Service.
@@ -931,6 +2967,11 @@ spec:
                   maximum: 6380
                   minimum: 6370
                   type: integer
+                priorityClassName:
+                  description: The PriorityClass of its Pods.
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  type: string
                 resources:
                   description: Unset means small requests and no limits.
                   properties:
@@ -983,6 +3024,38 @@ spec:
                   maxLength: 256
                   pattern: ^(\w[-.\w]{0,127}|(\w[-.\w]{0,127}@)?sha256:[0-9a-f]{64})?$
                   type: string
+                tolerations:
+                  description: The taints that its node may have.
+                  items:
+                    properties:
+                      effect:
+                        description: The effect of the taint. Unset matches every effect.
+                        enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                        type: string
+                      key:
+                        description: The key of the taint. Empty matches every key.
+                        maxLength: 317
+                        type: string
+                      operator:
+                        description: Exists matches any value. Unset means Equal.
+                        enum:
+                          - Exists
+                          - Equal
+                        type: string
+                      tolerationSeconds:
+                        description: How long a NoExecute taint is borne.
+                        format: int64
+                        type: integer
+                      value:
+                        description: The value of the taint.
+                        maxLength: 63
+                        type: string
+                    type: object
+                  maxItems: 64
+                  type: array
               type: object
             status:
               description: What was last observed.

@@ -3,6 +3,7 @@ import type { Container, PodSpec, Volume, VolumeMount } from 'kubernetes-types/c
 import { ConfigMap, Deployment } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
 import { restrictedContainer, restrictedPod } from '../workload/pod-security.js';
+import { podTemplate } from '../workload/pod-settings.js';
 import { configAnnotation, imageOf, resourcesOf, workloadNames } from '../workload/workload.js';
 import { dashboardFiles, defaultOf, uidOf } from './dashboards.js';
 import { fetchDashboards, makePassword } from './grafana-scripts.js';
@@ -88,10 +89,10 @@ export class Grafana extends Construct {
       spec: {
         replicas: 1,
         selector: { matchLabels: selector },
-        template: {
+        template: podTemplate(stack.grafana ?? {}, {
           metadata: { labels, annotations: configAnnotation(...Object.values(files)) },
           spec: podSpec(stack.grafana ?? {}, volumes, passwordSecret),
-        },
+        }),
       },
     });
   }

@@ -48,6 +48,7 @@ export class Prometheus extends Construct {
     addStatefulWorkload(this, {
       names,
       storage: props.storage,
+      settings: props,
       annotations: configAnnotation(files),
       pod: {
         serviceAccountName: name,

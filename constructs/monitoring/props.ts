@@ -1,8 +1,9 @@
+import type { PodSettings } from '../workload/pod-settings.js';
 import type { StorageProps } from '../workload/storage.js';
 import type { ContainerProps, IdentityProps, Labels, SecretKey } from '../workload/workload.js';
 
 /** What Prometheus and Grafana both take. */
-export interface ComponentProps extends ContainerProps {
+export interface ComponentProps extends ContainerProps, PodSettings {
   /** @default true */
   readonly enabled?: boolean;
   /** @default - a ClusterIP Service on the program's usual port */

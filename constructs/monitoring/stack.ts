@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import type { Frozen } from '../../src/util/frozen.js';
+import { podProblems } from '../workload/pod-settings.js';
 import { labelProblems, repeats, resourceProblems, throwIfAny, type Problem } from '../workload/problems.js';
 import { workloadNames, type IdentityProps, type WorkloadNames } from '../workload/workload.js';
 import { prometheusProblems } from './check-prometheus.js';
@@ -28,6 +29,7 @@ export class MonitoringStack extends Construct {
       problems.push(
         ...labelProblems(`${name}.service.labels`, component.service?.labels),
         ...resourceProblems(`${name}.resources`, component),
+        ...podProblems(`${name}.`, component),
       );
     }
     if (prometheus.enabled !== false) problems.push(...prometheusProblems(prometheus));

@@ -13,6 +13,8 @@ import {
   Service,
 } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
+import { podProblems, podTemplate, type PodSettings } from '../workload/pod-settings.js';
+import { throwIfAny } from '../workload/problems.js';
 import { budgetOf } from './availability.js';
 import type { CertManagerProps } from './certificate.js';
 import { checkNamespace, operatorNames, type OperatorNames } from './names.js';
@@ -20,7 +22,7 @@ import { managerPod, metricsPort, webhookPort } from './pod.js';
 import { OperatorRbac } from './rbac.js';
 import { crdOf, OperatorWebhooks } from './webhooks.js';
 
-export interface OperatorChartProps {
+export interface OperatorChartProps extends PodSettings {
   readonly operator: Operator;
   /** The environment variable OPKIT_IMAGE overrides it. */
   readonly image: string;
@@ -37,8 +39,6 @@ export interface OperatorChartProps {
   readonly replicas?: number;
   /** @default - requests of 100m and 192Mi, and a limit of 512Mi */
   readonly resources?: ResourceRequirements;
-  /** Names of Secrets in the namespace. @default [] */
-  readonly imagePullSecrets?: readonly string[];
   /** Works in just these, with a Role in each in place of the ClusterRole. They must exist. @default - all */
   readonly watchNamespaces?: readonly string[];
   /** Adds a ServiceMonitor, which needs the Prometheus Operator's CRDs. @default false */
@@ -78,6 +78,7 @@ export class OperatorChart extends Chart {
         'OperatorChart: watchNamespaces is empty; name a namespace, or leave it out to watch all',
       );
     }
+    throwIfAny('OperatorChart', podProblems('', props));
     const watchNamespaces = props.watchNamespaces && [...new Set(props.watchNamespaces.map(checkNamespace))];
 
     const plan = planWebhooks(operator, name);
@@ -106,10 +107,10 @@ export class OperatorChart extends Chart {
       spec: {
         replicas,
         selector: { matchLabels: names.selector },
-        template: {
+        template: podTemplate(props, {
           metadata: { labels: names.selector },
           spec: managerPod(names, { ...props, image, replicas, watchNamespaces, webhooks }),
-        },
+        }),
       },
     });
     if (replicas > 1) {

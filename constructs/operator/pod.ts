@@ -14,7 +14,6 @@ export interface ManagerPodProps {
   readonly image: string;
   readonly replicas: number;
   readonly resources?: ResourceRequirements;
-  readonly imagePullSecrets?: readonly string[];
   readonly watchNamespaces?: readonly string[];
   readonly args?: readonly string[];
   readonly env?: readonly EnvVar[];
@@ -34,7 +33,6 @@ export function managerPod({ manager, selector }: OperatorNames, props: ManagerP
   return {
     serviceAccountName: manager,
     securityContext: restrictedPod(65532),
-    imagePullSecrets: props.imagePullSecrets?.map((name) => ({ name })),
     topologySpreadConstraints: replicas > 1 ? spreadOf(selector) : undefined,
     volumes: secretName ? [{ name: 'webhook-certificate', secret: { secretName } }] : undefined,
     containers: [

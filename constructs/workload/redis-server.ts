@@ -3,6 +3,7 @@ import { Construct } from 'constructs';
 import { Service } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
 import { restrictedContainer, restrictedPod } from './pod-security.js';
+import { podProblems, type PodSettings } from './pod-settings.js';
 import { labelProblems, resourceProblems, throwIfAny, type Problem } from './problems.js';
 import { addStatefulWorkload, type StorageProps } from './storage.js';
 import {
@@ -15,13 +16,15 @@ import {
   type WorkloadNames,
 } from './workload.js';
 
-export interface RedisServerProps extends IdentityProps, ContainerProps {
+export interface RedisServerProps extends IdentityProps, ContainerProps, PodSettings {
   /** The password that clients must give. Redis does not start with an empty one. */
   readonly passwordSecretRef: SecretKey;
   /** @default 6379 */
   readonly port?: number;
   /** @default - none: the data goes with the Pod */
   readonly storage?: StorageProps;
+  /** Loads the modules that the image ships, such as JSON, search and time series. @default false */
+  readonly modules?: boolean;
 }
 
 // The password goes in on standard input, each byte in hex: no process list shows it, and no character in it
@@ -36,6 +39,16 @@ requirepass "$hex"
 END
 `;
 
+// The official image keeps them here. Its entry point, which would load them, is not run.
+const loadModules = String.raw`for module in /usr/local/lib/redis/modules/*.so; do
+  if [ ! -e "$module" ]; then
+    echo 'The image has no modules in /usr/local/lib/redis/modules; use that of Redis 8, or turn modules off' >&2
+    exit 1
+  fi
+  set -- "$@" --loadmodule "$module"
+done
+`;
+
 /** One Redis that requires a password: a StatefulSet, its Service and, with `storage`, its volume. */
 export class RedisServer extends Construct {
   /** The names and labels that its objects get. */
@@ -45,7 +58,11 @@ export class RedisServer extends Construct {
 
   /** What the constructor would throw for. */
   static check(props: Omit<RedisServerProps, 'name' | 'passwordSecretRef'>): Problem[] {
-    return [...labelProblems('labels', props.labels), ...resourceProblems('resources', props)];
+    return [
+      ...labelProblems('labels', props.labels),
+      ...resourceProblems('resources', props),
+      ...podProblems('', props),
+    ];
   }
 
   /** `host:port`, for clients in the cluster. */
@@ -66,6 +83,7 @@ export class RedisServer extends Construct {
     addStatefulWorkload(this, {
       names,
       storage,
+      settings: props,
       pod: {
         automountServiceAccountToken: false,
         enableServiceLinks: false,
@@ -74,7 +92,7 @@ export class RedisServer extends Construct {
           {
             name: 'redis',
             image: imageOf(props, { image: 'redis', tag: '8.2.9' }),
-            command: ['sh', '-ec', start, 'redis'],
+            command: ['sh', '-ec', props.modules ? loadModules + start : start, 'redis'],
             args: ['--port', String(port), '--dir', '/data', '--appendonly', 'yes', '--save', ''],
             // redis-cli reads this name, so the probe and `kubectl exec` need no password on their command line.
             env: [{ name: 'REDISCLI_AUTH', valueFrom: { secretKeyRef: passwordSecretRef } }],

@@ -3,6 +3,7 @@ import type { PodSpec, Volume } from 'kubernetes-types/core/v1.js';
 import { keepAnnotation } from '../../src/controller/ownership.js';
 import { PersistentVolumeClaim, StatefulSet } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
+import { podTemplate, type PodSettings } from './pod-settings.js';
 import type { Labels, WorkloadNames } from './workload.js';
 
 /** Where a workload keeps its data. */
@@ -19,13 +20,14 @@ interface StatefulProps {
   readonly names: WorkloadNames;
   readonly storage?: StorageProps;
   readonly annotations?: Labels;
+  readonly settings: PodSettings;
   /** It gains the volume `data`. */
   readonly pod: PodSpec;
 }
 
 /** A StatefulSet of one Pod, and its claim: a separate object, because a claim template cannot grow. */
 export function addStatefulWorkload(scope: Construct, props: StatefulProps): void {
-  const { names, storage = {}, annotations, pod } = props;
+  const { names, storage = {}, annotations, settings, pod } = props;
   const { labels, selector } = names;
   let data: Volume = { name: 'data', emptyDir: {} };
   if (storage.size) {
@@ -51,10 +53,10 @@ export function addStatefulWorkload(scope: Construct, props: StatefulProps): voi
       // Under OrderedReady, a Pod that never becomes ready is not replaced even by a mended template.
       podManagementPolicy: 'Parallel',
       selector: { matchLabels: selector },
-      template: {
+      template: podTemplate(settings, {
         metadata: { labels, annotations },
         spec: { ...pod, volumes: [data, ...(pod.volumes ?? [])] },
-      },
+      }),
     },
   });
 }

@@ -1,5 +1,6 @@
 import { defineKind, schema, z } from 'cdk8s-operator-kit';
 import { containerFields, storage } from '../shared/fields.js';
+import { podFields } from '../shared/pod-fields.js';
 
 const name = z.string().min(1).max(190);
 const url = z.string().max(4096);
@@ -15,6 +16,7 @@ const duration = z
 const component = {
   enabled: z.boolean().default(true).describe('With false, its objects are removed, but for its volume.'),
   ...containerFields,
+  ...podFields,
   service: z
     .object({
       type: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']).optional().describe('Unset means ClusterIP.'),

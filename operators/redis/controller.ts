@@ -12,6 +12,7 @@ import { renderPassword } from '../shared/password.js';
 import { explainRollout, workloadPods } from '../shared/rollout.js';
 import { settleVolume } from '../shared/volume.js';
 import { Redis } from './kind.js';
+import { checkPassword } from './password.js';
 
 /** Runs one Redis server for each resource. */
 export const redisController = defineController(Redis, {
@@ -19,13 +20,16 @@ export const redisController = defineController(Redis, {
   // `secrets` lets the runtime watch the user's Secret, and restart Redis when the password changes.
   uses: { secrets: access(Secret, 'read'), pods: workloadPods },
 
-  render(scope, { metadata: { name }, spec }, _uses, pass) {
+  async render(scope, { metadata: { name }, spec }, { secrets }, pass) {
     const [problem] = RedisServer.check(spec);
     if (problem) throw new TerminalError('InvalidSpec', `spec.${problem.path} ${problem.message}`);
 
     const identity = { name, managedBy: 'redis-operator' };
     const names = RedisServer.names(identity);
     const password = renderPassword(scope, pass, names, { ref: spec.passwordSecretRef });
+    const secret =
+      pass.child(Secret, password.name) ?? (spec.passwordSecretRef && (await secrets.get(password.name)));
+    checkPassword(password, secret?.data?.[password.key]);
     const storage = settleVolume(scope, pass, names, { path: 'spec.storage', storage: spec.storage });
     const server = new RedisServer(scope, 'server', {
       ...spec,

@@ -1,5 +1,6 @@
 import { defineKind, schema, z } from 'cdk8s-operator-kit';
 import { containerFields, storage } from '../shared/fields.js';
+import { podFields } from '../shared/pod-fields.js';
 
 /** One Redis server that requires a password. */
 export const Redis = defineKind({
@@ -15,7 +16,14 @@ export const Redis = defineKind({
       .optional()
       .describe('The password that clients must give. Unset, one is generated.'),
     storage,
+    modules: z
+      .boolean()
+      .optional()
+      .describe(
+        'Loads the modules that the image ships, such as JSON, search and time series. Unset means false.',
+      ),
     ...containerFields,
+    ...podFields,
   }),
   status: z.object({
     endpoint: z.string().optional().describe('Its host and port inside the cluster.'),

@@ -1,7 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { Chart } from 'cdk8s';
 import { ClusterRole, ClusterRoleBinding } from 'cdk8s-operator-kit';
-import { Manifest, MonitoringStack, type OperatorNames } from 'cdk8s-operator-kit/constructs';
+import {
+  Manifest,
+  MonitoringStack,
+  type OperatorNames,
+  type PodSettings,
+} from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
 import { operatorAlerts } from './alerts.js';
 
@@ -12,14 +17,14 @@ const dashboard = readFileSync(new URL('dashboard.json', import.meta.url), 'utf8
 
 /** Prometheus and Grafana beside an operator, with its dashboard and alerts. */
 export class SelfMonitoringChart extends Chart {
-  constructor(scope: Construct, id: string, names: OperatorNames) {
+  constructor(scope: Construct, id: string, names: OperatorNames, pods: PodSettings = {}) {
     const { prefix: name, namespace, metricsReader } = names;
     super(scope, id, { namespace });
     // With no volume, it starts on a cluster that has no storage class.
     new MonitoringStack(this, 'stack', {
       name,
-      prometheus: { scrapeConfigs: [operatorJob(names)], rules: [operatorAlerts(job)] },
-      grafana: { dashboards: [{ name: 'operator', json: dashboard }] },
+      prometheus: { ...pods, scrapeConfigs: [operatorJob(names)], rules: [operatorAlerts(job)] },
+      grafana: { ...pods, dashboards: [{ name: 'operator', json: dashboard }] },
     });
     const { service: account, labels } = MonitoringStack.names({ name }).prometheus;
     new Manifest(this, 'metrics-reader', ClusterRoleBinding, {

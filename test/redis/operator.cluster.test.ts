@@ -1,5 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { RedisServer } from 'cdk8s-operator-kit/constructs';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decode, readyOf, useSite } from '../monitoring/site.js';
 import { needControllerManager, needs } from '../support/needs.js';
@@ -46,6 +48,86 @@ test("a user's password is waited for, and a change of it restarts Redis", async
   expect(await here.names()).toEqual(['Service demo-redis', 'StatefulSet demo-redis']);
   await here.patch('secrets', 'mine', { stringData: { password: 'second' } });
   await expect.poll(async () => (await here.get('statefulsets', 'demo-redis')).metadata.generation).toBe(2);
+});
+
+test('a password that the server could not start with is refused, and the server is left as it is', async () => {
+  const here = await place();
+  await here.secret('mine', { password: 'é' });
+  await here.create({ passwordSecretRef: { name: 'mine' } });
+  const cases = {
+    'is not UTF-8': 'se\xffcret',
+    'holds a NUL byte': 'se\0cret',
+    'is empty': '',
+    'is over': 'x'.repeat(16_385),
+  };
+  for (const [problem, bytes] of Object.entries(cases)) {
+    await here.patch('secrets', 'mine', {
+      data: { password: Buffer.from(bytes, 'latin1').toString('base64') },
+    });
+    await expect
+      .poll(async () => readyOf(await here.get('redis', 'demo')))
+      .toMatchObject({
+        reason: 'InvalidPassword',
+        message: expect.stringContaining(`Secret mine ${problem}`),
+      });
+  }
+  await here.patch('secrets', 'mine', { stringData: { password: 'é' } });
+  await here.reaches('Progressing');
+  expect((await here.get('statefulsets', 'demo-redis')).metadata.generation).toBe(1);
+});
+
+test('its Pod settings reach a Pod that the restricted profile admits', async () => {
+  const here = await place();
+  const term = { matchExpressions: [{ key: 'zone', operator: 'In', values: ['a'] }] };
+  const settings = {
+    nodeSelector: { pool: 'data' },
+    affinity: {
+      nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } },
+    },
+    imagePullSecrets: [{ name: 'registry' }],
+  };
+  await here.create({ ...settings, platformIds: true, podAnnotations: { team: 'a' } });
+  const pod = await here.addPod(await here.get('statefulsets', 'demo-redis'));
+  expect(pod).toMatchObject({ metadata: { annotations: { team: 'a' } }, spec: settings });
+  expect(pod.spec.securityContext.runAsUser).toBeUndefined();
+});
+
+test('the check of Pod settings refuses just what the API server refuses in a Pod', async () => {
+  const namespace = await plane.namespace();
+  const key = fc.constantFrom('a', 'example.com/b', 'c', 'not a key');
+  const value = fc.constantFrom('', '1', '2', 'not a value');
+  const toleration = fc.record(
+    {
+      key,
+      value,
+      operator: fc.constantFrom('Exists', 'Equal'),
+      effect: fc.constantFrom('NoSchedule', 'NoExecute'),
+      tolerationSeconds: fc.constant(5),
+    },
+    { requiredKeys: [] },
+  );
+  const operator = fc.constantFrom('In', 'NotIn', 'Exists', 'DoesNotExist');
+  const settings = fc.oneof(
+    toleration.map((each) => ({ tolerations: [each] })),
+    fc.record({ nodeSelector: fc.dictionary(key, value, { maxKeys: 1 }) }),
+    fc
+      .tuple(key, fc.record({ key, operator, values: fc.array(value, { maxLength: 2 }) }))
+      .map(([topologyKey, each]) => ({
+        affinity: {
+          podAffinity: {
+            requiredDuringSchedulingIgnoredDuringExecution: [
+              { topologyKey, labelSelector: { matchExpressions: [each] } },
+            ],
+          },
+        },
+      })),
+  );
+  const agrees = fc.asyncProperty(settings, async (each) => {
+    const pod = { metadata: { name: 'a' }, spec: { ...each, containers: [{ name: 'a', image: 'a' }] } };
+    const created = plane.request('POST', `/api/v1/namespaces/${namespace}/pods?dryRun=All`, pod);
+    expect(RedisServer.check(each).length === 0).toBe(await created.then(Boolean, () => false));
+  });
+  await fc.assert(agrees, { seed: 1, numRuns: 150 });
 });
 
 test('refuses a request above its limit, and a smaller volume', async () => {
@@ -134,14 +216,5 @@ describe('the real server', () => {
     expect(await ask(6379, password, 'ping')).toBe('PONG');
     expect(await ask(6379, password.split('\n')[0], 'ping')).toContain('WRONGPASS');
     expect(server.output()).not.toContain('$HOME');
-  });
-
-  test('does not start with an empty password', async () => {
-    const here = await place();
-    await here.secret('mine', { password: '' });
-    await here.create({ passwordSecretRef: { name: 'mine' } });
-    const { server } = await layOut(here);
-    expect(await server.exited).toBe(1);
-    await expect.poll(server.output).toContain('The password in the Secret is empty');
   });
 });

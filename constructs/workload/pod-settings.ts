@@ -1,0 +1,127 @@
+import type { Affinity, PodSpec, PodTemplateSpec, Toleration } from 'kubernetes-types/core/v1.js';
+import { LABEL_KEY } from '../../src/kube/selector.js';
+import type { Frozen } from '../../src/util/frozen.js';
+import { labelProblems, quoted, type Problem } from './problems.js';
+import type { Labels } from './workload.js';
+
+/** What every construct that runs Pods takes, so that they can start on any cluster. */
+export interface PodSettings {
+  /** @default - any node */
+  readonly nodeSelector?: Labels;
+  /** @default [] */
+  readonly tolerations?: readonly Frozen<Toleration>[];
+  /** @default - none */
+  readonly affinity?: Frozen<Affinity>;
+  /** @default - the cluster's default priority */
+  readonly priorityClassName?: string;
+  /** @default {} */
+  readonly podAnnotations?: Labels;
+  /** Secrets in the namespace, by name or as in a Pod. @default [] */
+  readonly imagePullSecrets?: readonly (string | { readonly name: string })[];
+  /** Leaves the user and group IDs for the platform to assign, as OpenShift needs. @default false */
+  readonly platformIds?: boolean;
+}
+
+interface Template {
+  readonly metadata: { readonly labels: Labels; readonly annotations?: Labels };
+  readonly spec: PodSpec;
+}
+
+/** A Pod template with `settings` laid over it. With none set it is unchanged, so nothing restarts. */
+export function podTemplate(settings: PodSettings, { metadata, spec }: Template): PodTemplateSpec {
+  const { runAsUser, runAsGroup, fsGroup, ...withoutIds } = spec.securityContext ?? {};
+  const pullSecrets = settings.imagePullSecrets?.map((each) => ({
+    name: typeof each === 'string' ? each : each.name,
+  }));
+  return {
+    metadata: {
+      ...metadata,
+      annotations: unlessEmpty({ ...settings.podAnnotations, ...metadata.annotations }),
+    },
+    spec: {
+      ...spec,
+      nodeSelector: unlessEmpty(settings.nodeSelector),
+      tolerations: unlessEmpty(settings.tolerations) as Toleration[] | undefined,
+      affinity: unlessEmpty(settings.affinity) as Affinity | undefined,
+      priorityClassName: settings.priorityClassName || undefined,
+      imagePullSecrets: pullSecrets,
+      securityContext: settings.platformIds ? withoutIds : spec.securityContext,
+    },
+  };
+}
+
+function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
+  return value && Object.keys(value).length > 0 ? value : undefined;
+}
+
+/**
+ * What the API server refuses in a Pod. Some versions take it in a StatefulSet, which then deletes the Pod that works
+ * and cannot make the next.
+ */
+export function podProblems(prefix: string, settings: PodSettings): Problem[] {
+  const { nodeSelector, tolerations = [], affinity = {}, podAnnotations = {} } = settings;
+  return [
+    ...labelProblems(`${prefix}nodeSelector`, nodeSelector),
+    ...Object.keys(podAnnotations).flatMap((key) =>
+      keyProblems(`${prefix}podAnnotations`, key.toLowerCase()),
+    ),
+    ...tolerations.flatMap((each, index) => tolerationProblems(`${prefix}tolerations[${index}]`, each)),
+    ...affinityProblems(`${prefix}affinity`, affinity),
+  ];
+}
+
+function keyProblems(path: string, key: string): Problem[] {
+  return LABEL_KEY.test(key) ? [] : labelProblems(path, { [key]: '' });
+}
+
+function tolerationProblems(path: string, toleration: Frozen<Toleration>): Problem[] {
+  const { key, operator, value = '', effect, tolerationSeconds } = toleration;
+  if (operator === 'Exists' && value)
+    return [{ path, message: 'has a value; remove it, or use the operator Equal' }];
+  if (operator !== 'Exists' && !key)
+    return [{ path, message: 'has no key; name one, or use the operator Exists' }];
+  if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
+    return [{ path, message: 'has tolerationSeconds; remove it, or use the effect NoExecute' }];
+  }
+  return key ? labelProblems(path, { [key]: value }) : [];
+}
+
+/** Looks at each selector and topology key, wherever it stands. */
+function affinityProblems(path: string, part: unknown): Problem[] {
+  if (Array.isArray(part)) return part.flatMap((each, index) => affinityProblems(`${path}[${index}]`, each));
+  if (typeof part !== 'object' || !part) return [];
+  if (path.includes('.matchFields')) return [];
+  if (path.endsWith('.matchLabels')) return labelProblems(path, part as Labels);
+  const {
+    key,
+    operator,
+    values = [],
+    topologyKey,
+  } = part as {
+    key?: string;
+    operator?: string;
+    values?: string[];
+    topologyKey?: string;
+  };
+  if (key === undefined) {
+    return [
+      ...(topologyKey === undefined ? [] : keyProblems(`${path}.topologyKey`, topologyKey)),
+      ...Object.entries(part).flatMap(([name, each]) => affinityProblems(`${path}.${name}`, each)),
+    ];
+  }
+  const wanted = /Exist/.test(operator ?? '')
+    ? 'no values'
+    : /In$/.test(operator ?? '')
+      ? 'values'
+      : 'one value';
+  const fits = {
+    'no values': values.length === 0,
+    values: values.length > 0,
+    'one value': values.length === 1,
+  };
+  if (!fits[wanted])
+    return [{ path, message: `has the operator ${quoted(operator ?? '')}; give it ${wanted}` }];
+  return (values.length > 0 ? values : [''])
+    .flatMap((value) => labelProblems(path, { [key]: value }))
+    .slice(0, 1);
+}
