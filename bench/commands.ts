@@ -1,9 +1,10 @@
 // The measures that time a whole command: synth and apply.
-import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { ConfigMap, Deployment, Namespace, Service } from 'cdk8s-operator-kit/client';
-import { parse, stringify } from 'yaml';
+import { stringify } from 'yaml';
+import { readConfig } from '../cli/cdk8s-config.js';
 import { packageRoot as cwd } from '../cli/package.js';
 import { runTool, type ToolOptions } from '../cli/run-tool.js';
 import type { CommandLine } from './contenders.js';
@@ -24,7 +25,7 @@ export function rotated<T>(items: readonly T[], turn: number): T[] {
 }
 
 export async function measureSynth({ repeats, stacks }: Options, record: Recorder): Promise<void> {
-  const { app } = parse(await readFile(join(cwd, 'cdk8s.yaml'), 'utf8')) as { app: string };
+  const { app = '' } = readConfig(cwd);
   if (!app.includes('main.ts'))
     throw new Error(`The app in cdk8s.yaml is "${app}", in which main.ts cannot be replaced`);
   const cases = [

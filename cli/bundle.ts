@@ -44,18 +44,12 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
   await mkdir(outDir, { recursive: true });
   // Without this, Node 20 takes a .js file outside the project for CommonJS.
   const marker = { path: join(outDir, 'package.json'), contents: '{ "type": "module" }\n' };
-  const files = outputFiles.map(({ path, text }) => ({ path, contents: withCheapNames(text) }));
-  for (const { path, contents } of [...files, marker]) {
+  for (const { path, contents } of [...outputFiles, marker]) {
     await writeFile(path, contents);
     // Docker copies the mode, and the image's user is not the owner.
     await chmod(path, 0o644);
   }
   return outputFiles.map(({ path }) => path);
-}
-
-/** esbuild keeps names by redefining one on each function as it is made, which is slow. Arrows can go without. */
-function withCheapNames(code: string): string {
-  return code.replace(/(?<=var __name=\(target,value\)=>)(?=__defProp\()/, '!target.prototype?target:');
 }
 
 function describe({ location, text }: Message): string {

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../src/util/errors.js';
+import { decodeText } from '../src/util/text.js';
 
 /** The fields of a package.json that the commands read. */
 export interface PackageJson {
@@ -28,7 +29,7 @@ export function folderWith(path: string, from: string): string | undefined {
 export function readPackageJson(folder: string): PackageJson {
   const path = join(folder, 'package.json');
   try {
-    return JSON.parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, '')) as PackageJson;
+    return JSON.parse(decodeText(readFileSync(path))) as PackageJson;
   } catch (error) {
     throw new Error(`Cannot read ${path}: ${messageOf(error)}`, { cause: error });
   }

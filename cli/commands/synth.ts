@@ -1,9 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import type { Command } from 'commander';
+import { readConfig } from '../cdk8s-config.js';
 import { cdk8sScript } from '../package.js';
 import { findProject, withoutStack } from '../project.js';
 
 function cdk8sSynth(root: string): void {
+  // cdk8s reads the file with no limits, and names no line when it is wrong.
+  readConfig(root);
   const { status, stderr, error } = spawnSync(
     process.execPath,
     [cdk8sScript(), 'synth', '--no-check-upgrade'],

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { parse } from 'yaml';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { readManifests } from '../../src/manifests/read.js';
+import { readConfig } from '../cdk8s-config.js';
 import { readPackageJson } from '../package.js';
 import { withSynth } from '../project.js';
 import { banner, helmChart, standIns } from './chart.js';
@@ -14,9 +14,8 @@ async function objectsIn(folder: string): Promise<KubeObject[]> {
 
 /** Writes the Helm chart of a project that has just been synthesized, and gives its folder from `root`. */
 export async function writeHelmChart(root: string): Promise<string> {
-  const config = parse(await readFile(join(root, 'cdk8s.yaml'), 'utf8')) as { output?: string };
   const { name, files } = helmChart({
-    objects: await objectsIn(resolve(root, config.output ?? 'dist')),
+    objects: await objectsIn(resolve(root, readConfig(root).output ?? 'dist')),
     marked: await withSynth(root, standIns, objectsIn),
     version: readPackageJson(root).version ?? '0.0.0',
   });

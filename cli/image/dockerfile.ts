@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { decodeText } from '../../src/util/text.js';
 
 export interface Dockerfile {
   /** The last stage's image, where that is written out or is the argument BASE. */
@@ -9,7 +10,7 @@ export interface Dockerfile {
 }
 
 export function readDockerfile(path: string): Dockerfile {
-  const instructions = readFileSync(path, 'utf8')
+  const instructions = decodeText(readFileSync(path))
     .replace(/^\s*#.*/gm, '')
     .replace(/\\[ \t]*\r?\n\s*/g, ' ')
     .split('\n')

@@ -1,6 +1,6 @@
 import { RE2JS } from 're2js';
-import { isScalar, LineCounter, visit, type Document } from 'yaml';
 import { isRecord } from '../../src/util/json.js';
+import { YamlFault } from '../../src/util/yaml/fault.js';
 import { quoted } from '../workload/problems.js';
 import { parseConfig } from './prometheus-config.js';
 import { badDuration, milliseconds } from './prometheus-values.js';
@@ -140,36 +140,20 @@ function checkContents(config: Mapping): void {
   }
 }
 
-function firstRepeatedKey(document: Document): number | undefined {
-  let offset: number | undefined;
-  visit(document, {
-    Map(_, { items }) {
-      const seen = new Set<unknown>();
-      for (const { key } of items) {
-        if (isScalar(key) && seen.size === seen.add(key.value).size) offset ??= key.range?.[0];
-      }
-    },
-  });
-  return offset;
-}
-
 function read(text: string): Mapping {
   const bytes = Buffer.byteLength(text);
   if (bytes > MAX_CONFIG_BYTES) throw new Invalid(`is ${bytes} bytes; use at most ${MAX_CONFIG_BYTES}`);
-  const lines = new LineCounter();
-  const document = parseConfig(text, lines);
-  // The parser's own messages may quote the file, which can hold passwords.
-  const stop = (offset: number, cause: string): never => {
-    const { line, col } = lines.linePos(offset);
-    throw new Invalid(`is not valid YAML at line ${line}, column ${col} (${cause}); correct it there`);
-  };
-  const [error] = document.errors;
-  if (error) stop(error.pos[0], error.code.toLowerCase().replaceAll('_', ' '));
-  const control = text.search(/(?!^\ufeff)(?![\t\n\r])[\p{Cc}\u2028\u2029\ufeff\ufffe\uffff]/u);
-  if (control >= 0) stop(control, 'control character');
-  const repeated = firstRepeatedKey(document);
-  if (repeated !== undefined) stop(repeated, 'repeated key');
-  const config: unknown = document.toJS({ maxAliasCount: 10_000 });
+  let config: unknown;
+  try {
+    const control = text.search(/(?!^\ufeff)(?![\t\n\r])[\p{Cc}\u2028\u2029\ufeff\ufffe\uffff]/u);
+    if (control >= 0) throw new YamlFault('this is a control character; remove it', control);
+    config = parseConfig(text).value;
+  } catch (error) {
+    if (!(error instanceof YamlFault)) throw error;
+    const { line, column } = error.placeIn(text);
+    const cause = error.message.replace(/^invalid YAML: /, '');
+    throw new Invalid(`is not valid YAML at line ${line}, column ${column}: ${cause}`);
+  }
   return isRecord(config) ? config : fail('the file', 'must be a mapping, such as "scrape_configs: []"');
 }
 
@@ -181,6 +165,6 @@ export function badConfig(config: string | Mapping, jobs: readonly object[] = []
     return undefined;
   } catch (error) {
     if (error instanceof Invalid) return error.message;
-    return 'is not valid YAML: it is nested too deeply, or an alias has no anchor or is used too often';
+    throw error;
   }
 }

@@ -1,11 +1,13 @@
 import { digest } from '../../src/util/digest.js';
+import { measureJson } from '../../src/util/json-size.js';
 import { isRecord } from '../../src/util/json.js';
 import { MAX_CONFIG_MAP_BYTES, quoted, repeats, type Problem } from '../workload/problems.js';
 import { childName } from '../workload/workload.js';
 import { badUrl } from './prometheus-values.js';
 import type { Dashboard, Datasource } from './props.js';
 
-const MAX_DEPTH = 100;
+// A real dashboard with this many values is several times too large for a ConfigMap.
+const limits = { depth: 100, values: 250_000 };
 const validUid = /^[-\w]{1,40}$/;
 
 type Model = Record<string, unknown>;
@@ -24,6 +26,8 @@ function mappingsIn(list: unknown): Model[] {
 
 function parse(json: string): Model {
   const text = json.replace(/^\ufeff/, '');
+  const { excess } = measureJson(text, limits);
+  if (excess) throw new Broken(`${excess}; simplify it, or give it by url`);
   let model: unknown;
   try {
     model = JSON.parse(text);
@@ -74,16 +78,13 @@ function resolveInputs(model: Model, datasources: readonly Datasource[]): Model 
         throw new Broken('is too large with its inputs filled in; shorten them');
       return value;
     });
-  const walk = (value: unknown, parent: Model, depth: number): unknown => {
-    if (depth > MAX_DEPTH) throw new Broken(`is nested more than ${MAX_DEPTH} levels deep; flatten it`);
+  const walk = (value: unknown, parent: Model): unknown => {
     if (typeof value === 'string') return fill(value, parent);
-    if (Array.isArray(value)) return value.map((item) => walk(item, parent, depth + 1));
+    if (Array.isArray(value)) return value.map((item) => walk(item, parent));
     if (!isRecord(value)) return value;
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, walk(item, value, depth + 1)]),
-    );
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, walk(item, value)]));
   };
-  return walk(rest, {}, 0) as Model;
+  return walk(rest, {}) as Model;
 }
 
 export function defaultOf(datasources: readonly Datasource[]): Datasource | undefined {

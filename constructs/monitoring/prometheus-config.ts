@@ -1,5 +1,6 @@
-import { isAlias, isMap, isSeq, parseDocument, type Document, type LineCounter, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isSeq, type Document, type YAMLMap } from 'yaml';
 import { escapeForGo } from '../../src/util/go-yaml.js';
+import { readYaml, type YamlDocument } from '../../src/util/yaml/read.js';
 import type { SecretKey } from '../workload/workload.js';
 import type { PrometheusProps } from './props.js';
 import { ports } from './service.js';
@@ -8,16 +9,14 @@ import { oneLineStrings, toYaml } from './yaml-text.js';
 export const configDir = '/etc/prometheus';
 export const secretsDir = '/etc/prometheus-secrets';
 
+// Twice what the largest config has, if it is written in the usual way.
+const MAX_CONFIG_TOKENS = 120_000;
+
 /** Reads every scalar as the text that was typed, so that `010` or `on` is written back unchanged. */
-export function parseConfig(text: string, lineCounter?: LineCounter): Document {
-  // The library's own test for repeated keys takes quadratic time, and its pretty errors quote the source.
-  return parseDocument(text, {
-    schema: 'failsafe',
-    merge: true,
-    uniqueKeys: false,
-    prettyErrors: false,
-    lineCounter,
-  });
+export function parseConfig(text: string): YamlDocument {
+  // Like Prometheus, this reads only the first document.
+  const [first] = readYaml(text, { maxTokens: MAX_CONFIG_TOKENS });
+  return first!;
 }
 
 /** The job for the Pods or the Services that carry `prometheus.io/scrape: "true"`. It sends no credentials. */
@@ -124,8 +123,9 @@ export function prometheusFiles(props: PrometheusProps, namespace?: string): Rec
   let config = props.config?.trim() ? props.config : toYaml(defaultConfig(namespace));
   const additions = additionsOf(props);
   if (Object.keys(additions).length > 0) {
-    const document = parseConfig(config);
-    merge(document, document.contents as YAMLMap, parseConfig(toYaml(additions)).contents as YAMLMap);
+    const document = parseConfig(config).tree;
+    const [added] = readYaml(toYaml(additions));
+    merge(document, document.contents as YAMLMap, added!.tree.contents as YAMLMap);
     config = escapeForGo(document.toString(oneLineStrings));
   }
   return {

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { decodeText } from '../util/text.js';
 import { ConfigError } from './errors.js';
 import { readKubeconfig, type KubeContext } from './kubeconfig.js';
 
@@ -60,7 +61,7 @@ function podContext(env: NodeJS.ProcessEnv): KubeContext {
   const host = env.KUBERNETES_SERVICE_HOST ?? '';
   return {
     name: 'in-cluster',
-    namespace: readFileSync(join(folder, 'namespace'), 'utf8').trim(),
+    namespace: decodeText(readFileSync(join(folder, 'namespace'))).trim(),
     cluster: {
       server: `https://${isIPv6(host) ? `[${host}]` : host}:${env.KUBERNETES_SERVICE_PORT ?? 443}`,
       'certificate-authority': join(folder, 'ca.crt'),

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { messageOf } from '../util/errors.js';
+import { decodeText } from '../util/text.js';
 import type { ClusterConfig } from './config.js';
 import { ConfigError } from './errors.js';
 import type { ExecEntry } from './kubeconfig.js';
@@ -27,9 +28,9 @@ const pluginTimeoutMs = 5 * 60_000;
 /** Reads whatever proves who we are, from the kubeconfig, its files or its exec plugin. */
 export async function loadCredentials({ cluster, user, name }: ClusterConfig): Promise<Credentials> {
   async function text(file: string | undefined, base64?: string): Promise<string | undefined> {
-    if (base64) return Buffer.from(base64, 'base64').toString();
+    if (base64) return decodeText(Buffer.from(base64, 'base64'));
     if (!file) return undefined;
-    return readFile(file, 'utf8').catch((error: unknown) => {
+    return readFile(file).then(decodeText, (error: unknown) => {
       throw new ConfigError(`Context "${name}": ${messageOf(error)}`);
     });
   }

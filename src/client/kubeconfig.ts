@@ -1,8 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { isPair, isScalar, parseAllDocuments, visit, type Document } from 'yaml';
+import type { Scalar } from 'yaml';
 import { messageOf } from '../util/errors.js';
 import { isRecord } from '../util/json.js';
+import { decodeText } from '../util/text.js';
+import { YamlFault } from '../util/yaml/fault.js';
+import { readYaml } from '../util/yaml/read.js';
+import { kubectlScalar } from '../util/yaml/scalar.js';
+import { textOrNull } from '../util/yaml/values.js';
 import { ConfigError } from './errors.js';
 
 export interface ClusterEntry {
@@ -112,12 +117,16 @@ function parse(file: string): Entry {
     throw new ConfigError(`Cannot read kubeconfig ${file}: ${messageOf(error)}`);
   }
   if (bytes.length > maxBytes) throw new ConfigError(`kubeconfig ${file} is larger than 16 MiB`);
-  // PowerShell's ">" writes UTF-16.
-  const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
-  const configs = parseAllDocuments(text, { version: '1.1', uniqueKeys: false })
-    .map((document) => dataOf(document, file))
-    .filter((data) => data !== null);
+  const text = decodeText(bytes).replace(/\r\n?/g, '\n');
+  let configs: unknown[];
+  try {
+    const documents = readYaml(text, { scalar, lastKeyWins: true });
+    configs = Array.from(documents, ({ value }) => value).filter((value) => value !== null);
+  } catch (error) {
+    if (!(error instanceof YamlFault)) throw error;
+    const cause = error.message.replace(/^invalid YAML: /, '');
+    throw new ConfigError(`kubeconfig ${file}:${error.placeIn(text).line}: bad YAML (${cause})`);
+  }
   if (configs.length > 1) {
     throw new ConfigError(
       `kubeconfig ${file} holds ${configs.length} documents; give each a file, and list them in KUBECONFIG`,
@@ -128,24 +137,11 @@ function parse(file: string): Entry {
   return config;
 }
 
-function dataOf(document: Document, file: string): unknown {
-  const [error] = document.errors;
-  // The parser's own messages quote the text, which may hold a token.
-  if (error) throw new ConfigError(`kubeconfig ${file}:${error.linePos?.[0].line}: bad YAML (${error.code})`);
-  // A namespace called 2024, or a context called "no", is text. Only a switch or an extension is not.
-  visit(document, {
-    Scalar(role, node, path) {
-      const typed = path.some(
-        (each) => isPair(each) && isScalar(each.key) && typedFields.has(each.key.value),
-      );
-      if (role !== 'key' && !typed && node.value !== null) node.value = node.source;
-    },
-  });
-  try {
-    return document.toJS();
-  } catch {
-    throw new ConfigError(`kubeconfig ${file}: bad YAML (an alias that leads nowhere, or too many)`);
-  }
+/** A namespace called 2024, or a context called "no", is text. Only a switch or an extension is not. */
+function scalar(node: Scalar.Parsed, path: readonly string[]): unknown {
+  if (!path.some((key) => typedFields.has(key))) return textOrNull(node);
+  const value = kubectlScalar(node);
+  return typeof value === 'bigint' ? Number(value) : value;
 }
 
 /** Says which field has the wrong shape, here and not at its first use. */

@@ -9,6 +9,7 @@ import { agentFor } from '../client/http.js';
 import type { RawFile } from '../manifests/sources.js';
 import { messageOf } from '../util/errors.js';
 import { problemWithSource } from '../util/git-source.js';
+import { decodeText } from '../util/text.js';
 import { manifestsIn } from './tree.js';
 
 export interface RemoteOptions {
@@ -36,7 +37,7 @@ const timeoutMs = 120_000;
 
 /** The text of a mounted Secret, without the line end that `echo` or an editor adds. */
 export async function readSecret(file: string): Promise<string> {
-  const text = (await readFile(file, 'utf8')).trim();
+  const text = decodeText(await readFile(file)).trim();
   if (!text) throw new Error(`${file} is empty`);
   return text;
 }

@@ -1,9 +1,11 @@
-// From the bytes of a file to its documents.
+// From the text of a file to its documents.
 import { isNode } from 'yaml';
+import { measureJson } from '../util/json-size.js';
+import { newlines, YamlFault } from '../util/yaml/fault.js';
+import { yamlLimits, type Usage } from '../util/yaml/limits.js';
+import { readYaml } from '../util/yaml/read.js';
+import { kubectlKey, kubectlScalar } from '../util/yaml/scalar.js';
 import { ManifestError } from './errors.js';
-import { parseSimple } from './simple.js';
-import { Fault, parseTree } from './syntax.js';
-import { toValue, type Expansion } from './values.js';
 
 export type Path = readonly (string | number)[];
 
@@ -18,61 +20,41 @@ interface Piece {
   readonly line: number;
 }
 
-/** UTF-16 if a byte order mark says so, else UTF-8. */
-export function decode(bytes: Uint8Array): string {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  if (buffer[0] === 0xff && buffer[1] === 0xfe) return buffer.toString('utf16le');
-  if (buffer[0] !== 0xfe || buffer[1] !== 0xff) return buffer.toString();
-  return Buffer.from(buffer.subarray(0, buffer.length & ~1))
-    .swap16()
-    .toString('utf16le');
-}
-
-export function* parseDocuments(content: string, file: string): Generator<ParsedDocument> {
+/** An empty document has the value null. */
+export function* parseDocuments(content: string, file: string, usage: Usage): Generator<ParsedDocument> {
   const whole = content.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
-  const expansion = { values: 0, characters: 0 };
-  for (const piece of jsonPieces(whole) ?? yamlPieces(whole, file)) {
-    const simple = parseSimple(piece.text);
-    let full = simple ? undefined : parseFully(piece, file, expansion);
-    const { value } = simple ?? full ?? {};
-    const lineOf = (path: Path): number | undefined =>
-      simple && path.length === 0
-        ? piece.line + newlines(piece.text.slice(0, simple.offset))
-        : (full ??= parseFully(piece, file, expansion)).lineOf(path);
-    if (value !== null) yield { value, lineOf };
-  }
+  for (const piece of jsonPieces(whole) ?? yamlPieces(whole, file)) yield parsePiece(piece, file, usage);
 }
 
-function parseFully(piece: Piece, file: string, expansion: Expansion): ParsedDocument {
-  let { text } = piece;
-  let counted = { offset: 0, line: piece.line };
+function parsePiece({ text, line }: Piece, file: string, usage: Usage): ParsedDocument {
+  let counted = { offset: 0, line };
   // The items of a long List ask in order, so counting goes on from the last answer.
   const lineAt = (offset: number): number => {
-    const from = offset < counted.offset ? { offset: 0, line: piece.line } : counted;
-    counted = { offset, line: from.line + newlines(text.slice(from.offset, offset)) };
+    const between = newlines(text.slice(Math.min(offset, counted.offset), Math.max(offset, counted.offset)));
+    counted = { offset, line: counted.line + (offset < counted.offset ? -between : between) };
     return counted.line;
   };
   try {
-    const { document, fault, ...tree } = parseTree(text);
-    text = tree.text;
-    if (fault) throw fault;
+    const [first, second] = readYaml(text, {
+      scalar: kubectlScalar,
+      key: kubectlKey,
+      usage,
+      shedsTree: true,
+    });
+    if (second) {
+      const cause = 'another document starts here; put "---" on a line of its own before it';
+      throw new YamlFault(cause, second.tree.range[0]);
+    }
     const lineOf = (path: Path): number => {
-      const node = document.getIn(path, true);
+      const node = first!.tree.getIn(path, true);
       if (isNode(node) && node.range) return lineAt(node.range[0]);
-      return path.length > 0 ? lineOf(path.slice(0, -1)) : piece.line;
+      return path.length > 0 ? lineOf(path.slice(0, -1)) : line;
     };
-    return { value: toValue(document.contents, expansion), lineOf };
+    return { value: first!.value, lineOf };
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
-    const line = lineAt(Math.min(error.offset, text.trimEnd().length));
-    throw new ManifestError([`${file}:${line}: ${error.message}`]);
+    if (!(error instanceof YamlFault)) throw error;
+    throw new ManifestError([`${file}:${line + error.placeIn(text).line - 1}: ${error.message}`]);
   }
-}
-
-function newlines(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
-  return count;
 }
 
 /** kubectl cuts at each `---` line before it parses, so every piece may have a byte order mark of its own. */
@@ -86,7 +68,7 @@ function* yamlPieces(text: string, file: string): Generator<Piece> {
     ]);
   }
   let line = 1;
-  for (const piece of text.split(/(?<=^|\n)\ufeff?---[ \t]*(?:#[^\n]*)?(?=\n|$)/)) {
+  for (const piece of text.split(/(?<=^|\n)\ufeff?---[ \t]*(?:#[^\n]*)?(?=\n|$)/, yamlLimits.documents + 1)) {
     const clean = piece.replace(/^(\n?)\ufeff/, '$1').replaceAll('\x85', '\n');
     yield { text: clean.endsWith('\n') ? clean : `${clean}\n`, line };
     line += newlines(piece);
@@ -105,6 +87,8 @@ function jsonPieces(text: string): Piece[] | undefined {
     else if (character === '{') depth++;
     else if (character === '}' && --depth === 0) {
       const piece = text.slice(start, at + 1);
+      // The YAML reader says where a limit is passed.
+      if (measureJson(piece, yamlLimits).excess) return undefined;
       try {
         JSON.parse(piece);
       } catch {
@@ -114,6 +98,7 @@ function jsonPieces(text: string): Piece[] | undefined {
       pieces.push({ text: body, line: line + newlines(piece) - newlines(body) });
       line += newlines(piece);
       start = at + 1;
+      if (pieces.length > yamlLimits.documents) return pieces;
     }
   }
   return text.slice(start).trim() ? undefined : pieces;

@@ -2,7 +2,8 @@
 import { describeObject, splitApiVersion, type KubeObject } from '../kube/kind.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import type { ParsedDocument, Path } from './documents.js';
-import { placeOf } from './errors.js';
+import { ManifestError, placeOf } from './errors.js';
+import { limits } from './limits.js';
 
 /** An object that was read and checked, and where it came from. */
 export class ManifestEntry {
@@ -20,8 +21,11 @@ type Complain = (path: Path, problem: string) => void;
 /** The objects in a document, with Lists opened. What is wrong goes to `problems`. */
 export function entriesOf(document: ParsedDocument, file: string, problems: string[]): ManifestEntry[] {
   function open(value: unknown, at: Path): ManifestEntry[] {
-    const complain: Complain = (path, problem) =>
-      void problems.push(`${placeOf({ file, line: document.lineOf([...at, ...path]) })}: ${problem}`);
+    const complain: Complain = (path, problem) => {
+      const found = `${placeOf({ file, line: document.lineOf([...at, ...path]) })}: ${problem}`;
+      if (problems.length >= limits.problems) throw new ManifestError([found]);
+      problems.push(found);
+    };
     if (!isRecord(value)) {
       const found = Array.isArray(value) ? 'a list; separate objects with "---"' : 'a single value';
       complain([], `expected an object with apiVersion and kind, but found ${found}`);

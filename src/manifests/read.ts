@@ -1,7 +1,10 @@
 import { isUtf8 } from 'node:buffer';
+import { setImmediate } from 'node:timers/promises';
 import { parse, stringify } from '../util/exact-json.js';
 import { isRecord } from '../util/json.js';
-import { decode, parseDocuments } from './documents.js';
+import { decodeText } from '../util/text.js';
+import { Usage } from '../util/yaml/limits.js';
+import { parseDocuments } from './documents.js';
 import { ManifestError } from './errors.js';
 import { limits, tooLarge } from './limits.js';
 import { entriesOf, ManifestEntry, repeats } from './objects.js';
@@ -34,13 +37,18 @@ export interface ReadOptions {
 export async function readManifests(source: Source, options: ReadOptions = {}): Promise<ManifestEntry[]> {
   const entries: ManifestEntry[] = [];
   const problems: string[] = [];
+  const usage = new Usage();
   let objects = 0;
 
-  function addFile({ name, content }: RawFile): void {
+  async function addFile({ name, content }: RawFile): Promise<void> {
+    if (usage.excess || problems.length >= limits.problems) return;
     if (Buffer.byteLength(content) > limits.bytes) throw new ManifestError([`${name}: ${tooLarge}`]);
-    const text = typeof content === 'string' ? content : decode(content);
-    for (const document of parseDocuments(text, name)) {
+    const text = typeof content === 'string' ? content : decodeText(content);
+    for (const document of parseDocuments(text, name, usage)) {
+      if (document.value === null) continue;
       for (const entry of entriesOf(document, name, problems)) entries.push(entry);
+      // A service goes on answering its probes while it reads a large repository.
+      await setImmediate();
     }
     if (typeof content !== 'string' && text.includes('\ufffd') && !isUtf8(content)) {
       options.onWarning?.(`${name} is not UTF-8, so some characters became U+FFFD; save it as UTF-8`);
@@ -50,14 +58,6 @@ export async function readManifests(source: Source, options: ReadOptions = {}): 
   function addObject(object: unknown): void {
     const document = { value: parse(stringify(object ?? null)), lineOf: () => undefined };
     for (const entry of entriesOf(document, `object ${++objects}`, problems)) entries.push(entry);
-  }
-
-  function collecting(work: () => void): void {
-    try {
-      work();
-    } catch (error) {
-      note(error);
-    }
   }
 
   function note(error: unknown): void {
@@ -70,7 +70,7 @@ export async function readManifests(source: Source, options: ReadOptions = {}): 
     else if (Array.isArray(each)) for (const item of each) await add(item).catch(note);
     else if (typeof each === 'string' || each instanceof URL) {
       for await (const file of load(each, options.recursive ?? false, options.signal)) {
-        collecting(() => addFile(file));
+        await addFile(file).catch(note);
       }
     } else if (!isRecord(each)) addObject(each);
     // Constructs are known by their shape, so that cdk8s is never loaded for those who have none.
@@ -78,7 +78,7 @@ export async function readManifests(source: Source, options: ReadOptions = {}): 
       [(each as { toJson(): unknown }).toJson()].flat().forEach(addObject);
     else if ('kind' in each) addObject(each);
     else if ('charts' in each) await add(each.charts);
-    else if ('content' in each) addFile(each as unknown as RawFile);
+    else if ('content' in each) await addFile(each as unknown as RawFile);
     else addObject(each);
   }
 

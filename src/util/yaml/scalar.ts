@@ -1,7 +1,9 @@
-// Unquoted scalars as kubectl's YAML library reads them: YAML 1.1, but with no base 60 and no dates.
-import { integer } from '../util/exact-json.js';
+// Scalars as kubectl's YAML library reads them: YAML 1.1, but with no base 60 and no dates.
+import type { Scalar } from 'yaml';
+import { integer } from '../exact-json.js';
+import { YamlFault } from './fault.js';
 
-export type ScalarValue = string | number | bigint | boolean | null;
+type ScalarValue = string | number | bigint | boolean | null;
 
 const words = new Map<string, ScalarValue>(
   (
@@ -27,7 +29,7 @@ function wholeNumber(text: string): bigint | undefined {
   return size < 2n ** 64n ? size : undefined;
 }
 
-export function plainScalar(text: string): ScalarValue {
+function plainScalar(text: string): ScalarValue {
   const word = words.get(text);
   if (word !== undefined) return word;
   if (!/^[-+.\d]/.test(text)) return text;
@@ -39,8 +41,29 @@ export function plainScalar(text: string): ScalarValue {
   return fraction.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) + 0 || 0 : text;
 }
 
+const standardTag = 'tag:yaml.org,2002:';
+const taggedTypes = new Map([
+  ['int', /number|bigint/],
+  ['float', /number|bigint/],
+  ['bool', /boolean/],
+  ['null', /object/],
+]);
+
+export function kubectlScalar({ source, tag, type, range: [offset] }: Scalar.Parsed): ScalarValue {
+  const name = tag?.startsWith(standardTag) ? tag.slice(standardTag.length) : '';
+  if (name === 'binary') return Buffer.from(source, 'base64').toString();
+  const wanted = taggedTypes.get(name);
+  if (!wanted && (tag || type !== 'PLAIN')) return source;
+  const value = plainScalar(source);
+  if (wanted && !wanted.test(typeof value)) throw new YamlFault(`this value is no !!${name}`, offset);
+  if (typeof value === 'number' && !Number.isFinite(value)) {
+    throw new YamlFault(`JSON has no number ${source}; quote it`, offset);
+  }
+  return value;
+}
+
 /** The JSON key for an unquoted YAML key: `on` gives "true", and `1.10` gives "1.1". */
-export function plainKey(text: string): string | null {
+export function kubectlKey(text: string): string | null {
   const value = plainScalar(text);
   if (value === null) return null;
   if (typeof value !== 'number' || wholeNumber(text) !== undefined) return String(value);

@@ -1,0 +1,25 @@
+export interface JsonLimits {
+  readonly depth: number;
+  readonly values: number;
+}
+
+/**
+ * How deep JSON text is nested, and how many values it holds at most, found without building them: `JSON.parse`
+ * takes up to 50 times the size of its text. Counting stops at the first limit that is passed.
+ */
+export function measureJson(text: string, limits: JsonLimits): { values: number; excess?: string } {
+  let [depth, values, quoted] = [0, 1, false];
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') quoted = !quoted;
+    else if (quoted) at += character === '\\' ? 1 : 0;
+    else if (character === ']' || character === '}') depth--;
+    else if (character === ',' || character === '[' || character === '{') {
+      if (character !== ',' && ++depth > limits.depth) {
+        return { values, excess: `is nested more than ${limits.depth} levels deep` };
+      }
+      if (++values > limits.values) return { values, excess: `holds more than ${limits.values} values` };
+    }
+  }
+  return { values };
+}

@@ -1,0 +1,88 @@
+// The one way in which YAML is read. The library recurses, and a stack overflow inside it can abort Node. So
+// nesting and size are checked token by token, before it builds anything from them.
+import { Composer, CST, Parser, type Document } from 'yaml';
+import { faultOf, YamlFault } from './fault.js';
+import { lexemesOf } from './lexemes.js';
+import { tooDeep, Usage, yamlLimits } from './limits.js';
+import { Converter, type Dialect } from './values.js';
+
+export interface YamlOptions extends Dialect {
+  /** Shared by texts that count together against the limits. */
+  readonly usage?: Usage;
+  readonly maxTokens?: number;
+  /**
+   * For documents that may be very long. Each map or list in one becomes its value as soon as it ends, and is
+   * empty in the tree. `scalar` then gets only a part of the path.
+   */
+  readonly shedsTree?: boolean;
+}
+
+export interface YamlDocument {
+  readonly value: unknown;
+  readonly tree: Document.Parsed;
+}
+
+// The library's own test for repeated keys takes quadratic time.
+const settings = { schema: 'failsafe', merge: true, uniqueKeys: false };
+// A shorter document keeps its whole tree, so that messages can name the very line.
+const shedFromOffset = 128 * 1024;
+// Shedding less costs more than it saves.
+const leastShedTokens = 8;
+
+/** The documents in `text`, of which there is at least one. Throws a YamlFault. */
+export function* readYaml(text: string, options: YamlOptions = {}): Generator<YamlDocument, void> {
+  const { usage = new Usage() } = options;
+  const converter = new Converter(options, usage);
+  const contentsOf = ({ errors, contents }: Document.Parsed): typeof contents => {
+    const error = errors.find(({ message }) => !message.startsWith('Comments must be separated'));
+    if (error) throw faultOf(error, text);
+    return contents;
+  };
+  const shed = (value: Collection, depth: number): void => {
+    const part = { type: 'document' as const, offset: value.offset, start: [], value };
+    for (const tree of new Composer(settings).compose([part])) converter.keep(contentsOf(tree)!, depth);
+    value.items = [];
+  };
+  for (const tree of new Composer(settings).compose(tokensOf(text, options, shed), true, text.length)) {
+    usage.documents++;
+    if (usage.excess) throw new YamlFault(usage.excess, tree.range[0]);
+    yield { value: converter.document(contentsOf(tree)), tree };
+  }
+}
+
+type Collection = CST.BlockMap | CST.BlockSequence | CST.FlowCollection;
+
+function* tokensOf(
+  text: string,
+  { maxTokens = yamlLimits.tokens, shedsTree }: YamlOptions,
+  shed: (collection: Collection, depth: number) => void,
+): Generator<CST.Token> {
+  const parser = new Parser();
+  /** The parser's stack, with the number of tokens that were held when each began. */
+  const open: { token: CST.Token; before: number }[] = [];
+  let held = 0;
+  // What holds an anchor, an alias or a tag has no meaning apart from its document.
+  let lastReference = -1;
+  for (const lexeme of lexemesOf(text)) {
+    const { offset, stack } = parser;
+    yield* parser.next(lexeme);
+    if (stack.length > yamlLimits.depth + 2) throw new YamlFault(tooDeep, offset);
+    if (lexeme !== CST.SCALAR && !/^ +$/.test(lexeme) && ++held > maxTokens) {
+      const size = `${maxTokens} tokens (keys, values, punctuation, comments and line ends)`;
+      throw new YamlFault(`${shedsTree ? 'one list or map' : 'the file'} has more than ${size}`, offset);
+    }
+    if (!shedsTree) continue;
+    while (open.length > 0 && open.at(-1)!.token !== stack[open.length - 1]) {
+      const { token, before } = open.pop()!;
+      // The top two levels stay, for the lines of a List's items.
+      const isWorthIt = open.length > 2 && offset > shedFromOffset && held - before >= leastShedTokens;
+      if (isWorthIt && CST.isCollection(token) && token.offset > lastReference) {
+        shed(token, open.length - 1);
+        held = before + 1;
+      }
+    }
+    while (open.length < stack.length) open.push({ token: stack[open.length]!, before: held });
+    if (/^[&*!]/.test(lexeme)) lastReference = offset;
+  }
+  yield* parser.end();
+}
