@@ -2,6 +2,7 @@ import type { Status } from 'kubernetes-types/meta/v1.js';
 import type { Kind, StoredObject } from '../kube/kind.js';
 import { formatSelector, type Selector } from '../kube/selector.js';
 import { wait } from '../util/wait.js';
+import { TooLargeError } from './body.js';
 import { ApiError } from './errors.js';
 import { collectionPath } from './paths.js';
 import type { ClientTiming } from './timing.js';
@@ -46,6 +47,8 @@ interface List<T> {
 type Line<T> = WatchEvent<T> | { type: 'BOOKMARK'; object: T } | { type: 'ERROR'; object: Status };
 
 const maxBacklog = 5000;
+const maxPageItems = 500;
+const maxPageBytes = 16 * 2 ** 20;
 
 export function filterQuery({ labelSelector, fieldSelector }: Filter): Record<string, string | undefined> {
   return { labelSelector: labelSelector && formatSelector(labelSelector), fieldSelector };
@@ -67,22 +70,40 @@ export class Collection<T extends StoredObject> {
     this.query = filterQuery(props);
   }
 
-  /** One consistent list, a page at a time. A limit of 0 asks for all of it at once. */
-  async *pages(signal?: AbortSignal, limit = 500): AsyncGenerator<Page<T>> {
+  /**
+   * One consistent list, a page at a time. A limit of 0 asks for all of it at once. With none, pages are cut to
+   * size as well as to number, since 500 objects can be 500 MB.
+   */
+  async *pages(signal?: AbortSignal, fixedLimit?: number): AsyncGenerator<Page<T>> {
+    let limit = fixedLimit ?? maxPageItems;
     let next: string | undefined;
-    do {
-      const { items, metadata } = await this.transport.json<List<T>>({
-        path: this.path,
-        query: { ...this.query, limit, continue: next },
-        accept: this.accept('PartialObjectMetadataList'),
-        signal,
-      });
-      next = metadata.continue;
+    for (;;) {
+      let page: List<T>;
+      try {
+        page = await this.transport.json<List<T>>({
+          path: this.path,
+          query: { ...this.query, limit, continue: next },
+          accept: this.accept('PartialObjectMetadataList'),
+          gzip: true,
+          // A server that ignores the limit must be readable too, so the last try takes what comes.
+          maxBytes: fixedLimit === undefined && limit > 1 ? maxPageBytes : undefined,
+          signal,
+        });
+      } catch (error) {
+        if (!(error instanceof TooLargeError)) throw error;
+        limit = Math.ceil(limit / 10);
+        continue;
+      }
+      const { items, metadata } = page;
       yield {
         items: (items ?? []).map((item) => this.typed(item)),
         resourceVersion: metadata.resourceVersion,
       };
-    } while (next);
+      if (!(next = metadata.continue)) return;
+      // A few large objects must not make a long list go by fives.
+      if (fixedLimit === undefined && limit < maxPageItems && JSON.stringify(items).length < maxPageBytes / 4)
+        limit = Math.min(limit * 2, maxPageItems);
+    }
   }
 
   /**

@@ -50,9 +50,35 @@ export class ConfigError extends Error {
   override readonly name = 'ConfigError';
 }
 
+/** A command in a Pod ended with a code other than 0. */
+export class ExecError extends Error {
+  override readonly name = 'ExecError';
+  readonly exitCode: number;
+  // Private, so that logging the error does not print what may be secret.
+  readonly #output: { readonly stdout: string; readonly stderr: string };
+
+  constructor(message: string, exitCode: number, output: { stdout: string; stderr: string }) {
+    super(message);
+    this.exitCode = exitCode;
+    this.#output = output;
+  }
+
+  get stdout(): string {
+    return this.#output.stdout;
+  }
+
+  get stderr(): string {
+    return this.#output.stderr;
+  }
+}
+
 /** Whether `error` came from the API server, and for one of `wanted` if any are given. */
 export function isApiError(error: unknown, ...wanted: ApiErrorReason[]): error is ApiError {
   return error instanceof ApiError && (wanted.length === 0 || wanted.includes(error.reason));
+}
+
+export function hasCause(error: unknown, cause: string): boolean {
+  return isApiError(error) && !!error.status.details?.causes?.some(({ reason }) => reason === cause);
 }
 
 /** Whether the same request may well succeed a little later. */

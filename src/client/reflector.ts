@@ -1,7 +1,7 @@
 import type { StoredObject } from '../kube/kind.js';
 import { wait } from '../util/wait.js';
 import type { Collection, WatchEvent } from './collection.js';
-import { isApiError, type ApiError } from './errors.js';
+import { hasCause, isApiError, type ApiError } from './errors.js';
 
 /** What a reflector reads from. */
 export type ListWatch<T extends StoredObject> = Pick<Collection<T>, 'pages' | 'watch' | 'timing'>;
@@ -147,7 +147,8 @@ export class Reflector<T extends StoredObject> {
       return state.step === 'list' ? { step: 'list', expiries: state.expiries + 1 } : relist;
     this.sink.onError(error);
     if (state.step === 'list') return state;
-    return isFromTheFuture(error) ? relist : { step: 'watch', position: state.position };
+    // A version from the future means that etcd was restored from a backup.
+    return hasCause(error, 'ResourceVersionTooLarge') ? relist : { step: 'watch', position: state.position };
   }
 
   private markDown(): void {
@@ -161,12 +162,4 @@ export class Reflector<T extends StoredObject> {
 
 function openMs({ openedAt }: Watching): number {
   return openedAt === undefined ? 0 : performance.now() - openedAt;
-}
-
-/** Our version is ahead of the server's, which means that etcd was restored from a backup. */
-function isFromTheFuture(error: Error): boolean {
-  return (
-    isApiError(error) &&
-    !!error.status.details?.causes?.some(({ reason }) => reason === 'ResourceVersionTooLarge')
-  );
 }

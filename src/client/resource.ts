@@ -1,10 +1,13 @@
+import type { Scale } from 'kubernetes-types/autoscaling/v1.js';
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
-import type { Input, Kind, Stored } from '../kube/kind.js';
+import { resourceName, type Input, type Kind, type Stored } from '../kube/kind.js';
 import type { Frozen } from '../util/frozen.js';
 import { escapeForGo } from '../util/go-yaml.js';
 import { wait } from '../util/wait.js';
+import { TooLargeError } from './body.js';
 import { Collection, filterQuery, type Filter, type Page, type WatchEvent } from './collection.js';
 import { isApiError } from './errors.js';
+import { exec, maxOutputBytes, type ExecOptions, type ExecOutput } from './exec.js';
 import { collectionPath, objectPath } from './paths.js';
 import type { ApiRequest, Transport } from './transport.js';
 
@@ -15,7 +18,7 @@ export interface CallOptions {
 export interface ListOptions extends Filter, CallOptions {
   /** @default false */
   readonly allNamespaces?: boolean;
-  /** @default 500 */
+  /** @default - 500, or fewer where they would exceed 16 MiB */
   readonly pageSize?: number;
 }
 
@@ -52,6 +55,35 @@ export interface DeleteOptions extends CallOptions {
   /** The delete fails as a Conflict unless the object still has these. */
   readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
 }
+
+export interface ScaleOptions extends WriteOptions {
+  /** It fails as a Conflict unless the object still has this version. */
+  readonly resourceVersion?: string;
+}
+
+export interface LogOptions extends CallOptions {
+  /** @default - the Pod's only container */
+  readonly container?: string;
+  /** The log of the container's last run, as after a crash. @default false */
+  readonly previous?: boolean;
+  readonly tailLines?: number;
+  readonly sinceSeconds?: number;
+  /** @default false */
+  readonly timestamps?: boolean;
+  /** Cuts the log off after this many bytes. @default - a log over 8 MiB is refused, and never cut */
+  readonly limitBytes?: number;
+}
+
+export type EvictOptions = Omit<DeleteOptions, 'propagationPolicy'>;
+
+/** As the type of `this`, it makes a call on any kind but Pod a compile error. */
+type PodsOnly<K extends Kind> = 'ephemeralContainers' extends keyof SpecOf<K>
+  ? string extends keyof SpecOf<K>
+    ? never
+    : Resource<K>
+  : never;
+
+type SpecOf<K extends Kind> = 'spec' extends keyof Stored<K> ? NonNullable<Stored<K>['spec']> : unknown;
 
 /** Any part of `T`, but for a list, which is replaced whole. Null removes a field. */
 type Merge<T> = T extends readonly unknown[]
@@ -194,6 +226,63 @@ export class Resource<K extends Kind> {
     await this.remove({ path: collectionPath(this.kind, this.namespace), query }, rest);
   }
 
+  /** The `scale` subresource, of any kind that has one. */
+  async getScale(name: string, { signal }: CallOptions = {}): Promise<Scale> {
+    return this.transport.json({ path: this.pathOf({ name }, 'scale'), signal });
+  }
+
+  /** Sets the number of replicas. It needs no right to the object itself. */
+  async scale(name: string, replicas: number, options: ScaleOptions = {}): Promise<Scale> {
+    // JSON would turn NaN into null, which a merge patch takes for "remove", and so for 0.
+    if (!Number.isInteger(replicas) || replicas < 0)
+      throw new Error(`replicas is ${replicas}; use a whole number, 0 or more`);
+    const body = { metadata: { resourceVersion: options.resourceVersion }, spec: { replicas } };
+    const path = this.pathOf({ name }, 'scale');
+    return this.write({ method: 'PATCH', path, body, contentType: 'application/merge-patch+json' }, options);
+  }
+
+  /** What a container has logged so far. */
+  async logs(this: PodsOnly<K>, name: string, options: LogOptions = {}): Promise<string> {
+    const { container, previous, tailLines, sinceSeconds, timestamps, limitBytes, signal } = options;
+    const request = {
+      path: `${this.podPath(name)}/log`,
+      query: { container, previous, tailLines, sinceSeconds, timestamps, limitBytes },
+      maxBytes: Math.max(limitBytes ?? 0, maxOutputBytes),
+      signal,
+    };
+    try {
+      return (await this.transport.send(request)).text;
+    } catch (cause) {
+      if (!(cause instanceof TooLargeError)) throw cause;
+      const advice = 'narrow it with tailLines or sinceSeconds, or cut it with limitBytes';
+      throw new Error(`The log of Pod ${name} is over ${request.maxBytes} bytes; ${advice}`, { cause });
+    }
+  }
+
+  /** Runs a program in a container, with no shell. Any exit code but 0 rejects with an ExecError. */
+  async exec(
+    this: PodsOnly<K>,
+    name: string,
+    command: readonly string[],
+    options: ExecOptions = {},
+  ): Promise<ExecOutput> {
+    return exec(this.transport, this.podPath(name), command, options);
+  }
+
+  /** Deletes a Pod if its PodDisruptionBudgets allow it, and else rejects at once with TooManyRequests. */
+  async evict(this: PodsOnly<K>, name: string, options: EvictOptions = {}): Promise<void> {
+    const { signal, dryRun, gracePeriodSeconds, preconditions } = options;
+    const deleteOptions = { gracePeriodSeconds, preconditions, dryRun: dryRun ? ['All'] : undefined };
+    const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name }, deleteOptions };
+    await this.transport.json({ method: 'POST', path: `${this.podPath(name)}/eviction`, body, signal });
+  }
+
+  private podPath(name: string): string {
+    if (resourceName(this.kind) !== 'pods')
+      throw new Error(`Only Pods have logs, exec and eviction, and this is for ${resourceName(this.kind)}`);
+    return this.pathOf({ name });
+  }
+
   private collection(options: ListOptions): Collection<Stored<K>> {
     const namespace = options.allNamespaces ? undefined : this.namespace;
     return new Collection(this.transport, this.kind, { ...options, namespace });
@@ -207,7 +296,7 @@ export class Resource<K extends Kind> {
     return { apiVersion: this.kind.apiVersion, kind: this.kind.kind, ...object };
   }
 
-  private write(request: ApiRequest, options: WriteOptions): Promise<Stored<K>> {
+  private write<T = Stored<K>>(request: ApiRequest, options: WriteOptions): Promise<T> {
     const { dryRun, fieldManager = this.fieldManager, signal, strict } = options;
     const query = {
       fieldValidation: strict ? 'Strict' : undefined,

@@ -1,11 +1,12 @@
-import { StringDecoder } from 'node:string_decoder';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { Pool, ProxyAgent, type Dispatcher } from 'undici';
 import { messageOf } from '../util/errors.js';
 import { unlessAborted, wait } from '../util/wait.js';
+import { lineBody, wholeBody, type Body } from './body.js';
 import type { ClusterConfig } from './config.js';
 import { loadCredentials, type Credentials } from './credentials.js';
-import { ConfigError, ConnectionError, failureOf } from './errors.js';
+import { ConfigError, ConnectionError, failureOf, hasCause } from './errors.js';
+import { Multiplexer } from './multiplexer.js';
 import { proxyFor } from './proxy.js';
 import { clientTiming, type ClientTiming } from './timing.js';
 
@@ -15,8 +16,8 @@ export interface ApiRequest {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** Such as `/apis/apps/v1`, already escaped. */
   readonly path: string;
-  /** Undefined values are left out. */
-  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  /** Undefined values are left out, and a list repeats its name. */
+  readonly query?: Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
   /** A string is sent as it is, anything else as JSON. */
   readonly body?: unknown;
   /** @default 'application/json' */
@@ -26,6 +27,10 @@ export interface ApiRequest {
   readonly signal?: AbortSignal;
   /** How long one attempt may take, its answer included. @default 30000 */
   readonly timeoutMs?: number;
+  /** @internal A longer answer is abandoned with a TooLargeError. */
+  readonly maxBytes?: number;
+  /** @internal Lets the server compress a large answer. */
+  readonly gzip?: boolean;
 }
 
 export interface ApiResponse {
@@ -47,18 +52,26 @@ export interface TransportHooks {
 
 interface Stream {
   readonly onOpen?: () => void;
-  readonly onLine: (line: string) => void;
+  readonly onLine?: (line: string) => void;
+  /** Asks for a WebSocket, and hands the connection over. */
+  readonly upgrade?: {
+    readonly headers: Readonly<Record<string, string>>;
+    readonly onUpgrade: NonNullable<Dispatcher.DispatchHandler['onRequestUpgrade']>;
+  };
 }
 
 interface Session {
   readonly credentials: Credentials;
   readonly dispatcher: Dispatcher;
+  readonly multiplexer?: Multiplexer;
 }
 
 type Attempt = ApiResponse & { readonly retryAfter: number };
 
 const maxAttempts = 6;
 const maxRetryAfterSeconds = 60;
+// Up to here each watch has a connection to itself, where it shares no other's fate.
+const maxLoneWatches = 32;
 // Shorter than any request's timeout, so that a network fault leaves no dead connection in the pool.
 const keepAlive = { keepAliveTimeout: 10_000, keepAliveMaxTimeout: 10_000 };
 
@@ -69,6 +82,7 @@ export class Transport {
   private loading?: Promise<Session>;
   private staleAt = 0;
   private closed = false;
+  private loneWatches = 0;
   /** How to end each attempt that is under way. */
   private readonly active = new Set<(error: Error) => void>();
 
@@ -112,30 +126,35 @@ export class Transport {
       }
       for (const warning of response.warnings) this.hooks.onWarning?.(warning);
       if (response.code < 300) return response;
+      const failure = failureOf(`${method} ${request.path}`, response.code, response.text);
       if (response.code === 401 && !renewed) {
         renewed = true;
         if (session === this.session) this.staleAt = 0;
       } else if (
         response.retryAfter >= 0 &&
         (response.code === 429 || response.code >= 500) &&
-        attempt < maxAttempts
+        attempt < maxAttempts &&
+        // This 429 is an answer and no overload: the budget may stay used up for hours.
+        !hasCause(failure, 'DisruptionBudget')
       ) {
         await wait(Math.min(response.retryAfter, maxRetryAfterSeconds) * 1000 + Math.random() * 250, signal);
-      } else throw failureOf(`${method} ${request.path}`, response.code, response.text);
+      } else throw failure;
     }
   }
 
   /** Drops every connection, so that the next request cannot be sent down a dead one. */
   reconnect(): void {
     if (!this.session || this.closed) return;
-    const { credentials, dispatcher } = this.session;
-    this.session = { credentials, dispatcher: this.open(credentials) };
+    const { credentials, dispatcher, multiplexer } = this.session;
+    this.session = this.open(credentials);
+    multiplexer?.destroy();
     void dispatcher.destroy();
   }
 
   async close(): Promise<void> {
     this.closed = true;
     for (const fail of this.active) fail(new Error('The client is closed'));
+    this.session?.multiplexer?.destroy();
     await this.session?.dispatcher.destroy();
   }
 
@@ -149,7 +168,7 @@ export class Transport {
       .then((credentials) => {
         const previous = this.session;
         const same = previous && JSON.stringify(previous.credentials.tls) === JSON.stringify(credentials.tls);
-        this.session = { credentials, dispatcher: same ? previous.dispatcher : this.open(credentials) };
+        this.session = same ? { ...previous, credentials } : this.open(credentials);
         this.staleAt = credentials.staleAt;
         // Requests under way finish on the connections they have.
         if (previous && !same) previous.dispatcher.close().catch(() => undefined);
@@ -159,7 +178,7 @@ export class Transport {
     return this.loading;
   }
 
-  private open(credentials: Credentials): Dispatcher {
+  private open(credentials: Credentials): Session {
     const { cluster, server, name } = this.config;
     let secureContext: SecureContext;
     try {
@@ -178,9 +197,11 @@ export class Transport {
     // Each attempt has its own deadline, so undici's are off.
     const options = { ...keepAlive, headersTimeout: 0, bodyTimeout: 0 };
     const proxy = proxyFor(server, cluster['proxy-url'], process.env);
-    return proxy
-      ? new ProxyAgent({ ...options, uri: proxy, requestTls: tls })
-      : new Pool(server.origin, { ...options, connect: tls });
+    if (proxy)
+      return { credentials, dispatcher: new ProxyAgent({ ...options, uri: proxy, requestTls: tls }) };
+    const dispatcher = new Pool(server.origin, { ...options, connect: tls });
+    const multiplexer = server.protocol === 'https:' ? new Multiplexer(server, tls, dispatcher) : undefined;
+    return { credentials, dispatcher, multiplexer };
   }
 
   private attempt(session: Session, request: ApiRequest, stream?: Stream): Promise<Attempt> {
@@ -191,16 +212,22 @@ export class Transport {
     const payload = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
     const path = server.pathname.replace(/\/$/, '') + request.path + queryString(request.query);
 
+    const { onLine, upgrade } = stream ?? {};
+    const multiplexer = onLine && this.loneWatches >= maxLoneWatches ? session.multiplexer : undefined;
+    const lone = Number(!!onLine && !multiplexer);
+    this.loneWatches += lone;
+
     return new Promise((resolve, reject) => {
-      const decoder = new StringDecoder();
       let control: Dispatcher.DispatchController | undefined;
       let ended = false;
       let code = 0;
-      let text = '';
+      let answer: Body | undefined;
+      let onSilence: (() => void) | undefined;
       let headers: Record<string, string | string[] | undefined> = {};
 
       const end = (tried: boolean): void => {
         ended = true;
+        this.loneWatches -= lone;
         this.active.delete(fail);
         clearTimeout(timer);
         signal?.removeEventListener('abort', onAbort);
@@ -215,64 +242,83 @@ export class Transport {
       const broken = (why: string, cause?: Error): void =>
         fail(new ConnectionError(`${method} ${server.origin}${request.path}: ${why}`, cause && { cause }));
       const onAbort = (): void => fail(signal?.reason as Error);
-      const timer = setTimeout(() => broken(`no whole answer in ${timeoutMs / 1000} s`), timeoutMs);
+      const timer = setTimeout(() => {
+        broken(`no whole answer in ${timeoutMs / 1000} s`);
+        onSilence?.();
+      }, timeoutMs);
       signal?.addEventListener('abort', onAbort);
       this.active.add(fail);
 
-      session.dispatcher.dispatch(
-        {
-          origin: server.origin,
-          method,
-          path,
-          headers: {
-            // Credentials never travel in the clear, as with kubectl.
-            ...(server.protocol === 'https:' && session.credentials.headers),
-            'user-agent': userAgent,
-            accept: request.accept ?? 'application/json',
-            ...(body !== undefined && { 'content-type': request.contentType ?? 'application/json' }),
-          },
-          body: payload,
+      const options: Dispatcher.DispatchOptions = {
+        origin: server.origin,
+        method: upgrade ? 'GET' : method,
+        upgrade: upgrade && 'websocket',
+        path,
+        headers: {
+          // Credentials never travel in the clear, as with kubectl.
+          ...(server.protocol === 'https:' && session.credentials.headers),
+          ...upgrade?.headers,
+          ...(request.gzip && { 'accept-encoding': 'gzip' }),
+          'user-agent': userAgent,
+          accept: request.accept ?? 'application/json',
+          ...(body !== undefined && { 'content-type': request.contentType ?? 'application/json' }),
         },
-        {
-          // Runs once a connection stands, which may be long after the call.
-          onRequestStart(controller) {
-            try {
-              guard?.(request);
-            } catch (error) {
-              fail(error as Error);
-            }
-            if (ended) controller.abort(new Error('abandoned'));
-            else control = controller;
-          },
-          onResponseStart(_controller, status, received) {
-            code = status;
-            headers = received;
-            if (code < 300) stream?.onOpen?.();
-          },
-          onResponseData(_controller, chunk) {
-            const fresh = decoder.write(chunk);
-            text += fresh;
-            if (!stream || code >= 300 || !fresh.includes('\n')) return;
-            const lines = text.split('\n');
-            text = lines.pop() ?? '';
-            try {
-              for (const line of lines) if (line && !ended) stream.onLine(line);
-            } catch (error) {
-              fail(error as Error);
-            }
-          },
-          onResponseEnd() {
-            if (ended) return;
-            end(true);
-            const seconds = String(headers['retry-after']);
-            const retryAfter = /^\d+$/.test(seconds) ? Number(seconds) : code === 429 ? 1 : -1;
-            resolve({ code, text, warnings: warningsOf(headers.warning), retryAfter });
-          },
-          onResponseError(_controller, error) {
-            broken(messageOf(error) || String((error as NodeJS.ErrnoException).code), error);
-          },
+        body: payload,
+      };
+      const handler: Dispatcher.DispatchHandler = {
+        // Runs once a connection stands, which may be long after the call.
+        onRequestStart(controller) {
+          try {
+            guard?.(request);
+          } catch (error) {
+            fail(error as Error);
+          }
+          if (ended) controller.abort(new Error('abandoned'));
+          else control = controller;
         },
-      );
+        onRequestUpgrade(controller, status, received, socket) {
+          if (ended) return void socket.destroy();
+          code = status;
+          end(true);
+          upgrade?.onUpgrade(controller, status, received, socket);
+          resolve({ code, text: '', warnings: warningsOf(received.warning), retryAfter: -1 });
+        },
+        onResponseStart(_controller, status, received) {
+          code = status;
+          headers = received;
+          answer =
+            onLine && code < 300
+              ? lineBody((line) => ended || onLine(line))
+              : wholeBody(received['content-encoding'] === 'gzip', request.maxBytes);
+          if (code < 300) stream?.onOpen?.();
+        },
+        onResponseData(_controller, chunk) {
+          try {
+            answer?.write(chunk);
+          } catch (error) {
+            fail(error as Error);
+          }
+        },
+        onResponseEnd() {
+          if (ended) return;
+          if (!answer) return broken('the connection was closed');
+          let text: string;
+          try {
+            text = answer.end();
+          } catch (error) {
+            return fail(error as Error);
+          }
+          end(true);
+          const seconds = String(headers['retry-after']);
+          const retryAfter = /^\d+$/.test(seconds) ? Number(seconds) : code === 429 ? 1 : -1;
+          resolve({ code, text, warnings: warningsOf(headers.warning), retryAfter });
+        },
+        onResponseError(_controller, error) {
+          broken(messageOf(error) || String((error as NodeJS.ErrnoException).code), error);
+        },
+      };
+      if (multiplexer) onSilence = multiplexer.dispatch(options, handler);
+      else session.dispatcher.dispatch(options, handler);
     });
   }
 }
@@ -280,7 +326,7 @@ export class Transport {
 function queryString(query: ApiRequest['query'] = {}): string {
   let text = '';
   for (const [key, value] of Object.entries(query)) {
-    if (value !== undefined) text += `${text ? '&' : '?'}${key}=${encodeURIComponent(value)}`;
+    for (const each of [value ?? []].flat()) text += `${text ? '&' : '?'}${key}=${encodeURIComponent(each)}`;
   }
   return text;
 }

@@ -1,5 +1,5 @@
 // Compiled by types.test.ts and never run. Each expected error is a mistake that the types must catch.
-import { Deployment, editable, isApiError, type Client } from 'cdk8s-operator-kit/client';
+import { ConfigMap, Deployment, editable, isApiError, Pod, type Client } from 'cdk8s-operator-kit/client';
 import { Elasticsearch } from '../../operators/elasticsearch/eck.js';
 import { Guestbook } from '../../operators/guestbook/kind.js';
 
@@ -52,4 +52,16 @@ export function causes(error: unknown): unknown {
   // @ts-expect-error The reason is misspelt.
   isApiError(error, 'Notfound');
   return isApiError(error, 'Invalid') && error.status.details?.causes;
+}
+
+export async function subresources(client: Client): Promise<string> {
+  await client.resource(Deployment).scale('web', 2);
+  await client.resource(Pod).evict('web');
+  // @ts-expect-error Only Pods have logs.
+  await client.resource(Deployment).logs('web');
+  // @ts-expect-error A kind with no spec is no Pod either.
+  await client.resource(ConfigMap).evict('web');
+  // @ts-expect-error Nor is one whose fields are unknown.
+  await client.resource(await client.discover('v1', 'Pod')).exec('web', ['ls']);
+  return (await client.resource(Pod).exec('web', ['ls'])).stdout;
 }
