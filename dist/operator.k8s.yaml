@@ -64,6 +64,10 @@ spec:
                 allowMmap:
                   description: Memory-maps the indices, which needs a raised vm.max_map_count on each host. Unset means false.
                   type: boolean
+                auth:
+                  description: "As in ECK: file realms and roles."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 elastic_configuration:
                   description: The size of each Elasticsearch container.
                   properties:
@@ -110,10 +114,27 @@ spec:
                   required:
                     - name
                   type: object
+                http:
+                  description: "As in ECK: the HTTP Service and its TLS."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                image:
+                  description: "As in ECK: the image, which must hold version."
+                  maxLength: 512
+                  minLength: 1
+                  type: string
+                monitoring:
+                  description: "As in ECK: where logs and metrics are sent."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 nodeSets:
                   description: The groups of nodes. Unset means one node, in a nodeSet named default.
                   items:
                     properties:
+                      config:
+                        description: "As in ECK: settings for elasticsearch.yml."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       count:
                         default: 1
                         description: The number of nodes.
@@ -144,6 +165,10 @@ spec:
                         maxLength: 23
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
+                      podTemplate:
+                        description: "As in ECK: merged into the Pod, with cpu and memory laid over its container elasticsearch."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       roles:
                         description: The node.roles setting. Unset means all roles, and an empty list a coordinating node.
                         items:
@@ -157,7 +182,7 @@ spec:
                         anyOf:
                           - type: integer
                           - type: string
-                        description: The size of each node's volume. Unset means ECK's default, 1Gi.
+                        description: The size of each node's volume. It can grow. Unset means 1Gi.
                         maxLength: 64
                         minimum: 1
                         pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
@@ -167,6 +192,17 @@ spec:
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
+                      volumeClaimTemplates:
+                        description: "As in ECK: the volumes, in place of storage and storageClassName."
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 256
+                        type: array
+                      zoneAwareness:
+                        description: "As in ECK: spreads the nodes over zones; ECK 2.13 has no such field."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     required:
                       - name
                     type: object
@@ -176,8 +212,48 @@ spec:
                   x-kubernetes-list-map-keys:
                     - name
                   x-kubernetes-list-type: map
+                podDisruptionBudget:
+                  description: "As in ECK: replaces the default budget."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                remoteClusterServer:
+                  description: "As in ECK: serves other clusters; ECK 2.13 has no such field."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                remoteClusters:
+                  description: "As in ECK: the clusters to connect to."
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  maxItems: 256
+                  type: array
+                revisionHistoryLimit:
+                  description: "As in ECK: the StatefulSet revisions to keep."
+                  format: int64
+                  minimum: 0
+                  type: integer
+                secureSettings:
+                  description: "As in ECK: the Secrets that fill the keystore."
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  maxItems: 256
+                  type: array
+                serviceAccountName:
+                  description: "As in ECK: checks access to other namespaces."
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  type: string
+                transport:
+                  description: "As in ECK: the transport Service and its TLS."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                updateStrategy:
+                  description: "As in ECK: how many Pods change at once."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 version:
-                  description: The Elasticsearch version. Unset, a new cluster gets 8.19.19 and an old one keeps its own.
+                  description: The Elasticsearch version. Unset, a new cluster gets 8.19.19 and existing data keeps its own. It cannot go down.
                   maxLength: 64
                   pattern: ^[0-9]+\.[0-9]+\.[0-9]+(-[-.0-9A-Za-z]+)?$
                   type: string
@@ -243,6 +319,11 @@ spec:
                   x-kubernetes-list-map-keys:
                     - type
                   x-kubernetes-list-type: map
+                growable:
+                  description: The nodeSets of its own cluster whose volumes can grow.
+                  items:
+                    type: string
+                  type: array
                 health:
                   description: The health of the cluster. Unset until ECK has seen the latest change.
                   type: string
@@ -272,6 +353,11 @@ spec:
                 version:
                   description: The version that its own cluster was last told to run.
                   type: string
+                warnings:
+                  description: What is allowed, but likely to give trouble.
+                  items:
+                    type: string
+                  type: array
               type: object
           required:
             - spec
@@ -3633,6 +3719,14 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - limitranges
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
       - persistentvolumeclaims
     verbs:
       - create
@@ -3645,6 +3739,14 @@ rules:
       - ""
     resources:
       - pods
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - resourcequotas
     verbs:
       - get
       - list

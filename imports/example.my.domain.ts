@@ -875,7 +875,7 @@ export interface MyCustomResource1Spec {
   readonly elasticsearchRef?: MyCustomResource1SpecElasticsearchRef;
 
   /**
-   * The Elasticsearch version. Unset, a new cluster gets 8.19.19 and an old one keeps its own.
+   * The Elasticsearch version. Unset, a new cluster gets 8.19.19 and existing data keeps its own. It cannot go down.
    *
    * @schema MyCustomResource1Spec#version
    */
@@ -901,6 +901,90 @@ export interface MyCustomResource1Spec {
    * @schema MyCustomResource1Spec#allowMmap
    */
   readonly allowMmap?: boolean;
+
+  /**
+   * As in ECK: file realms and roles.
+   *
+   * @schema MyCustomResource1Spec#auth
+   */
+  readonly auth?: any;
+
+  /**
+   * As in ECK: the HTTP Service and its TLS.
+   *
+   * @schema MyCustomResource1Spec#http
+   */
+  readonly http?: any;
+
+  /**
+   * As in ECK: the image, which must hold version.
+   *
+   * @schema MyCustomResource1Spec#image
+   */
+  readonly image?: string;
+
+  /**
+   * As in ECK: where logs and metrics are sent.
+   *
+   * @schema MyCustomResource1Spec#monitoring
+   */
+  readonly monitoring?: any;
+
+  /**
+   * As in ECK: replaces the default budget.
+   *
+   * @schema MyCustomResource1Spec#podDisruptionBudget
+   */
+  readonly podDisruptionBudget?: any;
+
+  /**
+   * As in ECK: the clusters to connect to.
+   *
+   * @schema MyCustomResource1Spec#remoteClusters
+   */
+  readonly remoteClusters?: any[];
+
+  /**
+   * As in ECK: serves other clusters; ECK 2.13 has no such field.
+   *
+   * @schema MyCustomResource1Spec#remoteClusterServer
+   */
+  readonly remoteClusterServer?: any;
+
+  /**
+   * As in ECK: the StatefulSet revisions to keep.
+   *
+   * @schema MyCustomResource1Spec#revisionHistoryLimit
+   */
+  readonly revisionHistoryLimit?: number;
+
+  /**
+   * As in ECK: the Secrets that fill the keystore.
+   *
+   * @schema MyCustomResource1Spec#secureSettings
+   */
+  readonly secureSettings?: any[];
+
+  /**
+   * As in ECK: checks access to other namespaces.
+   *
+   * @schema MyCustomResource1Spec#serviceAccountName
+   */
+  readonly serviceAccountName?: string;
+
+  /**
+   * As in ECK: the transport Service and its TLS.
+   *
+   * @schema MyCustomResource1Spec#transport
+   */
+  readonly transport?: any;
+
+  /**
+   * As in ECK: how many Pods change at once.
+   *
+   * @schema MyCustomResource1Spec#updateStrategy
+   */
+  readonly updateStrategy?: any;
 }
 
 /**
@@ -916,6 +1000,18 @@ export function toJson_MyCustomResource1Spec(obj: MyCustomResource1Spec | undefi
     'nodeSets': obj.nodeSets?.map(y => toJson_MyCustomResource1SpecNodeSets(y)),
     'volumeClaimDeletePolicy': obj.volumeClaimDeletePolicy,
     'allowMmap': obj.allowMmap,
+    'auth': obj.auth,
+    'http': obj.http,
+    'image': obj.image,
+    'monitoring': obj.monitoring,
+    'podDisruptionBudget': obj.podDisruptionBudget,
+    'remoteClusters': obj.remoteClusters?.map(y => y),
+    'remoteClusterServer': obj.remoteClusterServer,
+    'revisionHistoryLimit': obj.revisionHistoryLimit,
+    'secureSettings': obj.secureSettings?.map(y => y),
+    'serviceAccountName': obj.serviceAccountName,
+    'transport': obj.transport,
+    'updateStrategy': obj.updateStrategy,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -1020,7 +1116,7 @@ export interface MyCustomResource1SpecNodeSets {
   readonly roles?: string[];
 
   /**
-   * The size of each node's volume. Unset means ECK's default, 1Gi.
+   * The size of each node's volume. It can grow. Unset means 1Gi.
    *
    * @schema MyCustomResource1SpecNodeSets#storage
    */
@@ -1046,6 +1142,34 @@ export interface MyCustomResource1SpecNodeSets {
    * @schema MyCustomResource1SpecNodeSets#memory
    */
   readonly memory?: MyCustomResource1SpecNodeSetsMemory;
+
+  /**
+   * As in ECK: settings for elasticsearch.yml.
+   *
+   * @schema MyCustomResource1SpecNodeSets#config
+   */
+  readonly config?: any;
+
+  /**
+   * As in ECK: merged into the Pod, with cpu and memory laid over its container elasticsearch.
+   *
+   * @schema MyCustomResource1SpecNodeSets#podTemplate
+   */
+  readonly podTemplate?: any;
+
+  /**
+   * As in ECK: the volumes, in place of storage and storageClassName.
+   *
+   * @schema MyCustomResource1SpecNodeSets#volumeClaimTemplates
+   */
+  readonly volumeClaimTemplates?: any[];
+
+  /**
+   * As in ECK: spreads the nodes over zones; ECK 2.13 has no such field.
+   *
+   * @schema MyCustomResource1SpecNodeSets#zoneAwareness
+   */
+  readonly zoneAwareness?: any;
 }
 
 /**
@@ -1062,6 +1186,10 @@ export function toJson_MyCustomResource1SpecNodeSets(obj: MyCustomResource1SpecN
     'storageClassName': obj.storageClassName,
     'cpu': obj.cpu?.value,
     'memory': obj.memory?.value,
+    'config': obj.config,
+    'podTemplate': obj.podTemplate,
+    'volumeClaimTemplates': obj.volumeClaimTemplates?.map(y => y),
+    'zoneAwareness': obj.zoneAwareness,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -1113,7 +1241,7 @@ export class MyCustomResource1SpecElasticConfigurationMemory {
 }
 
 /**
- * The size of each node's volume. Unset means ECK's default, 1Gi.
+ * The size of each node's volume. It can grow. Unset means 1Gi.
  *
  * @schema MyCustomResource1SpecNodeSetsStorage
  */

@@ -1,5 +1,6 @@
 import { z, type Frozen, type Stored } from 'cdk8s-operator-kit';
 import type { ElasticsearchAutoscaler } from './eck.js';
+import { rolesIn } from './settings.js';
 
 export type Autoscaler = Frozen<Stored<typeof ElasticsearchAutoscaler>>;
 
@@ -41,13 +42,6 @@ function annotatedPolicies(cluster: Cluster): { roles?: string[] }[] {
     // ECK cannot read it either, and scales nothing.
     return [];
   }
-}
-
-/** Elasticsearch takes a setting as a dotted or a nested key, and a list as a list or with commas. */
-function rolesIn(config: Readonly<Record<string, unknown>> | undefined): string[] | undefined {
-  const roles = config?.['node.roles'] ?? (config?.node as { roles?: unknown } | undefined)?.roles;
-  if (typeof roles === 'string') return roles.split(/[\s,]+/).filter(Boolean);
-  return Array.isArray(roles) ? roles.map(String) : undefined;
 }
 
 function canonical(roles: readonly string[]): string {

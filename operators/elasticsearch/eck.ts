@@ -1,6 +1,12 @@
 // Handles on ECK's kinds. The types hold the fields that sizing reads; objects keep all their others.
-import { externalKind, type Rollout } from 'cdk8s-operator-kit';
+import { externalKind, type Frozen, type Rollout, type Stored } from 'cdk8s-operator-kit';
 import type { PersistentVolumeClaim, PodTemplateSpec } from 'kubernetes-types/core/v1.js';
+import { shorten } from './denial.js';
+
+/** ECK puts this on a cluster's Pods and claims. */
+export const clusterLabel = 'elasticsearch.k8s.elastic.co/cluster-name';
+/** The claim template that ECK mounts at the data path. */
+export const dataVolume = 'elasticsearch-data';
 
 type Amounts = Partial<Record<'cpu' | 'memory', string | number>>;
 
@@ -28,24 +34,35 @@ export interface ElasticsearchBody {
     availableNodes?: number;
     /** The lowest version that a node runs. */
     version?: string;
+    conditions?: { type: string; status: string; message?: string }[];
   };
 }
 
+export type Cluster = Frozen<Stored<typeof Elasticsearch>>;
+export type ClusterSpec = Frozen<NonNullable<ElasticsearchBody['spec']>>;
+
 interface Observed {
   readonly metadata: { readonly generation?: number };
-  readonly status?: ElasticsearchBody['status'];
+  readonly status?: Frozen<ElasticsearchBody['status']>;
 }
 
 /** ECK's status, if it describes the latest spec. */
-export function currentStatus({ metadata, status }: Observed): ElasticsearchBody['status'] {
+export function currentStatus({ metadata, status }: Observed): Observed['status'] {
   return status?.observedGeneration === metadata.generation ? status : undefined;
+}
+
+/** What ECK says that it has yet to do for the latest spec, or cannot do. */
+export function unfinished(cluster: Observed): string | undefined {
+  const condition = currentStatus(cluster)?.conditions?.find(({ type }) => type === 'ReconciliationComplete');
+  return condition?.status === 'False' && condition.message ? shorten(condition.message) : undefined;
 }
 
 /** Yellow counts as ready: every shard is served, and a one-node cluster with replicas is never green. */
 export function clusterRollout(cluster: Observed): Rollout {
   const { phase, health = 'unknown' } = currentStatus(cluster) ?? {};
   if (!phase) return { state: 'progressing', message: 'ECK has not seen the latest change yet' };
-  const message = `phase is ${phase} and health is ${health}`;
+  const cause = unfinished(cluster);
+  const message = `${cause ? `${cause}; ` : ''}phase is ${phase} and health is ${health}`;
   if (phase === 'Invalid' || phase === 'Stalled')
     return { state: 'stuck', message: `${message}; see its Events` };
   const serving = phase === 'Ready' && (health === 'green' || health === 'yellow');
@@ -72,3 +89,22 @@ export const ElasticsearchAutoscaler = externalKind<AutoscalerBody>({
   kind: 'ElasticsearchAutoscaler',
   plural: 'elasticsearchautoscalers',
 });
+
+/** The names of the Pods that ECK makes for a nodeSet. */
+export function podNames(cluster: string, { name, count = 0 }: Frozen<NodeSet>): string[] {
+  return Array.from({ length: count }, (_, ordinal) => `${cluster}-es-${name}-${ordinal}`);
+}
+
+/** The claim templates of a nodeSet's StatefulSet: its own, or else ECK's default. */
+export function claimTemplates(nodeSet: Frozen<NodeSet>): Frozen<PersistentVolumeClaim[]> {
+  if (nodeSet.volumeClaimTemplates?.length) return nodeSet.volumeClaimTemplates;
+  const mounted = nodeSet.podTemplate?.spec?.volumes?.some(({ name }) => name === dataVolume);
+  return mounted ? [] : [dataClaim('1Gi')];
+}
+
+export function dataClaim(storage: string, storageClassName?: string): PersistentVolumeClaim {
+  return {
+    metadata: { name: dataVolume },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage } }, storageClassName },
+  };
+}

@@ -1,9 +1,36 @@
-import { defineKind, schema, z } from 'cdk8s-operator-kit';
+import { defineKind, schema, z, type Frozen, type Stored } from 'cdk8s-operator-kit';
 
 /** What a new cluster runs when its spec names no version. Both ECK 2.13 and 3.5 support it. */
 export const defaultVersion = '8.19.19';
 
 const amount = schema.quantity({ positive: true });
+
+/** A field of ECK's that passes through. ECK's own CRD judges it, so it follows the version that is installed. */
+const ecks = (what: string): z.ZodOptional<z.ZodType<Record<string, unknown>, Record<string, unknown>>> =>
+  schema.freeForm().optional().describe(`As in ECK: ${what}.`);
+const ecksList = (
+  what: string,
+): z.ZodOptional<z.ZodArray<ReturnType<typeof schema.freeForm<Record<string, unknown>>>>> =>
+  z.array(schema.freeForm()).max(256).optional().describe(`As in ECK: ${what}.`);
+
+/** The fields of the spec that go to the Elasticsearch as they are. */
+export const eckFields = {
+  auth: ecks('file realms and roles'),
+  http: ecks('the HTTP Service and its TLS'),
+  image: z.string().min(1).max(512).optional().describe('As in ECK: the image, which must hold version.'),
+  monitoring: ecks('where logs and metrics are sent'),
+  podDisruptionBudget: ecks('replaces the default budget'),
+  remoteClusters: ecksList('the clusters to connect to'),
+  remoteClusterServer: ecks('serves other clusters; ECK 2.13 has no such field'),
+  revisionHistoryLimit: z.int().min(0).optional().describe('As in ECK: the StatefulSet revisions to keep.'),
+  secureSettings: ecksList('the Secrets that fill the keystore'),
+  serviceAccountName: schema
+    .objectName()
+    .optional()
+    .describe('As in ECK: checks access to other namespaces.'),
+  transport: ecks('the transport Service and its TLS'),
+  updateStrategy: ecks('how many Pods change at once'),
+};
 
 const nodeSet = z.object({
   name: z
@@ -25,13 +52,17 @@ const nodeSet = z.object({
     )
     .optional()
     .describe('The node.roles setting. Unset means all roles, and an empty list a coordinating node.'),
-  storage: amount.optional().describe("The size of each node's volume. Unset means ECK's default, 1Gi."),
+  storage: amount.optional().describe("The size of each node's volume. It can grow. Unset means 1Gi."),
   storageClassName: schema
     .objectName()
     .optional()
     .describe("The StorageClass of the volumes. Unset means the Kubernetes cluster's default."),
   cpu: amount.optional().describe('Replaces elastic_configuration.cpu in this nodeSet.'),
   memory: amount.optional().describe('Replaces elastic_configuration.memory in this nodeSet.'),
+  config: ecks('settings for elasticsearch.yml'),
+  podTemplate: ecks('merged into the Pod, with cpu and memory laid over its container elasticsearch'),
+  volumeClaimTemplates: ecksList('the volumes, in place of storage and storageClassName'),
+  zoneAwareness: ecks('spreads the nodes over zones; ECK 2.13 has no such field'),
 });
 
 const fields = z.object({
@@ -57,7 +88,7 @@ const fields = z.object({
     .regex(/^[0-9]+\.[0-9]+\.[0-9]+(-[-.0-9A-Za-z]+)?$/)
     .optional()
     .describe(
-      `The Elasticsearch version. Unset, a new cluster gets ${defaultVersion} and an old one keeps its own.`,
+      `The Elasticsearch version. Unset, a new cluster gets ${defaultVersion} and existing data keeps its own. It cannot go down.`,
     ),
   nodeSets: schema
     .mapList(z.array(nodeSet).min(1).max(64), 'name')
@@ -73,6 +104,7 @@ const fields = z.object({
     .describe(
       'Memory-maps the indices, which needs a raised vm.max_map_count on each host. Unset means false.',
     ),
+  ...eckFields,
 });
 
 const ownClusterOnly = ['version', 'nodeSets', 'volumeClaimDeletePolicy', 'allowMmap'];
@@ -103,6 +135,11 @@ export const MyCustomResource1 = defineKind({
       .optional()
       .describe('The health of the cluster. Unset until ECK has seen the latest change.'),
     version: z.string().optional().describe('The version that its own cluster was last told to run.'),
+    growable: z
+      .array(z.string())
+      .optional()
+      .describe('The nodeSets of its own cluster whose volumes can grow.'),
+    warnings: z.array(z.string()).optional().describe('What is allowed, but likely to give trouble.'),
     sized: z
       .object({
         name: z.string().describe('The name of the Elasticsearch.'),
@@ -121,3 +158,5 @@ export const MyCustomResource1 = defineKind({
     Target: { path: 'spec.elasticsearchRef.name', wide: true },
   },
 });
+
+export type Resource = Frozen<Stored<typeof MyCustomResource1>>;

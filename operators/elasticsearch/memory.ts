@@ -18,17 +18,11 @@ export function memoryProblem(path: string, memory: string | number): string | u
   return `${path} is ${memory}, which means ${literal}; did you mean ${meant}?`;
 }
 
-interface Sizes {
-  readonly elastic_configuration: { readonly memory: string | number };
-  readonly nodeSets?: readonly { readonly memory?: string | number }[];
-}
+// Half goes to the heap, and under this the rest does not hold the JVM and the modules of version 8.
+const advised = '1Gi';
 
-/** `memoryProblem` for each memory in the spec of a MyCustomResource1. */
-export function memoryProblems(spec: Sizes): string[] {
-  return [
-    memoryProblem('spec.elastic_configuration.memory', spec.elastic_configuration.memory),
-    ...(spec.nodeSets ?? []).map(({ memory }, index) =>
-      memory === undefined ? undefined : memoryProblem(`spec.nodeSets[${index}].memory`, memory),
-    ),
-  ].filter((problem) => problem !== undefined);
+/** Says so if Elasticsearch is unlikely to start in `memory`. */
+export function memoryWarning(path: string, memory: string | number): string | undefined {
+  if (parseQuantity(memory) >= parseQuantity(advised) || memoryProblem(path, memory)) return undefined;
+  return `${path} is ${memory}, in which Elasticsearch is likely to be OOMKilled as it starts; use ${advised} or more`;
 }

@@ -1,8 +1,5 @@
-import type { Frozen, Stored } from 'cdk8s-operator-kit';
-import type { Elasticsearch } from './eck.js';
-import { MyCustomResource1 } from './kind.js';
-
-type Resource = Frozen<Stored<typeof MyCustomResource1>>;
+import type { Cluster } from './eck.js';
+import { MyCustomResource1, type Resource } from './kind.js';
 
 /**
  * Says which other resource has the better claim to one of `nodeSets`, if any has. The one that already sizes a
@@ -12,7 +9,7 @@ type Resource = Frozen<Stored<typeof MyCustomResource1>>;
 export function rivalProblem(
   self: Resource,
   others: readonly Resource[],
-  cluster: Frozen<Stored<typeof Elasticsearch>>,
+  cluster: Cluster,
   nodeSets: readonly string[],
 ): string | undefined {
   const { name, ownerReferences } = cluster.metadata;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { defineWebhook } from 'cdk8s-operator-kit';
+import { memoriesOf, specProblems, specWarnings } from './checks.js';
 import { MyCustomResource1 } from './kind.js';
 import { memoryProblem } from './memory.js';
 
@@ -17,7 +18,7 @@ function decimalUnitWarning(path: string, memory: string | number): string | und
   return `${path} is ${memory}, which counts in thousands and is ${less}% less than ${memory}i; did you mean ${memory}i?`;
 }
 
-/** Mends and catches slips in quantities. It fails open: the controller checks the memory again. */
+/** Mends and catches slips. It fails open: the controller checks the spec again. */
 export const elasticsearchWebhook = defineWebhook(MyCustomResource1, {
   failurePolicy: 'Ignore',
   timeoutSeconds: 5,
@@ -27,18 +28,11 @@ export const elasticsearchWebhook = defineWebhook(MyCustomResource1, {
   },
   validate({ spec }, request) {
     if (isDeepStrictEqual(spec, request.old?.spec)) return;
-    const sizes = [
-      { path: 'spec.elastic_configuration.memory', memory: spec.elastic_configuration.memory },
-      ...(spec.nodeSets ?? []).map(({ memory }, index) => ({
-        path: `spec.nodeSets[${index}].memory`,
-        memory,
-      })),
-    ];
-    for (const { path, memory } of sizes) {
-      if (memory === undefined) continue;
-      const [problem, warning] = [memoryProblem(path, memory), decimalUnitWarning(path, memory)];
-      if (problem) request.refuse(path, problem);
-      else if (warning) request.warn(warning);
+    for (const { path, message } of specProblems(spec)) request.refuse(path, message);
+    for (const warning of specWarnings(spec)) request.warn(warning);
+    for (const { path, memory } of memoriesOf(spec)) {
+      const warning = !memoryProblem(path, memory) && decimalUnitWarning(path, memory);
+      if (warning) request.warn(warning);
     }
   },
 });

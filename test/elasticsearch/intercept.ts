@@ -10,11 +10,22 @@ import { operatorUser } from './site.js';
  * Makes a race certain. An admission webhook holds the operator's next write to this Elasticsearch while `rival`
  * runs, which is after the operator has read the object and before its write is stored.
  */
-export async function beforeNextWrite(
+export function beforeNextWrite(plane: TestPlane, namespace: string, name: string, rival: () => unknown) {
+  let pending = true;
+  return onWrite(plane, namespace, name, async () => {
+    if (!pending) return undefined;
+    pending = false;
+    await rival();
+    return undefined;
+  });
+}
+
+/** Stands where ECK's webhook does. `judge` sees the operator's updates, and denies one by giving a message. */
+export async function onWrite(
   plane: TestPlane,
   namespace: string,
   name: string,
-  rival: () => unknown,
+  judge: () => string | undefined | Promise<string | undefined>,
 ) {
   const authority = await createAuthority({ commonName: 'race', lifetimeMs: 3_600_000 });
   const keys = await issueCertificate(authority, {
@@ -23,16 +34,13 @@ export async function beforeNextWrite(
     lifetimeMs: 3_600_000,
   });
   let active = false;
-  let pending = true;
   const server = createServer(keys, async (incoming, response) => {
     const { request, ...review } = (await json(incoming)) as any;
     active = true;
-    if (pending && request.userInfo.username === operatorUser) {
-      pending = false;
-      await rival();
-    }
+    const message = request.userInfo.username === operatorUser ? await judge() : undefined;
+    const status = message ? { code: 422, reason: 'Invalid', message } : undefined;
     response.setHeader('content-type', 'application/json');
-    response.end(JSON.stringify({ ...review, response: { uid: request.uid, allowed: true } }));
+    response.end(JSON.stringify({ ...review, response: { uid: request.uid, allowed: !message, status } }));
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => void server.close());

@@ -14,5 +14,7 @@ export function useElasticsearchOperator(version?: (typeof eckVersions)[number])
     running = await startOperator(plane, operator, await installDist(plane));
   });
   afterAll(() => running?.stop());
-  return { plane };
+  /** Waits until it has seen what the test made: each kind has a watch of its own, and they keep no order. */
+  const caughtUp = async () => running?.settled();
+  return { plane, caughtUp };
 }

@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { needControllerManager } from '../support/needs.js';
 import { useElasticsearchOperator } from './operator.js';
 import { both, containerOf, createSite, eckVersions, fixtureText } from './site.js';
@@ -155,7 +157,97 @@ describe.each(eckVersions)('a cluster of its own, on ECK %s', (version) => {
     expect(containerOf(await site.clusters.get('search'), 'data').resources).toEqual(both('2', '6Gi'));
   });
 
+  test("has the rest of ECK's spec, with cpu and memory laid over it", async () => {
+    const site = await createSite(plane);
+    const page = readFileSync(new URL('../../docs/elasticsearch.md', import.meta.url), 'utf8');
+    const [, example = ''] = /```yaml\n([^`]*secureSettings[^`]*)```/.exec(page) ?? [];
+    await site.kubectl(['apply', '-f', '-'], example);
+    await site.settles('search', 'Progressing');
+    const { elastic_configuration: size, nodeSets, ...rest } = parse(example).spec;
+    const cluster = await site.clusters.get('search');
+    expect(Object.keys(rest)).toEqual(expect.arrayContaining(['http', 'image', 'secureSettings']));
+    expect(cluster.spec).toMatchObject(rest);
+    expect(cluster.spec.nodeSets[0]).toMatchObject({
+      config: nodeSets[0].config,
+      podTemplate: nodeSets[0].podTemplate,
+    });
+    expect(containerOf(cluster, 'data').resources).toEqual(both(String(size.cpu), size.memory));
+
+    const sidecar = { name: 'shipper', image: 'example.invalid/shipper', resources: both('100m', '64Mi') };
+    const main = {
+      name: 'elasticsearch',
+      resources: { limits: { memory: '1Gi', 'ephemeral-storage': '1Gi' } },
+    };
+    const config = { node: { store: { allow_mmap: true } } };
+    const http = { service: { spec: { ports: [{ port: 443, targetPort: 9200 }] } } };
+    const changed = [{ ...nodeSets[0], config, podTemplate: { spec: { containers: [sidecar, main] } } }];
+    await site.resources.patch('search', { spec: { secureSettings: null, http, nodeSets: changed } });
+    await site.settles('search', 'Progressing');
+    const { spec } = await site.clusters.get('search');
+    expect(spec).toMatchObject({ http });
+    expect([spec.secureSettings, spec.nodeSets[0].config]).toEqual([undefined, config]);
+    expect(spec.nodeSets[0].podTemplate.spec.containers).toMatchObject([
+      sidecar,
+      { resources: { limits: { memory: size.memory, 'ephemeral-storage': '1Gi' } } },
+    ]);
+  });
+
+  test("names a field that ECK's CRD does not have", async () => {
+    const site = await createSite(plane);
+    await site.resources.create('search', { elastic_configuration, http: { servise: {} } });
+    await expect.poll(async () => (await site.condition('search'))?.message).toContain('.spec.http.servise');
+    expect(await site.clusters.get('search')).toBeUndefined();
+  });
+
+  const withPod = (spec: object, more = {}) => ({
+    nodeSets: [{ name: 'a', podTemplate: { spec }, ...more }],
+  });
+  const heap = [{ name: 'ES_JAVA_OPTS', value: '-Xmx4g' }];
   test.each([
+    ['role', { nodeSets: [{ name: 'a', roles: ['master', 'data_hott'] }] }, 'UnknownRole', 'role data_hott'],
+    [
+      'role',
+      { nodeSets: [{ name: 'a', config: { node: { roles: 'master, dta' } } }] },
+      'UnknownRole',
+      'config has the role dta',
+    ],
+    [
+      'master',
+      {
+        nodeSets: [
+          { name: 'a', roles: ['data'] },
+          { name: 'b', roles: ['master', 'voting_only'] },
+        ],
+      },
+      'NoMaster',
+      'spec.nodeSets has no node',
+    ],
+    [
+      'twice',
+      { nodeSets: [{ name: 'a', roles: ['master'], config: { 'node.roles': ['master'] } }] },
+      'InvalidSpec',
+      'also set',
+    ],
+    ['heap', withPod({ containers: [{ name: 'elasticsearch', env: heap }] }), 'HeapTooLarge', '-Xmx4g'],
+    [
+      'shape',
+      withPod({ containers: { name: 'a' } }),
+      'InvalidSpec',
+      'podTemplate.spec.containers must be of the type array',
+    ],
+    [
+      'unit',
+      withPod({ containers: [{ name: 'b', resources: both('1', '1GB') }] }),
+      'InvalidSpec',
+      'containers[0].resources.requests.memory',
+    ],
+    [
+      'volume',
+      withPod({ volumes: [{ name: 'elasticsearch-data' }] }, { storage: '5Gi' }),
+      'InvalidSpec',
+      'storage cannot stand beside',
+    ],
+    ['ref', { elasticsearchRef: { name: 'logs' }, image: 'a' }, 'InvalidSpec', 'spec.image has no effect'],
     ['a'.repeat(37), {}, 'NameTooLong', 'has 37 characters; ECK allows 36'],
     ['a'.repeat(30), { nodeSets: [{ name: 'b'.repeat(20) }] }, 'NameTooLong', 'shorten them by 3'],
     ['tiny', { nodeSets: [{ name: 'a', memory: '4m' }] }, 'InvalidSize', 'spec.nodeSets[0].memory is 4m'],
@@ -167,10 +259,10 @@ describe.each(eckVersions)('a cluster of its own, on ECK %s', (version) => {
   });
 
   test('stays as it is when a change is refused', async () => {
-    const site = await running({ nodeSets: [{ name: 'data', roles: ['data'] }] });
+    const site = await running({ nodeSets: [{ name: 'data', roles: ['master', 'data'] }] });
     await site.resize('search', { memory: '4m' });
     expect(await site.refused('search', 'InvalidSize')).toContain('did you mean 4Gi?');
-    await site.autoscale('search', ['data']);
+    await site.autoscale('search', ['data', 'master']);
     await site.resize('search', { memory: '4Gi' });
     expect(await site.refused('search', 'Autoscaled')).toContain('ElasticsearchAutoscaler auto');
     expect(await site.writes()).toHaveLength(1);

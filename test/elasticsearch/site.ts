@@ -42,6 +42,11 @@ export async function createSite(plane: TestPlane) {
     'elasticsearchautoscalers',
   );
 
+  const core = `/api/v1/namespaces/${namespace}`;
+  const labelsOf = (cluster: string) => ({ 'elasticsearch.k8s.elastic.co/cluster-name': cluster });
+  const events = async (name: string) =>
+    (await plane.request<any>('GET', `${core}/events?fieldSelector=involvedObject.name=${name}`)).items;
+
   /** The Ready condition, once it describes the latest spec. */
   const condition = async (name: string) => {
     const { metadata, status } = await resources.get(name);
@@ -60,6 +65,9 @@ export async function createSite(plane: TestPlane) {
     autoscalers,
     condition,
     settles,
+    events,
+    core: (method: string, path: string, body?: object) =>
+      plane.request<any>(method, `${core}/${path}`, body),
     kubectl: (args: string[], input?: string | object) =>
       plane.kubectl(['-n', namespace, ...args], { input }),
     resize: (name: string, size: object) => resources.patch(name, { spec: { elastic_configuration: size } }),
@@ -73,9 +81,8 @@ export async function createSite(plane: TestPlane) {
     async refused(name: string, reason: string): Promise<string> {
       const { status, message } = await settles(name, reason);
       expect(status).toBe('False');
-      const path = `/api/v1/namespaces/${namespace}/events?fieldSelector=involvedObject.name=${name}`;
       await expect
-        .poll(async () => (await plane.request<any>('GET', path)).items)
+        .poll(() => events(name))
         .toContainEqual(expect.objectContaining({ type: 'Warning', reason, message }));
       return message;
     },
@@ -92,9 +99,24 @@ export async function createSite(plane: TestPlane) {
     },
 
     eck: {
-      async report(name: string, phase: string, health: string) {
+      /** The claim of one node, such as `data-0`. */
+      claim: (cluster: string, node: string, storage = '1Gi') =>
+        plane.request<any>('POST', `${core}/persistentvolumeclaims`, {
+          metadata: { name: `elasticsearch-data-${cluster}-es-${node}`, labels: labelsOf(cluster) },
+          spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage } } },
+        }),
+      /** The Pod of one node, with the containers that the cluster's spec has now. */
+      async pod(cluster: string, node: string, query = '') {
+        const { nodeSets } = (await clusters.get(cluster)).spec;
+        const { containers } = nodeSets.find(({ name }: any) => node.startsWith(`${name}-`)).podTemplate.spec;
+        return plane.request<any>('POST', `${core}/pods${query}`, {
+          metadata: { name: `${cluster}-es-${node}`, labels: labelsOf(cluster) },
+          spec: { containers: containers.map((each: object) => ({ image: 'example.invalid/es', ...each })) },
+        });
+      },
+      async report(name: string, phase: string, health: string, more: object = {}) {
         const observedGeneration = (await clusters.get(name)).metadata.generation;
-        await clusters.patch(`${name}/status`, { status: { observedGeneration, phase, health } });
+        await clusters.patch(`${name}/status`, { status: { observedGeneration, phase, health, ...more } });
       },
       /** ECK updates the whole typed object: it adds empty fields, and takes over `nodeSets`. */
       async rewrite(name: string) {

@@ -33,6 +33,8 @@ test('Elasticsearch, with a cluster of its own', async () => {
     operator: only('mycustomresource1'),
     resource: sample('elasticsearch'),
     update: { spec: { version: '9.1.0', elastic_configuration: { memory: '8Gi' } } },
+    // Elasticsearch cannot go back a version, so one that someone has raised is refused and not put back.
+    ignore: ['Elasticsearch.spec.version'],
     simulate: playEck,
   });
   expect(drifts).toEqual([expect.stringMatching(/^changed \d+ of/), 'deleted Elasticsearch search']);
