@@ -22,7 +22,7 @@ const layers = {
   controller: ['util', 'kube', 'kind'],
   apply: ['util', 'kube', 'client', 'manifests', 'converge'],
   'git-sync': ['util', 'kube', 'client', 'manifests', 'apply'],
-  check: ['util', 'kube', 'kind', 'client', 'manifests', 'apply'],
+  check: ['util', 'kube', 'kind', 'client', 'manifests', 'apply', 'controller'],
   runtime: ['util', 'kube', 'kind', 'client', 'converge', 'controller'],
 };
 const above = ['constructs', 'imports', 'operators', 'testing', 'cli'];

@@ -3686,6 +3686,8 @@ metadata:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  annotations:
+    opkit.dev/controllers: '{"mycustomresource1s.example.my.domain":{"owns":["elasticsearches.elasticsearch.k8s.elastic.co"],"finalize":false},"monitorstacks.monitoring.cillian.website":{"owns":["configmaps","deployments.apps","persistentvolumeclaims","rolebindings.rbac.authorization.k8s.io","roles.rbac.authorization.k8s.io","secrets","serviceaccounts","services","statefulsets.apps"],"finalize":false},"redis.testapp.timd.cn":{"owns":["persistentvolumeclaims","secrets","services","statefulsets.apps"],"finalize":false}}'
   labels:
     app.kubernetes.io/name: opkit
   name: opkit-manager-role

@@ -2,6 +2,7 @@ import { Construct } from 'constructs';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { rightsOf, toRules } from '../../src/controller/rbac.js';
+import { controllersAnnotation, summaryOf } from '../../src/controller/summary.js';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -33,8 +34,10 @@ export class OperatorRbac extends Construct {
 
     const rights = operator.controllers.flatMap(rightsOf);
     const local = watchNamespaces ? rights.filter(({ namespaced }) => namespaced) : [];
-    this.grant('manager', toRules(rights.filter((right) => !local.includes(right))));
-    for (const namespace of watchNamespaces ?? []) this.grant('manager', toRules(local), namespace);
+    const annotations = { [controllersAnnotation]: JSON.stringify(summaryOf(operator.controllers)) };
+    this.grant('manager', toRules(rights.filter((right) => !local.includes(right))), undefined, annotations);
+    for (const namespace of watchNamespaces ?? [])
+      this.grant('manager', toRules(local), namespace, annotations);
 
     // A lease's name depends on the flags that the manager is given, so it cannot be listed here.
     const lease = {
@@ -61,12 +64,17 @@ export class OperatorRbac extends Construct {
   }
 
   /** Gives the manager `rules`: in one namespace, or without one in the whole cluster. */
-  grant(purpose: string, rules: readonly PolicyRule[], namespace?: string): void {
+  grant(
+    purpose: string,
+    rules: readonly PolicyRule[],
+    namespace?: string,
+    annotations?: Record<string, string>,
+  ): void {
     if (rules.length === 0) return;
     const name = `${this.names.prefix}-${purpose}-role`;
     const id = `${purpose}-${namespace ? `in-${namespace}` : 'everywhere'}`;
     const [role, binding] = namespace ? [Role, RoleBinding] : [ClusterRole, ClusterRoleBinding];
-    new Manifest(this, `${id}-role`, role, { metadata: { name, namespace }, rules });
+    new Manifest(this, `${id}-role`, role, { metadata: { name, namespace, annotations }, rules });
     new Manifest(this, `${id}-binding`, binding, {
       metadata: { name: `${name}binding`, namespace },
       roleRef: { apiGroup: role.group, kind: role.kind, name },

@@ -1,6 +1,7 @@
 import type { Crd } from '../kind/compile/crd.js';
 import { groupKindOf, isCrd } from '../kube/groups.js';
 import { describeObject, keyOf, type KubeObject } from '../kube/kind.js';
+import { compareControllers } from './controllers.js';
 import { compareCrds } from './crds.js';
 import type { Finding, Report } from './finding.js';
 import { compareImmutable } from './immutable.js';
@@ -52,5 +53,5 @@ export function compareManifests(
         'it is gone from the manifests; kubectl apply leaves it in place, and a prune deletes it',
       );
   }
-  return findings;
+  return [...findings, ...compareControllers(before, after)];
 }
