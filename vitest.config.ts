@@ -2,16 +2,69 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
+// `npm test` needs only Node and the control plane's programs, and ends within five minutes on two cores.
+// Of the cluster files it runs just these:
+const mainJob = [
+  'test/chart/install.cluster.test.ts',
+  'test/elasticsearch/{own-cluster,existing-cluster}.cluster.test.ts',
+  'test/runtime/declarative.cluster.test.ts',
+];
+// Of the unit files it runs all but these, which are slow, or need another program or another project's CRDs:
+const heavyUnits = [
+  'test/apply/remote.test.ts',
+  'test/backup/**/*.test.ts',
+  'test/chart/synth.test.ts',
+  'test/check/{command,schemas}.test.ts',
+  'test/cli/{commands,image,import}.test.ts',
+  'test/monitoring/{checks,grafana,prometheus,self-monitoring}.test.ts',
+  'test/package/api.test.ts',
+  'test/runtime/flags.test.ts',
+  'test/testing/binaries.test.ts',
+];
+// `npm run test:all` runs the rest. It repeats these, as `npm test` makes do without other projects' real CRDs:
+const withRealCrds = mainJob.slice(0, 2);
+// `npm run test:compat` runs what can differ on an older Kubernetes: apply and drift, CRDs, install and admission.
+const compat = [
+  'test/apply/{apply,kubectl}.cluster.test.ts',
+  'test/chart/install.cluster.test.ts',
+  'test/{controller,converge,kind}/*.cluster.test.ts',
+  'test/runtime/{cdk8s-plus,declarative}.cluster.test.ts',
+  'test/webhooks/admission.cluster.test.ts',
+];
+
+const cluster = 'test/**/*.cluster.test.ts';
+// These install the package outside the checkout, so they need npm's registry as well as a control plane.
+const packaged = 'test/**/*.package.test.ts';
+const units = { include: ['test/**/*.test.ts'], exclude: [cluster, packaged] };
+
+/** The files of each project, by the suite that the npm script names. A plain `vitest run PATH` finds any file. */
+const suites: Record<string, Record<string, object>> = {
+  any: { unit: units, cluster: { include: [cluster] }, package: { include: [packaged] } },
+  quick: {
+    unit: { ...units, exclude: [...units.exclude, ...heavyUnits] },
+    // With no download, and with nothing demanded that only this project's own CI is sure to have.
+    cluster: { include: mainJob, env: { OPKIT_CRD_MIRROR: 'off', CI: '' } },
+  },
+  rest: {
+    unit: { ...units, include: heavyUnits },
+    cluster: { include: [cluster], exclude: mainJob.filter((file) => !withRealCrds.includes(file)) },
+    package: { include: [packaged] },
+  },
+  compat: { cluster: { include: compat } },
+};
+
+const globalSetup = 'test/support/global-setup.ts';
+const settings: Record<string, object> = {
+  cluster: { globalSetup },
+  package: { globalSetup: [globalSetup, 'test/package/pack.ts'], testTimeout: 1_800_000 },
+};
+
 // Tests import the package by its name, as users do, and get the source.
 const { paths } = JSON.parse(readFileSync(new URL('tsconfig.json', import.meta.url), 'utf8')).compilerOptions;
 const alias = Object.keys(paths).map((name) => ({
   find: new RegExp(`^${name}$`),
   replacement: fileURLToPath(new URL(paths[name][0], import.meta.url)),
 }));
-
-const cluster = 'test/**/*.cluster.test.ts';
-// These install the package outside the checkout, so they need npm's registry as well as a control plane.
-const packaged = 'test/**/*.package.test.ts';
 
 export default defineConfig({
   resolve: { alias },
@@ -22,21 +75,9 @@ export default defineConfig({
     expect: { poll: { timeout: 60_000, interval: 100 } },
     // Each cluster file runs its own API server, and most of its time is spent waiting.
     maxWorkers: 3,
-    projects: [
-      { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [cluster, packaged] } },
-      {
-        extends: true,
-        test: { name: 'cluster', include: [cluster], globalSetup: ['test/support/global-setup.ts'] },
-      },
-      {
-        extends: true,
-        test: {
-          name: 'package',
-          include: [packaged],
-          globalSetup: ['test/support/global-setup.ts'],
-          testTimeout: 1_800_000,
-        },
-      },
-    ],
+    projects: Object.entries(suites[process.env.OPKIT_SUITE ?? 'any']!).map(([name, files]) => ({
+      extends: true,
+      test: { name, ...settings[name], ...files },
+    })),
   },
 });

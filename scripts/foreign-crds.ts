@@ -72,6 +72,8 @@ export async function readPinned(pin: Pin, env = process.env): Promise<string> {
     // Absent or damaged: a download mends both.
   }
 
+  if (env.OPKIT_CRD_MIRROR === 'off')
+    throw new UnreachableError(`downloads are off; save ${pin.file} in a folder named by OPKIT_CRD_DIR`);
   const mirror = env.OPKIT_CRD_MIRROR || 'https://raw.githubusercontent.com';
   const url = `${mirror.replace(/\/+$/, '')}/${pin.path}`;
   say(`Downloading ${url}`);

@@ -1,10 +1,9 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter } from 'node:path';
 import { afterAll } from 'vitest';
-import { packageRoot } from '../../cli/package.js';
 import { scratch } from '../cli/support.js';
+import { copyCheckout } from './pack.js';
 
 const running = new Set<() => Promise<unknown>>();
 afterAll(() => Promise.all([...running].map((stop) => stop())));
@@ -66,10 +65,7 @@ export async function sh(script: string, options?: ShellOptions) {
 /** A Git repository of the checkout as it is now, edits included, with nothing built or installed. */
 export async function freshClone() {
   const clone = scratch();
-  const list = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
-  for (const path of execFileSync('git', list, { cwd: packageRoot, encoding: 'utf8' }).split('\0')) {
-    if (path && existsSync(join(packageRoot, path))) cpSync(join(packageRoot, path), join(clone, path));
-  }
+  copyCheckout(clone);
   const git = 'git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false';
   await sh(`git init -q && git add -A && ${git} commit -qm Snapshot`, { cwd: clone });
   return clone;

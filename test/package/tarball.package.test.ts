@@ -1,30 +1,19 @@
-import { readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { publint } from 'publint';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, inject, onTestFinished, test } from 'vitest';
 import { packageRoot } from '../../cli/package.js';
 import { filesOf, read, scratch, write } from '../cli/support.js';
 import { needProgram } from '../support/needs.js';
 import { markReady } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 import { runDeployment, startRegistry } from './registry.js';
-import { freshClone, sh, start } from './shell.js';
+import { sh, start } from './shell.js';
 
 const plane = usePlane();
-let tarball: string;
-let unpacked: string;
-
-beforeAll(async () => {
-  const cwd = await freshClone();
-  symlinkSync(join(packageRoot, 'node_modules'), join(cwd, 'node_modules'));
-  const out = scratch();
-  await sh(`npm pack --pack-destination ${out} && tar -xf ${out}/*.tgz -C ${out}`, { cwd });
-  tarball = join(
-    out,
-    readdirSync(out).find((name) => name.endsWith('.tgz'))!,
-  );
-  unpacked = join(out, 'package');
-});
+const tarball = inject('tarball');
+const unpacked = scratch();
+beforeAll(() => sh(`tar -xf ${tarball} -C ${unpacked} --strip-components=1`));
 
 test('publint has nothing to say', async () => {
   const { messages } = await publint({ pkgDir: unpacked, pack: false, strict: true, level: 'warning' });

@@ -53,6 +53,14 @@ test('OPKIT_CRD_DIR comes first, and its files are checked too', async () => {
   expect(server.requests).toEqual([]);
 });
 
+test('with the mirror off it reads the cache, and downloads nothing', async () => {
+  const { env } = await mirror({ '/org/a.yaml': text });
+  const off = { ...env, OPKIT_CRD_MIRROR: 'off' };
+  await expect(readPinned(pin, off)).rejects.toThrow('downloads are off; save a.yaml in');
+  await readPinned(pin, env);
+  expect(await readPinned(pin, off)).toBe(text);
+});
+
 test('downloads once, and again if the cache is damaged', async () => {
   const { server, env } = await mirror({ '/org/a.yaml': text });
   expect([await readPinned(pin, env), await readPinned(pin, env)]).toEqual([text, text]);

@@ -1,28 +1,20 @@
-import { readdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, inject, test } from 'vitest';
 import { scratch } from '../cli/support.js';
-import { freshClone, sh } from '../package/shell.js';
+import { sh } from '../package/shell.js';
 import { need } from '../support/needs.js';
-import { root } from '../support/operator.js';
 import { buildRelease } from './release.js';
 
 test('a project that the release scaffolded passes its own checks with only the package swapped', async (context) => {
   need(context, inject('binaries'), 'etcd, kube-apiserver and kubectl');
   const release = await buildRelease();
-  const clone = await freshClone();
-  symlinkSync(join(root, 'node_modules'), join(clone, 'node_modules'));
   const out = scratch();
-  await sh(`npm pack --pack-destination ${out}`, { cwd: clone });
-  const tarball = join(out, readdirSync(out)[0]!);
-
   const cwd = scratch();
   await release.opkit('init --name shop --domain example.com --package 0.1.0', { cwd });
   release.installInto(cwd);
   await release.opkit('create api --group apps --version v1 --kind Website', { cwd });
   await release.opkit('create webhook --kind Website', { cwd });
   await release.opkit('synth', { cwd });
-  const run = (script: string) => sh(script, { cwd, env: { TARBALL: tarball } });
+  const run = (script: string) => sh(script, { cwd, env: { TARBALL: inject('tarball') } });
   await run(`mv dist ${out}/dist
     rm -r node_modules
     npm pkg set "dependencies.cdk8s-operator-kit=file:$TARBALL"
