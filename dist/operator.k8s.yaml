@@ -2067,10 +2067,28 @@ spec:
                             minLength: 1
                             pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                             type: string
+                          labels:
+                            additionalProperties:
+                              maxLength: 8192
+                              type: string
+                            description: Labels for what each of its rules gives. A rule's own win.
+                            maxProperties: 64
+                            type: object
+                          limit:
+                            description: A rule that gives more series or alerts fails. 0 is no limit.
+                            format: int64
+                            minimum: 0
+                            type: integer
                           name:
                             description: The name of the group.
                             maxLength: 190
                             minLength: 1
+                            type: string
+                          query_offset:
+                            description: How far into the past its rules are evaluated.
+                            maxLength: 32
+                            minLength: 1
+                            pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                             type: string
                           rules:
                             description: Its rules, evaluated in order.
@@ -2094,6 +2112,12 @@ spec:
                                   type: string
                                 for:
                                   description: How long the expression must hold before the alert fires.
+                                  maxLength: 32
+                                  minLength: 1
+                                  pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                                  type: string
+                                keep_firing_for:
+                                  description: How long the alert goes on after the expression stops holding.
                                   maxLength: 32
                                   minLength: 1
                                   pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$

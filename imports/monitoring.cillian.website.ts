@@ -742,6 +742,27 @@ export interface MonitorStackSpecPrometheusRules {
   readonly interval?: string;
 
   /**
+   * How far into the past its rules are evaluated.
+   *
+   * @schema MonitorStackSpecPrometheusRules#query_offset
+   */
+  readonly queryOffset?: string;
+
+  /**
+   * A rule that gives more series or alerts fails. 0 is no limit.
+   *
+   * @schema MonitorStackSpecPrometheusRules#limit
+   */
+  readonly limit?: number;
+
+  /**
+   * Labels for what each of its rules gives. A rule's own win.
+   *
+   * @schema MonitorStackSpecPrometheusRules#labels
+   */
+  readonly labels?: { [key: string]: string };
+
+  /**
    * Its rules, evaluated in order.
    *
    * @schema MonitorStackSpecPrometheusRules#rules
@@ -758,6 +779,9 @@ export function toJson_MonitorStackSpecPrometheusRules(obj: MonitorStackSpecProm
   const result = {
     'name': obj.name,
     'interval': obj.interval,
+    'query_offset': obj.queryOffset,
+    'limit': obj.limit,
+    'labels': ((obj.labels) === undefined) ? undefined : (Object.entries(obj.labels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
     'rules': obj.rules?.map(y => toJson_MonitorStackSpecPrometheusRulesRules(y)),
   };
   // filter undefined values
@@ -1384,6 +1408,13 @@ export interface MonitorStackSpecPrometheusRulesRules {
   readonly for?: string;
 
   /**
+   * How long the alert goes on after the expression stops holding.
+   *
+   * @schema MonitorStackSpecPrometheusRulesRules#keep_firing_for
+   */
+  readonly keepFiringFor?: string;
+
+  /**
    * Labels for the alert or the series.
    *
    * @schema MonitorStackSpecPrometheusRulesRules#labels
@@ -1409,6 +1440,7 @@ export function toJson_MonitorStackSpecPrometheusRulesRules(obj: MonitorStackSpe
     'record': obj.record,
     'expr': obj.expr,
     'for': obj.for,
+    'keep_firing_for': obj.keepFiringFor,
     'labels': ((obj.labels) === undefined) ? undefined : (Object.entries(obj.labels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
     'annotations': ((obj.annotations) === undefined) ? undefined : (Object.entries(obj.annotations).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
   };

@@ -1,7 +1,8 @@
-import { RE2JS } from 're2js';
-import { isRecord } from '../../src/util/json.js';
+import { isMap, visit, type Document } from 'yaml';
+import { dig, isRecord } from '../../src/util/json.js';
 import { YamlFault } from '../../src/util/yaml/fault.js';
 import { quoted } from '../workload/problems.js';
+import type { RegexChecker } from './check-regex.js';
 import { parseConfig } from './prometheus-config.js';
 import { badDuration, milliseconds } from './prometheus-values.js';
 
@@ -28,9 +29,8 @@ function fail(place: string, problem: string): never {
   throw new Invalid(`is not valid: ${place} ${problem}`);
 }
 
-/** Every scalar is read as text, so this is what YAML's null looks like. */
 function isUnset(value: unknown): boolean {
-  return value === undefined || value === null || value === '' || value === '~' || value === 'null';
+  return value === undefined || value === null;
 }
 
 function mapping(place: string, value: unknown): Mapping {
@@ -76,18 +76,16 @@ function checkFields(place: string, fields: Mapping, known: string[]): void {
   if (unknown !== undefined) fail(place, `has the unknown field ${quoted(unknown)}; use ${known.join(', ')}`);
 }
 
-function checkRelabeling(listPlace: string, value: unknown): void {
+function checkRelabeling(listPlace: string, value: unknown, regexes: RegexChecker): void {
   for (const [place, step] of mappings(listPlace, value)) {
     checkFields(place, step, relabelFields);
     list(`${place}.source_labels`, step.source_labels);
     const action = typeof step.action === 'string' && step.action ? step.action.toLowerCase() : 'replace';
     if (!actions.includes(action)) fail(`${place}.action`, `is unknown; use ${actions.join(', ')}`);
-    if (action === 'replace' && isUnset(step.target_label)) fail(place, 'needs a target_label');
-    try {
-      if (typeof step.regex === 'string') RE2JS.compile(step.regex);
-    } catch {
-      fail(`${place}.regex`, "is not a regular expression in Go's syntax");
-    }
+    if (action === 'replace' && (step.target_label ?? '') === '') fail(place, 'needs a target_label');
+    // Prometheus puts it in a group, so it takes `a)|(b`.
+    const { problem } = typeof step.regex === 'string' ? regexes.check(`^(?s:${step.regex})$`) : {};
+    if (problem) fail(`${place}.regex`, problem);
   }
 }
 
@@ -99,7 +97,7 @@ function checkTiming(place: string, fields: Mapping, inherited: number): number 
   return interval;
 }
 
-function checkContents(config: Mapping): void {
+function checkContents(config: Mapping, regexes: RegexChecker): void {
   checkFields('the file', config, sections);
   for (const name of sections) (lists.includes(name) ? list : mapping)(name, config[name]);
   const global = mapping('global', config.global);
@@ -111,9 +109,9 @@ function checkContents(config: Mapping): void {
   const jobs = new Set<unknown>();
   for (const [place, job] of mappings('scrape_configs', config.scrape_configs)) {
     checkSpelling(place, job, jobFields);
-    if (typeof job.job_name !== 'string' || !job.job_name) fail(place, 'needs a job_name');
+    if (!/string|number/.test(typeof job.job_name) || job.job_name === '') fail(place, 'needs a job_name');
     if (jobs.has(job.job_name))
-      fail(place, `repeats the job_name ${quoted(job.job_name)}; give each its own`);
+      fail(place, `repeats the job_name ${quoted(String(job.job_name))}; give each its own`);
     jobs.add(job.job_name);
     if ('targets' in job) fail(`${place}.targets`, 'belongs in an item of static_configs');
     checkTiming(place, job, interval);
@@ -121,7 +119,11 @@ function checkContents(config: Mapping): void {
       checkFields(at, group, ['targets', 'labels']);
       const targets = list(`${at}.targets`, group.targets);
       const relabeled = list(`${place}.relabel_configs`, job.relabel_configs).length > 0;
-      if (targets.some((target) => typeof target !== 'string' || (!relabeled && target.includes('/')))) {
+      if (
+        targets.some((target) =>
+          typeof target === 'string' ? !relabeled && target.includes('/') : target instanceof Object,
+        )
+      ) {
         fail(`${at}.targets`, 'must each be host:port; put the rest in scheme and metrics_path');
       }
     }
@@ -129,15 +131,29 @@ function checkContents(config: Mapping): void {
       if (!roles.includes(role as string)) fail(`${at}.role`, `must be one of ${roles.join(', ')}`);
     }
     for (const name of Object.keys(job).filter((field) => field.endsWith('_configs'))) {
-      (name.endsWith('relabel_configs') ? checkRelabeling : mappings)(`${place}.${name}`, job[name]);
+      if (name.endsWith('relabel_configs')) checkRelabeling(`${place}.${name}`, job[name], regexes);
+      else mappings(`${place}.${name}`, job[name]);
     }
   }
   for (const name of ['remote_write', 'remote_read']) {
     for (const [place, remote] of mappings(name, config[name])) {
       if (isUnset(remote.url)) fail(place, 'needs a url');
-      checkRelabeling(`${place}.write_relabel_configs`, remote.write_relabel_configs);
+      checkRelabeling(`${place}.write_relabel_configs`, remote.write_relabel_configs, regexes);
     }
   }
+}
+
+/** YAML lets a tab start a comment's line, or one inside brackets. After unquoted text, Go does not. */
+function checkTabs(text: string, tree: Document): void {
+  if (!text.includes('\n\t') || !isMap(tree.contents) || tree.contents.flow) return;
+  const tabbed = /[ \r\n]*\n\t/y;
+  visit(tree, {
+    Scalar(_, { type, source, range }) {
+      tabbed.lastIndex = range?.[1] ?? 0;
+      if (type === 'PLAIN' && source && tabbed.test(text))
+        throw new YamlFault('a tab is used to indent; use spaces', tabbed.lastIndex - 1);
+    },
+  });
 }
 
 function read(text: string): Mapping {
@@ -145,9 +161,11 @@ function read(text: string): Mapping {
   if (bytes > MAX_CONFIG_BYTES) throw new Invalid(`is ${bytes} bytes; use at most ${MAX_CONFIG_BYTES}`);
   let config: unknown;
   try {
-    const control = text.search(/(?!^\ufeff)(?![\t\n\r])[\p{Cc}\u2028\u2029\ufeff\ufffe\uffff]/u);
+    const control = text.search(/(?!^\ufeff)(?![\t\n\r\x85])[\p{Cc}\ufeff\ufffe\uffff]/u);
     if (control >= 0) throw new YamlFault('this is a control character; remove it', control);
-    config = parseConfig(text).value;
+    const { value, tree } = parseConfig(text);
+    checkTabs(text, tree);
+    config = value ?? {};
   } catch (error) {
     if (!(error instanceof YamlFault)) throw error;
     const { line, column } = error.placeIn(text);
@@ -157,14 +175,28 @@ function read(text: string): Mapping {
   return isRecord(config) ? config : fail('the file', 'must be a mapping, such as "scrape_configs: []"');
 }
 
-/** Why Prometheus would not start with `config` and these `jobs` added, as far as we can tell without it. */
-export function badConfig(config: string | Mapping, jobs: readonly object[] = []): string | undefined {
+interface ConfigVerdict {
+  /** Why Prometheus would not start, as far as we can tell without it. */
+  readonly problem?: string;
+  /** Whether it asks for the names of Prometheus 2. */
+  readonly legacyNames?: boolean;
+}
+
+/** Checks `config` with these `jobs` added. */
+export function checkConfig(
+  config: string | Mapping,
+  jobs: readonly object[],
+  regexes: RegexChecker,
+): ConfigVerdict {
   try {
     const given = typeof config === 'string' ? read(config) : config;
-    checkContents({ ...given, scrape_configs: [...list('scrape_configs', given.scrape_configs), ...jobs] });
-    return undefined;
+    checkContents(
+      { ...given, scrape_configs: [...list('scrape_configs', given.scrape_configs), ...jobs] },
+      regexes,
+    );
+    return { legacyNames: dig(given, 'global', 'metric_name_validation_scheme') === 'legacy' };
   } catch (error) {
-    if (error instanceof Invalid) return error.message;
+    if (error instanceof Invalid) return { problem: error.message };
     throw error;
   }
 }

@@ -1,11 +1,16 @@
+import { memoize } from '../../src/util/memoize.js';
 import { MAX_CONFIG_MAP_BYTES, quoted, repeats, type Problem } from '../workload/problems.js';
+import { imageOf } from '../workload/workload.js';
 import { badTemplate } from './alert-template.js';
-import { badConfig } from './check-config.js';
-import { additionsOf, defaultConfig } from './prometheus-config.js';
-import { badDuration, badLabelNames, badUrl } from './prometheus-values.js';
+import { checkConfig } from './check-config.js';
+import { RegexChecker } from './check-regex.js';
+import { additionsOf, defaultConfig, rulesFile } from './prometheus-config.js';
+import { badDuration, badLabelNames, badMetricName, badUrl, milliseconds } from './prometheus-values.js';
 import { badExpression } from './promql.js';
 import type { PrometheusProps, RemoteWrite, RuleGroup } from './props.js';
 import { toYaml } from './yaml-text.js';
+
+const MAX_PROBLEMS = 100;
 
 // Prometheus sets these itself, and does not start if one is given.
 const reservedHeader =
@@ -18,8 +23,34 @@ function at(path: string, fields: Record<string, string | false | undefined>): P
   );
 }
 
-function ruleProblems(path: string, rule: RuleGroup['rules'][number]): Problem[] {
+function badLabels(labels: object = {}, legacy: boolean): string | undefined {
+  return '__name__' in labels
+    ? 'has the name "__name__", which only record sets'
+    : badLabelNames(labels, legacy);
+}
+
+function groupProblems(path: string, group: RuleGroup, legacy: boolean, regexes: RegexChecker): Problem[] {
+  return [
+    ...at(path, {
+      name: !group.name && 'is empty',
+      interval: badDuration(group.interval),
+      query_offset: badDuration(group.query_offset),
+      limit: !Number.isSafeInteger(group.limit ?? 0) && 'must be a whole number',
+      labels: badLabels(group.labels, legacy),
+    }),
+    ...group.rules.flatMap((rule, index) => ruleProblems(`${path}.rules[${index}]`, rule, legacy, regexes)),
+  ];
+}
+
+function ruleProblems(
+  path: string,
+  rule: RuleGroup['rules'][number],
+  legacy: boolean,
+  regexes: RegexChecker,
+): Problem[] {
   const { alert, record, labels = {}, annotations = {} } = rule;
+  const badWait = (time?: string): string | undefined =>
+    record && milliseconds(time) ? 'is only for alerts; remove it' : badDuration(time);
   const templates = (name: string, texts: Readonly<Record<string, string>>): Problem[] =>
     Object.entries(texts).flatMap(([key, text]) =>
       at(`${path}.${name}`, { [key]: alert && badTemplate(text) }),
@@ -27,17 +58,15 @@ function ruleProblems(path: string, rule: RuleGroup['rules'][number]): Problem[]
   return [
     ...at(path, {
       '': !alert === !record && 'must have either alert or record',
-      record:
-        record &&
-        !/^[a-zA-Z_:][\w:]*$/.test(record) &&
-        `is ${quoted(record)}; use letters, digits, "_" and ":", and start with a letter`,
-      expr: badExpression(rule.expr),
-      for: record && rule.for ? 'is only for alerts; remove it' : badDuration(rule.for),
-      labels: badLabelNames(labels),
+      record: record && badMetricName(record, legacy),
+      expr: badExpression(rule.expr, regexes),
+      for: badWait(rule.for),
+      keep_firing_for: badWait(rule.keep_firing_for),
+      labels: badLabels(labels, legacy),
       annotations:
         record && Object.keys(annotations).length > 0
           ? 'is only for alerts; remove it'
-          : badLabelNames(annotations),
+          : badLabelNames(annotations, legacy),
     }),
     ...templates('labels', labels),
     ...templates('annotations', annotations),
@@ -46,7 +75,10 @@ function ruleProblems(path: string, rule: RuleGroup['rules'][number]): Problem[]
 
 function remoteWriteProblems(path: string, target: RemoteWrite): Problem[] {
   const header = Object.entries(target.headers ?? {}).find(
-    ([name, value]) => reservedHeader.test(name) || !/^[-\w]+$/.test(name) || /\p{Cc}/u.test(value),
+    ([name, value]) =>
+      reservedHeader.test(name) ||
+      !/^[-\w!#$%&'*+.^`|~]+$/.test(name) ||
+      /(?![\t\x80-\x9f])\p{Cc}/u.test(value),
   );
   return at(path, {
     '':
@@ -57,32 +89,52 @@ function remoteWriteProblems(path: string, target: RemoteWrite): Problem[] {
   });
 }
 
+/** Nothing, if the files fit into their ConfigMap. The default config and indentation take less than is spare. */
+function tooLarge(props: PrometheusProps): Problem | undefined {
+  const { config = '', rules = [] } = props;
+  const additions = additionsOf(props);
+  // JSON is a little shorter than the YAML, and many times quicker to write.
+  let bytes = Buffer.byteLength(config + JSON.stringify([rules, additions]));
+  if (bytes <= MAX_CONFIG_MAP_BYTES) bytes = Buffer.byteLength(config + rulesFile(rules) + toYaml(additions));
+  if (bytes <= MAX_CONFIG_MAP_BYTES) return undefined;
+  const message = `come to at least ${bytes} bytes with the configuration; use at most ${MAX_CONFIG_MAP_BYTES}`;
+  return { path: 'prometheus.rules', message };
+}
+
 export function prometheusProblems(props: PrometheusProps): Problem[] {
-  const { config = '', rules = [], remoteWrite = [], scrapeConfigs } = props;
-  // The default configuration and the indentation of what is added take less than the rest of the ConfigMap.
-  const bytes = Buffer.byteLength(config + toYaml([rules, additionsOf(props)]));
-  const configProblem = badConfig(config.trim() ? config : defaultConfig(), scrapeConfigs);
-  if (!configProblem && bytes > MAX_CONFIG_MAP_BYTES) {
-    const message = `come to ${bytes} bytes with the configuration; use at most ${MAX_CONFIG_MAP_BYTES}`;
-    return [{ path: 'prometheus.rules', message }];
-  }
+  const { config, scrapeConfigs, rules, externalLabels, remoteWrite, retention } = props;
+  const isVersion2 = /:v?2\.\d[^/]*$/.test(imageOf(props, { image: 'any', tag: 'pinned' }));
+  return remembered({ config, scrapeConfigs, rules, externalLabels, remoteWrite, retention }, isVersion2);
+}
+
+// The webhook and every pass ask again, and thousands of rules take seconds.
+const remembered = memoize((props: PrometheusProps, isVersion2: boolean) =>
+  findProblems(props, isVersion2).slice(0, MAX_PROBLEMS),
+);
+
+function findProblems(props: PrometheusProps, isVersion2: boolean): Problem[] {
+  const { config = '', rules = [], remoteWrite = [], scrapeConfigs = [] } = props;
+  const regexes = new RegexChecker();
+  const { problem, legacyNames = false } = checkConfig(
+    config.trim() ? config : defaultConfig(),
+    scrapeConfigs,
+    regexes,
+  );
+  const legacy = isVersion2 || legacyNames;
+  const oversize = tooLarge(props);
+  if (oversize) return problem ? at('prometheus', { config: problem }) : [oversize];
   return [
     ...at('prometheus', {
-      config: configProblem,
+      config: problem,
       retention: badDuration(props.retention),
-      externalLabels: badLabelNames(props.externalLabels),
+      externalLabels: badLabelNames(props.externalLabels, legacy),
     }),
     ...repeats(
       'prometheus.rules',
       'name',
       rules.map(({ name }) => name),
     ),
-    ...rules.flatMap((group, index) => [
-      ...at(`prometheus.rules[${index}]`, { interval: badDuration(group.interval) }),
-      ...group.rules.flatMap((rule, place) =>
-        ruleProblems(`prometheus.rules[${index}].rules[${place}]`, rule),
-      ),
-    ]),
+    ...rules.flatMap((group, index) => groupProblems(`prometheus.rules[${index}]`, group, legacy, regexes)),
     ...remoteWrite.flatMap((target, index) =>
       remoteWriteProblems(`prometheus.remoteWrite[${index}]`, target),
     ),

@@ -51,6 +51,12 @@ function resolveInputs(model: Model, datasources: readonly Datasource[]): Model 
   const inputs = new Map(mappingsIn(declared).map((input) => [input.name, input]));
   const templating = isRecord(model.templating) ? model.templating.list : [];
   const variables = new Set(mappingsIn(templating).map(({ name }) => name));
+  const sources = datasources.map((each) => ({
+    ...each,
+    uid: uidOf(each.name),
+    // An input is named after the datasource that it stood for.
+    input: `DS_${each.name.toUpperCase().replaceAll(' ', '_')}`,
+  }));
 
   const valueOf = (name: string, parent: Model): string | undefined => {
     const input = inputs.get(name);
@@ -58,12 +64,9 @@ function resolveInputs(model: Model, datasources: readonly Datasource[]): Model 
     if (!input && (!name.startsWith('DS_') || variables.has(name))) return undefined;
     const type = input?.pluginId ?? ('uid' in parent ? parent.type : undefined);
     if (type === '__expr__') return type;
-    const fitting = datasources.filter((each) => typeof type !== 'string' || each.type === type);
-    // An input is named after the datasource that it stood for.
-    const match =
-      fitting.find((each) => `DS_${each.name.toUpperCase().replaceAll(' ', '_')}` === name) ??
-      defaultOf(fitting);
-    if (match) return uidOf(match.name);
+    const fitting = sources.filter((each) => typeof type !== 'string' || each.type === type);
+    const match = fitting.find((each) => each.input === name) ?? defaultOf(fitting);
+    if (match) return match.uid;
     // With none at all, Prometheus has just been turned off, which a dashboard must not prevent.
     if (datasources.length === 0) return undefined;
     throw new Broken(`needs a datasource of type ${quoted(String(type))} for ${quoted(name)}; add one`);
@@ -87,7 +90,7 @@ function resolveInputs(model: Model, datasources: readonly Datasource[]): Model 
   return walk(rest, {}) as Model;
 }
 
-export function defaultOf(datasources: readonly Datasource[]): Datasource | undefined {
+export function defaultOf<D extends Datasource>(datasources: readonly D[]): D | undefined {
   return datasources.find(({ type }) => type === 'prometheus') ?? datasources[0];
 }
 
@@ -122,6 +125,8 @@ export function dashboardFiles(
     problems: repeats('grafana.dashboards', 'name', names),
   };
   let total = 0;
+  // Each further one could take as long, with its inputs filled in.
+  let isFull = false;
   const uids = dashboards.map(({ name, json, url }, index) => {
     const report = (field: string, message?: string): undefined => {
       if (message) result.problems.push({ path: `grafana.dashboards[${index}]${field}`, message });
@@ -132,15 +137,19 @@ export function dashboardFiles(
       return report('.url', badUrl(url));
     }
     if (!json || url) return report('', 'must have either json or url');
+    if (isFull) return undefined;
     try {
       const model = prepare(name, json, datasources);
-      const bytes = Buffer.byteLength((result.files[`${file}.json`] = JSON.stringify(model)));
+      const text = JSON.stringify(model);
+      const bytes = Buffer.byteLength(text);
       if (total + bytes > MAX_CONFIG_MAP_BYTES) {
+        isFull = true;
         throw new Broken(
           `is too large: it brings the dashboards to ${total + bytes} bytes, and ${MAX_CONFIG_MAP_BYTES} fit; give it by url`,
         );
       }
       total += bytes;
+      result.files[`${file}.json`] = text;
       return model.uid;
     } catch (error) {
       if (error instanceof Broken) return report('.json', error.message);

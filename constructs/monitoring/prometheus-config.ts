@@ -1,8 +1,9 @@
-import { isAlias, isMap, isSeq, type Document, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isSeq, YAMLMap, type Document } from 'yaml';
 import { escapeForGo } from '../../src/util/go-yaml.js';
+import { memoize } from '../../src/util/memoize.js';
 import { readYaml, type YamlDocument } from '../../src/util/yaml/read.js';
 import type { SecretKey } from '../workload/workload.js';
-import type { PrometheusProps } from './props.js';
+import type { PrometheusProps, RuleGroup } from './props.js';
 import { ports } from './service.js';
 import { oneLineStrings, toYaml } from './yaml-text.js';
 
@@ -14,8 +15,10 @@ const MAX_CONFIG_TOKENS = 120_000;
 
 /** Reads every scalar as the text that was typed, so that `010` or `on` is written back unchanged. */
 export function parseConfig(text: string): YamlDocument {
-  // Like Prometheus, this reads only the first document.
-  const [first] = readYaml(text, { maxTokens: MAX_CONFIG_TOKENS });
+  // Like Prometheus, this takes these for line ends too, and reads only the first document.
+  const [first] = readYaml(text.replace(/\r(?!\n)|[\x85\u2028\u2029]/g, '\n'), {
+    maxTokens: MAX_CONFIG_TOKENS,
+  });
   return first!;
 }
 
@@ -118,18 +121,24 @@ function merge(document: Document, into: YAMLMap, from: YAMLMap): void {
   }
 }
 
+// Every pass renders these, and the YAML library takes a second over a megabyte.
+export const rulesFile = memoize((groups: readonly RuleGroup[]) => toYaml({ groups }));
+
+const configFile = memoize((given: string, additions: object, namespace: string | undefined) => {
+  const config = given.trim() ? given : toYaml(defaultConfig(namespace));
+  if (Object.keys(additions).length === 0) return config;
+  const document: Document = parseConfig(config).tree;
+  // It may hold nothing but comments.
+  const contents = isMap(document.contents) ? document.contents : (document.contents = new YAMLMap());
+  const [added] = readYaml(toYaml(additions));
+  merge(document, contents, added!.tree.contents as YAMLMap);
+  return escapeForGo(document.toString(oneLineStrings));
+});
+
 /** The files of `configDir`. A given `config` is passed on byte for byte unless there is something to add. */
 export function prometheusFiles(props: PrometheusProps, namespace?: string): Record<string, string> {
-  let config = props.config?.trim() ? props.config : toYaml(defaultConfig(namespace));
-  const additions = additionsOf(props);
-  if (Object.keys(additions).length > 0) {
-    const document = parseConfig(config).tree;
-    const [added] = readYaml(toYaml(additions));
-    merge(document, document.contents as YAMLMap, added!.tree.contents as YAMLMap);
-    config = escapeForGo(document.toString(oneLineStrings));
-  }
   return {
-    'prometheus.yml': config,
-    ...(props.rules?.length && { 'rules.yml': toYaml({ groups: props.rules }) }),
+    'prometheus.yml': configFile(props.config ?? '', additionsOf(props), namespace),
+    ...(props.rules?.length && { 'rules.yml': rulesFile(props.rules) }),
   };
 }

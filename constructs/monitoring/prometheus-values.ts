@@ -22,10 +22,22 @@ export function badDuration(text: unknown): string | undefined {
   return 'is not a duration; use whole numbers with units, such as 30s, 1h30m or 15d';
 }
 
-export function badLabelNames(labels: object = {}): string | undefined {
-  const name = Object.keys(labels).find((each) => !/^[a-zA-Z_]\w*$/.test(each) || each === '__name__');
+/** Prometheus 3 takes any name but the empty one. Version 2, or a config that asks for them, has `legacy` rules. */
+export function badLabelNames(labels: object = {}, legacy: boolean): string | undefined {
+  const name = Object.keys(labels).find((each) => (legacy ? !/^[a-zA-Z_]\w*$/.test(each) : !each));
   if (name === undefined) return undefined;
-  return `has the name ${quoted(name)}; use letters, digits and "_", and start with a letter`;
+  return legacy ? `has the name ${quoted(name)}; ${legacyRemedy('"_"')}` : 'has an empty name';
+}
+
+export function badMetricName(name: string, legacy: boolean): string | undefined {
+  if (/[{}]/.test(name)) return `is ${quoted(name)}; put labels under labels, and a selector in expr`;
+  return legacy && !/^[a-zA-Z_:][\w:]*$/.test(name)
+    ? `is ${quoted(name)}; ${legacyRemedy('"_", ":"')}`
+    : undefined;
+}
+
+function legacyRemedy(others: string): string {
+  return `Prometheus 2, like metric_name_validation_scheme: legacy, takes only ${others}, letters and, after the first, digits`;
 }
 
 export function badUrl(url: string): string | undefined {

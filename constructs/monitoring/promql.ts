@@ -1,8 +1,9 @@
 // Prometheus does not start if one rule fails to parse, and its parser checks types too. The library has only
 // the grammar, so the types are checked here.
 import { parser } from '@prometheus-io/lezer-promql';
-import { RE2JS } from 're2js';
 import { quoted } from '../workload/problems.js';
+import type { RegexChecker } from './check-regex.js';
+import { excessOf, respelled } from './promql-tokens.js';
 
 type Node = ReturnType<typeof parser.parse>['topNode'];
 
@@ -34,6 +35,9 @@ const experimentalNodes = ['AnchoredExpr', 'SmoothedExpr', 'FillModifier'];
 const operands = /^(?!(Offset)?Duration).*Expr$|Selector$|^(FunctionCall|(NumberDuration|String)Literal)$/;
 const escape = /\\(?:([abfnrtv\\"'])|([0-3][0-7]{2})|x(\p{AHex}{2})|u(\p{AHex}{4})|U(\p{AHex}{8})|)/gu;
 
+// Recovering from an error, as an editor must, can take long.
+const strictParser = parser.configure({ strict: true });
+
 class Invalid extends Error {}
 
 function childrenOf(node: Node): Node[] {
@@ -50,21 +54,35 @@ function suffixed(node: Node): string {
 }
 
 class Checker {
-  constructor(private readonly source: string) {}
+  constructor(
+    private readonly source: string,
+    private readonly regexes: RegexChecker,
+  ) {}
 
   check(): void {
-    const tree = parser.parse(this.source);
+    const tree = this.parse();
     tree.iterate({
       enter: ({ node }) => {
-        if (node.type.isError) {
-          const rest = this.source.slice(node.from).trim();
-          throw new Invalid(rest ? `it cannot be read from ${quoted(rest)} on` : 'it ends too soon');
-        }
+        if (node.type.isError) this.unreadable(node.from);
         if (experimentalNodes.includes(node.name)) this.fail(node, 'is experimental');
         if (node.name === 'StringLiteral') this.string(node);
       },
     });
     this.operandTypes(tree.topNode);
+  }
+
+  private parse(): ReturnType<typeof parser.parse> {
+    try {
+      return strictParser.parse(respelled(this.source));
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
+      return this.unreadable(Number(/\d+/.exec(error.message)?.[0] ?? 0));
+    }
+  }
+
+  private unreadable(from: number): never {
+    const rest = this.source.slice(from).trim();
+    throw new Invalid(rest ? `it cannot be read from ${quoted(rest)} on` : 'it ends too soon');
   }
 
   private text(node: Node | null): string {
@@ -90,7 +108,11 @@ class Checker {
     const inner = suffixed(node);
     if (/^(MatrixSelector|SubqueryExpr)$/.test(node.name)) {
       if (inner !== node.firstChild?.name) this.fail(node, 'needs parentheses around what the range is for');
-      if (node.getChildren('DurationExpr').some((time) => /^0+[a-z]*$/.test(this.text(time))))
+      if (
+        node
+          .getChildren('DurationExpr')
+          .some((time) => /^(-[\w.]+|[0.]+(ms|[smhdwy])?)$/.test(this.text(time)))
+      )
         this.fail(node, 'needs a duration above zero');
     }
     switch (node.name) {
@@ -133,7 +155,9 @@ class Checker {
     const combines = has('And', 'Or', 'Unless');
     const matching = node.getChild('MatchingModifierClause');
     const [on = [], copied = []] = (matching?.getChildren('GroupingLabels') ?? []).map((labels) =>
-      labels.getChildren('LabelName').map((label) => this.text(label)),
+      childrenOf(labels)
+        .filter(({ name }) => name.endsWith('LabelName'))
+        .map((label) => (label.firstChild ? this.string(label.firstChild) : this.text(label))),
     );
     if (/[ms]/.test(both)) this.fail(node, 'needs an instant vector or a number on each side');
     if (both !== 'vv' && (combines || on.length > 0)) this.fail(node, `needs ${types.v} on each side`);
@@ -142,7 +166,10 @@ class Checker {
       this.fail(node, 'compares numbers, so it needs bool');
     if (combines && (matching?.getChild('GroupLeft') ?? matching?.getChild('GroupRight')))
       this.fail(node, 'cannot have group_left or group_right');
-    if (matching?.getChild('On') && copied.some((label) => on.includes(label)))
+    if (
+      matching?.getChild('On') &&
+      new Set([...on, ...copied]).size < new Set(on).size + new Set(copied).size
+    )
       this.fail(node, 'has one label both in on() and in its group');
     return both === 'nn' ? 'n' : 'v';
   }
@@ -152,10 +179,12 @@ class Checker {
     const matchers = childrenOf(node.getChild('LabelMatchers') ?? node);
     const selective = matchers.map((matcher) => {
       const [operator, literal] = [this.text(matcher.getChild('MatchOp')), matcher.getChild('StringLiteral')];
-      if (!operator || !literal) return matcher.name === 'QuotedLabelName';
-      if (named && this.text(matcher.firstChild) === '__name__') this.fail(node, 'names its metric twice');
+      const isName = matcher.name === 'QuotedLabelName';
+      if (named && (isName || this.text(matcher.firstChild) === '__name__'))
+        this.fail(node, 'names its metric twice');
+      if (!operator || !literal) return isName;
       const value = this.string(literal);
-      const takesEmpty = operator.endsWith('~') ? this.pattern(literal, value).matches('') : value === '';
+      const takesEmpty = operator.endsWith('~') ? this.matchesEmpty(literal, value) : value === '';
       return takesEmpty === operator.startsWith('!');
     });
     return named || selective.includes(true)
@@ -163,12 +192,9 @@ class Checker {
       : this.fail(node, 'needs a metric, or a label that is not empty');
   }
 
-  private pattern(node: Node, value: string): RE2JS {
-    try {
-      return RE2JS.compile(value);
-    } catch {
-      return this.fail(node, "is not a regular expression in Go's syntax");
-    }
+  private matchesEmpty(node: Node, pattern: string): boolean {
+    const verdict = this.regexes.check(pattern);
+    return verdict.problem === undefined ? verdict.matchesEmpty : this.fail(node, verdict.problem);
   }
 
   private string(node: Node): string {
@@ -188,14 +214,15 @@ class Checker {
   }
 }
 
-export function badExpression(expr: string): string | undefined {
+export function badExpression(expr: string, regexes: RegexChecker): string | undefined {
   if (!expr.trim()) return 'is empty; write a PromQL expression';
+  const excess = excessOf(expr);
+  if (excess) return `${excess}; split it with a recording rule`;
   try {
-    new Checker(expr).check();
+    new Checker(expr, regexes).check();
     return undefined;
   } catch (error) {
     if (error instanceof Invalid) return `is not PromQL: ${error.message}`;
-    if (error instanceof RangeError) return 'is nested too deeply; split it with a recording rule';
     throw error;
   }
 }

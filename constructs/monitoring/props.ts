@@ -24,12 +24,19 @@ export interface RuleGroup {
   readonly name: string;
   /** @default - the global `evaluation_interval` */
   readonly interval?: string;
+  /** How far into the past its rules are evaluated. @default - the global `rule_query_offset` */
+  readonly query_offset?: string;
+  /** A rule that gives more series or alerts than this fails. @default 0, which is no limit */
+  readonly limit?: number;
+  /** Put on what each of its rules gives. A rule's own labels win. @default {} */
+  readonly labels?: Labels;
   /** Each has `alert` or `record`. */
   readonly rules: readonly {
     readonly alert?: string;
     readonly record?: string;
     readonly expr: string;
     readonly for?: string;
+    readonly keep_firing_for?: string;
     readonly labels?: Labels;
     readonly annotations?: Labels;
   }[];

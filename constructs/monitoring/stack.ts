@@ -2,8 +2,9 @@ import { Construct } from 'constructs';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import type { Frozen } from '../../src/util/frozen.js';
 import { podProblems } from '../workload/pod-settings.js';
-import { labelProblems, repeats, resourceProblems, throwIfAny, type Problem } from '../workload/problems.js';
+import { labelProblems, resourceProblems, throwIfAny, type Problem } from '../workload/problems.js';
 import { workloadNames, type IdentityProps, type WorkloadNames } from '../workload/workload.js';
+import { datasourceProblems } from './check-grafana.js';
 import { prometheusProblems } from './check-prometheus.js';
 import { dashboardFiles } from './dashboards.js';
 import { datasourcesOf, Grafana } from './grafana.js';
@@ -36,11 +37,7 @@ export class MonitoringStack extends Construct {
     if (grafana.enabled !== false) {
       const datasources = datasourcesOf({ ...props, name: 'any' });
       problems.push(
-        ...repeats(
-          'grafana.datasources',
-          'name',
-          datasources.map(({ name }) => name),
-        ),
+        ...datasourceProblems(datasources),
         ...dashboardFiles(grafana.dashboards ?? [], datasources).problems,
       );
     }

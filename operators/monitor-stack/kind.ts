@@ -38,6 +38,9 @@ const rule = z.object({
   record: name.optional().describe('The name of the series to record.'),
   expr: z.string().max(16384).describe('The PromQL expression.'),
   for: duration.optional().describe('How long the expression must hold before the alert fires.'),
+  keep_firing_for: duration
+    .optional()
+    .describe('How long the alert goes on after the expression stops holding.'),
   labels: texts.describe('Labels for the alert or the series.'),
   annotations: texts.describe('Annotations for the alert.'),
 });
@@ -45,6 +48,9 @@ const rule = z.object({
 const ruleGroup = z.object({
   name: name.describe('The name of the group.'),
   interval: duration.optional().describe('How often it is evaluated. Unset means the global interval.'),
+  query_offset: duration.optional().describe('How far into the past its rules are evaluated.'),
+  limit: z.int().min(0).optional().describe('A rule that gives more series or alerts fails. 0 is no limit.'),
+  labels: texts.describe("Labels for what each of its rules gives. A rule's own win."),
   rules: z.array(rule).max(1000).describe('Its rules, evaluated in order.'),
 });
 

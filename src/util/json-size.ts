@@ -18,6 +18,7 @@ export function measureJson(text: string, limits: JsonLimits): { values: number;
       if (character !== ',' && ++depth > limits.depth) {
         return { values, excess: `is nested more than ${limits.depth} levels deep` };
       }
+      if (text[at + 1] === ']' || text[at + 1] === '}') continue;
       if (++values > limits.values) return { values, excess: `holds more than ${limits.values} values` };
     }
   }

@@ -1,8 +1,11 @@
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { readYaml } from '../../src/util/yaml/read.js';
+import { kubectlScalar } from '../../src/util/yaml/scalar.js';
 import { needs } from '../support/needs.js';
 import { accepted } from './promtool.js';
+import { renderStack } from './render.js';
 
 const problems = (props: object) =>
   MonitoringStack.check(props).map(({ path, message }) => `${path} ${message}`);
@@ -107,6 +110,8 @@ describe('agrees with promtool', () => {
       'x{a=“b”}',
       '# nothing',
       'rate(x[$__rate_interval])',
+      'x > 1. or x < 1.e3 or x == 0X1F',
+      'offset offset 1m + or offset 1m',
     ].map((expr) => ({ record: 'r', expr }));
     expect(disagreements(rules)).toEqual([]);
   });
@@ -147,8 +152,17 @@ describe('agrees with promtool', () => {
       job('relabel_configs: [{action: keep, source_labels: [a], regex: true}]'),
       job('static_configs: [{targets: ["a:1"]}], follow_redirects: false'),
       'rule_files: ["/etc/prometheus/rules/*.yml"]\nalerting: {alertmanagers: [{static_configs: [{targets: ["a:9093"]}]}]}',
+      '# nothing yet\n',
+      'scrape_configs: []\n---\n',
+      'scrape_configs:\n- job_name: a\n  static_configs:\n  - targets: [\n  "a:1",\nb:2\n  ]\n',
+      'scrape_configs:\n- job_name: a\n  static_configs: [{\n    targets: [\n      "a:1"\n  ]}]\n',
+      'global:\n  external_labels:\n    a: "it\\\'s\nlong"# close\n',
+      'global:\r  scrape_interval: 30s\r',
+      job('relabel_configs: [{target_label: "null", regex: "a)|(b"}]'),
     ];
     const bad = [
+      'rule_files: [\n\ta.yml\n\t]',
+      'global: {scrape_interval: ""}',
       'global: [',
       'global:\n\tscrape_interval: 1m',
       'just text',
@@ -185,7 +199,7 @@ test.each([
 test.each([
   [{ labels: { 'a b': 'c' } }, 'labels has the key "a b"'],
   [{ grafana: { service: { labels: { a: '-' } } } }, 'grafana.service.labels.a is "-"'],
-  [{ prometheus: { externalLabels: { 'a-b': 'c' } } }, 'prometheus.externalLabels has the name "a-b"'],
+  [{ prometheus: { externalLabels: { '': 'c' } } }, 'prometheus.externalLabels has an empty name'],
   [{ prometheus: { retention: '999y' } }, 'prometheus.retention is not a duration'],
   [{ prometheus: { remoteWrite: [{ url: 'example.com' }] } }, 'prometheus.remoteWrite[0].url is not a URL'],
   [{ prometheus: { remoteWrite: [{ url: 'https://me:hunter2@example.com' }] } }, 'use basicAuth'],
@@ -198,7 +212,7 @@ test.each([
   [{ prometheus: { config: 'password: "hunter2\\q"' } }, 'at line 1, column'],
   [
     { prometheus: { rules: groupsOf({ record: 'a', expr: '('.repeat(8000) + 'a' + ')'.repeat(8000) }) } },
-    'expr is n',
+    'expr is nested more than 100 levels deep',
   ],
   [{ grafana: { dashboards: [{ name: 'a' }] } }, 'must have either json or url'],
   [{ grafana: { dashboards: [{ name: 'a', url: 'file:///a.json' }] } }, 'url is not a URL'],
@@ -218,6 +232,92 @@ test.each([
 ])('names the place and the cause, and no secret (%#)', (props, message) => {
   expect(problems(props)).toEqual([expect.stringContaining(message)]);
   expect(problems(props).join()).not.toContain('hunter2');
+});
+
+// The promtool of the tests is version 2. These verdicts are those of v3.14.0's own parsers.
+describe('Prometheus 3', () => {
+  const name = 'k8s.cluster.name';
+  const named = [
+    { externalLabels: { [name]: 'a' } },
+    { rules: [{ name: 'g', labels: { [name]: 'a' }, rules: [] }] },
+    { rules: groupsOf({ record: name, expr: 'up' }) },
+    { rules: groupsOf({ alert: 'A', expr: 'up', labels: { [name]: 'a' } }) },
+    { rules: groupsOf({ alert: 'A', expr: 'up', annotations: { 'größe ü': 'a' } }) },
+  ];
+
+  test.each(named)('takes UTF-8 names, unless it is told not to or is version 2 (%#)', (prometheus) => {
+    expect(problems({ prometheus })).toEqual([]);
+    const config = 'global: {metric_name_validation_scheme: legacy}';
+    for (const legacy of [{ config }, { tag: 'v2.55.1' }, { image: 'quay.io/prometheus/prometheus:v2.45.0' }])
+      expect(problems({ prometheus: { ...prometheus, ...legacy } })).toEqual([
+        expect.stringContaining('Prometheus 2'),
+      ]);
+  });
+
+  test.each([
+    { record: 'a', expr: 'sum by ("k8s.pod", a:b) ({"http.requests", "k8s.pod"=~"a.+"})' },
+    { record: 'a', expr: 'rate(x[5m * 2]) > 1_000. + 0x_f' },
+    { record: 'a', expr: 'first_over_time(x[300] offset (1m + 1m))' },
+    { record: 'a', expr: Array(250).fill('sum(rate(x[1m]))').join(' or ') },
+    { record: 'a', expr: 'up', for: '0s', keep_firing_for: '0' },
+    { alert: 'A', expr: 'up', keep_firing_for: '5m', annotations: { __name__: '{{ $labels.größe }}' } },
+  ])('takes rule %#', (rule) => {
+    expect(ruleProblems(rule)).toEqual([]);
+  });
+
+  test.each([
+    [{ record: 'a{b="c"}', expr: 'up' }, 'put labels under labels'],
+    [{ record: 'a', expr: 'x{"y"}' }, 'names its metric twice'],
+    [{ record: 'a', expr: 'x * on ("a") group_left (a) y' }, 'both in on() and in its group'],
+    [{ record: 'a', expr: 'x[0.]' }, 'needs a duration above zero'],
+    [{ record: 'a', expr: 'up', keep_firing_for: '5m' }, 'keep_firing_for is only for alerts'],
+    [{ alert: 'A', expr: 'up', keep_firing_for: '5' }, 'keep_firing_for is not a duration'],
+    [{ alert: 'A', expr: 'up', labels: { __name__: 'a' } }, 'only record sets'],
+  ])('refuses %j', (rule, message) => {
+    expect(ruleProblems(rule)).toEqual([expect.stringContaining(message)]);
+  });
+
+  test("checks a group's own fields", () => {
+    const rules = [{ name: 'g', query_offset: '1', limit: 1.5, labels: { __name__: 'a' }, rules: [] }];
+    const paths = MonitoringStack.check({ prometheus: { rules } }).map(({ path }) => path);
+    expect(paths).toEqual(['query_offset', 'limit', 'labels'].map((field) => `prometheus.rules[0].${field}`));
+  });
+
+  test('gets the fields of a group, and any name, as they were given', () => {
+    const labels = Object.fromEntries(
+      [name, '<<', 'a: b', 'a\u2028b', 'null', '1.0'].map((key) => [key, 'x']),
+    );
+    const rule = { alert: 'A', expr: 'up', keep_firing_for: '5m', labels };
+    const rules = [{ name: 'g', query_offset: '30s', limit: 10, labels, rules: [rule] }];
+    const { objects } = renderStack({ prometheus: { rules } });
+    const file = objects.find(({ data }) => data?.['rules.yml']).data['rules.yml'];
+    expect([...readYaml(file, { scalar: kubectlScalar })][0]!.value).toEqual({ groups: rules });
+  });
+
+  test('gets what is added to a config that holds only comments', () => {
+    const { objects } = renderStack({ prometheus: { config: '# later', externalLabels: { [name]: 'a' } } });
+    const file = objects.find(({ data }) => data?.['prometheus.yml']).data['prometheus.yml'];
+    expect([...readYaml(file)][0]!.value).toEqual({ global: { external_labels: { [name]: 'a' } } });
+  });
+});
+
+test.each([
+  ['prometheus', `http://a/${'x'.repeat(246)}`, undefined],
+  ['prometheus', 'prometheus:9090/a b?q=100%', undefined],
+  ['loki', 'https://me:p%40ss@[::1]:3100', undefined],
+  ['mssql', 'db\\instance', undefined],
+  ['cloudwatch', '', undefined],
+  ['prometheus', `http://a/${'é'.repeat(124)}`, 'is 257 bytes, and Grafana takes at most 255'],
+  ['prometheus', '', 'is empty'],
+  ...['http://a b', 'http://a:hunter2', '://a', 'http://a/100%', 'http://a\n', ' http://a'].map((url) => [
+    'prometheus',
+    url,
+    'is not an address that Grafana takes',
+  ]),
+])('a %s datasource at %j: %s', (type, url, message) => {
+  const found = problems({ grafana: { datasources: [{ name: 'a', type, url }] } });
+  expect(found).toEqual(message ? [expect.stringContaining(`grafana.datasources[0].url ${message}`)] : []);
+  expect(found.join()).not.toContain('hunter2');
 });
 
 test('does not look at a disabled component', () => {

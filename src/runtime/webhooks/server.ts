@@ -6,6 +6,8 @@ import type { Log } from '../../controller/define.js';
 import { drainPath } from '../../controller/webhook-plan.js';
 import type { KeyPair } from '../../util/certificate.js';
 import { messageOf } from '../../util/errors.js';
+import { measureJson } from '../../util/json-size.js';
+import { decodeText } from '../../util/text.js';
 
 /** Ends a request with an HTTP error, which the API server treats by the webhook's failure policy. */
 export class HttpError extends Error {
@@ -42,6 +44,12 @@ export interface WebhookServer {
 export const mebibyte = 2 ** 20;
 // For all requests together, so that many large ones cannot exhaust the Pod's memory.
 const maxBufferedBytes = 96 * mebibyte;
+// Parsed, a value takes up to 100 bytes, however short its text. This too is for all requests together.
+const maxValues = 1_500_000;
+// Real objects have more bytes than this for each value.
+const bytesPerValue = 12;
+const maxDepth = 1000;
+const busy = 'Too many large requests are under way; try again';
 const closeTimeoutMs = 10_000;
 
 /** Listens for reviews. Until it is given a certificate, every handshake fails. */
@@ -50,6 +58,7 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
   const sockets = new Set<Socket>();
   const underWay = new Set<Promise<unknown>>();
   let buffered = 0;
+  let parsedValues = 0;
   let leaving = 0;
 
   function send(response: ServerResponse, code: number, body: string): void {
@@ -75,7 +84,7 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
         request.off('data', collect);
         chunks.length = 0;
         if (size > maxBytes) tooLarge();
-        else reject(new HttpError(503, 'Too many large requests are under way; try again'));
+        else reject(new HttpError(503, busy));
       };
       request.on('data', collect);
       request.once('end', () => resolve(Buffer.concat(chunks.splice(0))));
@@ -97,7 +106,20 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
       throw new HttpError(415, 'Use the content type application/json');
     const gone = new AbortController();
     response.once('close', () => response.writableEnded || gone.abort(new Error('The caller has gone')));
-    return endpoint.answer(parse(await read(request, response, endpoint.maxBytes)), gone.signal);
+    const text = decodeText(await read(request, response, endpoint.maxBytes));
+    const limits = {
+      depth: maxDepth,
+      values: Math.min(Math.floor(endpoint.maxBytes / bytesPerValue), maxValues),
+    };
+    const { values, excess } = measureJson(text, limits);
+    if (excess) throw new HttpError(400, `The body ${excess}`);
+    if (parsedValues + values > maxValues) throw new HttpError(503, busy);
+    parsedValues += values;
+    try {
+      return await endpoint.answer(parse(text), gone.signal);
+    } finally {
+      parsedValues -= values;
+    }
   }
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -168,9 +190,9 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
   };
 }
 
-function parse(body: Buffer): unknown {
+function parse(text: string): unknown {
   try {
-    return JSON.parse(body.toString());
+    return JSON.parse(text);
   } catch {
     // The parser's own message quotes the text, which may hold a secret.
     throw new HttpError(400, 'The body is not JSON');

@@ -29,7 +29,12 @@ export function* lexemesOf(text: string): Generator<string> {
     else if (type === 'newline' && flowDepth === 0) atTop = false;
     isScalar = type === 'scalar';
     if (!isScalar && type !== 'doc-mode' && type !== 'flow-error-end') offset += lexeme.length;
-    yield lexeme;
+    if (type === 'double-quoted-scalar' && lexeme.includes("\\'")) {
+      // Go takes \' for an escape. Spaces make up for the backslashes, so that offsets stay true.
+      const plain = lexeme.replace(/\\[^]/g, (escape) => (escape === "\\'" ? "'" : escape));
+      yield plain;
+      if (plain !== lexeme) yield ' '.repeat(lexeme.length - plain.length);
+    } else yield lexeme;
   }
 }
 

@@ -33,10 +33,11 @@ const leastShedTokens = 8;
 export function* readYaml(text: string, options: YamlOptions = {}): Generator<YamlDocument, void> {
   const { usage = new Usage() } = options;
   const converter = new Converter(options, usage);
-  const contentsOf = ({ errors, contents }: Document.Parsed): typeof contents => {
-    const error = errors.find(({ message }) => !message.startsWith('Comments must be separated'));
-    if (error) throw faultOf(error, text);
-    return contents;
+  const contentsOf = (tree: Document.Parsed): Document.Parsed['contents'] => {
+    // Go lets a comment follow a quote or a bracket directly.
+    tree.errors = tree.errors.filter(({ message }) => !message.startsWith('Comments must be separated'));
+    if (tree.errors[0]) throw faultOf(tree.errors[0], text);
+    return tree.contents;
   };
   const shed = (value: Collection, depth: number): void => {
     const part = { type: 'document' as const, offset: value.offset, start: [], value };
