@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { needRealEck } from '../support/foreign-crds.js';
 import { needControllerManager } from '../support/needs.js';
 import { useElasticsearchOperator } from './operator.js';
 import { both, containerOf, createSite, eckVersions, fixtureText } from './site.js';
@@ -192,7 +193,8 @@ describe.each(eckVersions)('a cluster of its own, on ECK %s', (version) => {
     ]);
   });
 
-  test("names a field that ECK's CRD does not have", async () => {
+  test("names a field that ECK's CRD does not have", async (context) => {
+    await needRealEck(context, version);
     const site = await createSite(plane);
     await site.resources.create('search', { elastic_configuration, http: { servise: {} } });
     await expect.poll(async () => (await site.condition('search'))?.message).toContain('.spec.http.servise');
