@@ -4,10 +4,10 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { decodeText } from '../util/text.js';
 import { ConfigError } from './errors.js';
-import { readKubeconfig, type KubeContext } from './kubeconfig.js';
+import { readKubeconfig, type KubeContext, type UserEntry } from './kubeconfig.js';
 
 export interface ConfigOptions {
-  /** @default - `KUBECONFIG`, else the Pod's ServiceAccount, else `~/.kube/config` */
+  /** @default - `KUBECONFIG`, else `~/.kube/config`, else the Pod's ServiceAccount */
   readonly kubeconfig?: string;
   /** @default - the kubeconfig's current context */
   readonly context?: string;
@@ -18,31 +18,71 @@ export interface ClusterConfig extends KubeContext {
   readonly inCluster: boolean;
 }
 
-/** Finds the cluster to talk to. It never guesses an address. */
-export function loadConfig(options: ConfigOptions, env: NodeJS.ProcessEnv = process.env): ClusterConfig {
-  const inCluster =
+/**
+ * Finds the cluster that kubectl would talk to, but never guesses an address. With `podFirst`, as for an
+ * operator, a Pod's own cluster comes before `~/.kube/config`.
+ */
+export function loadConfig(
+  options: ConfigOptions,
+  env: NodeJS.ProcessEnv = process.env,
+  { podFirst = false } = {},
+): ClusterConfig {
+  const mayBePod =
     !options.kubeconfig && !options.context && !env.KUBECONFIG && !!env.KUBERNETES_SERVICE_HOST;
-  const context = inCluster
-    ? podContext(env)
-    : readKubeconfig(kubeconfigFiles(options, env), options.context);
-  const address = context.cluster.server ?? '';
-  const server = URL.parse(address.includes('://') ? address : `https://${address}`);
+  const home = join(env.HOME || homedir(), '.kube', 'config');
+  const files = mayBePod && (podFirst || !existsSync(home)) ? [] : kubeconfigFiles(options, env, home);
+  const chosen = readKubeconfig(files, options.context);
+  // `kubectl config set-context` in a Pod writes a context with a namespace and nothing else.
+  if (mayBePod && !chosen?.cluster) return configOf(podContext(env, chosen?.namespace), true);
+  const where = `kubeconfig ${files.join(', ')}`;
+  if (!chosen)
+    throw new ConfigError(`${where}: no context is current; choose one with "kubectl config use-context"`);
+  const { cluster, namespace = 'default' } = chosen;
+  if (!cluster) throw new ConfigError(`${where}: the context "${chosen.name}" names no cluster`);
+  return configOf({ ...chosen, cluster, namespace }, false);
+}
+
+function configOf(context: KubeContext, inCluster: boolean): ClusterConfig {
+  const { server: address = '', ...settings } = context.cluster;
+  // kubectl takes a bare host:port for http://, and drops what only TLS can carry. Here that asks for TLS.
+  const needsTls = Object.keys({ ...settings, ...context.user }).some((field) =>
+    /^(certificate-authority|insecure|tls-|client-|token|username|exec)/.test(field),
+  );
+  const server = URL.parse(address.includes('://') ? address : `http${needsTls ? 's' : ''}://${address}`);
   if (!server || !['http:', 'https:'].includes(server.protocol)) {
     throw new ConfigError(
       `Context "${context.name}": its cluster's server is "${address}"; use https://host:port`,
     );
   }
-  if (context.user['auth-provider']) {
-    throw new ConfigError(`Context "${context.name}": auth-provider is not supported; use an exec plugin`);
-  }
+  const problem = problemWithUser(context.user);
+  if (problem) throw new ConfigError(`Context "${context.name}": ${problem}`);
   return { ...context, server, inCluster };
 }
 
-function kubeconfigFiles({ kubeconfig }: ConfigOptions, env: NodeJS.ProcessEnv): string[] {
+/** Among others, whatever leaves in doubt who the user is. kubectl refuses those too. */
+function problemWithUser(user: UserEntry): string | undefined {
+  const [hasCertificate, hasKey] = (['client-certificate', 'client-key'] as const).map(
+    (field) => Number(field in user) + Number(`${field}-data` in user),
+  );
+  if (user['auth-provider']) return 'auth-provider is not supported; use an exec plugin';
+  if ((user.token || user.tokenFile) && user.username)
+    return 'it has both a token and a username; remove one';
+  if (hasCertificate && !hasKey) return 'it has a client certificate but no client-key';
+  if (hasCertificate && (hasCertificate > 1 || hasKey! > 1)) {
+    return 'it has its client certificate or key both as a file and as data; remove one';
+  }
+  if (
+    !user.as &&
+    (user['as-uid'] || user['as-groups']?.length || Object.keys(user['as-user-extra'] ?? {}).length)
+  ) {
+    return 'as-uid, as-groups and as-user-extra need a user to impersonate; set as';
+  }
+  return undefined;
+}
+
+function kubeconfigFiles({ kubeconfig }: ConfigOptions, env: NodeJS.ProcessEnv, home: string): string[] {
   if (kubeconfig) return [kubeconfig];
-  const listed = env.KUBECONFIG
-    ? env.KUBECONFIG.split(delimiter)
-    : [join(env.HOME ?? homedir(), '.kube', 'config')];
+  const listed = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [home];
   const files = listed.filter((file) => existsSync(file));
   if (files.length > 0) return files;
   throw new ConfigError(
@@ -50,7 +90,7 @@ function kubeconfigFiles({ kubeconfig }: ConfigOptions, env: NodeJS.ProcessEnv):
   );
 }
 
-function podContext(env: NodeJS.ProcessEnv): KubeContext {
+function podContext(env: NodeJS.ProcessEnv, namespace?: string): KubeContext {
   const folder = env.OPKIT_SERVICE_ACCOUNT_DIR ?? '/var/run/secrets/kubernetes.io/serviceaccount';
   const tokenFile = join(folder, 'token');
   if (!existsSync(tokenFile)) {
@@ -61,7 +101,7 @@ function podContext(env: NodeJS.ProcessEnv): KubeContext {
   const host = env.KUBERNETES_SERVICE_HOST ?? '';
   return {
     name: 'in-cluster',
-    namespace: decodeText(readFileSync(join(folder, 'namespace'))).trim(),
+    namespace: namespace ?? decodeText(readFileSync(join(folder, 'namespace'))).trim(),
     cluster: {
       server: `https://${isIPv6(host) ? `[${host}]` : host}:${env.KUBERNETES_SERVICE_PORT ?? 443}`,
       'certificate-authority': join(folder, 'ca.crt'),

@@ -4,7 +4,7 @@ import { messageOf } from '../util/errors.js';
 import { decodeText } from '../util/text.js';
 import type { ClusterConfig } from './config.js';
 import { ConfigError } from './errors.js';
-import type { ExecEntry } from './kubeconfig.js';
+import type { ExecEntry, UserEntry } from './kubeconfig.js';
 
 export interface Credentials {
   readonly headers: Readonly<Record<string, string | string[]>>;
@@ -24,9 +24,29 @@ interface PluginStatus {
 const rereadMs = 60_000;
 // Long enough for a sign-in in the browser.
 const pluginTimeoutMs = 5 * 60_000;
+const maxPluginOutput = 1 << 20;
 
 /** Reads whatever proves who we are, from the kubeconfig, its files or its exec plugin. */
-export async function loadCredentials({ cluster, user, name }: ClusterConfig): Promise<Credentials> {
+export async function loadCredentials({ cluster, user, name, server }: ClusterConfig): Promise<Credentials> {
+  function headersOf(values: Record<string, string | readonly string[] | undefined>): Credentials['headers'] {
+    const headers: Record<string, string[]> = {};
+    for (const [header, value = []] of Object.entries(values)) {
+      for (const each of [value].flat()) {
+        if (/(?![\t\x80-\x9f])\p{Cc}/u.test(each))
+          throw new ConfigError(`Context "${name}": its ${header} header would hold a control character`);
+        // The server reads UTF-8, and Node writes one byte for each character.
+        (headers[header] ??= []).push(Buffer.from(each).toString('latin1'));
+      }
+    }
+    return Object.fromEntries(
+      Object.entries(headers).map(([key, all]) => [key, all.length > 1 ? all : all[0]!]),
+    );
+  }
+
+  // As with kubectl, no secret travels in the clear, but impersonation does: `kubectl proxy` passes it on.
+  if (server.protocol !== 'https:')
+    return { headers: headersOf(impersonation(user)), tls: {}, staleAt: Infinity };
+
   async function text(file: string | undefined, base64?: string): Promise<string | undefined> {
     if (base64) return decodeText(Buffer.from(base64, 'base64'));
     if (!file) return undefined;
@@ -48,32 +68,38 @@ export async function loadCredentials({ cluster, user, name }: ClusterConfig): P
     'proxy-url': cluster['proxy-url'],
     config: cluster.extensions?.find((item) => item.name === 'client.authentication.k8s.io/exec')?.extension,
   };
-  const plugin = user.exec && (await runPlugin(user.exec, clusterInfo));
-  const token = (plugin?.token ?? (await text(user.tokenFile)) ?? user.token)?.trim();
-
-  const headers: Record<string, string | string[]> = {};
-  if (token) headers.authorization = `Bearer ${token}`;
-  else if (user.username) {
-    headers.authorization = `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
-  }
-  // Ignoring these would act with more rights than the user chose.
-  if (user.as) headers['impersonate-user'] = user.as;
-  if (user['as-uid']) headers['impersonate-uid'] = user['as-uid'];
-  if (user['as-groups']) headers['impersonate-group'] = [...user['as-groups']];
-  for (const [key, values] of Object.entries(user['as-user-extra'] ?? {})) {
-    headers[`impersonate-extra-${encodeURIComponent(key)}`] = [...values];
-  }
+  const certificate = await text(user['client-certificate'], user['client-certificate-data']);
+  const hasOwn = user.token ?? user.tokenFile ?? user.username ?? certificate;
+  const plugin = user.exec && hasOwn === undefined ? await runPlugin(user.exec, clusterInfo) : undefined;
+  // The file is the fresher of the two, and the token stands in while there is none.
+  const filed = await text(user.tokenFile).catch((error: unknown) => {
+    if (!user.token) throw error;
+  });
+  const token = filed?.trim() || (user.token ?? plugin?.token)?.trim();
+  if (user.tokenFile && !token) throw new ConfigError(`Context "${name}": ${user.tokenFile} is empty`);
+  const login =
+    user.username && `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
 
   return {
-    headers,
+    headers: headersOf({ authorization: token ? `Bearer ${token}` : login, ...impersonation(user) }),
     tls: {
       ca,
-      cert:
-        plugin?.clientCertificateData ??
-        (await text(user['client-certificate'], user['client-certificate-data'])),
-      key: plugin?.clientKeyData ?? (await text(user['client-key'], user['client-key-data'])),
+      cert: certificate ?? plugin?.clientCertificateData,
+      key: certificate ? await text(user['client-key'], user['client-key-data']) : plugin?.clientKeyData,
     },
     staleAt: plugin ? Date.parse(plugin.expirationTimestamp ?? '') || Infinity : Date.now() + rereadMs,
+  };
+}
+
+function impersonation(user: UserEntry): Record<string, string | readonly string[] | undefined> {
+  const escaped = (key: string): string =>
+    key.replace(/[^-\w.]+/g, (text) => Buffer.from(text).toString('hex').replace(/../g, '%$&'));
+  const extra = Object.entries(user['as-user-extra'] ?? {});
+  return {
+    'impersonate-user': user.as,
+    'impersonate-uid': user['as-uid'],
+    'impersonate-group': user['as-groups'],
+    ...Object.fromEntries(extra.map(([key, values]) => [`impersonate-extra-${escaped(key)}`, values])),
   };
 }
 
@@ -89,24 +115,32 @@ function runPlugin(exec: ExecEntry, cluster: object): Promise<PluginStatus> {
   const child = spawn(exec.command, exec.args ?? [], {
     env: {
       ...process.env,
-      ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value])),
+      ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? ''])),
       KUBERNETES_EXEC_INFO: JSON.stringify(info),
     },
     stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
   });
   const timer = setTimeout(() => child.kill(), pluginTimeoutMs).unref();
-  let output = '';
-  child.stdout.setEncoding('utf8').on('data', (chunk: string) => (output += chunk));
+  const output: Buffer[] = [];
+  let size = 0;
   return new Promise((resolve, reject) => {
     const fail = (cause: string): void =>
       reject(new ConfigError(`Credential plugin "${exec.command}" ${cause}`));
+    child.stdout.on('data', (chunk: Buffer) => {
+      if ((size += chunk.length) <= maxPluginOutput) return void output.push(chunk);
+      fail('printed more than 1 MiB');
+      child.stdout.destroy();
+      child.kill();
+    });
     child.on('error', (error) => fail(`did not start: ${error.message}. ${exec.installHint ?? ''}`.trim()));
     child.on('close', (code, signal) => {
       clearTimeout(timer);
       if (code !== 0) return fail(`ended with ${code ?? signal}`);
       try {
-        const { status } = JSON.parse(output) as { status: PluginStatus };
-        if (status.token || status.clientKeyData) return resolve(status);
+        const { status } = JSON.parse(decodeText(Buffer.concat(output))) as { status: PluginStatus };
+        const { token, clientCertificateData: cert, clientKeyData: key } = status;
+        const isText = [token, cert, key].every((each) => typeof (each ?? '') === 'string');
+        if (isText && (token || key) && !cert === !key) return resolve(status);
       } catch {
         // The output may hold a secret, so neither it nor the parser's message is shown.
       }

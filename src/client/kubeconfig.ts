@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Scalar } from 'yaml';
 import { messageOf } from '../util/errors.js';
-import { isRecord } from '../util/json.js';
+import { dig, isRecord } from '../util/json.js';
 import { decodeText } from '../util/text.js';
 import { YamlFault } from '../util/yaml/fault.js';
 import { readYaml } from '../util/yaml/read.js';
@@ -24,7 +24,7 @@ export interface ExecEntry {
   readonly apiVersion: string;
   readonly command: string;
   readonly args?: readonly string[] | null;
-  readonly env?: readonly { readonly name: string; readonly value: string }[] | null;
+  readonly env?: readonly { readonly name: string; readonly value?: string | null }[] | null;
   readonly installHint?: string;
   readonly provideClusterInfo?: boolean;
   readonly interactiveMode?: 'Never' | 'IfAvailable' | 'Always';
@@ -63,49 +63,63 @@ const pathFields = ['certificate-authority', 'client-certificate', 'client-key',
 const textFields = [
   ...pathFields,
   ...pathFields.map((field) => `${field}-data`),
-  'server',
-  'proxy-url',
-  'namespace',
-  'token',
-  'command',
+  ...'server proxy-url tls-server-name cluster user namespace token username password as as-uid'.split(' '),
+  ...'apiVersion command installHint interactiveMode'.split(' '),
 ];
-const listFields = ['args', 'env', 'as-groups', 'extensions'];
+const isText = (value: unknown): boolean => typeof value === 'string';
+const listOf = (isItem: (item: unknown) => boolean) => (value: unknown) =>
+  Array.isArray(value) && value.every(isItem);
+const isNamed = (item: unknown): boolean => isRecord(item) && isText(item.name);
+const shapes = new Map<string, readonly [(value: unknown) => boolean, string]>([
+  ...textFields.map((field) => [field, [isText, 'text']] as const),
+  ['exec', [isRecord, 'a mapping']],
+  ['args', [listOf(isText), 'a list of text']],
+  ['as-groups', [listOf(isText), 'a list of text']],
+  [
+    'as-user-extra',
+    [(map) => isRecord(map) && Object.values(map).every(listOf(isText)), 'lists of text, by name'],
+  ],
+  [
+    'env',
+    [listOf((item) => isNamed(item) && isText(dig(item, 'value') ?? '')), 'a list of names and values'],
+  ],
+  ['extensions', [listOf(isRecord), 'a list of names and extensions']],
+]);
 const typedFields = new Set<unknown>(['insecure-skip-tls-verify', 'provideClusterInfo', 'extension']);
 
-/** Merges `files` as kubectl does (the first to name a thing wins) and picks one context. */
-export function readKubeconfig(files: readonly string[], wanted?: string): KubeContext {
+type Chosen = Pick<KubeContext, 'name' | 'user'> & Partial<KubeContext>;
+
+/** Merges `files` as kubectl does (the first to name a thing wins) and picks one context, if any is current. */
+export function readKubeconfig(files: readonly string[], wanted?: string): Chosen | undefined {
   const configs = files.map((file) => ({ file, config: parse(file) }));
   const where = `kubeconfig ${files.join(', ')}`;
 
-  function find(type: 'context' | 'cluster' | 'user', name: unknown): Entry {
-    const names: unknown[] = [];
+  function find(type: 'context' | 'cluster' | 'user', name: string): Entry {
+    const names = new Set<unknown>();
     for (const { file, config } of configs) {
       const list = config[`${type}s`] ?? [];
       if (!Array.isArray(list)) throw new ConfigError(`kubeconfig ${file}: ${type}s must be a list`);
-      for (const item of list.filter(isRecord)) {
-        const entry = item[type];
-        if (item.name === name) {
-          const place = `kubeconfig ${file}, ${type} "${String(name)}": `;
-          return anchored(checked(isRecord(entry) ? entry : {}, place), dirname(file));
-        }
-        names.push(item.name);
-      }
+      const items = list.filter(isRecord);
+      const [item, second] = items.filter((each) => each.name === name);
+      const place = `kubeconfig ${file}, ${type} "${name}": `;
+      if (second) throw new ConfigError(`${place}it is given twice; remove one`);
+      if (item) return anchored(checked(item[type] ?? {}, place), dirname(file));
+      for (const each of items) if (isText(each.name)) names.add(each.name);
     }
     throw new ConfigError(
-      `${where}: no ${type} is named "${String(name)}"; it has ${names.join(', ') || 'none'}`,
+      `${where}: no ${type} is named "${name}"; it has ${[...names].join(', ') || 'none'}`,
     );
   }
 
-  const name = wanted ?? configs.map(({ config }) => config['current-context']).find(Boolean);
-  if (typeof name !== 'string') {
-    throw new ConfigError(`${where}: no context is current; choose one with "kubectl config use-context"`);
-  }
-  const context = find('context', name);
+  const name = wanted || configs.map(({ config }) => config['current-context']).find(Boolean);
+  if (name === undefined) return undefined;
+  if (typeof name !== 'string') throw new ConfigError(`${where}: current-context must be text`);
+  const { namespace, cluster, user } = find('context', name) as Partial<Record<string, string>>;
   return {
     name,
-    namespace: (typeof context.namespace === 'string' && context.namespace) || 'default',
-    cluster: find('cluster', context.cluster),
-    user: context.user ? find('user', context.user) : {},
+    namespace,
+    cluster: cluster === undefined ? undefined : find('cluster', cluster),
+    user: user === undefined ? {} : find('user', user),
   };
 }
 
@@ -145,14 +159,12 @@ function scalar(node: Scalar.Parsed, path: readonly string[]): unknown {
 }
 
 /** Says which field has the wrong shape, here and not at its first use. */
-function checked(entry: Entry, where: string): Entry {
+function checked(entry: unknown, where: string): Entry {
+  if (!isRecord(entry)) throw new ConfigError(`${where}expected a mapping`);
   for (const [field, value] of Object.entries(entry)) {
-    if (value === null) continue;
-    if (field === 'exec' && isRecord(value)) checked(value, `${where}exec.`);
-    else if (listFields.includes(field) && !Array.isArray(value))
-      throw new ConfigError(`${where}${field} must be a list`);
-    else if (textFields.includes(field) && typeof value !== 'string')
-      throw new ConfigError(`${where}${field} must be text`);
+    const [fits, shape] = shapes.get(field) ?? [];
+    if (value !== null && fits?.(value) === false) throw new ConfigError(`${where}${field} must be ${shape}`);
+    if (field === 'exec' && value) checked(value, `${where}exec.`);
   }
   return entry;
 }

@@ -183,7 +183,8 @@ export class Transport {
     let secureContext: SecureContext;
     try {
       // Made once, or each connection would parse the certificates again.
-      secureContext = createSecureContext(credentials.tls);
+      // Like Go, it trusts every certificate in the bundle, also an intermediate one.
+      secureContext = createSecureContext({ ...credentials.tls, allowPartialTrustChain: true });
     } catch (error) {
       throw new ConfigError(
         `Context "${name}": its client certificate or key is unusable (${messageOf(error)})`,
@@ -255,8 +256,7 @@ export class Transport {
         upgrade: upgrade && 'websocket',
         path,
         headers: {
-          // Credentials never travel in the clear, as with kubectl.
-          ...(server.protocol === 'https:' && session.credentials.headers),
+          ...session.credentials.headers,
           ...upgrade?.headers,
           ...(request.gzip && { 'accept-encoding': 'gzip' }),
           'user-agent': userAgent,

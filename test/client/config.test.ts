@@ -39,7 +39,7 @@ describe('finding the cluster', () => {
     expect(() => loadConfig({}, pod)).toThrow('Set automountServiceAccountToken');
   });
 
-  test('the option comes first, then KUBECONFIG, the Pod, and the home folder', () => {
+  test('the option comes first, then KUBECONFIG, the home folder and the Pod; an operator prefers its Pod', () => {
     const write = scratch();
     const at = (name: string, port: number) => write(name, clean.replace('6443', String(port)));
     write('pod/namespace', 'team\n');
@@ -53,14 +53,27 @@ describe('finding the cluster', () => {
     const all = { ...pod, KUBECONFIG: at('listed', 2) };
     const found = [
       loadConfig({ kubeconfig: at('given', 1) }, all),
-      ...[all, pod, home].map((env) => loadConfig({}, env)),
+      loadConfig({}, all, { podFirst: true }),
+      loadConfig({}, pod, { podFirst: true }),
+      loadConfig({}, pod),
+      loadConfig({}, home, { podFirst: true }),
+      loadConfig({}, { ...pod, HOME: pod.OPKIT_SERVICE_ACCOUNT_DIR }),
     ];
     expect(found.map(({ server }) => server.host)).toEqual([
       '127.0.0.1:1',
       '127.0.0.1:2',
       '[::1]:3',
       '127.0.0.1:4',
+      '127.0.0.1:4',
+      '[::1]:3',
     ]);
+    write('.kube/config', 'kind: Config');
+    expect(loadConfig({}, pod)).toMatchObject({ inCluster: true, namespace: 'team' });
+    write('.kube/config', { 'current-context': 'a', contexts: [{ name: 'a', context: { namespace: 'b' } }] });
+    expect(loadConfig({}, pod)).toMatchObject({ inCluster: true, namespace: 'b' });
+    // A file that cannot be read may well name another cluster.
+    write('.kube/config', 'clusters: [');
+    expect(() => loadConfig({}, pod)).toThrow('bad YAML');
   });
 
   test('files in KUBECONFIG merge, the first wins, and each path counts from its own file', () => {

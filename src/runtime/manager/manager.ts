@@ -52,7 +52,7 @@ export class Manager {
   constructor(private readonly props: ManagerProps) {
     const { operator, flags, log, env } = props;
     setMaxListeners(0, this.stopping.signal, this.halted.signal);
-    this.config = loadConfig(flags, env);
+    this.config = loadConfig(flags, env, { podFirst: true });
     const warned = new Set<string>();
     const hooks: TransportHooks = {
       userAgent: `${operator.name} opkit`,
