@@ -16,7 +16,7 @@ const heavyUnits = [
   'test/chart/synth.test.ts',
   'test/check/{command,schemas}.test.ts',
   'test/cli/{commands,image,import}.test.ts',
-  'test/monitoring/{checks,grafana,prometheus,self-monitoring}.test.ts',
+  'test/monitoring/{checks,self-monitoring}.test.ts',
   'test/package/api.test.ts',
   'test/runtime/flags.test.ts',
   'test/testing/binaries.test.ts',

@@ -21,6 +21,7 @@ const scripts = {
   build: 'opkit build',
   start: 'opkit run',
   test: 'vitest run',
+  'test:e2e': 'tsx test/operator.e2e.ts',
   lint: 'eslint .',
   typecheck: 'tsc',
 };
@@ -111,7 +112,7 @@ export async function init(folder: string, options: InitOptions): Promise<void> 
   }
   for (const path of ['Dockerfile', '.dockerignore'])
     add(path, readFileSync(join(packageRoot, path), 'utf8'));
-  for (const path of ['constructs', 'dist', 'imports', 'test']) add(`${path}/.gitkeep`, '');
+  for (const path of ['constructs', 'dist', 'imports']) add(`${path}/.gitkeep`, '');
   // npm leaves a file named .gitignore out of a package.
   changes.update('.gitignore', withLines(changes.read('.gitignore') ?? '', fill('project/gitignore', {})));
   changes.save();

@@ -2,7 +2,8 @@ import { defineConfig } from 'vitest/config';
 import base from '../../vitest.config.js';
 import { root } from './harness/programs.js';
 
-const removal = 'test/e2e/removal.e2e.ts';
+// These disturb the operator that all files share, so they run last, one at a time.
+const [manager, removal] = ['test/e2e/manager.e2e.ts', 'test/e2e/removal.e2e.ts'];
 
 function group(name: string, groupOrder: number, include: string[], exclude: string[] = []) {
   const waits = {
@@ -24,6 +25,10 @@ export default defineConfig({
     maxWorkers: 5,
     globalSetup: ['test/e2e/harness/global-setup.ts'],
     reporters: ['verbose'],
-    projects: [group('e2e', 1, ['test/e2e/*.e2e.ts'], [removal]), group('last', 2, [removal])],
+    projects: [
+      group('e2e', 1, ['test/e2e/*.e2e.ts'], [manager, removal]),
+      group('manager', 2, [manager]),
+      group('removal', 3, [removal]),
+    ],
   },
 });

@@ -1,13 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { scratch } from '../support/run-pod.js';
 
 /** Runs promtool in a folder with these files. */
 export function promtool(args: string[], files: Record<string, string>) {
-  const cwd = scratch();
+  const cwd = mkdtempSync(join(tmpdir(), 'opkit-promtool-'));
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
   const { status, stdout, stderr } = spawnSync('promtool', args, { cwd, encoding: 'utf8' });
+  rmSync(cwd, { recursive: true });
   return { ok: status === 0, output: stdout + stderr };
 }
 

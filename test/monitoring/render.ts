@@ -19,10 +19,5 @@ export function index(objects: any[]) {
   };
 }
 
-export function secret(name: string, data: Record<string, string>) {
-  const encoded = Object.entries(data).map(([key, text]) => [key, Buffer.from(text).toString('base64')]);
-  return { kind: 'Secret', metadata: { name }, data: Object.fromEntries(encoded) };
-}
-
 /** Text that YAML, a shell, Go's templates or `$` expansion could each take for something else. */
 export const awkward = `a "b" 'c' $HOME \${HOME} $$ $(id) \\n #x: é\n- second line`;

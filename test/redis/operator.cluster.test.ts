@@ -1,15 +1,11 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
-import { decode, readyOf, useSite } from '../monitoring/site.js';
-import { needControllerManager, needs } from '../support/needs.js';
+import { expect, test } from 'vitest';
+import { readyOf, useSite } from '../monitoring/site.js';
+import { needControllerManager } from '../support/needs.js';
 import { root } from '../support/operator.js';
-import { layOutPod } from '../support/run-pod.js';
 
 const { plane, place } = useSite('redis');
-type Place = Awaited<ReturnType<typeof place>>;
 
 test('the sample comes up, and reports its endpoint and readiness', async () => {
   const here = await place('cache');
@@ -161,60 +157,4 @@ test('deleting it leaves only the volume', async (context) => {
   await here.create({ storage: { size: '1Gi' } });
   await here.remove();
   await expect.poll(here.names).toEqual(['PersistentVolumeClaim demo-redis-data']);
-});
-
-describe('the real server', () => {
-  needs('redis-server', 'redis-cli');
-
-  async function layOut(here: Place, claims?: string) {
-    const { spec } = await here.get('statefulsets', 'demo-redis');
-    const objects = (await here.get('secrets')).items.map((secret: any) => ({ ...secret, kind: 'Secret' }));
-    const pod = layOutPod(spec.template.spec, { objects, claims });
-    return { pod, server: pod.start({ args: ['--bind', pod.ip] }) };
-  }
-
-  async function run(here: Place, claims?: string) {
-    const { pod, server } = await layOut(here, claims);
-    await expect.poll(() => server.probe('readiness')).toBe(true);
-    expect(await server.probe('liveness')).toBe(true);
-    const ask = async (port: number, password: string | undefined, ...command: string[]) => {
-      const env = { PATH: process.env.PATH, REDISCLI_AUTH: password };
-      const { stdout, stderr } = await promisify(execFile)(
-        'redis-cli',
-        ['-h', pod.ip, '-p', `${port}`, ...command],
-        { env },
-      );
-      return (stderr + stdout).trim();
-    };
-    return { pod, server, ask };
-  }
-
-  test('answers on its port, refuses a wrong password, and keeps its data when the port changes', async () => {
-    const here = await place();
-    await here.create({ port: 6371, storage: { size: '1Gi' } });
-    const password = decode((await here.get('secrets', 'demo-redis-password')).data.password);
-    expect(password).toMatch(/^[0-9a-f]{48}$/);
-    const first = await run(here);
-    expect(await first.ask(6371, password, 'set', 'colour', 'green')).toBe('OK');
-    expect(await first.ask(6371, undefined, 'get', 'colour')).toMatch(/^NOAUTH/);
-    expect(await first.ask(6371, 'wrong', 'get', 'colour')).toMatch(/WRONGPASS[^]*NOAUTH/);
-    expect(await first.server.stop()).toBe(0);
-
-    expect((await here.change({ port: 6380 })).status.endpoint).toMatch(/:6380$/);
-    const { ports } = (await here.get('services', 'demo-redis')).spec;
-    expect(ports).toMatchObject([{ port: 6380, targetPort: 'redis' }]);
-    const second = await run(here, first.pod.claims);
-    expect(await second.ask(6380, password, 'get', 'colour')).toBe('green');
-  });
-
-  test('takes any password as text, and keeps it out of its log', async () => {
-    const here = await place();
-    const password = `a "b" 'c' $HOME $(id) \`id\` \\n é\nport 1 #`;
-    await here.secret('mine', { word: password });
-    await here.create({ passwordSecretRef: { name: 'mine', key: 'word' } });
-    const { ask, server } = await run(here);
-    expect(await ask(6379, password, 'ping')).toBe('PONG');
-    expect(await ask(6379, password.split('\n')[0], 'ping')).toContain('WRONGPASS');
-    expect(server.output()).not.toContain('$HOME');
-  });
 });

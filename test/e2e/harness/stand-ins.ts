@@ -55,6 +55,7 @@ export const standIns: StandIn[] = [
   {
     // Neither Debian nor conda-forge has Grafana. This only answers its health check.
     names: ['grafana/grafana:13.1.3', 'grafana/grafana:latest'],
+    programs: { '/usr/bin': ['curl'] },
     scripts: {
       '/run.sh': `trap 'exit 0' TERM\nhttpd -f -p 3000 -h /usr/share/grafana &\nwait`,
       '/usr/share/grafana/api/health': '',
