@@ -15,9 +15,10 @@ const heavyUnits = [
   'test/backup/**/*.test.ts',
   'test/chart/synth.test.ts',
   'test/check/{command,schemas}.test.ts',
-  'test/cli/{commands,image,import}.test.ts',
+  'test/cli/{commands,heap,image,import}.test.ts',
   'test/monitoring/{checks,self-monitoring}.test.ts',
   'test/package/api.test.ts',
+  'test/redis/modules.test.ts',
   'test/runtime/flags.test.ts',
   'test/testing/binaries.test.ts',
 ];

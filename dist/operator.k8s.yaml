@@ -1880,6 +1880,71 @@ spec:
                               type: array
                           type: object
                       type: object
+                    backup:
+                      description: Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+                      properties:
+                        image:
+                          description: An image with restic 0.18 or later and sh. Unset means restic's own.
+                          maxLength: 512
+                          pattern: ^[-._:/@a-zA-Z0-9]*$
+                          type: string
+                        keep:
+                          default: 7
+                          description: How many of this resource's snapshots to keep.
+                          format: int64
+                          maximum: 100000
+                          minimum: 1
+                          type: integer
+                        repository:
+                          description: A restic repository, such as s3:https://s3.example.com/bucket/path.
+                          maxLength: 1024
+                          type: string
+                        resources:
+                          description: Unset means small requests and no limits.
+                          properties:
+                            limits:
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                maxLength: 64
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                x-kubernetes-int-or-string: true
+                              description: The most that may be used, by resource name.
+                              maxProperties: 32
+                              type: object
+                            requests:
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                maxLength: 64
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                x-kubernetes-int-or-string: true
+                              description: What is reserved, by resource name.
+                              maxProperties: 32
+                              type: object
+                          type: object
+                        schedule:
+                          description: Five cron fields, in UTC, such as "30 2 * * *".
+                          maxLength: 256
+                          type: string
+                        secretRef:
+                          description: It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                          properties:
+                            name:
+                              description: The name of the Secret, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                          required:
+                            - name
+                          type: object
+                      required:
+                        - schedule
+                        - repository
+                        - secretRef
+                      type: object
                     config:
                       description: A whole prometheus.yml. Unset, it scrapes the annotated Pods and Services of its namespace.
                       type: string
@@ -2049,6 +2114,73 @@ spec:
                           description: What is reserved, by resource name.
                           maxProperties: 32
                           type: object
+                      type: object
+                    restoreFrom:
+                      description: Fills an empty volume before the server starts. A volume that holds data is left as it is.
+                      properties:
+                        image:
+                          description: An image with restic 0.18 or later and sh. Unset means restic's own.
+                          maxLength: 512
+                          pattern: ^[-._:/@a-zA-Z0-9]*$
+                          type: string
+                        name:
+                          description: The resource that was backed up. Unset means its own name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        namespace:
+                          description: The namespace that was backed up. Unset means its own.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        repository:
+                          description: A restic repository, such as s3:https://s3.example.com/bucket/path.
+                          maxLength: 1024
+                          type: string
+                        resources:
+                          description: Unset means the server's.
+                          properties:
+                            limits:
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                maxLength: 64
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                x-kubernetes-int-or-string: true
+                              description: The most that may be used, by resource name.
+                              maxProperties: 32
+                              type: object
+                            requests:
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                maxLength: 64
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                x-kubernetes-int-or-string: true
+                              description: What is reserved, by resource name.
+                              maxProperties: 32
+                              type: object
+                          type: object
+                        secretRef:
+                          description: It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                          properties:
+                            name:
+                              description: The name of the Secret, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                          required:
+                            - name
+                          type: object
+                        snapshot:
+                          description: The ID of a snapshot. Unset means the latest of that resource.
+                          maxLength: 64
+                          type: string
+                      required:
+                        - repository
+                        - secretRef
                       type: object
                     retention:
                       default: 15d
@@ -2238,6 +2370,50 @@ spec:
             status:
               description: What was last observed.
               properties:
+                backup:
+                  description: The state of its backups.
+                  properties:
+                    active:
+                      description: The backup that is under way, and what it waits for.
+                      type: string
+                    dueTime:
+                      description: When the schedule asks for the next success.
+                      format: date-time
+                      type: string
+                    lastFailure:
+                      description: The last try that failed. It stays after a later success.
+                      properties:
+                        message:
+                          description: The cause.
+                          type: string
+                        time:
+                          description: When it ended.
+                          format: date-time
+                          type: string
+                      required:
+                        - time
+                        - message
+                      type: object
+                    lastRequest:
+                      description: The last value of opkit.dev/backup-now that was backed up.
+                      type: string
+                    lastSuccess:
+                      description: The last backup that was saved.
+                      properties:
+                        message:
+                          description: What it did, and why if older snapshots could not be removed.
+                          type: string
+                        snapshot:
+                          description: The ID of its snapshot.
+                          type: string
+                        time:
+                          description: When it ended.
+                          format: date-time
+                          type: string
+                      required:
+                        - time
+                      type: object
+                  type: object
                 conditions:
                   description: The latest observations, one of each type.
                   items:
@@ -2341,6 +2517,9 @@ spec:
                   required:
                     - ready
                   type: object
+                restore:
+                  description: The snapshot that restoreFrom restored, or why none was.
+                  type: string
               type: object
           type: object
       served: true
@@ -3013,6 +3192,71 @@ spec:
                           type: array
                       type: object
                   type: object
+                backup:
+                  description: Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+                  properties:
+                    image:
+                      description: An image with restic 0.18 or later and sh. Unset means restic's own.
+                      maxLength: 512
+                      pattern: ^[-._:/@a-zA-Z0-9]*$
+                      type: string
+                    keep:
+                      default: 7
+                      description: How many of this resource's snapshots to keep.
+                      format: int64
+                      maximum: 100000
+                      minimum: 1
+                      type: integer
+                    repository:
+                      description: A restic repository, such as s3:https://s3.example.com/bucket/path.
+                      maxLength: 1024
+                      type: string
+                    resources:
+                      description: Unset means small requests and no limits.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            maxLength: 64
+                            pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                            x-kubernetes-int-or-string: true
+                          description: The most that may be used, by resource name.
+                          maxProperties: 32
+                          type: object
+                        requests:
+                          additionalProperties:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            maxLength: 64
+                            pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                            x-kubernetes-int-or-string: true
+                          description: What is reserved, by resource name.
+                          maxProperties: 32
+                          type: object
+                      type: object
+                    schedule:
+                      description: Five cron fields, in UTC, such as "30 2 * * *".
+                      maxLength: 256
+                      type: string
+                    secretRef:
+                      description: It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                      properties:
+                        name:
+                          description: The name of the Secret, in the same namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                        - name
+                      type: object
+                  required:
+                    - schedule
+                    - repository
+                    - secretRef
+                  type: object
                 image:
                   description: The image. Its own tag or digest wins over tag. Unset means the official one.
                   maxLength: 512
@@ -3108,6 +3352,73 @@ spec:
                       maxProperties: 32
                       type: object
                   type: object
+                restoreFrom:
+                  description: Fills an empty volume before the server starts. A volume that holds data is left as it is.
+                  properties:
+                    image:
+                      description: An image with restic 0.18 or later and sh. Unset means restic's own.
+                      maxLength: 512
+                      pattern: ^[-._:/@a-zA-Z0-9]*$
+                      type: string
+                    name:
+                      description: The resource that was backed up. Unset means its own name.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    namespace:
+                      description: The namespace that was backed up. Unset means its own.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    repository:
+                      description: A restic repository, such as s3:https://s3.example.com/bucket/path.
+                      maxLength: 1024
+                      type: string
+                    resources:
+                      description: Unset means the server's.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            maxLength: 64
+                            pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                            x-kubernetes-int-or-string: true
+                          description: The most that may be used, by resource name.
+                          maxProperties: 32
+                          type: object
+                        requests:
+                          additionalProperties:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            maxLength: 64
+                            pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                            x-kubernetes-int-or-string: true
+                          description: What is reserved, by resource name.
+                          maxProperties: 32
+                          type: object
+                      type: object
+                    secretRef:
+                      description: It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                      properties:
+                        name:
+                          description: The name of the Secret, in the same namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                        - name
+                      type: object
+                    snapshot:
+                      description: The ID of a snapshot. Unset means the latest of that resource.
+                      maxLength: 64
+                      type: string
+                  required:
+                    - repository
+                    - secretRef
+                  type: object
                 storage:
                   description: Where the data is kept.
                   properties:
@@ -3170,6 +3481,50 @@ spec:
             status:
               description: What was last observed.
               properties:
+                backup:
+                  description: The state of its backups.
+                  properties:
+                    active:
+                      description: The backup that is under way, and what it waits for.
+                      type: string
+                    dueTime:
+                      description: When the schedule asks for the next success.
+                      format: date-time
+                      type: string
+                    lastFailure:
+                      description: The last try that failed. It stays after a later success.
+                      properties:
+                        message:
+                          description: The cause.
+                          type: string
+                        time:
+                          description: When it ended.
+                          format: date-time
+                          type: string
+                      required:
+                        - time
+                        - message
+                      type: object
+                    lastRequest:
+                      description: The last value of opkit.dev/backup-now that was backed up.
+                      type: string
+                    lastSuccess:
+                      description: The last backup that was saved.
+                      properties:
+                        message:
+                          description: What it did, and why if older snapshots could not be removed.
+                          type: string
+                        snapshot:
+                          description: The ID of its snapshot.
+                          type: string
+                        time:
+                          description: When it ended.
+                          format: date-time
+                          type: string
+                      required:
+                        - time
+                      type: object
+                  type: object
                 conditions:
                   description: The latest observations, one of each type.
                   items:
@@ -3225,6 +3580,9 @@ spec:
                   type: integer
                 passwordSecret:
                   description: The name of the Secret that holds the password.
+                  type: string
+                restore:
+                  description: The snapshot that restoreFrom restored, or why none was.
                   type: string
               type: object
           type: object
@@ -3711,7 +4069,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   annotations:
-    opkit.dev/controllers: '{"mycustomresource1s.example.my.domain":{"owns":["elasticsearches.elasticsearch.k8s.elastic.co"],"finalize":false},"monitorstacks.monitoring.cillian.website":{"owns":["configmaps","deployments.apps","persistentvolumeclaims","rolebindings.rbac.authorization.k8s.io","roles.rbac.authorization.k8s.io","secrets","serviceaccounts","services","statefulsets.apps"],"finalize":false},"redis.testapp.timd.cn":{"owns":["persistentvolumeclaims","secrets","services","statefulsets.apps"],"finalize":false}}'
+    opkit.dev/controllers: '{"mycustomresource1s.example.my.domain":{"owns":["elasticsearches.elasticsearch.k8s.elastic.co"],"finalize":false},"monitorstacks.monitoring.cillian.website":{"owns":["configmaps","cronjobs.batch","deployments.apps","jobs.batch","persistentvolumeclaims","rolebindings.rbac.authorization.k8s.io","roles.rbac.authorization.k8s.io","secrets","serviceaccounts","services","statefulsets.apps"],"finalize":false},"redis.testapp.timd.cn":{"owns":["cronjobs.batch","jobs.batch","persistentvolumeclaims","secrets","services","statefulsets.apps"],"finalize":false}}'
   labels:
     app.kubernetes.io/name: opkit
   name: opkit-manager-role
@@ -3839,6 +4197,28 @@ rules:
     verbs:
       - get
       - list
+      - watch
+  - apiGroups:
+      - batch
+    resources:
+      - cronjobs
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
+      - batch
+    resources:
+      - jobs
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
       - watch
   - apiGroups:
       - discovery.k8s.io

@@ -237,6 +237,13 @@ data:
               severity: "warning"
             annotations:
               summary: "Over 10% of the operator's requests to the API server fail."
+          - alert: "BackupLate"
+            expr: "time() - max by (job, controller, exported_namespace, name) (opkit_backup_due_timestamp_seconds{job=\"operator\"}) > 3600"
+            for: "5m"
+            labels:
+              severity: "warning"
+            annotations:
+              summary: "The backup of {{ $labels.controller }} {{ $labels.exported_namespace }}/{{ $labels.name }} is over an hour late."
 ---
 apiVersion: v1
 kind: Service
@@ -275,7 +282,7 @@ spec:
   template:
     metadata:
       annotations:
-        opkit.dev/config: 8a3d7d8aa4d469d2
+        opkit.dev/config: 2edb3b07d7a690f2
       labels:
         app.kubernetes.io/instance: opkit
         app.kubernetes.io/name: prometheus

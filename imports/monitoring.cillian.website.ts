@@ -241,6 +241,20 @@ export interface MonitorStackSpecPrometheus {
   readonly storage?: MonitorStackSpecPrometheusStorage;
 
   /**
+   * Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+   *
+   * @schema MonitorStackSpecPrometheus#backup
+   */
+  readonly backup?: MonitorStackSpecPrometheusBackup;
+
+  /**
+   * Fills an empty volume before the server starts. A volume that holds data is left as it is.
+   *
+   * @schema MonitorStackSpecPrometheus#restoreFrom
+   */
+  readonly restoreFrom?: MonitorStackSpecPrometheusRestoreFrom;
+
+  /**
    * How long samples are kept.
    *
    * @schema MonitorStackSpecPrometheus#retention
@@ -303,6 +317,8 @@ export function toJson_MonitorStackSpecPrometheus(obj: MonitorStackSpecPrometheu
     'platformIds': obj.platformIds,
     'service': toJson_MonitorStackSpecPrometheusService(obj.service),
     'storage': toJson_MonitorStackSpecPrometheusStorage(obj.storage),
+    'backup': toJson_MonitorStackSpecPrometheusBackup(obj.backup),
+    'restoreFrom': toJson_MonitorStackSpecPrometheusRestoreFrom(obj.restoreFrom),
     'retention': obj.retention,
     'config': obj.config,
     'rules': obj.rules?.map(y => toJson_MonitorStackSpecPrometheusRules(y)),
@@ -717,6 +733,150 @@ export function toJson_MonitorStackSpecPrometheusStorage(obj: MonitorStackSpecPr
     'size': obj.size?.value,
     'storageClass': obj.storageClass,
     'retain': obj.retain,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+ *
+ * @schema MonitorStackSpecPrometheusBackup
+ */
+export interface MonitorStackSpecPrometheusBackup {
+  /**
+   * Five cron fields, in UTC, such as "30 2 * * *".
+   *
+   * @schema MonitorStackSpecPrometheusBackup#schedule
+   */
+  readonly schedule: string;
+
+  /**
+   * How many of this resource's snapshots to keep.
+   *
+   * @schema MonitorStackSpecPrometheusBackup#keep
+   */
+  readonly keep?: number;
+
+  /**
+   * A restic repository, such as s3:https://s3.example.com/bucket/path.
+   *
+   * @schema MonitorStackSpecPrometheusBackup#repository
+   */
+  readonly repository: string;
+
+  /**
+   * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+   *
+   * @schema MonitorStackSpecPrometheusBackup#secretRef
+   */
+  readonly secretRef: MonitorStackSpecPrometheusBackupSecretRef;
+
+  /**
+   * An image with restic 0.18 or later and sh. Unset means restic's own.
+   *
+   * @schema MonitorStackSpecPrometheusBackup#image
+   */
+  readonly image?: string;
+
+  /**
+   * Unset means small requests and no limits.
+   *
+   * @schema MonitorStackSpecPrometheusBackup#resources
+   */
+  readonly resources?: MonitorStackSpecPrometheusBackupResources;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusBackup' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusBackup(obj: MonitorStackSpecPrometheusBackup | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'schedule': obj.schedule,
+    'keep': obj.keep,
+    'repository': obj.repository,
+    'secretRef': toJson_MonitorStackSpecPrometheusBackupSecretRef(obj.secretRef),
+    'image': obj.image,
+    'resources': toJson_MonitorStackSpecPrometheusBackupResources(obj.resources),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Fills an empty volume before the server starts. A volume that holds data is left as it is.
+ *
+ * @schema MonitorStackSpecPrometheusRestoreFrom
+ */
+export interface MonitorStackSpecPrometheusRestoreFrom {
+  /**
+   * A restic repository, such as s3:https://s3.example.com/bucket/path.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFrom#repository
+   */
+  readonly repository: string;
+
+  /**
+   * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFrom#secretRef
+   */
+  readonly secretRef: MonitorStackSpecPrometheusRestoreFromSecretRef;
+
+  /**
+   * An image with restic 0.18 or later and sh. Unset means restic's own.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFrom#image
+   */
+  readonly image?: string;
+
+  /**
+   * The namespace that was backed up. Unset means its own.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFrom#namespace
+   */
+  readonly namespace?: string;
+
+  /**
+   * The resource that was backed up. Unset means its own name.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFrom#name
+   */
+  readonly name?: string;
+
+  /**
+   * The ID of a snapshot. Unset means the latest of that resource.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFrom#snapshot
+   */
+  readonly snapshot?: string;
+
+  /**
+   * Unset means the server's.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFrom#resources
+   */
+  readonly resources?: MonitorStackSpecPrometheusRestoreFromResources;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusRestoreFrom' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusRestoreFrom(obj: MonitorStackSpecPrometheusRestoreFrom | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'repository': obj.repository,
+    'secretRef': toJson_MonitorStackSpecPrometheusRestoreFromSecretRef(obj.secretRef),
+    'image': obj.image,
+    'namespace': obj.namespace,
+    'name': obj.name,
+    'snapshot': obj.snapshot,
+    'resources': toJson_MonitorStackSpecPrometheusRestoreFromResources(obj.resources),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -1376,6 +1536,134 @@ export class MonitorStackSpecPrometheusStorageSize {
 }
 
 /**
+ * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+ *
+ * @schema MonitorStackSpecPrometheusBackupSecretRef
+ */
+export interface MonitorStackSpecPrometheusBackupSecretRef {
+  /**
+   * The name of the Secret, in the same namespace.
+   *
+   * @schema MonitorStackSpecPrometheusBackupSecretRef#name
+   */
+  readonly name: string;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusBackupSecretRef' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusBackupSecretRef(obj: MonitorStackSpecPrometheusBackupSecretRef | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'name': obj.name,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Unset means small requests and no limits.
+ *
+ * @schema MonitorStackSpecPrometheusBackupResources
+ */
+export interface MonitorStackSpecPrometheusBackupResources {
+  /**
+   * What is reserved, by resource name.
+   *
+   * @schema MonitorStackSpecPrometheusBackupResources#requests
+   */
+  readonly requests?: { [key: string]: MonitorStackSpecPrometheusBackupResourcesRequests };
+
+  /**
+   * The most that may be used, by resource name.
+   *
+   * @schema MonitorStackSpecPrometheusBackupResources#limits
+   */
+  readonly limits?: { [key: string]: MonitorStackSpecPrometheusBackupResourcesLimits };
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusBackupResources' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusBackupResources(obj: MonitorStackSpecPrometheusBackupResources | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'requests': ((obj.requests) === undefined) ? undefined : (Object.entries(obj.requests).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1]?.value }), {})),
+    'limits': ((obj.limits) === undefined) ? undefined : (Object.entries(obj.limits).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1]?.value }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+ *
+ * @schema MonitorStackSpecPrometheusRestoreFromSecretRef
+ */
+export interface MonitorStackSpecPrometheusRestoreFromSecretRef {
+  /**
+   * The name of the Secret, in the same namespace.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFromSecretRef#name
+   */
+  readonly name: string;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusRestoreFromSecretRef' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusRestoreFromSecretRef(obj: MonitorStackSpecPrometheusRestoreFromSecretRef | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'name': obj.name,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Unset means the server's.
+ *
+ * @schema MonitorStackSpecPrometheusRestoreFromResources
+ */
+export interface MonitorStackSpecPrometheusRestoreFromResources {
+  /**
+   * What is reserved, by resource name.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFromResources#requests
+   */
+  readonly requests?: { [key: string]: MonitorStackSpecPrometheusRestoreFromResourcesRequests };
+
+  /**
+   * The most that may be used, by resource name.
+   *
+   * @schema MonitorStackSpecPrometheusRestoreFromResources#limits
+   */
+  readonly limits?: { [key: string]: MonitorStackSpecPrometheusRestoreFromResourcesLimits };
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusRestoreFromResources' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusRestoreFromResources(obj: MonitorStackSpecPrometheusRestoreFromResources | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'requests': ((obj.requests) === undefined) ? undefined : (Object.entries(obj.requests).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1]?.value }), {})),
+    'limits': ((obj.limits) === undefined) ? undefined : (Object.entries(obj.limits).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1]?.value }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * @schema MonitorStackSpecPrometheusRulesRules
  */
 export interface MonitorStackSpecPrometheusRulesRules {
@@ -1962,6 +2250,62 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferre
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
 }
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema MonitorStackSpecPrometheusBackupResourcesRequests
+ */
+export class MonitorStackSpecPrometheusBackupResourcesRequests {
+  public static fromNumber(value: number): MonitorStackSpecPrometheusBackupResourcesRequests {
+    return new MonitorStackSpecPrometheusBackupResourcesRequests(value);
+  }
+  public static fromString(value: string): MonitorStackSpecPrometheusBackupResourcesRequests {
+    return new MonitorStackSpecPrometheusBackupResourcesRequests(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * @schema MonitorStackSpecPrometheusBackupResourcesLimits
+ */
+export class MonitorStackSpecPrometheusBackupResourcesLimits {
+  public static fromNumber(value: number): MonitorStackSpecPrometheusBackupResourcesLimits {
+    return new MonitorStackSpecPrometheusBackupResourcesLimits(value);
+  }
+  public static fromString(value: string): MonitorStackSpecPrometheusBackupResourcesLimits {
+    return new MonitorStackSpecPrometheusBackupResourcesLimits(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * @schema MonitorStackSpecPrometheusRestoreFromResourcesRequests
+ */
+export class MonitorStackSpecPrometheusRestoreFromResourcesRequests {
+  public static fromNumber(value: number): MonitorStackSpecPrometheusRestoreFromResourcesRequests {
+    return new MonitorStackSpecPrometheusRestoreFromResourcesRequests(value);
+  }
+  public static fromString(value: string): MonitorStackSpecPrometheusRestoreFromResourcesRequests {
+    return new MonitorStackSpecPrometheusRestoreFromResourcesRequests(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * @schema MonitorStackSpecPrometheusRestoreFromResourcesLimits
+ */
+export class MonitorStackSpecPrometheusRestoreFromResourcesLimits {
+  public static fromNumber(value: number): MonitorStackSpecPrometheusRestoreFromResourcesLimits {
+    return new MonitorStackSpecPrometheusRestoreFromResourcesLimits(value);
+  }
+  public static fromString(value: string): MonitorStackSpecPrometheusRestoreFromResourcesLimits {
+    return new MonitorStackSpecPrometheusRestoreFromResourcesLimits(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
 
 /**
  * The password.

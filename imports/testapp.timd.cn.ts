@@ -119,6 +119,20 @@ export interface RedisSpec {
   readonly storage?: RedisSpecStorage;
 
   /**
+   * Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+   *
+   * @schema RedisSpec#backup
+   */
+  readonly backup?: RedisSpecBackup;
+
+  /**
+   * Fills an empty volume before the server starts. A volume that holds data is left as it is.
+   *
+   * @schema RedisSpec#restoreFrom
+   */
+  readonly restoreFrom?: RedisSpecRestoreFrom;
+
+  /**
    * Loads the modules that the image ships, such as JSON, search and time series. Unset means false.
    *
    * @schema RedisSpec#modules
@@ -206,6 +220,8 @@ export function toJson_RedisSpec(obj: RedisSpec | undefined): Record<string, any
     'port': obj.port,
     'passwordSecretRef': toJson_RedisSpecPasswordSecretRef(obj.passwordSecretRef),
     'storage': toJson_RedisSpecStorage(obj.storage),
+    'backup': toJson_RedisSpecBackup(obj.backup),
+    'restoreFrom': toJson_RedisSpecRestoreFrom(obj.restoreFrom),
     'modules': obj.modules,
     'image': obj.image,
     'tag': obj.tag,
@@ -297,6 +313,150 @@ export function toJson_RedisSpecStorage(obj: RedisSpecStorage | undefined): Reco
     'size': obj.size?.value,
     'storageClass': obj.storageClass,
     'retain': obj.retain,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+ *
+ * @schema RedisSpecBackup
+ */
+export interface RedisSpecBackup {
+  /**
+   * Five cron fields, in UTC, such as "30 2 * * *".
+   *
+   * @schema RedisSpecBackup#schedule
+   */
+  readonly schedule: string;
+
+  /**
+   * How many of this resource's snapshots to keep.
+   *
+   * @schema RedisSpecBackup#keep
+   */
+  readonly keep?: number;
+
+  /**
+   * A restic repository, such as s3:https://s3.example.com/bucket/path.
+   *
+   * @schema RedisSpecBackup#repository
+   */
+  readonly repository: string;
+
+  /**
+   * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+   *
+   * @schema RedisSpecBackup#secretRef
+   */
+  readonly secretRef: RedisSpecBackupSecretRef;
+
+  /**
+   * An image with restic 0.18 or later and sh. Unset means restic's own.
+   *
+   * @schema RedisSpecBackup#image
+   */
+  readonly image?: string;
+
+  /**
+   * Unset means small requests and no limits.
+   *
+   * @schema RedisSpecBackup#resources
+   */
+  readonly resources?: RedisSpecBackupResources;
+}
+
+/**
+ * Converts an object of type 'RedisSpecBackup' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_RedisSpecBackup(obj: RedisSpecBackup | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'schedule': obj.schedule,
+    'keep': obj.keep,
+    'repository': obj.repository,
+    'secretRef': toJson_RedisSpecBackupSecretRef(obj.secretRef),
+    'image': obj.image,
+    'resources': toJson_RedisSpecBackupResources(obj.resources),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Fills an empty volume before the server starts. A volume that holds data is left as it is.
+ *
+ * @schema RedisSpecRestoreFrom
+ */
+export interface RedisSpecRestoreFrom {
+  /**
+   * A restic repository, such as s3:https://s3.example.com/bucket/path.
+   *
+   * @schema RedisSpecRestoreFrom#repository
+   */
+  readonly repository: string;
+
+  /**
+   * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+   *
+   * @schema RedisSpecRestoreFrom#secretRef
+   */
+  readonly secretRef: RedisSpecRestoreFromSecretRef;
+
+  /**
+   * An image with restic 0.18 or later and sh. Unset means restic's own.
+   *
+   * @schema RedisSpecRestoreFrom#image
+   */
+  readonly image?: string;
+
+  /**
+   * The namespace that was backed up. Unset means its own.
+   *
+   * @schema RedisSpecRestoreFrom#namespace
+   */
+  readonly namespace?: string;
+
+  /**
+   * The resource that was backed up. Unset means its own name.
+   *
+   * @schema RedisSpecRestoreFrom#name
+   */
+  readonly name?: string;
+
+  /**
+   * The ID of a snapshot. Unset means the latest of that resource.
+   *
+   * @schema RedisSpecRestoreFrom#snapshot
+   */
+  readonly snapshot?: string;
+
+  /**
+   * Unset means the server's.
+   *
+   * @schema RedisSpecRestoreFrom#resources
+   */
+  readonly resources?: RedisSpecRestoreFromResources;
+}
+
+/**
+ * Converts an object of type 'RedisSpecRestoreFrom' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_RedisSpecRestoreFrom(obj: RedisSpecRestoreFrom | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'repository': obj.repository,
+    'secretRef': toJson_RedisSpecRestoreFromSecretRef(obj.secretRef),
+    'image': obj.image,
+    'namespace': obj.namespace,
+    'name': obj.name,
+    'snapshot': obj.snapshot,
+    'resources': toJson_RedisSpecRestoreFromResources(obj.resources),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -484,6 +644,134 @@ export class RedisSpecStorageSize {
 }
 
 /**
+ * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+ *
+ * @schema RedisSpecBackupSecretRef
+ */
+export interface RedisSpecBackupSecretRef {
+  /**
+   * The name of the Secret, in the same namespace.
+   *
+   * @schema RedisSpecBackupSecretRef#name
+   */
+  readonly name: string;
+}
+
+/**
+ * Converts an object of type 'RedisSpecBackupSecretRef' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_RedisSpecBackupSecretRef(obj: RedisSpecBackupSecretRef | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'name': obj.name,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Unset means small requests and no limits.
+ *
+ * @schema RedisSpecBackupResources
+ */
+export interface RedisSpecBackupResources {
+  /**
+   * What is reserved, by resource name.
+   *
+   * @schema RedisSpecBackupResources#requests
+   */
+  readonly requests?: { [key: string]: RedisSpecBackupResourcesRequests };
+
+  /**
+   * The most that may be used, by resource name.
+   *
+   * @schema RedisSpecBackupResources#limits
+   */
+  readonly limits?: { [key: string]: RedisSpecBackupResourcesLimits };
+}
+
+/**
+ * Converts an object of type 'RedisSpecBackupResources' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_RedisSpecBackupResources(obj: RedisSpecBackupResources | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'requests': ((obj.requests) === undefined) ? undefined : (Object.entries(obj.requests).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1]?.value }), {})),
+    'limits': ((obj.limits) === undefined) ? undefined : (Object.entries(obj.limits).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1]?.value }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+ *
+ * @schema RedisSpecRestoreFromSecretRef
+ */
+export interface RedisSpecRestoreFromSecretRef {
+  /**
+   * The name of the Secret, in the same namespace.
+   *
+   * @schema RedisSpecRestoreFromSecretRef#name
+   */
+  readonly name: string;
+}
+
+/**
+ * Converts an object of type 'RedisSpecRestoreFromSecretRef' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_RedisSpecRestoreFromSecretRef(obj: RedisSpecRestoreFromSecretRef | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'name': obj.name,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Unset means the server's.
+ *
+ * @schema RedisSpecRestoreFromResources
+ */
+export interface RedisSpecRestoreFromResources {
+  /**
+   * What is reserved, by resource name.
+   *
+   * @schema RedisSpecRestoreFromResources#requests
+   */
+  readonly requests?: { [key: string]: RedisSpecRestoreFromResourcesRequests };
+
+  /**
+   * The most that may be used, by resource name.
+   *
+   * @schema RedisSpecRestoreFromResources#limits
+   */
+  readonly limits?: { [key: string]: RedisSpecRestoreFromResourcesLimits };
+}
+
+/**
+ * Converts an object of type 'RedisSpecRestoreFromResources' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_RedisSpecRestoreFromResources(obj: RedisSpecRestoreFromResources | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'requests': ((obj.requests) === undefined) ? undefined : (Object.entries(obj.requests).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1]?.value }), {})),
+    'limits': ((obj.limits) === undefined) ? undefined : (Object.entries(obj.limits).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1]?.value }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * @schema RedisSpecResourcesRequests
  */
 export class RedisSpecResourcesRequests {
@@ -644,6 +932,62 @@ export function toJson_RedisSpecAffinityPodAntiAffinity(obj: RedisSpecAffinityPo
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
 }
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema RedisSpecBackupResourcesRequests
+ */
+export class RedisSpecBackupResourcesRequests {
+  public static fromNumber(value: number): RedisSpecBackupResourcesRequests {
+    return new RedisSpecBackupResourcesRequests(value);
+  }
+  public static fromString(value: string): RedisSpecBackupResourcesRequests {
+    return new RedisSpecBackupResourcesRequests(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * @schema RedisSpecBackupResourcesLimits
+ */
+export class RedisSpecBackupResourcesLimits {
+  public static fromNumber(value: number): RedisSpecBackupResourcesLimits {
+    return new RedisSpecBackupResourcesLimits(value);
+  }
+  public static fromString(value: string): RedisSpecBackupResourcesLimits {
+    return new RedisSpecBackupResourcesLimits(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * @schema RedisSpecRestoreFromResourcesRequests
+ */
+export class RedisSpecRestoreFromResourcesRequests {
+  public static fromNumber(value: number): RedisSpecRestoreFromResourcesRequests {
+    return new RedisSpecRestoreFromResourcesRequests(value);
+  }
+  public static fromString(value: string): RedisSpecRestoreFromResourcesRequests {
+    return new RedisSpecRestoreFromResourcesRequests(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * @schema RedisSpecRestoreFromResourcesLimits
+ */
+export class RedisSpecRestoreFromResourcesLimits {
+  public static fromNumber(value: number): RedisSpecRestoreFromResourcesLimits {
+    return new RedisSpecRestoreFromResourcesLimits(value);
+  }
+  public static fromString(value: string): RedisSpecRestoreFromResourcesLimits {
+    return new RedisSpecRestoreFromResourcesLimits(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
 
 /**
  * The nodes that it may run on.

@@ -3,6 +3,8 @@ import { Construct } from 'constructs';
 import type { Container, Probe, Volume } from 'kubernetes-types/core/v1.js';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import { ConfigMap, Role, RoleBinding, ServiceAccount } from '../../src/kube/built-in.js';
+import { addPrometheusBackup } from '../backup/prometheus.js';
+import { withRestore } from '../backup/restic.js';
 import { Manifest } from '../manifest.js';
 import { restrictedContainer, restrictedPod } from '../workload/pod-security.js';
 import { addStatefulWorkload } from '../workload/storage.js';
@@ -45,12 +47,13 @@ export class Prometheus extends Construct {
     }));
     const volumes: Volume[] = [{ name: 'config', configMap: { name: `${name}-config` } }];
     if (sources.length > 0) volumes.push({ name: 'secrets', projected: { sources } });
+    if (props.backup) addPrometheusBackup(this, props.backup, stack, props);
     addStatefulWorkload(this, {
       names,
       storage: props.storage,
       settings: props,
       annotations: configAnnotation(files),
-      pod: {
+      pod: withRestore('prometheus', stack.name, props.restoreFrom, {
         serviceAccountName: name,
         enableServiceLinks: false,
         securityContext: restrictedPod(65534),
@@ -58,7 +61,7 @@ export class Prometheus extends Construct {
         terminationGracePeriodSeconds: 300,
         containers: [container(props, sources.length > 0)],
         volumes,
-      },
+      }),
     });
   }
 }

@@ -1,3 +1,4 @@
+import type { DataProps } from '../backup/props.js';
 import type { PodSettings } from '../workload/pod-settings.js';
 import type { StorageProps } from '../workload/storage.js';
 import type { ContainerProps, IdentityProps, Labels, SecretKey } from '../workload/workload.js';
@@ -55,7 +56,7 @@ export interface RemoteWrite {
   readonly headers?: Labels;
 }
 
-export interface PrometheusProps extends ComponentProps {
+export interface PrometheusProps extends ComponentProps, DataProps {
   /** @default - none: the data goes with the Pod */
   readonly storage?: StorageProps;
   /** @default '15d' */

@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import type { Frozen } from '../../src/util/frozen.js';
+import { prometheusDataProblems } from '../backup/prometheus.js';
 import { podProblems } from '../workload/pod-settings.js';
 import { labelProblems, resourceProblems, throwIfAny, type Problem } from '../workload/problems.js';
 import { workloadNames, type IdentityProps, type WorkloadNames } from '../workload/workload.js';
@@ -33,7 +34,8 @@ export class MonitoringStack extends Construct {
         ...podProblems(`${name}.`, component),
       );
     }
-    if (prometheus.enabled !== false) problems.push(...prometheusProblems(prometheus));
+    if (prometheus.enabled !== false)
+      problems.push(...prometheusProblems(prometheus), ...prometheusDataProblems(prometheus));
     if (grafana.enabled !== false) {
       const datasources = datasourcesOf({ ...props, name: 'any' });
       problems.push(

@@ -1,6 +1,9 @@
 import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { Service } from '../../src/kube/built-in.js';
+import { dataProblems, type DataProps } from '../backup/props.js';
+import { addRedisBackup } from '../backup/redis.js';
+import { withRestore } from '../backup/restic.js';
 import { Manifest } from '../manifest.js';
 import { restrictedContainer, restrictedPod } from './pod-security.js';
 import { podProblems, type PodSettings } from './pod-settings.js';
@@ -16,7 +19,7 @@ import {
   type WorkloadNames,
 } from './workload.js';
 
-export interface RedisServerProps extends IdentityProps, ContainerProps, PodSettings {
+export interface RedisServerProps extends IdentityProps, ContainerProps, PodSettings, DataProps {
   /** The password that clients must give. Redis does not start with an empty one. */
   readonly passwordSecretRef: SecretKey;
   /** @default 6379 */
@@ -62,6 +65,7 @@ export class RedisServer extends Construct {
       ...labelProblems('labels', props.labels),
       ...resourceProblems('resources', props),
       ...podProblems('', props),
+      ...dataProblems('', props),
     ];
   }
 
@@ -80,18 +84,20 @@ export class RedisServer extends Construct {
       metadata: { name: names.service, labels: names.labels },
       spec: { selector: names.selector, ports: [{ name: 'redis', port, targetPort: 'redis' }] },
     });
+    const image = imageOf(props, { image: 'redis', tag: '8.2.9' });
+    if (props.backup) addRedisBackup(this, props.backup, { ...props, image, host: names.service, port });
     addStatefulWorkload(this, {
       names,
       storage,
       settings: props,
-      pod: {
+      pod: withRestore('redis', props.name, props.restoreFrom, {
         automountServiceAccountToken: false,
         enableServiceLinks: false,
         securityContext: restrictedPod(999),
         containers: [
           {
             name: 'redis',
-            image: imageOf(props, { image: 'redis', tag: '8.2.9' }),
+            image,
             command: ['sh', '-ec', props.modules ? loadModules + start : start, 'redis'],
             args: ['--port', String(port), '--dir', '/data', '--appendonly', 'yes', '--save', ''],
             // redis-cli reads this name, so the probe and `kubectl exec` need no password on their command line.
@@ -110,7 +116,7 @@ export class RedisServer extends Construct {
             terminationMessagePolicy: 'FallbackToLogsOnError',
           },
         ],
-      },
+      }),
     });
   }
 }

@@ -1,8 +1,10 @@
 import {
   access,
   ConfigMap,
+  CronJob,
   defineController,
   Deployment,
+  Job,
   PersistentVolumeClaim,
   Role,
   RoleBinding,
@@ -13,8 +15,8 @@ import {
   TerminalError,
 } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
+import { backupOf, backupUses } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
-import { workloadPods } from '../shared/rollout.js';
 import { settleVolume } from '../shared/volume.js';
 import { checkMonitorStack } from './checks.js';
 import { MonitorStack } from './kind.js';
@@ -32,11 +34,14 @@ export const monitorStackController = defineController(MonitorStack, {
     ServiceAccount,
     Role,
     RoleBinding,
+    CronJob,
+    Job,
   ],
   grants: MonitoringStack.grants,
-  uses: { secrets: access(Secret, 'read'), pods: workloadPods },
+  uses: { secrets: access(Secret, 'read'), ...backupUses },
 
-  render(scope, { metadata, spec }, _uses, pass) {
+  render(scope, self, uses, pass) {
+    const { metadata, spec } = self;
     if (spec.namespace && spec.namespace !== metadata.namespace) {
       const message = `spec.namespace is ${spec.namespace}, but a stack runs in its own namespace, ${metadata.namespace}; remove the field, or create the resource there`;
       throw new TerminalError('ForeignNamespace', message);
@@ -57,10 +62,10 @@ export const monitorStackController = defineController(MonitorStack, {
       : undefined;
     new MonitoringStack(scope, 'stack', {
       ...identity,
-      prometheus: { ...prometheus, storage },
+      prometheus: { ...prometheus, storage, backup: backupOf(self, prometheus.backup, uses, pass) },
       grafana: { ...grafana, adminPasswordSecretRef },
     });
   },
 
-  status: (self, report, { pods }) => stackStatus(self, report, pods),
+  status: (self, report, uses) => stackStatus(self, report, uses),
 });

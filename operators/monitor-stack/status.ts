@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Deployment, Service, StatefulSet } from 'cdk8s-operator-kit';
 import type { Frozen, Handle, Pod, Report, StatusOf, Stored } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
+import { dataStatus, type BackupHandles } from '../shared/backup.js';
 import { explainRollout } from '../shared/rollout.js';
 import type { MonitorStack } from './kind.js';
 
@@ -48,7 +49,8 @@ function component(program: keyof typeof programs, self: Stack, report: StackRep
   };
 }
 
-export function stackStatus(self: Stack, report: StackReport, pods: Pods): Status {
+export function stackStatus(self: Stack, report: StackReport, uses: BackupHandles): Status {
+  const { pods } = uses;
   const prometheus = component('prometheus', self, report, pods);
   const grafana = component('grafana', self, report, pods);
   let { state, reason, message } = report;
@@ -65,7 +67,9 @@ export function stackStatus(self: Stack, report: StackReport, pods: Pods): Statu
     before === 'Failed' ? prometheus.established || grafana.established : before && before !== 'Pending';
   const phase =
     state === 'ready' ? 'Ready' : state !== 'waiting' ? 'Failed' : updating ? 'Updating' : 'Pending';
+  const names = MonitoringStack.names({ name: self.metadata.name }).prometheus;
   const fields = {
+    ...(self.spec.prometheus.enabled && dataStatus(self, self.spec.prometheus, names, uses)),
     message: message.slice(0, 2000).replace(/[\ud800-\udbff]$/, '') || 'The current spec has rolled out',
     prometheusStatus: prometheus.status,
     grafanaStatus: grafana.status,

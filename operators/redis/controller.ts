@@ -1,6 +1,8 @@
 import {
   access,
+  CronJob,
   defineController,
+  Job,
   PersistentVolumeClaim,
   Secret,
   Service,
@@ -8,45 +10,49 @@ import {
   TerminalError,
 } from 'cdk8s-operator-kit';
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
+import { backupOf, backupUses, dataStatus } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
-import { explainRollout, workloadPods } from '../shared/rollout.js';
+import { explainRollout } from '../shared/rollout.js';
 import { settleVolume } from '../shared/volume.js';
 import { Redis } from './kind.js';
 import { checkPassword } from './password.js';
 
 /** Runs one Redis server for each resource. */
 export const redisController = defineController(Redis, {
-  owns: [StatefulSet, Service, Secret, PersistentVolumeClaim],
+  owns: [StatefulSet, Service, Secret, PersistentVolumeClaim, CronJob, Job],
   // `secrets` lets the runtime watch the user's Secret, and restart Redis when the password changes.
-  uses: { secrets: access(Secret, 'read'), pods: workloadPods },
+  uses: { secrets: access(Secret, 'read'), ...backupUses },
 
-  async render(scope, { metadata: { name }, spec }, { secrets }, pass) {
+  async render(scope, self, uses, pass) {
+    const { metadata, spec } = self;
     const [problem] = RedisServer.check(spec);
     if (problem) throw new TerminalError('InvalidSpec', `spec.${problem.path} ${problem.message}`);
 
-    const identity = { name, managedBy: 'redis-operator' };
+    const identity = { name: metadata.name, managedBy: 'redis-operator' };
     const names = RedisServer.names(identity);
     const password = renderPassword(scope, pass, names, { ref: spec.passwordSecretRef });
     const secret =
-      pass.child(Secret, password.name) ?? (spec.passwordSecretRef && (await secrets.get(password.name)));
+      pass.child(Secret, password.name) ??
+      (spec.passwordSecretRef && (await uses.secrets.get(password.name)));
     checkPassword(password, secret?.data?.[password.key]);
     const storage = settleVolume(scope, pass, names, { path: 'spec.storage', storage: spec.storage });
     const server = new RedisServer(scope, 'server', {
       ...spec,
       ...identity,
       storage,
+      backup: backupOf(self, spec.backup, uses, pass),
       passwordSecretRef: password,
     });
     return { endpoint: server.endpoint, passwordSecret: password.name };
   },
 
-  status(self, report, { pods }) {
+  status(self, report, uses) {
     const { endpoint, passwordSecret } = report.status ?? self.status ?? {};
-    const fields = { endpoint, passwordSecret };
     const names = RedisServer.names({ name: self.metadata.name });
+    const fields = { endpoint, passwordSecret, ...dataStatus(self, self.spec, names, uses) };
     const workload = report.child(StatefulSet, names.workload);
     if (!workload || report.reason !== 'Progressing') return fields;
-    const { state, message } = explainRollout(StatefulSet, workload, names, pods);
+    const { state, message } = explainRollout(StatefulSet, workload, names, uses.pods);
     if (state !== 'stuck') return fields;
     return { ...fields, conditions: [{ type: 'Ready', status: 'False', reason: 'RolloutStuck', message }] };
   },

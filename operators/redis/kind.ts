@@ -1,4 +1,5 @@
 import { defineKind, schema, z } from 'cdk8s-operator-kit';
+import { backupFields, backupStatusFields } from '../shared/backup-fields.js';
 import { containerFields, storage } from '../shared/fields.js';
 import { podFields } from '../shared/pod-fields.js';
 
@@ -16,6 +17,7 @@ export const Redis = defineKind({
       .optional()
       .describe('The password that clients must give. Unset, one is generated.'),
     storage,
+    ...backupFields,
     modules: z
       .boolean()
       .optional()
@@ -28,6 +30,7 @@ export const Redis = defineKind({
   status: z.object({
     endpoint: z.string().optional().describe('Its host and port inside the cluster.'),
     passwordSecret: z.string().optional().describe('The name of the Secret that holds the password.'),
+    ...backupStatusFields,
   }),
   columns: { Port: 'spec.port', Ready: { condition: 'Ready' }, Endpoint: 'status.endpoint' },
 });

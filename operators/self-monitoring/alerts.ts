@@ -65,6 +65,14 @@ export function operatorAlerts(job: string): RuleGroup {
         `sum by (job) (${rate('rest_client_requests_total', ',code=~"401|403|429|5..|<error>"')}) / sum by (job) (${rate('rest_client_requests_total')}) > 0.1`,
         "Over 10% of the operator's requests to the API server fail.",
       ),
+      // The scrape gives `namespace` to the operator's Pod, and renames the resource's.
+      alert(
+        'BackupLate',
+        'warning',
+        '5m',
+        `time() - max by (job, controller, exported_namespace, name) (opkit_backup_due_timestamp_seconds{${of}}) > 3600`,
+        'The backup of {{ $labels.controller }} {{ $labels.exported_namespace }}/{{ $labels.name }} is over an hour late.',
+      ),
     ],
   };
 }

@@ -50,7 +50,9 @@ describe('promtool test rules', () => {
   const rising = (step: number) => `0+${step}x30`;
   const passes = (name: string, labels = '') => `controller_runtime_${name}{controller="redis"${labels}}`;
   const bucket = (le: string) => passes('reconcile_time_seconds_bucket', `,le="${le}"`);
+  const due = 'opkit_backup_due_timestamp_seconds{controller="redis",exported_namespace="shop",name="cache"}';
   const healthy = {
+    [due]: '-600x30',
     'up{}': '1x30',
     'leader_election_master_status{}': '1x30',
     [passes('reconcile_total')]: rising(100),
@@ -128,6 +130,13 @@ describe('promtool test rules', () => {
       'OperatorApiErrors',
       { severity: 'warning' },
       "Over 10% of the operator's requests to the API server fail.",
+    ],
+    [
+      'a backup is late',
+      { [due]: '-3000x30' },
+      'BackupLate',
+      { ...warning, exported_namespace: 'shop', name: 'cache' },
+      'The backup of redis shop/cache is over an hour late.',
     ],
   ])('when %s', (_, changes, firing, labels, summary) => {
     const input_series = Object.entries({ ...healthy, ...changes }).map(([series, values]) => ({

@@ -14,6 +14,8 @@ import { usePlane } from '../support/plane.js';
 const groups = {
   statefulsets: 'apis/apps/v1',
   deployments: 'apis/apps/v1',
+  cronjobs: 'apis/batch/v1',
+  jobs: 'apis/batch/v1',
   roles: 'apis/rbac.authorization.k8s.io/v1',
   rolebindings: 'apis/rbac.authorization.k8s.io/v1',
   services: 'api/v1',

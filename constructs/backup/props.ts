@@ -1,0 +1,93 @@
+import { Cron } from 'croner';
+import { quoted, resourceProblems, type Problem } from '../workload/problems.js';
+import type { ContainerProps } from '../workload/workload.js';
+
+/** A restic repository, and the container that runs restic. */
+export interface RepositoryProps extends ContainerProps {
+  /** As restic spells it: `s3:https://HOST/BUCKET/PATH`. */
+  readonly repository: string;
+  /** A Secret with the keys `RESTIC_PASSWORD`, `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. */
+  readonly secretRef: { readonly name: string };
+}
+
+export interface BackupProps extends RepositoryProps {
+  /** Five cron fields, in UTC. */
+  readonly schedule: string;
+  /** How many snapshots to keep. @default 7 */
+  readonly keep?: number;
+  /**
+   * Only snapshots of the same owner, namespace and name are ever forgotten. A controller gives its resource's UID.
+   * @default 'none'
+   */
+  readonly owner?: string;
+  /** Adds a Job that backs up at once, and whose name follows this text. @default - none */
+  readonly request?: string;
+}
+
+export interface RestoreProps extends RepositoryProps {
+  /** A snapshot's ID. @default - the latest of `namespace` and `name` */
+  readonly snapshot?: string;
+  /** The namespace that was backed up. @default - its own */
+  readonly namespace?: string;
+  /** The name that was backed up. @default - its own */
+  readonly name?: string;
+}
+
+/** What a server whose data can be backed up takes. */
+export interface DataProps {
+  /** @default - no backups */
+  readonly backup?: BackupProps;
+  /** Fills an empty volume before the server starts. @default - it starts empty */
+  readonly restoreFrom?: RestoreProps;
+}
+
+export function dataProblems(prefix: string, { backup, restoreFrom }: DataProps): Problem[] {
+  const problems: Problem[] = [];
+  const unless = (fine: boolean, path: string, message: string): void => {
+    if (!fine) problems.push({ path: prefix + path, message });
+  };
+  for (const [path, props] of Object.entries({ backup, restoreFrom })) {
+    if (!props) continue;
+    // Not quoted, as it may hold a password. restic would take most other text for a folder in the Pod.
+    unless(
+      /^s3:(https?:\/\/)?(\w[-.\w]*|\[[\da-f:]+\])(:\d+)?\/[^\s/@$?#][^\s@$?#]*$/i.test(props.repository),
+      `${path}.repository`,
+      'is not like s3:https://HOST/BUCKET/PATH; credentials go in the Secret',
+    );
+    problems.push(...resourceProblems(`${prefix}${path}.resources`, props));
+  }
+  if (backup) {
+    const { schedule, keep = 7, owner = 'none' } = backup;
+    const remedy = 'use five cron fields that some day matches, such as "30 2 * * *", with Sunday as 0';
+    unless(isSchedule(schedule), 'backup.schedule', `is ${quoted(schedule)}; ${remedy}`);
+    unless(Number.isInteger(keep) && keep >= 1, 'backup.keep', `is ${keep}; keep at least 1`);
+    unless(/^[-.\w]+$/.test(owner), 'backup.owner', `is ${quoted(owner)}; use letters, digits and "-"`);
+  }
+  const snapshot = restoreFrom?.snapshot ?? 'latest';
+  unless(
+    /^(latest|[\da-f]{8,64})$/.test(snapshot),
+    'restoreFrom.snapshot',
+    `is ${quoted(snapshot)}; use latest, or an ID of 8 to 64 hex digits`,
+  );
+  return problems;
+}
+
+/** Only what a CronJob and croner read alike: the controller tells from the second when the first is late. */
+function isSchedule(schedule: string): boolean {
+  const fields = schedule.trim().split(/\s+/);
+  const items = (names: string): RegExp => {
+    const range = `(\\*|(${names})(-(${names}))?)(/\\d+)?`;
+    return new RegExp(`^${range}(,${range})*$`, 'i');
+  };
+  const number = '\\d\\d?';
+  const months = `${number}|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec`;
+  const patterns = [number, number, number, months, '0?[0-6]|sun|mon|tue|wed|thu|fri|sat'].map(items);
+  if (fields.length !== 5 || !fields.every((field, index) => patterns[index]!.test(field))) return false;
+  // croner reads a range that ends on Sunday as ending on day 7, which a CronJob does not have.
+  if (/-sun/i.test(schedule)) return false;
+  try {
+    return new Cron(fields.join(' '), { utcOffset: 0 }).nextRun() !== null;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,145 @@
+// No Job runs here: the test says what came of each. test/e2e runs real ones.
+import { RedisServer } from 'cdk8s-operator-kit/constructs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { readyOf, useSite } from '../monitoring/site.js';
+import { place as repository } from './site.js';
+
+const { plane, place } = useSite('redis');
+type Place = Awaited<ReturnType<typeof place>>;
+const backup = { ...repository, schedule: '30 2 * * *' };
+const statusOf = (here: Place) => async () => (await here.get('redis', 'demo')).status.backup;
+const jobsOf = (here: Place) => async () => (await here.get('jobs')).items;
+
+async function scheduled(here: Place, name: string) {
+  const { jobTemplate } = (await here.get('cronjobs', 'demo-redis-backup')).spec;
+  return plane.request<any>('POST', here.path('jobs'), {
+    ...jobTemplate,
+    metadata: { ...jobTemplate.metadata, name },
+  });
+}
+
+function addPod(here: Place, job: any) {
+  const { name, uid } = job.metadata;
+  const { metadata, spec } = job.spec.template;
+  const ownerReferences = [{ apiVersion: 'batch/v1', kind: 'Job', name, uid, controller: true }];
+  return plane.request('POST', here.path('pods'), { metadata: { ...metadata, name, ownerReferences }, spec });
+}
+
+const container = (state: object) => [
+  { name: 'backup', image: 'x', imageID: '', ready: false, restartCount: 0, state },
+];
+
+async function endPod(here: Place, name: string, finishedAt: string, exitCode: number, message: string) {
+  const containerStatuses = container({ terminated: { exitCode, finishedAt, message } });
+  await here.patch('pods', `${name}/status`, {
+    status: { phase: exitCode ? 'Failed' : 'Succeeded', containerStatuses },
+  });
+}
+
+async function endJob(here: Place, name: string, time: string, failure?: object) {
+  const types = failure ? ['FailureTarget', 'Failed'] : ['SuccessCriteriaMet', 'Complete'];
+  const conditions = types.map((type) => ({ type, status: 'True', lastTransitionTime: time, ...failure }));
+  const status = { conditions, startTime: time, ...(!failure && { completionTime: time, succeeded: 1 }) };
+  await here.patch('jobs', `${name}/status`, { status });
+}
+
+test('status keeps the last success and failure after their Jobs have gone, and through a restart', async () => {
+  const here = await place();
+  const { status } = await here.create({ backup });
+  expect(status.backup).toEqual({ dueTime: expect.stringMatching(/T02:30:00Z$/) });
+  await here.rollOut();
+
+  await addPod(here, await scheduled(here, 'good'));
+  await here.patch('pods', 'good/status', {
+    status: { containerStatuses: container({ waiting: { reason: 'ImagePullBackOff' } }) },
+  });
+  await expect
+    .poll(statusOf(here))
+    .toMatchObject({ active: expect.stringMatching(/^Job good cannot start: .*Pull/) });
+  await endPod(here, 'good', '2090-01-01T02:31:00Z', 0, 'Saved snapshot 0a1b2c3d\n');
+  await endJob(here, 'good', '2090-01-01T02:31:00Z');
+  await addPod(here, await scheduled(here, 'bad'));
+  await endPod(here, 'bad', '2090-01-02T02:31:00Z', 1, 'noise\nCannot open the repository\n');
+  await endJob(here, 'bad', '2090-01-02T02:32:00Z', { reason: 'BackoffLimitExceeded', message: 'Too often' });
+  const expected = {
+    lastSuccess: { time: '2090-01-01T02:31:00Z', snapshot: '0a1b2c3d', message: 'Saved snapshot 0a1b2c3d' },
+    lastFailure: { time: '2090-01-02T02:31:00Z', message: 'Cannot open the repository' },
+    dueTime: '2090-01-02T02:30:00Z',
+  };
+  await expect.poll(statusOf(here)).toEqual(expected);
+  expect(readyOf(await here.get('redis', 'demo')).status).toBe('True');
+
+  for (const kind of ['pods', 'jobs'] as const)
+    for (const name of ['good', 'bad']) await here.remove(kind, name);
+  await here.expectQuietRestart();
+  expect(await statusOf(here)()).toEqual(expected);
+
+  // A refused spec hides nothing, and the CronJob goes on as it was.
+  const refused = await here.change({ backup: { schedule: 'daily' } }, 'InvalidSpec');
+  expect(readyOf(refused).message).toMatch(/^spec.backup.schedule is "daily"; use five cron fields/);
+  expect(refused.status.backup).toEqual(expected);
+
+  await scheduled(here, 'never-started');
+  await endJob(here, 'never-started', '2090-01-03T14:30:00Z', {
+    reason: 'DeadlineExceeded',
+    message: 'Too long',
+  });
+  await expect
+    .poll(statusOf(here))
+    .toMatchObject({ lastFailure: { message: 'Job never-started: Too long' } });
+
+  expect((await here.change({ backup: null }, 'Reconciled')).status.backup).toBeUndefined();
+  expect((await here.get('cronjobs')).items).toEqual([]);
+  expect((await here.get('statefulsets', 'demo-redis')).metadata.generation).toBe(1);
+});
+
+test('each value of the annotation is backed up once', async () => {
+  const here = await place();
+  const { metadata } = await here.create({ backup });
+  await here.rollOut();
+  const ask = (value: string) =>
+    here.patch('redis', 'demo', { metadata: { annotations: { 'opkit.dev/backup-now': value } } });
+  await ask('before the upgrade');
+  await expect.poll(statusOf(here)).toMatchObject({ active: expect.stringContaining('has no Pod yet') });
+  const [job] = await jobsOf(here)();
+  expect(job.spec.template.spec.containers[0].env).toContainEqual({ name: 'OWNER', value: metadata.uid });
+
+  await addPod(here, job);
+  await endPod(here, job.metadata.name, '2090-01-01T00:00:00Z', 0, 'Saved snapshot 0a1b2c3d');
+  await endJob(here, job.metadata.name, '2090-01-01T00:00:00Z');
+  await expect.poll(jobsOf(here)).toEqual([]);
+  await here.expectQuietRestart();
+  expect(await statusOf(here)()).toMatchObject({
+    lastRequest: 'before the upgrade',
+    lastSuccess: { snapshot: '0a1b2c3d' },
+  });
+  await ask('after it');
+  await expect.poll(jobsOf(here)).toHaveLength(1);
+});
+
+test('a CronJob takes every schedule that the check takes', async () => {
+  const here = await place();
+  await here.create({ backup });
+  const atom = fc.constantFrom('0', '1', '5', '6', '7', '12', '31', '60', 'mon', 'SUN', 'jan', '*', '?', 'L');
+  const item = fc.tuple(
+    atom,
+    fc.option(
+      atom.map((end) => `-${end}`),
+      { freq: 2 },
+    ),
+    fc.constantFrom('', '', '/2', '/0'),
+  );
+  const field = fc.array(
+    item.map((parts) => parts.join('')),
+    { minLength: 1, maxLength: 2 },
+  );
+  const schedules = fc
+    .sample(fc.tuple(fc.nat(4), field), { seed: 1, numRuns: 1500 })
+    .map(([at, items]) => [0, 1, 2, 3, 4].map((index) => (index === at ? items.join() : '*')).join(' '))
+    .filter((schedule) => RedisServer.check({ backup: { ...backup, schedule } }).length === 0);
+  expect(schedules.length).toBeGreaterThan(50);
+  for (const schedule of new Set(schedules)) {
+    await here.patch('cronjobs', 'demo-redis-backup?dryRun=All', { spec: { schedule } });
+  }
+});
