@@ -19,7 +19,8 @@ const layers = {
   manifests: ['util', 'kube', 'client'],
   'control-plane': ['util', 'kube'],
   converge: ['util', 'kube', 'client'],
-  controller: ['util', 'kube', 'kind'],
+  // Of the client, only types.
+  controller: ['util', 'kube', 'kind', 'client'],
   apply: ['util', 'kube', 'client', 'manifests', 'converge'],
   'git-sync': ['util', 'kube', 'client', 'manifests', 'apply'],
   check: ['util', 'kube', 'kind', 'client', 'manifests', 'apply', 'controller'],

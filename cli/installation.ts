@@ -3,7 +3,8 @@ import type { Command } from 'commander';
 import type { ClusterRoleBinding } from 'kubernetes-types/rbac/v1.js';
 import { apply } from '../src/apply/apply.js';
 import { resolve } from '../src/apply/resolve.js';
-import { pathOf, Run, type Live, type Target } from '../src/apply/run.js';
+import { Run, type Target } from '../src/apply/run.js';
+import type { Live } from '../src/kube/kind.js';
 import type { Client } from '../src/client/client.js';
 import { groupKindOf, isCrd } from '../src/kube/groups.js';
 import { describeObject } from '../src/kube/kind.js';
@@ -60,7 +61,7 @@ export async function storedForms(
     objects.map(async (object) => {
       const { targets, unknown } = await resolve(run, await readManifests(object));
       if (unknown[0]?.error) throw new Error(messageOf(unknown[0].error));
-      const live = targets[0] && (await run.get(pathOf(targets[0])));
+      const live = targets[0] && (await run.find(targets[0]));
       return live ? [[object, live] as const] : [];
     }),
   );

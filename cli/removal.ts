@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { deleteManifests } from '../src/apply/delete.js';
 import { kindsDefinedBy } from '../src/apply/resolve.js';
-import { Run, type Live } from '../src/apply/run.js';
+import type { Live } from '../src/kube/kind.js';
 import type { Client } from '../src/client/client.js';
 import { groupKindOf, isCrd } from '../src/kube/groups.js';
 import { describeObject } from '../src/kube/kind.js';
@@ -69,7 +69,7 @@ async function resourcesOf(client: Client, crd: Live): Promise<string> {
   let all: Live[];
   try {
     if (!kind) throw new Error('no version is served');
-    all = await new Run(client, {}).list(kind, undefined);
+    all = await client.resource(kind).list({ allNamespaces: true });
   } catch (error) {
     return `and all its resources, which could not be listed: ${messageOf(error)}`;
   }

@@ -272,8 +272,17 @@ spec:
                 - message: elasticsearchRef cannot be added or removed; create another resource
                   rule: has(self.elasticsearchRef) == has(oldSelf.elasticsearchRef)
             status:
+              default:
+                observedGeneration: -1
               description: What was last observed.
               properties:
+                childKinds:
+                  description: The kinds of which it has children.
+                  items:
+                    maxLength: 320
+                    type: string
+                  maxItems: 256
+                  type: array
                 conditions:
                   description: The latest observations, one of each type.
                   items:
@@ -328,9 +337,9 @@ spec:
                   description: The health of the cluster. Unset until ECK has seen the latest change.
                   type: string
                 observedGeneration:
-                  description: The metadata.generation that this status describes.
+                  description: The metadata.generation that this status describes, or -1 before the first pass.
                   format: int64
-                  minimum: 0
+                  minimum: -1
                   type: integer
                 phase:
                   description: ECK's phase. Unset until ECK has seen the latest change.
@@ -2368,8 +2377,11 @@ spec:
                   type: object
               type: object
             status:
+              default:
+                observedGeneration: -1
               description: What was last observed.
               properties:
+<<<<<<< HEAD
                 backup:
                   description: The state of its backups.
                   properties:
@@ -2414,6 +2426,15 @@ spec:
                         - time
                       type: object
                   type: object
+=======
+                childKinds:
+                  description: The kinds of which it has children.
+                  items:
+                    maxLength: 320
+                    type: string
+                  maxItems: 256
+                  type: array
+>>>>>>> db30a8a (Converge controllers, apply and previews with one decision)
                 conditions:
                   description: The latest observations, one of each type.
                   items:
@@ -2486,9 +2507,9 @@ spec:
                   description: Why it is in this phase.
                   type: string
                 observedGeneration:
-                  description: The metadata.generation that this status describes.
+                  description: The metadata.generation that this status describes, or -1 before the first pass.
                   format: int64
-                  minimum: 0
+                  minimum: -1
                   type: integer
                 phase:
                   description: Ready means that the current spec has rolled out.
@@ -3479,8 +3500,11 @@ spec:
                   type: array
               type: object
             status:
+              default:
+                observedGeneration: -1
               description: What was last observed.
               properties:
+<<<<<<< HEAD
                 backup:
                   description: The state of its backups.
                   properties:
@@ -3525,6 +3549,15 @@ spec:
                         - time
                       type: object
                   type: object
+=======
+                childKinds:
+                  description: The kinds of which it has children.
+                  items:
+                    maxLength: 320
+                    type: string
+                  maxItems: 256
+                  type: array
+>>>>>>> db30a8a (Converge controllers, apply and previews with one decision)
                 conditions:
                   description: The latest observations, one of each type.
                   items:
@@ -3574,9 +3607,9 @@ spec:
                   description: Its host and port inside the cluster.
                   type: string
                 observedGeneration:
-                  description: The metadata.generation that this status describes.
+                  description: The metadata.generation that this status describes, or -1 before the first pass.
                   format: int64
-                  minimum: 0
+                  minimum: -1
                   type: integer
                 passwordSecret:
                   description: The name of the Secret that holds the password.
@@ -3981,6 +4014,13 @@ spec:
             status:
               description: What was last observed.
               properties:
+                childKinds:
+                  description: The kinds of which it has children.
+                  items:
+                    maxLength: 320
+                    type: string
+                  maxItems: 256
+                  type: array
                 conditions:
                   description: The latest observations, one of each type.
                   items:
@@ -4032,9 +4072,9 @@ spec:
                   minimum: 0
                   type: integer
                 observedGeneration:
-                  description: The metadata.generation that this status describes.
+                  description: The metadata.generation that this status describes, or -1 before the first pass.
                   format: int64
-                  minimum: 0
+                  minimum: -1
                   type: integer
                 replicas:
                   description: How many copies are running.
@@ -4246,6 +4286,7 @@ rules:
     verbs:
       - get
       - list
+      - patch
       - watch
   - apiGroups:
       - example.my.domain
@@ -4266,6 +4307,7 @@ rules:
     verbs:
       - get
       - list
+      - patch
       - watch
   - apiGroups:
       - monitoring.cillian.website
@@ -4302,12 +4344,19 @@ rules:
       - patch
       - watch
   - apiGroups:
+      - storage.k8s.io
+    resources:
+      - storageclasses
+    verbs:
+      - get
+  - apiGroups:
       - testapp.timd.cn
     resources:
       - redis
     verbs:
       - get
       - list
+      - patch
       - watch
   - apiGroups:
       - testapp.timd.cn

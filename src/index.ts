@@ -1,10 +1,11 @@
 // `cdk8s-operator-kit`: kinds, controllers and webhooks. It does no I/O, and does not load cdk8s.
 export { z } from 'zod';
 export { access, type Access, type Handle } from './controller/access.js';
+export { defineConnection, type Connection, type ConnectionContext } from './controller/connection.js';
 export { defineController } from './controller/define.js';
-export type { Controller, Pass, Report, StatusOf } from './controller/define.js';
+export type { Controller, Pass, Report, Scheduled, StatusOf } from './controller/define.js';
 export { defineOperator, type Operator, type OperatorProps } from './controller/operator.js';
-export { ready, TerminalError, waiting, type Outcome } from './controller/outcome.js';
+export { progressing, ready, TerminalError, waiting, type Outcome } from './controller/outcome.js';
 export { defineWebhook, type Admission, type Webhook } from './controller/webhook.js';
 export {
   defineKind,

@@ -13,10 +13,10 @@ export function launch(
   operator: Operator,
   args: readonly string[],
   log: Logger,
-  transport?: ManagerProps['transport'],
+  writer?: ManagerProps['writer'],
 ): Launched {
   const flags = parseFlags(operator, ['--health-probe-bind-address=0', ...args]);
-  const manager = new Manager({ operator, flags, log, transport });
+  const manager = new Manager({ operator, flags, log, writer });
   const ended = manager.run();
   // A failure is for whoever calls `stop` to see.
   ended.catch(() => undefined);

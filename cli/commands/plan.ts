@@ -10,6 +10,7 @@ interface Flags extends ClusterOptions {
   readonly namespace?: string[];
   readonly selector?: string;
   readonly controllers?: string;
+  readonly act: boolean;
   readonly output?: 'json';
 }
 
@@ -22,6 +23,7 @@ export function define(command: Command): void {
     )
     .option('-l, --selector <labels>', 'only the resources with these labels')
     .option('--controllers <names>', 'only these, separated by commas (default: all that have "render")')
+    .option('--act', 'open the connections and run "reconcile" too, which can change outside systems', false)
     .addOption(new Option('-o, --output <format>', 'print the plan in this format').choices(['json']))
     .addHelpText(
       'after',
@@ -40,10 +42,17 @@ Example:
       const operator = await loadOperator(findProject());
       const { plan } = await import('../preview/plan.js');
       const { isAffected, printPlan } = await import('../preview/print-plan.js');
-      const controllers = chosen(operator.controllers, flags.controllers);
+      const controllers = chosen(operator.controllers, flags);
       console.error(`Planning for ${config.name} (${config.server.origin})`);
       const scope = { namespaces: flags.namespace, selector: flags.selector || undefined };
-      const resources = await plan({ config, operatorName: operator.name, controllers, ...scope, warn });
+      const resources = await plan({
+        config,
+        operatorName: operator.name,
+        controllers,
+        ...scope,
+        act: flags.act,
+        warn,
+      });
       if (flags.output) console.log(JSON.stringify({ resources }, null, 2));
       else printPlan(resources);
       if (resources.every(({ error }) => error === undefined))
@@ -51,12 +60,14 @@ Example:
     });
 }
 
-function chosen(all: readonly Controller[], names: string | undefined): Controller[] {
+function chosen(all: readonly Controller[], { controllers: names, act }: Flags): Controller[] {
   if (names === undefined) {
+    const isSafe = ({ definition }: Controller): boolean =>
+      act || !!definition.render || !!definition.preview;
     // What such a controller does outside the cluster cannot be made a dry run.
-    for (const { name } of all.filter(({ definition }) => !definition.render))
+    for (const { name } of all.filter((each) => !isSafe(each)))
       warn(`Controller ${name} has "reconcile", and is left out; name it in --controllers to run its code`);
-    return all.filter(({ definition }) => definition.render);
+    return all.filter(isSafe);
   }
   return [...new Set(names.split(',').map((name) => name.trim()))].map((name) => {
     const found = all.find((controller) => controller.name === name);

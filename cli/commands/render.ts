@@ -9,6 +9,7 @@ interface Flags {
   readonly namespace: string;
   readonly output: 'yaml' | 'json';
   readonly showSecrets: boolean;
+  readonly act: boolean;
 }
 
 export function define(command: Command): void {
@@ -22,6 +23,7 @@ export function define(command: Command): void {
     .option('-n, --namespace <name>', 'the namespace of objects that name none', namespaceName, 'default')
     .addOption(new Option('-o, --output <format>', 'how to print').choices(['yaml', 'json']).default('yaml'))
     .option('--show-secrets', "print a Secret's values instead of ***", false)
+    .option('--act', 'open the connections and run "reconcile" too, which can change outside systems', false)
     .addHelpText(
       'after',
       `
@@ -30,7 +32,7 @@ The input is all that the controllers can read, so add any object that a resourc
 Example:
   opkit render -f cr.yaml`,
     )
-    .action(async ({ filename, recursive, namespace, output, showSecrets }: Flags) => {
+    .action(async ({ filename, recursive, namespace, output, showSecrets, act }: Flags) => {
       const [{ readManifests }, { renderChildren }, { stringify }] = await Promise.all([
         import('../../src/manifests/read.js'),
         import('../preview/render.js'),
@@ -38,7 +40,7 @@ Example:
       ]);
       const operator = await loadOperator(findProject());
       const entries = await readManifests(filename, { recursive, onWarning: warn });
-      const items = await renderChildren(operator, entries, { namespace, showSecrets, warn });
+      const items = await renderChildren(operator, entries, { namespace, showSecrets, act, warn });
       // Kubernetes reads YAML 1.1, where a bare "no" or "on" is a boolean.
       const style = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
       process.stdout.write(

@@ -9,7 +9,7 @@ import { describeObject, splitApiVersion, type Kind, type KubeObject } from '../
 import { compileSelector } from '../../src/kube/selector.js';
 import { admissionEndpoint } from '../../src/runtime/webhooks/admission.js';
 import { editable } from '../../src/util/frozen.js';
-import { silent } from './pass.js';
+import { silent } from '../../src/runtime/reconcile/alone.js';
 
 interface Review {
   readonly response: {

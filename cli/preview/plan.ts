@@ -1,15 +1,20 @@
 import { setMaxListeners } from 'node:events';
 import { loadDiffer } from '../../src/apply/diff.js';
-import type { Live as Json, Target } from '../../src/apply/run.js';
+import { Client } from '../../src/client/client.js';
 import type { ClusterConfig } from '../../src/client/config.js';
+import { Transport, type ApiRequest } from '../../src/client/transport.js';
 import type { Controller } from '../../src/controller/define.js';
-import { hashAnnotation, type Live } from '../../src/controller/ownership.js';
+import { childLabel, hashAnnotation } from '../../src/controller/ownership.js';
 import { readyCondition, type Status } from '../../src/controller/status.js';
-import { describeObject, keyOf, resourceName } from '../../src/kube/kind.js';
+import type { Desired } from '../../src/converge/desired.js';
+import { ServerWriter } from '../../src/converge/writer.js';
+import { describeObject, keyOf, resourceName, type Live } from '../../src/kube/kind.js';
 import { Cluster, type ClusterProps } from '../../src/runtime/cache/cluster.js';
-import { reconcile, type Result } from '../../src/runtime/reconcile/reconcile.js';
-import { lonePass } from './pass.js';
-import { Rehearsal, type Rehearsed, type Script } from './rehearsal.js';
+import { passAlone } from '../../src/runtime/reconcile/alone.js';
+import type { Result } from '../../src/runtime/reconcile/result.js';
+import { dig } from '../../src/util/json.js';
+import { withOutside } from './outside.js';
+import { PlanWriter, type Planned } from './plan-writer.js';
 import { restartOf, type Restart } from './restart.js';
 
 export interface PlannedChange {
@@ -34,21 +39,34 @@ export interface PlanProps extends Pick<
   'operatorName' | 'controllers' | 'namespaces' | 'selector'
 > {
   readonly config: ClusterConfig;
+  /** Opens the connections and runs `reconcile` too. */
+  readonly act?: boolean;
   readonly warn: (message: string) => void;
 }
 
 type Differ = Awaited<ReturnType<typeof loadDiffer>>;
 
 const atOnce = 8;
-const maxRaces = 3;
+
+/** A client that cannot store anything, whatever its user does. */
+export function dryRunClient(config: ClusterConfig): Client {
+  const guard = ({ method = 'GET', path, query, body }: ApiRequest): void => {
+    // The server takes the options of a DELETE and of an eviction from the body, and ignores those in the query.
+    const inBody = path.endsWith('/eviction') ? dig(body, 'deleteOptions', 'dryRun') : dig(body, 'dryRun');
+    const dryRun = method === 'DELETE' || path.endsWith('/eviction') ? String(inBody) : query?.dryRun;
+    if (method !== 'GET' && dryRun !== 'All') throw new Error(`A plan may not send ${method} ${path}`);
+  };
+  return new Client(new Transport(config, { guard }), 'opkit');
+}
 
 /** Runs one pass for each resource in the cluster, and stores nothing. */
-export async function plan({ config, warn, ...props }: PlanProps): Promise<ResourcePlan[]> {
-  const transport = new Rehearsal(config);
+export async function plan({ config, act = false, warn, ...props }: PlanProps): Promise<ResourcePlan[]> {
+  const client = dryRunClient(config);
+  const writer = new PlanWriter(new ServerWriter(client, { dryRun: true }));
   const done = new AbortController();
   setMaxListeners(0, done.signal);
   try {
-    const cluster = await filledCluster({ ...props, transport }, done.signal);
+    const cluster = await filledCluster({ ...props, client, writer }, done.signal);
     for (const { installed, kind } of cluster.caches) {
       if (!installed) warn(`The cluster does not serve ${resourceName(kind)} ${kind.version}`);
     }
@@ -60,21 +78,26 @@ export async function plan({ config, warn, ...props }: PlanProps): Promise<Resou
         .map((self) => ({ controller, self })),
     );
     const plans: ResourcePlan[] = [];
-    const worker = async (): Promise<void> => {
-      for (let next = work.pop(); next; next = work.pop()) {
-        const script: Script = { writes: new Map() };
-        const { controller, self } = next;
-        const outcome = await transport.script.run(script, () => rehearse(cluster, controller, self, script));
-        const changes = [...script.writes.values()].flatMap((write) => changeOf(write, controller, differ));
-        changes.sort((a, b) => a.object.localeCompare(b.object, 'en'));
-        plans.push({ resource: describeObject(self), changes, ...outcome });
-      }
-    };
-    await Promise.all(Array.from({ length: atOnce }, worker));
+    await withOutside(props.controllers, act, async (outside) => {
+      const worker = async (): Promise<void> => {
+        for (let next = work.pop(); next; next = work.pop()) {
+          const { controller, self } = next;
+          // One with nothing but `reconcile` is here because it was asked for.
+          const preview = { acts: act || !!controller.definition.preview || !controller.definition.render };
+          const { value, writes } = await writer.record(() =>
+            passAlone(controller, keyOf(self.metadata), { cluster, outside, preview }),
+          );
+          const changes = writes.flatMap((write) => changeOf(write, controller, differ));
+          changes.sort((a, b) => a.object.localeCompare(b.object, 'en'));
+          plans.push({ resource: describeObject(self), changes, ...(value && notesOn(self, value.result)) });
+        }
+      };
+      await Promise.all(Array.from({ length: atOnce }, worker));
+    });
     return plans.sort((a, b) => a.resource.localeCompare(b.resource, 'en'));
   } finally {
     done.abort();
-    await transport.close();
+    await client.close();
   }
 }
 
@@ -96,43 +119,28 @@ function filledCluster(props: Omit<ClusterProps, 'log'>, signal: AbortSignal): P
   });
 }
 
-async function rehearse(
-  cluster: Cluster,
-  controller: Controller,
-  first: Live,
-  script: Script,
-): Promise<Pick<ResourcePlan, 'blocked' | 'error'>> {
-  let self: (Live & { status?: Status }) | undefined;
-  let warning: { reason: string; message?: string } | undefined;
-  let result: Result = 'raced';
-  for (let races = 0; result === 'raced'; races++) {
-    self = cluster.primary(controller.kind).store.objects.get(keyOf(first.metadata));
-    if (!self || self.metadata.deletionTimestamp) return {};
-    const pass = lonePass(cluster, controller, self, (_object, type, reason, message) => {
-      if (type === 'Warning') warning = { reason, message };
-    });
-    // After many failures the runtime reports whatever goes wrong, and no longer waits for it to pass.
-    result = await reconcile(pass, races < maxRaces ? 0 : Infinity);
-    pass.abort(new Error('The pass has ended'));
-    if (result === 'error' && !script.status && !warning && races < maxRaces) result = 'raced';
-  }
-
-  const before = readyCondition(self?.status);
-  const after = readyCondition(script.status) ?? before ?? (result === 'success' ? undefined : warning);
-  if (result === 'error') return { error: after?.message ?? 'the pass failed' };
-  const same = after?.reason === before?.reason && after?.message === before?.message;
+function notesOn(
+  self: Live & { status?: Status },
+  { state, reason, message }: Result,
+): Pick<ResourcePlan, 'blocked' | 'error'> {
+  if (state === 'failed' || reason === 'ImmutableField') return { error: message };
+  const before = readyCondition(self.status);
   // A rollout is what any change is followed by.
-  if (!after || same || ['Reconciled', 'Progressing'].includes(after.reason)) return {};
-  return { blocked: [after.reason, after.message].filter(Boolean).join(': ') };
+  if (
+    ['Reconciled', 'Progressing', 'Released', 'Paused'].includes(reason) ||
+    (reason === before?.reason && message === before.message)
+  )
+    return {};
+  return { blocked: [reason, message].filter(Boolean).join(': ') };
 }
 
-function changeOf(write: Rehearsed, { kind }: Controller, differ: Differ): PlannedChange[] {
+function changeOf(write: Planned, { kind }: Controller, differ: Differ): PlannedChange[] {
   const [before, after] = [
     write.before && withoutHash(write.before),
     write.after && withoutHash(write.after),
   ];
-  const object = (after ?? before) as Json;
-  const target: Target = { kind, object: { ...object, status: undefined } };
+  const object = (after ?? before) as Desired;
+  const target = { kind, object: { ...object, status: undefined } };
   const diff = differ(target, { action: 'configured', before, after });
   if (!diff) return [];
   const action = !before ? 'create' : !after ? 'delete' : 'update';
@@ -141,8 +149,16 @@ function changeOf(write: Rehearsed, { kind }: Controller, differ: Differ): Plann
   ];
 }
 
-/** The digest changes with every field, and says nothing that they do not. */
-function withoutHash(object: Json): Json {
+/** The digests say nothing that the other fields do not. */
+function withoutHash(object: Live): Live {
   const { [hashAnnotation]: hash, ...annotations } = object.metadata.annotations ?? {};
-  return { ...object, metadata: { ...object.metadata, annotations } };
+  const { [childLabel]: child, ...labels } = object.metadata.labels ?? {};
+  return {
+    ...object,
+    metadata: {
+      ...object.metadata,
+      annotations,
+      labels: Object.keys(labels).length > 0 ? labels : undefined,
+    },
+  };
 }

@@ -1,52 +1,49 @@
-import { withoutStringData } from '../../src/apply/server-side.js';
-import type { Controller } from '../../src/controller/define.js';
 import type { Operator } from '../../src/controller/operator.js';
-import { TerminalError } from '../../src/controller/outcome.js';
-import type { Live } from '../../src/controller/ownership.js';
-import { render, type Child } from '../../src/controller/render.js';
+import { pausedAnnotation } from '../../src/controller/ownership.js';
+import { withoutStringData, type Desired } from '../../src/converge/desired.js';
+import { madeUpUid } from '../../src/converge/offline.js';
 import { isSecret } from '../../src/kube/groups.js';
-import { describeObject, keyOf, type KubeObject, type StoredObject } from '../../src/kube/kind.js';
+import { describeObject, keyOf, type KubeObject } from '../../src/kube/kind.js';
 import { placeOf } from '../../src/manifests/errors.js';
 import type { ManifestEntry } from '../../src/manifests/objects.js';
-import type { Cluster } from '../../src/runtime/cache/cluster.js';
-import { handlesFor } from '../../src/runtime/reconcile/handles.js';
+import { offlineCluster, passAlone } from '../../src/runtime/reconcile/alone.js';
 import { messageOf } from '../../src/util/errors.js';
 import { stringify } from '../../src/util/exact-json.js';
 import { admitted, isOfKind } from './admit.js';
-import { offlineCluster } from './offline.js';
-import { lonePass } from './pass.js';
+import { withOutside } from './outside.js';
 
 export interface RenderOptions {
   readonly namespace: string;
   readonly showSecrets: boolean;
+  /** Opens the connections and runs `reconcile` too. */
+  readonly act?: boolean;
   readonly warn: (message: string) => void;
 }
-
-const madeUp = 'not-stored-';
 
 /** The children of each resource among `entries`. All of `entries` is what the controllers can read. */
 export async function renderChildren(
   operator: Operator,
   entries: readonly ManifestEntry[],
-  { namespace, showSecrets, warn }: RenderOptions,
-): Promise<Child['object'][]> {
+  { namespace, showSecrets, act = false, warn }: RenderOptions,
+): Promise<Desired[]> {
   const kinds = operator.controllers.flatMap(({ kind, definition: { owns, uses } }) => [
     kind,
     ...owns,
     ...Object.values(uses).map((access) => access.kind),
   ]);
   const problems: string[] = [];
-  const stored = new Map<ManifestEntry, StoredObject>();
+  const stored = new Map<ManifestEntry, KubeObject>();
   const failed = (entry: ManifestEntry) => (error: unknown) =>
     void problems.push(`${placeOf(entry)}: ${messageOf(error)}`);
-  for (const [index, entry] of entries.entries()) {
+  for (const entry of entries) {
     const given = JSON.parse(stringify(withoutStringData(entry.object))) as KubeObject;
     const namespaced = kinds.find((kind) => isOfKind(kind, given))?.namespaced ?? true;
     given.metadata.namespace = namespaced ? given.metadata.namespace || namespace : undefined;
+    // What a stored resource says of pausing or deleting is beside the question of what its children are.
+    Object.assign(given.metadata, { deletionTimestamp: undefined });
+    delete given.metadata.annotations?.[pausedAnnotation];
     const object = await admitted(operator, given, warn).catch(failed(entry));
-    if (!object) continue;
-    const metadata = { uid: madeUp + index, resourceVersion: '1', generation: 1, ...object.metadata };
-    stored.set(entry, { ...object, metadata });
+    if (object) stored.set(entry, object);
   }
   if (problems.length > 0) throw new Error(problems.join('\n'));
 
@@ -60,47 +57,43 @@ export async function renderChildren(
     throw new Error(`The input holds nothing to render. The controllers that have "render" are for ${known}`);
   }
 
-  const children: Child['object'][] = [];
-  const writes: string[] = [];
-  const cluster = offlineCluster(operator, [...stored.values()], (what) => writes.push(what));
-  for (const { entry, object, controller } of resources) {
-    const self = cluster.primary(controller.kind).store.objects.get(keyOf(object.metadata)) as Live;
-    const rendered = await childrenOf(cluster, controller, self, writes).catch(failed(entry));
-    for (const child of rendered ?? []) children.push(presentable(child.object, showSecrets));
-    for (const what of writes.splice(0))
-      warn(`${describeObject(self)} would also ${what}, which is no child`);
-  }
+  const children: Desired[] = [];
+  const all: [string, string][] = [];
+  const cluster = offlineCluster(operator, [...stored.values()], ({ verb }, before, after) => {
+    if (verb !== 'apply' && verb !== 'status')
+      all.push([verb === 'patch' ? 'edit' : verb, describeObject((after ?? before) as KubeObject)]);
+  });
+  await withOutside(declarative, act, async (outside) => {
+    for (const { entry, object, controller } of resources) {
+      const name = describeObject(object);
+      const preview = { acts: act || !!controller.definition.preview };
+      const ran = await passAlone(controller, keyOf(object.metadata), { cluster, outside, preview });
+      if (!ran) continue;
+      const { pass, result } = ran;
+      const writes = all.splice(0).filter(([, target]) => target !== name);
+      for (const child of pass.children ?? []) children.push(presentable(child.object, showSecrets));
+      for (const [what, target] of writes) warn(`${name} would also ${what} ${target}, which is no child`);
+
+      const why = [result.reason, pass.secrets.redact(result.message)].filter(Boolean).join(': ');
+      if (result.state === 'failed') failed(entry)(`${name} cannot be rendered: ${result.message}`);
+      else if (result.state === 'refused') failed(entry)(`${name} is refused, for ${why}`);
+      // One that has just written is waiting for the outcome, and not for something that is missing.
+      else if (
+        result.state === 'waiting' &&
+        !pass.children?.length &&
+        writes.length === 0 &&
+        result.reason !== 'Progressing'
+      )
+        failed(entry)(`${name} waits, for ${why}. Give what it reads with another -f`);
+    }
+  });
   if (problems.length > 0) throw new Error(problems.join('\n'));
   return children;
 }
 
-async function childrenOf(
-  cluster: Cluster,
-  controller: Controller,
-  self: Live,
-  writes: readonly string[],
-): Promise<Child[]> {
-  const pass = lonePass(cluster, controller, self);
-  const name = describeObject(self);
-  const { children, outcome } = await render(
-    cluster.props.operatorName,
-    controller,
-    self,
-    handlesFor(pass),
-    pass,
-  ).catch((error: unknown) => {
-    const what = error instanceof TerminalError ? `is refused, for ${error.reason}` : 'cannot be rendered';
-    throw new Error(`${name} ${what}: ${pass.redact(messageOf(error))}`);
-  });
-  // One that has just written is waiting for the outcome, and not for something that is missing.
-  if (children ?? writes.length > 0) return children ?? [];
-  const why = [outcome.reason, pass.redact(outcome.message)].filter(Boolean).join(': ');
-  throw new Error(`${name} waits, for ${why}. Give what it reads with another -f`);
-}
-
-function presentable(child: Child['object'], showSecrets: boolean): Child['object'] {
+function presentable(child: Desired, showSecrets: boolean): Desired {
   // Applied with an owner that does not exist, a child would be collected at once.
-  const owners = child.metadata.ownerReferences?.filter(({ uid }) => !uid.startsWith(madeUp));
+  const owners = child.metadata.ownerReferences?.filter(({ uid }) => !uid.startsWith(madeUpUid));
   const shown = {
     ...child,
     metadata: { ...child.metadata, ownerReferences: owners?.length ? owners : undefined },

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Live } from '../../src/apply/run.js';
+import type { Live } from '../../src/kube/kind.js';
 import { checksumAnnotation } from '../../src/controller/ownership.js';
 import { groupKindOf, isBuiltIn } from '../../src/kube/groups.js';
 import { editable } from '../../src/util/frozen.js';
@@ -13,7 +13,8 @@ export interface Restart {
 
 export function restartOf(before: Live, after: Live): Restart | undefined {
   if (!isBuiltIn(after)) {
-    if (isDeepStrictEqual(podSettings(before.spec), podSettings(after.spec))) return undefined;
+    if (isDeepStrictEqual(podSettings(dig(before, 'spec')), podSettings(dig(after, 'spec'))))
+      return undefined;
     return { certainty: 'maybe', reason: 'its Pod settings change, and its own operator decides' };
   }
   if (!/^(Deployment|StatefulSet|DaemonSet)\.apps$/.test(groupKindOf(after))) return undefined;

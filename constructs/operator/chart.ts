@@ -12,6 +12,7 @@ import {
   PodDisruptionBudget,
   Service,
 } from '../../src/kube/built-in.js';
+import { resourceName } from '../../src/kube/kind.js';
 import { Manifest } from '../manifest.js';
 import { podProblems, podTemplate, type PodSettings } from '../workload/pod-settings.js';
 import { throwIfAny } from '../workload/problems.js';
@@ -20,6 +21,8 @@ import type { CertManagerProps } from './certificate.js';
 import { checkNamespace, operatorNames, type OperatorNames } from './names.js';
 import { managerPod, metricsPort, webhookPort } from './pod.js';
 import { OperatorRbac } from './rbac.js';
+import { withSettings, type Settings } from './settings.js';
+import { withUnseenStatus } from './unseen-status.js';
 import { crdOf, OperatorWebhooks } from './webhooks.js';
 
 export interface OperatorChartProps extends PodSettings {
@@ -53,6 +56,8 @@ export interface OperatorChartProps extends PodSettings {
   readonly certManager?: boolean | CertManagerProps;
   /** More flags for the manager. @default [] */
   readonly args?: readonly string[];
+  /** The settings of the controllers' connections, by flag: text, or a key of a Secret in this namespace. */
+  readonly settings?: Settings;
   /** @default [] */
   readonly env?: readonly EnvVar[];
 }
@@ -91,7 +96,8 @@ export class OperatorChart extends Chart {
       });
     }
     for (const kind of operator.kinds) {
-      const crd = crdOf(kind, wiring);
+      const reconciled = operator.controllers.some((each) => resourceName(each.kind) === resourceName(kind));
+      const crd = reconciled ? withUnseenStatus(crdOf(kind, wiring)) : crdOf(kind, wiring);
       new Manifest(this, crd.metadata.name, CustomResourceDefinition, crd);
     }
     const rbac = new OperatorRbac(this, 'rbac', { operator, names, watchNamespaces });
@@ -109,7 +115,14 @@ export class OperatorChart extends Chart {
         selector: { matchLabels: names.selector },
         template: podTemplate(props, {
           metadata: { labels: names.selector },
-          spec: managerPod(names, { ...props, image, replicas, watchNamespaces, webhooks }),
+          spec: managerPod(names, {
+            ...props,
+            env: withSettings(props),
+            image,
+            replicas,
+            watchNamespaces,
+            webhooks,
+          }),
         }),
       },
     });

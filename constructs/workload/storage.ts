@@ -1,6 +1,6 @@
 import type { Construct } from 'constructs';
 import type { PodSpec, Volume } from 'kubernetes-types/core/v1.js';
-import { keepAnnotation } from '../../src/controller/ownership.js';
+import { keepAnnotation } from '../../src/kube/marks.js';
 import { PersistentVolumeClaim, StatefulSet } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
 import { podTemplate, type PodSettings } from './pod-settings.js';

@@ -1,17 +1,16 @@
 // The ApplySet convention: a parent object records which kinds and namespaces may hold labelled members.
 import { createHash } from 'node:crypto';
-import { isApiError } from '../client/errors.js';
-import { collectionPath } from '../client/paths.js';
+import { ApiError, isApiError } from '../client/errors.js';
 import { retryOnConflict } from '../client/resource.js';
 import { ConfigMap, Secret } from '../kube/built-in.js';
 import { groupKindOf } from '../kube/groups.js';
-import type { KubeObject } from '../kube/kind.js';
+import type { KubeObject, Live } from '../kube/kind.js';
 import { identityOf } from '../manifests/objects.js';
 import { digest } from '../util/digest.js';
-import { stringify } from '../util/exact-json.js';
-import type { ApplyOptions } from './options.js';
-import { pathOf, type Live, type Run, type Target } from './run.js';
-import { managerOf } from './server-side.js';
+import type { Frozen } from '../util/frozen.js';
+import { managerOf, type ApplyOptions } from './options.js';
+import { refOf, type Run, type Target } from './run.js';
+import { isTaken, type Ledger } from './turn.js';
 
 const key = {
   id: 'applyset.kubernetes.io/id',
@@ -21,16 +20,22 @@ const key = {
   namespaces: 'applyset.kubernetes.io/additional-namespaces',
   /** A digest of the set and of the member's own kind and name, so it is wrong on any copy. */
   member: 'opkit.dev/applyset-member',
+  turn: 'opkit.dev/applyset-turn',
 };
 const tooling = 'opkit/v1';
 
-export class ApplySet {
+export class ApplySet implements Ledger {
   readonly parent: Target;
   readonly id: string;
   /** Where members may be, as last read or written. */
   kinds: string[] = [];
   namespaces: string[] = [];
   private stored?: Live;
+  /** The record's turn, kinds and namespaces once this run had widened it. */
+  private atStart?: { readonly turn?: string; readonly extent: string };
+  /** Every turn that this run has written. */
+  private readonly ownTurns = new Set<string | undefined>();
+  private sawAnother = false;
 
   constructor(
     private readonly run: Run<ApplyOptions>,
@@ -47,6 +52,20 @@ export class ApplySet {
 
   get selector(): string {
     return `${key.partOf}=${this.id}`;
+  }
+
+  get turn(): string | undefined {
+    return this.stored?.metadata.annotations?.[key.turn];
+  }
+
+  /** Whether another run has been deleting members since this one began. */
+  get prunedByAnother(): boolean {
+    return this.sawAnother;
+  }
+
+  async setTurn(turn: string): Promise<void> {
+    this.ownTurns.add(turn);
+    await this.write({ [key.turn]: turn });
   }
 
   enrol(target: Target): Target {
@@ -68,31 +87,41 @@ export class ApplySet {
   /** Records where `objects` will be before any is written, so that a run that is killed loses none. */
   async widen(objects: readonly KubeObject[]): Promise<void> {
     await retryOnConflict(async () => {
-      await this.load();
+      await this.reload();
       await this.store(
         [...this.kinds, ...objects.map(groupKindOf)],
         [...this.namespaces, ...namespacesOf(objects)],
       );
     });
+    this.atStart ??= { turn: this.turn, extent: this.extent };
   }
 
   /** Forgets the kinds and namespaces that hold none of `objects`. */
   async narrow(objects: readonly KubeObject[]): Promise<void> {
     try {
-      await this.store(objects.map(groupKindOf), namespacesOf(objects));
-    } catch (error) {
       // Another run has widened it since. A record that is too wide does no harm.
+      if (this.extent === this.atStart?.extent)
+        await this.store(objects.map(groupKindOf), namespacesOf(objects));
+    } catch (error) {
       if (!isApiError(error, 'Conflict')) throw error;
     }
   }
 
-  private proof(object: KubeObject): string {
+  private get extent(): string {
+    return JSON.stringify([this.kinds, this.namespaces]);
+  }
+
+  private proof(object: Frozen<KubeObject>): string {
     return digest(`${this.id}/${identityOf(object)}`);
   }
 
-  private async load(): Promise<void> {
-    this.stored = await this.run.get(pathOf(this.parent));
+  async reload(): Promise<void> {
+    // A dry run has widened the record only in memory.
+    if (this.run.options.dryRun && this.atStart) return;
+    this.stored = await this.run.find(this.parent);
     if (!this.stored) return;
+    const changed = this.atStart && this.turn !== this.atStart.turn;
+    this.sawAnother ||= !this.ownTurns.has(this.turn) && (!!changed || isTaken(this.turn));
     const { labels = {}, annotations = {} } = this.stored.metadata;
     const tool = annotations[key.tooling]?.split('/')[0];
     if (labels[key.id] !== this.id) throw new Error('it exists, and is not this ApplySet; use another name');
@@ -104,7 +133,7 @@ export class ApplySet {
   }
 
   private async store(kinds: string[], namespaces: string[]): Promise<void> {
-    const { run, stored, parent } = this;
+    const { run, stored } = this;
     this.kinds = [...new Set(kinds)].sort();
     this.namespaces = [...new Set(namespaces)].filter((each) => each !== run.namespace).sort();
     const annotations = {
@@ -115,21 +144,31 @@ export class ApplySet {
     const current = Object.entries(annotations).every(
       ([name, text]) => stored?.metadata.annotations?.[name] === text,
     );
-    if (current || run.options.dryRun) return;
+    if (!current && !run.options.dryRun) await this.write(annotations);
+  }
+
+  /** Fails as a Conflict if the record has changed since it was read. */
+  private async write(annotations: Record<string, string>): Promise<void> {
+    const { run, stored, parent } = this;
+    const resourceVersion = stored?.metadata.resourceVersion;
     const metadata = {
       ...parent.object.metadata,
-      resourceVersion: stored?.metadata.resourceVersion,
+      resourceVersion,
       labels: { [key.id]: this.id },
       annotations,
     };
-    const { body } = await run.send({
-      ...(stored
-        ? { method: 'PATCH', path: pathOf(parent), contentType: 'application/merge-patch+json' }
-        : { method: 'POST', path: collectionPath(parent.kind, run.namespace) }),
-      query: { fieldManager: `${managerOf(run.options)}-applyset` },
-      body: stringify({ ...parent.object, metadata }),
-    });
-    this.stored = body;
+    const intent = stored
+      ? ({ verb: 'patch', patch: { merge: { metadata } } } as const)
+      : ({ verb: 'create', object: { metadata } } as const);
+    const manager = `${managerOf(run.options)}-applyset`;
+    try {
+      this.stored = await run.writer.send({ ...refOf(parent), ...intent, manager }, run.options.signal);
+    } catch (error) {
+      // Two first runs race to create it, and the loser only has to read it again.
+      throw isApiError(error, 'AlreadyExists')
+        ? new ApiError({ ...error.status, reason: 'Conflict' })
+        : error;
+    }
   }
 }
 

@@ -1,22 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../client/client.js';
 import { isApiError } from '../client/errors.js';
+import { validateAsNew } from '../converge/converge.js';
+import { toApplied, withoutStringData } from '../converge/desired.js';
 import { applyOrder, inStages } from '../converge/order.js';
+import { conflictsOf } from '../converge/refusals.js';
 import { groupKindOf } from '../kube/groups.js';
-import { describeObject } from '../kube/kind.js';
+import { describeObject, type Live } from '../kube/kind.js';
 import { ManifestError, placeOf } from '../manifests/errors.js';
 import { identityOf } from '../manifests/objects.js';
 import { readManifests, type Source } from '../manifests/read.js';
 import { ApplySet } from './apply-set.js';
-import { conflictsOf } from './explain.js';
-import { checkOptions, type ApplyOptions } from './options.js';
+import { checkOptions, managerOf, type ApplyOptions } from './options.js';
 import { prune } from './prune.js';
 import { kindsDefinedBy, resolve } from './resolve.js';
 import type { ObjectResult } from './result.js';
-import { Run, type Live, type Target } from './run.js';
-import { withoutStringData } from './server-side.js';
+import { Run, type Target } from './run.js';
 import { waitUntilReady, waitUntilServed } from './wait.js';
-import { rehearseCreate, write, type Change } from './write.js';
+import { write, type Effect } from './write.js';
 
 /**
  * Applies the objects, each after those that it depends on. Rejects with a ManifestError before any write if the
@@ -43,7 +44,7 @@ export class Applier {
 
   constructor(
     private readonly run: Run<ApplyOptions>,
-    private readonly onChange?: (target: Target, change: Change) => void,
+    private readonly onChange?: (target: Target, change: Effect) => void,
   ) {
     checkOptions(run.options);
     const { applySet } = run.options;
@@ -130,7 +131,7 @@ export class Applier {
   private async applyOne(
     target: Target,
     before: Live | undefined,
-  ): Promise<(Change & { message?: string }) | undefined> {
+  ): Promise<(Effect & { message?: string }) | undefined> {
     const { dryRun, signal } = this.run.options;
     for (let attempt = 0; ; attempt++) {
       try {
@@ -155,7 +156,18 @@ export class Applier {
     if (!this.freshNames.has(metadata.namespace ?? '') || this.freshKinds.has(groupKindOf(target.kind)))
       return;
     const object = { ...target.object, metadata: { ...metadata, namespace: 'default' } };
-    await rehearseCreate(this.run, { ...target, object }).catch((error: unknown) => {
+    const { writer, options } = this.run;
+    const create = {
+      verb: 'create',
+      kind: target.kind,
+      metadata: object.metadata,
+      manager: managerOf(options),
+    } as const;
+    await validateAsNew(
+      writer,
+      { ...create, object: toApplied(object, undefined, () => undefined) },
+      options.signal,
+    ).catch((error: unknown) => {
       // Any other refusal may be about that namespace.
       if (isApiError(error, 'Invalid') && error.status.details?.causes?.some(({ field }) => field))
         throw error;

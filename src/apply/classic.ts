@@ -1,11 +1,12 @@
 // kubectl's client-side apply.
-import { collectionPath } from '../client/paths.js';
+import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
+import { without } from '../converge/desired.js';
+import type { Live } from '../kube/kind.js';
 import { parse, stringify } from '../util/exact-json.js';
-import { isRecord, type Json } from '../util/json.js';
-import type { ApplyOptions } from './options.js';
-import { pathOf, type Live, type Run, type Target } from './run.js';
-import { writeQuery, type Written } from './server-side.js';
-import { strategicType, strategyOf } from './strategies.js';
+import { dig, isRecord, type Json } from '../util/json.js';
+import { managerOf, type ApplyOptions } from './options.js';
+import { type Run, type Target } from './run.js';
+import { strategyOf } from './strategies.js';
 import { threeWayPatch } from './three-way.js';
 
 export const lastApplied = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -14,44 +15,36 @@ export async function applyClassic(
   run: Run<ApplyOptions>,
   target: Target,
   live: Live | undefined,
-): Promise<Written> {
+): Promise<Live> {
   const { metadata } = target.object;
   const annotations = { ...metadata.annotations };
   delete annotations[lastApplied];
   const wanted = { ...target.object, metadata: { ...metadata, annotations } };
   annotations[lastApplied] = `${goJson(wanted)}\n`;
-  if (live) return { created: false, after: await patchFromLast(run, { ...target, object: wanted }, live) };
-  const { body } = await run.send({
-    method: 'POST',
-    path: collectionPath(target.kind, metadata.namespace),
-    query: writeQuery(run.options),
-    body: stringify(withoutNulls(wanted)),
-  });
-  return { created: true, after: body };
-}
+  const { signal, dryRun } = run.options;
+  const options = { fieldManager: managerOf(run.options), strict: true, dryRun, signal };
+  const resource = run.resource(target.kind, metadata.namespace);
+  // In a patch null removes a field, so kubectl leaves it out of a new object too.
+  if (!live)
+    return resource.create(
+      without(wanted, (field) => field === null),
+      options,
+    );
 
-/** In a patch null removes a field, so kubectl leaves it out of a new object too. */
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, each]) => (each === null ? [] : [[key, withoutNulls(each)]])),
-  );
-}
-
-/** Sets what `target` says, and removes what the last classic apply set and `target` leaves out. */
-async function patchFromLast(run: Run<ApplyOptions>, target: Target, live: Live): Promise<Live> {
   const strategy = await strategyOf(run, target.kind);
-  const patch = threeWayPatch({ last: lastOf(live), wanted: target.object, live }, strategy);
+  const patch = threeWayPatch({ last: lastOf(live), wanted, live }, strategy);
   if (Object.keys(patch).length === 0) return live;
-  const { body } = await run.send({
-    method: 'PATCH',
-    path: pathOf(target),
-    query: writeQuery(run.options),
-    contentType: strategy ? strategicType : 'application/merge-patch+json',
-    body: stringify(patch),
-  });
-  return body;
+  return resource.patch(metadata.name, strategy ? { strategic: patch } : { merge: patch }, options);
+}
+
+/** Whether an entry is that of a classic apply, kubectl's or ours. */
+export function isClassic({ manager, operation, subresource, fieldsV1 }: ManagedFieldsEntry): boolean {
+  if (operation !== 'Update' || subresource) return false;
+  return (
+    manager === 'kubectl-client-side-apply' ||
+    manager === 'opkit-client-side-apply' ||
+    dig(fieldsV1, 'f:metadata', 'f:annotations', `f:${lastApplied}`) !== undefined
+  );
 }
 
 function lastOf({ metadata }: Live): Json {

@@ -3,10 +3,10 @@ import { isApiError } from '../client/errors.js';
 import { deleteOrder, inStages } from '../converge/order.js';
 import { ManifestError } from '../manifests/errors.js';
 import { readManifests, type Source } from '../manifests/read.js';
-import { stringify } from '../util/exact-json.js';
 import { resolve } from './resolve.js';
 import type { ObjectResult } from './result.js';
-import { pathOf, Run, type Live, type RunOptions, type Target } from './run.js';
+import { refOf, Run, type RunOptions, type Target } from './run.js';
+import type { Live } from '../kube/kind.js';
 
 export interface DeleteOptions extends RunOptions {
   /** Waits until each stage is gone before it starts the next. @default true */
@@ -37,13 +37,15 @@ export async function deleteManifests(
 interface Removal {
   readonly action: 'deleted' | 'pruned';
   readonly wait: boolean;
+  /** Called before each deletion. It throws to forbid it. */
+  readonly guard?: () => void;
 }
 
 /** After a stage that fails nothing more is deleted: what follows may be what has to clear a finalizer. */
 export async function removeInStages(
   run: Run,
   targets: readonly Target[],
-  { action, wait }: Removal,
+  { action, wait, guard }: Removal,
 ): Promise<void> {
   let blocked = false;
   for (const stage of inStages(targets, deleteOrder)) {
@@ -54,9 +56,10 @@ export async function removeInStages(
     }
     const lingering = new Map<Target, string | undefined>();
     await run.each(stage, async (target) => {
+      guard?.();
       // What is pruned was listed, and must still be that same object.
       const answer = await remove(run, target, action === 'pruned' ? target.object.metadata : {});
-      if (answer && wait && !run.options.dryRun && answer.kind !== 'Status')
+      if (answer && answer !== 'gone' && wait && !run.options.dryRun)
         lingering.set(target, answer.metadata.uid);
       else run.report(target, answer ? action : 'absent');
     });
@@ -69,23 +72,19 @@ export async function removeInStages(
   }
 }
 
-/** Gives the server's answer, which is the object or a Status, or undefined if there was nothing to delete. */
-export async function remove(
+/** Gives the object while it lingers, `gone`, or undefined if there was nothing to delete. */
+async function remove(
   run: Run,
   target: Target,
   { uid }: { readonly uid?: string },
-): Promise<Live | undefined> {
-  const body = stringify({
-    propagationPolicy: 'Background',
-    preconditions: { uid },
-    dryRun: run.options.dryRun ? ['All'] : undefined,
-  });
+): Promise<Live | 'gone' | undefined> {
   try {
-    return (await run.send({ method: 'DELETE', path: pathOf(target), body })).body;
+    const write = { ...refOf(target), verb: 'delete', preconditions: { uid }, manager: '' } as const;
+    return (await run.writer.send(write, run.options.signal)) ?? 'gone';
   } catch (error) {
     if (isApiError(error, 'NotFound')) return undefined;
     // Older servers refuse to delete a namespace that is already on its way out.
-    const live = isApiError(error, 'Conflict') && !uid ? await run.get(pathOf(target)) : undefined;
+    const live = isApiError(error, 'Conflict') && !uid ? await run.find(target) : undefined;
     if (live?.metadata.deletionTimestamp) return live;
     throw error;
   }

@@ -9,7 +9,7 @@ import { lastApplied } from './classic.js';
 import type { ApplyOptions } from './options.js';
 import type { ObjectResult } from './result.js';
 import { Run, type Target } from './run.js';
-import { content, type Change } from './write.js';
+import { content, type Effect } from './write.js';
 
 export type DiffOptions = Omit<ApplyOptions, 'dryRun' | 'wait' | 'timeoutMs'>;
 
@@ -44,7 +44,7 @@ export async function compare(
 }
 
 /** Gives what makes the unified diff of one change. Only those who ask for one load the library. */
-export async function loadDiffer(): Promise<(target: Target, change: Change) => string> {
+export async function loadDiffer(): Promise<(target: Target, change: Effect) => string> {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   return (target, change) => {
     const [before, after] = texts(target, change);
@@ -76,20 +76,20 @@ function wholeHunk(before: string, after: string): string {
   return `@@ -${range(removed)} +${range(added)} @@\n${removed.join('')}${added.join('')}`;
 }
 
-function texts(target: Target, { before, after }: Change): [string, string] {
-  const text = (object: Change['after'], other: Change['after'], side: string): string => {
+function texts(target: Target, { before, after }: Effect): [string, string] {
+  const text = (object: Effect['after'], other: Effect['after'], side: string): string => {
     if (!object) return '';
     // The annotation repeats the whole object, with a Secret's values. A dry run invents a uid and a time.
     const { uid, creationTimestamp, annotations, ...rest } = object.metadata;
     const metadata = { ...rest, annotations: { ...annotations } };
     delete metadata.annotations[lastApplied];
     const shown: Json = content({ ...object, metadata }, after && target);
-    if (groupKindOf(object) === 'Secret' && isRecord(object.data)) {
+    if (groupKindOf(object) === 'Secret' && isRecord(shown.data)) {
       const mask = ([key, value]: [string, unknown]): [string, string] => [
         key,
         (dig(other, 'data', key) ?? value) === value ? '***' : `*** (${side})`,
       ];
-      shown.data = Object.fromEntries(Object.entries(object.data).map(mask));
+      shown.data = Object.fromEntries(Object.entries(shown.data).map(mask));
     }
     if (groupKindOf(object) === 'Secret') {
       // Where the server could not check, a misspelt field may hold the values.

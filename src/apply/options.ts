@@ -21,6 +21,11 @@ export interface ApplyOptions extends RunOptions {
   readonly allowPrune?: readonly (typeof protectedGroups)[number][];
   /** Waits until what was applied is ready, and what was pruned is gone. @default false */
   readonly wait?: boolean;
+  /**
+   * How long another run's turn to prune lasts without being renewed.
+   * @internal
+   */
+  readonly turnMs?: number;
 }
 
 /** Throws for options that contradict each other. */
@@ -29,4 +34,8 @@ export function checkOptions({ applySet, prune, forceConflicts, serverSide }: Ap
     throw new Error('Pruning needs an ApplySet to record what was applied; add --applyset NAME');
   if (forceConflicts && serverSide === false)
     throw new Error('--force-conflicts works only with server-side apply');
+}
+
+export function managerOf({ fieldManager, serverSide = true }: ApplyOptions): string {
+  return fieldManager ?? (serverSide ? 'opkit' : 'opkit-client-side-apply');
 }

@@ -1,16 +1,19 @@
 import type { APIGroup } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../client/errors.js';
+import { isKept } from '../converge/decide.js';
+import { holdsVolumes } from '../converge/volumes.js';
 import { crdKind, groupKindOf } from '../kube/groups.js';
-import type { Kind } from '../kube/kind.js';
+import { describeObject, type Kind, type Live, type StoredObject } from '../kube/kind.js';
+import { keepAnnotation } from '../kube/marks.js';
 import { identityOf } from '../manifests/objects.js';
 import { dig } from '../util/json.js';
 import type { ApplySet } from './apply-set.js';
 import { removeInStages } from './delete.js';
 import type { ApplyOptions } from './options.js';
-import type { Live, Run, Target } from './run.js';
-import { holdsVolumes } from './volumes.js';
+import type { Run, Target } from './run.js';
+import { inTurn } from './turn.js';
 
-type Member = Target & { readonly object: Live };
+type Member = Target & { readonly object: StoredObject };
 
 /** Deletes the members that are not among `applied`, and gives them. */
 export async function prune(
@@ -19,9 +22,45 @@ export async function prune(
   applied: readonly Target[],
 ): Promise<Member[]> {
   const wanted = new Set(applied.map(({ object }) => identityOf(object)));
-  const left = (await members(run, set, applied)).filter(({ object }) => !wanted.has(identityOf(object)));
+  /** The members that have left the input. It throws if another run has pruned some that have not. */
+  const leftOver = async (): Promise<Member[]> => {
+    const all = await members(run, set, applied);
+    await set.reload();
+    const found = new Set(all.map(({ object }) => identityOf(object)));
+    const lost =
+      set.prunedByAnother &&
+      !run.options.dryRun &&
+      applied.find(({ object }) => !found.has(identityOf(object)));
+    if (!lost) return all.filter(({ object }) => !wanted.has(identityOf(object)));
+    await set.widen(applied.map(({ object }) => object));
+    throw new Error(
+      `another run has pruned ${describeObject(lost.object)} meanwhile, so nothing was pruned; run this again`,
+    );
+  };
 
-  const staying = [set.parent, ...applied];
+  // Most runs delete nothing, and they need no turn.
+  let verdict = await judge(run, [set.parent, ...applied], await leftOver());
+  const finish = async (guard?: () => void): Promise<Member[]> => {
+    for (const [member, reason] of verdict.spared) run.report(member, 'spared', reason);
+    if (run.failed) return [];
+    await removeInStages(run, verdict.doomed, { action: 'pruned', wait: run.options.wait ?? false, guard });
+    if (!run.failed) await set.narrow([...applied, ...verdict.spared.keys()].map(({ object }) => object));
+    return verdict.doomed;
+  };
+  if (verdict.doomed.length === 0 || run.options.dryRun || run.failed) return finish();
+  return inTurn(set, run.options, async (guard) => {
+    verdict = await judge(run, [set.parent, ...applied], await leftOver());
+    return finish(guard);
+  });
+}
+
+async function judge(
+  run: Run<ApplyOptions>,
+  inInput: readonly Target[],
+  left: readonly Member[],
+): Promise<{ doomed: Member[]; spared: Map<Member, string> }> {
+  const spared = new Map<Member, string>();
+  const staying = [...inInput];
   const doomed: Member[] = [];
   // Namespaces and CRDs are judged last, because they stay for whatever else is spared.
   const isHolder = ({ object }: Target): boolean => ['Namespace', crdKind].includes(groupKindOf(object));
@@ -29,13 +68,10 @@ export async function prune(
     await run.each(group, async (member) => {
       const reason = await reasonToSpare(run, member.object, staying);
       (reason ? staying : doomed).push(member);
-      if (reason) run.report(member, 'spared', reason);
+      if (reason) spared.set(member, reason);
     });
   }
-  if (run.failed) return [];
-  await removeInStages(run, doomed, { action: 'pruned', wait: run.options.wait ?? false });
-  if (!run.failed) await set.narrow(staying.slice(1).map(({ object }) => object));
-  return doomed;
+  return { doomed, spared };
 }
 
 async function members(run: Run, set: ApplySet, applied: readonly Target[]): Promise<Member[]> {
@@ -45,14 +81,17 @@ async function members(run: Run, set: ApplySet, applied: readonly Target[]): Pro
   for (const kind of kinds) {
     if (!kind) continue;
     const lists = (kind.namespaced ? [run.namespace, ...set.namespaces] : [undefined]).map((namespace) =>
-      run.list(kind, namespace, set.selector).catch((error: unknown) => {
-        // In a dry run the kind's CRD may not exist yet.
-        if (isApiError(error, 'NotFound')) return [];
-        throw error;
-      }),
+      run
+        .resource(kind, namespace)
+        .list({ labelSelector: set.selector, signal: run.options.signal })
+        .catch((error: unknown) => {
+          // In a dry run the kind's CRD may not exist yet.
+          if (isApiError(error, 'NotFound')) return [];
+          throw error;
+        }),
     );
     for (const object of (await Promise.all(lists)).flat())
-      if (set.isMember(object)) found.push({ kind, object });
+      if (set.isMember(object)) found.push({ kind, object: object as Member['object'] });
   }
   return found;
 }
@@ -78,6 +117,7 @@ async function reasonToSpare(
   const unless = (group: (typeof allowPrune)[number], what: string): string | undefined =>
     allowPrune.includes(group) ? undefined : `${what}; --allow-prune=${group} deletes it`;
   const { name, ownerReferences = [] } = live.metadata;
+  if (isKept(live)) return `it has the annotation ${keepAnnotation}: "true"`;
   const controller = ownerReferences.find((owner) => owner.controller);
   if (controller) return `${controller.kind} ${controller.name} controls it now`;
 
@@ -96,7 +136,9 @@ async function reasonToSpare(
   }
   if (allowPrune.includes('volumes')) return undefined;
   try {
-    return (await holdsVolumes(run, live)) ? unless('volumes', 'stored data would be lost') : undefined;
+    return (await holdsVolumes(run.client, live, run.options.signal))
+      ? unless('volumes', 'stored data would be lost')
+      : undefined;
   } catch (error) {
     if (!isApiError(error, 'Forbidden')) throw error;
     return unless('volumes', `it may own volumes, and finding out was refused: ${error.message}`);

@@ -1,18 +1,18 @@
 // What apply, diff and delete share: the connection, the options and the results so far.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../client/client.js';
+import type { Page } from '../client/collection.js';
 import { discoverKinds } from '../client/discovery.js';
 import { isApiError } from '../client/errors.js';
-import { collectionPath, objectPath } from '../client/paths.js';
-import type { ApiRequest } from '../client/transport.js';
+import type { Resource } from '../client/resource.js';
+import type { Desired } from '../converge/desired.js';
+import { explain } from '../converge/refusals.js';
+import { ServerWriter, type Ref, type Writer } from '../converge/writer.js';
 import type { Typed } from '../kube/groups.js';
-import { describeObject, type Kind, type KubeObject, type StoredObject } from '../kube/kind.js';
+import { describeObject, type Kind, type Live } from '../kube/kind.js';
 import { placeOf } from '../manifests/errors.js';
 import type { ReadOptions } from '../manifests/read.js';
-import { parse } from '../util/exact-json.js';
-import type { Json } from '../util/json.js';
 import { ApplyError } from './errors.js';
-import { explain } from './explain.js';
 import type { ObjectResult } from './result.js';
 
 export interface RunOptions extends ReadOptions {
@@ -32,11 +32,9 @@ export interface RunOptions extends ReadOptions {
   readonly onProgress?: (message: string) => void;
 }
 
-export type Live = StoredObject & Json;
-
 /** An object, and where it is in the API. */
 export interface Target {
-  readonly object: KubeObject & Json;
+  readonly object: Desired;
   readonly kind: Kind;
   readonly file?: string;
   readonly line?: number;
@@ -44,8 +42,13 @@ export interface Target {
 
 export type Subject = Omit<Target, 'kind'>;
 
-export function pathOf({ kind, object: { metadata } }: Target): string {
-  return objectPath(kind, metadata.namespace, metadata.name);
+export function refOf({ kind, object }: Target): Ref {
+  return { kind, metadata: object.metadata };
+}
+
+interface FirstPage {
+  readonly byName: ReadonlyMap<string, Live>;
+  readonly whole: boolean;
 }
 
 // From this many objects of one kind in one namespace, a list is cheaper than a request for each.
@@ -54,6 +57,7 @@ const listFrom = 4;
 export class Run<Options extends RunOptions = RunOptions> {
   readonly results: ObjectResult[] = [];
   readonly namespace: string;
+  readonly writer: Writer;
   private readonly discovered = new Map<string, Promise<Kind[]>>();
   private readonly positions = new Map<object, number>();
   private waitLeftMs: number;
@@ -69,78 +73,60 @@ export class Run<Options extends RunOptions = RunOptions> {
     if (!(timeoutMs >= 0)) throw new RangeError(`timeoutMs is ${timeoutMs}; use 0 or more`);
     this.namespace = namespace || client.namespace;
     this.waitLeftMs = timeoutMs;
+    this.writer = new ServerWriter(client, { dryRun: options.dryRun, exact: true });
   }
 
   get failed(): boolean {
     return this.results.some(({ action }) => action === 'failed');
   }
 
-  async send<T = Live>(request: ApiRequest): Promise<{ code: number; body: T }> {
-    const { code, text } = await this.client.transport.send({ ...request, signal: this.options.signal });
-    return { code, body: parse<T>(text) };
+  resource(kind: Kind, namespace = ''): Resource<Kind> {
+    return this.client.exactResource(kind, namespace);
   }
 
-  /** Undefined when there is nothing at `path`. */
-  async get<T = Live>(path: string): Promise<T | undefined> {
+  find(target: Target): Promise<Live | undefined> {
+    return this.writer.find(refOf(target), this.options.signal);
+  }
+
+  /** A document that describes the API. Undefined when there is none at `path`. */
+  async get<T>(path: string): Promise<T | undefined> {
     try {
-      return (await this.send<T>({ path })).body;
+      return await this.client.request<T>({ path, signal: this.options.signal });
     } catch (error) {
       if (isApiError(error, 'NotFound')) return undefined;
       throw error;
     }
   }
 
-  async page(
-    kind: Kind,
-    namespace: string | undefined,
-    query: ApiRequest['query'],
-  ): Promise<{ items: Live[]; next?: string }> {
-    const { body } = await this.send<{ items: Live[] | null; metadata: { continue?: string } }>({
-      path: collectionPath(kind, namespace),
-      query,
-    });
-    const items = (body.items ?? []).map((item) => ({
-      ...item,
-      apiVersion: kind.apiVersion,
-      kind: kind.kind,
-    }));
-    return { items, next: body.metadata.continue || undefined };
-  }
-
-  async list(kind: Kind, namespace: string | undefined, labelSelector?: string): Promise<Live[]> {
-    const all: Live[] = [];
-    let page: { items: Live[]; next?: string } | undefined;
-    do {
-      page = await this.page(kind, namespace, { labelSelector, limit: 500, continue: page?.next });
-      all.push(...page.items);
-    } while (page.next);
-    return all;
-  }
-
   /** A way to read each of `targets` once, which lists them where that takes fewer requests. */
   reader(targets: readonly Target[]): (target: Target) => Promise<Live | undefined> {
-    const keyOf = ({ kind, object }: Target): string => collectionPath(kind, object.metadata.namespace);
+    const keyOf = ({ kind, object }: Target): string =>
+      `${kind.apiVersion} ${kind.plural} ${object.metadata.namespace}`;
     const counts = new Map<string, number>();
     for (const target of targets) counts.set(keyOf(target), (counts.get(keyOf(target)) ?? 0) + 1);
-    const lists = new Map<string, Promise<{ byName: Map<string, Live>; whole: boolean } | undefined>>();
+    const lists = new Map<string, Promise<FirstPage | undefined>>();
     return async (target) => {
       const key = keyOf(target);
       const count = counts.get(key) ?? 0;
       const { name, namespace } = target.object.metadata;
       if (count >= listFrom && !lists.has(key)) {
         // One bounded page: the namespace may hold far more than is wanted, and listing may be forbidden.
-        const list = this.page(target.kind, namespace, { limit: count * 4 }).then(
-          ({ items, next }) => ({
-            byName: new Map(items.map((item) => [item.metadata.name, item])),
-            whole: !next,
-          }),
-          () => undefined,
+        lists.set(
+          key,
+          this.firstPage(target.kind, namespace, count * 4).catch(() => undefined),
         );
-        lists.set(key, list);
       }
       const list = await lists.get(key);
-      return list?.byName.get(name) ?? (list?.whole ? undefined : this.get(pathOf(target)));
+      return list?.byName.get(name) ?? (list?.whole ? undefined : this.find(target));
     };
+  }
+
+  private async firstPage(kind: Kind, namespace: string | undefined, pageSize: number): Promise<FirstPage> {
+    const first = await this.resource(kind, namespace)
+      .pages({ pageSize, signal: this.options.signal })
+      .next();
+    const { items, more } = first.value as Page<Live>;
+    return { byName: new Map(items.map((item) => [item.metadata.name, item])), whole: !more };
   }
 
   /** The server's handle on a kind, if it serves it. Answers are kept until `rediscover`. */

@@ -6,7 +6,7 @@ import { dig, type Json } from '../util/json.js';
 import type { Run } from './run.js';
 import type { Strategy } from './three-way.js';
 
-export const strategicType = 'application/strategic-merge-patch+json';
+const strategicType = 'application/strategic-merge-patch+json';
 
 const documents = new WeakMap<Run, Map<string, Promise<Json | undefined>>>();
 

@@ -66,7 +66,8 @@ function keyedList(name: string, sides: Sides<unknown[]>, strategy: Strategy, me
   if (sides.wanted.some((item) => keyOf(item) === undefined)) {
     throw new Error(`every item of ${name} needs the field ${mergeKey}`);
   }
-  // A key may repeat, as one port does for TCP and UDP. Such items pair up in order.
+  if (repeatsPort(sides, keyOf)) return wholePortList(name, sides, keyOf);
+  // A key may repeat, as a variable's name does. Such items pair up in order.
   const [last, live] = [[...sides.last], [...sides.live]];
   const take = (items: unknown[], key: unknown): Json | undefined => {
     const index = items.findIndex((item) => keyOf(item) === key);
@@ -87,4 +88,30 @@ function keyedList(name: string, sides: Sides<unknown[]>, strategy: Strategy, me
     ...(items.length > 0 && { [name]: items }),
     ...(reorder && { [`$setElementOrder/${name}`]: order.map((key) => ({ [mergeKey]: key })) }),
   };
+}
+
+const protocolOf = (item: unknown): unknown => dig(item, 'protocol') ?? 'TCP';
+
+/** Whether one number is served over two protocols. A patch tells ports apart by number alone, and would lose one. */
+function repeatsPort({ wanted, live }: Sides<unknown[]>, keyOf: (item: unknown) => unknown): boolean {
+  return [wanted, live].some((items) =>
+    items.some((a) => items.some((b) => keyOf(a) === keyOf(b) && protocolOf(a) !== protocolOf(b))),
+  );
+}
+
+function wholePortList(
+  name: string,
+  { last, wanted, live }: Sides<unknown[]>,
+  keyOf: (item: unknown) => unknown,
+): Json {
+  const twin = (items: unknown[], item: unknown): Json | undefined =>
+    items.find((each) => keyOf(each) === keyOf(item) && protocolOf(each) === protocolOf(item)) as
+      Json | undefined;
+  const ours = wanted.map((item) => {
+    const before = twin(last, item) ?? {};
+    const kept = Object.entries(twin(live, item) ?? {}).filter(([field]) => !(field in before));
+    return { ...Object.fromEntries(kept), ...(item as Json) };
+  });
+  const items = [...ours, ...live.filter((item) => !twin(wanted, item) && !twin(last, item))];
+  return equal(items, live) ? {} : { [name]: [...items, { $patch: 'replace' }] };
 }

@@ -1,4 +1,4 @@
-import { rolloutOf } from '../kube/rollout.js';
+import { readinessOf } from '../converge/readiness.js';
 import { dig, isRecord } from '../util/json.js';
 import { kindsDefinedBy } from './resolve.js';
 import type { Run, Target } from './run.js';
@@ -25,9 +25,14 @@ export async function waitUntilServed(run: Run, targets: readonly Target[]): Pro
 }
 
 export async function waitUntilReady(run: Run, targets: readonly Target[]): Promise<void> {
-  await run.until(targets, ({ kind }, live) => {
+  await run.until(targets, async ({ kind }, live) => {
     if (!live) throw new Error('it was deleted before it was ready');
-    const { state, message = 'it is not ready' } = rolloutOf(kind, live);
+    const { state, message = 'it is not ready' } = await readinessOf(
+      kind,
+      live,
+      run.writer,
+      run.options.signal,
+    );
     if (state === 'stuck') throw new Error(message);
     return state === 'ready' ? undefined : message;
   });

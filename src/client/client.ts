@@ -47,6 +47,14 @@ export class Client {
     return new Resource(this.transport, kind, namespace, this.fieldManager);
   }
 
+  /**
+   * The same for manifests, whose 64-bit integers must come back as they went.
+   * @internal
+   */
+  exactResource<K extends Kind>(kind: K, namespace: string): Resource<K> {
+    return new Resource(this.transport, kind, namespace, this.fieldManager, true);
+  }
+
   /** The informer for these objects. It starts on first use, is shared, and runs until `close`. */
   informer<K extends Kind>(kind: K, options: InformerOptions = {}): Informer<K> {
     const key = JSON.stringify([kind.apiVersion, kind.plural, options.namespace, filterQuery(options)]);

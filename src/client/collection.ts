@@ -19,6 +19,8 @@ export interface Page<T> {
   readonly items: T[];
   /** The moment that the list shows. A watch from here misses nothing. */
   readonly resourceVersion: string;
+  /** @internal */
+  readonly more?: boolean;
 }
 
 export interface WatchEvent<T> {
@@ -31,6 +33,8 @@ export interface CollectionProps extends Filter {
   readonly namespace?: string;
   /** Asks the server for no more than each object's metadata. */
   readonly metadataOnly?: boolean;
+  /** A list keeps integers that a double cannot hold, as bigints. */
+  readonly exact?: boolean;
 }
 
 export interface Watcher<T> {
@@ -56,7 +60,6 @@ export function filterQuery({ labelSelector, fieldSelector }: Filter): Record<st
 
 /** The list and watch requests for one set of objects. */
 export class Collection<T extends StoredObject> {
-  readonly timing: ClientTiming;
   private readonly path: string;
   private readonly query: Record<string, string | undefined>;
 
@@ -65,9 +68,12 @@ export class Collection<T extends StoredObject> {
     private readonly kind: Kind,
     private readonly props: CollectionProps,
   ) {
-    this.timing = transport.timing;
     this.path = collectionPath(kind, props.namespace);
     this.query = filterQuery(props);
+  }
+
+  get timing(): ClientTiming {
+    return this.transport.timing;
   }
 
   /**
@@ -80,15 +86,18 @@ export class Collection<T extends StoredObject> {
     for (;;) {
       let page: List<T>;
       try {
-        page = await this.transport.json<List<T>>({
-          path: this.path,
-          query: { ...this.query, limit, continue: next },
-          accept: this.accept('PartialObjectMetadataList'),
-          gzip: true,
-          // A server that ignores the limit must be readable too, so the last try takes what comes.
-          maxBytes: fixedLimit === undefined && limit > 1 ? maxPageBytes : undefined,
-          signal,
-        });
+        page = await this.transport.json<List<T>>(
+          {
+            path: this.path,
+            query: { ...this.query, limit, continue: next },
+            accept: this.accept('PartialObjectMetadataList'),
+            gzip: true,
+            // A server that ignores the limit must be readable too, so the last try takes what comes.
+            maxBytes: fixedLimit === undefined && limit > 1 ? maxPageBytes : undefined,
+            signal,
+          },
+          this.props.exact,
+        );
       } catch (error) {
         if (!(error instanceof TooLargeError)) throw error;
         limit = Math.ceil(limit / 10);
@@ -98,6 +107,7 @@ export class Collection<T extends StoredObject> {
       yield {
         items: (items ?? []).map((item) => this.typed(item)),
         resourceVersion: metadata.resourceVersion,
+        ...(next && { more: true }),
       };
       if (!(next = metadata.continue)) return;
       // A few large objects must not make a long list go by fives.

@@ -1,6 +1,7 @@
 import type { Scale } from 'kubernetes-types/autoscaling/v1.js';
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
 import { resourceName, type Input, type Kind, type Stored } from '../kube/kind.js';
+import { stringify } from '../util/exact-json.js';
 import type { Frozen } from '../util/frozen.js';
 import { escapeForGo } from '../util/go-yaml.js';
 import { wait } from '../util/wait.js';
@@ -116,11 +117,12 @@ export class Resource<K extends Kind> {
     private readonly kind: K,
     private readonly namespace: string,
     private readonly fieldManager: string,
+    private readonly exact = false,
   ) {}
 
   /** Rejects with NotFound when there is none. */
   async get(name: string, { signal }: CallOptions = {}): Promise<Stored<K>> {
-    return this.transport.json({ path: objectPath(this.kind, this.namespace, name), signal });
+    return this.transport.json({ path: objectPath(this.kind, this.namespace, name), signal }, this.exact);
   }
 
   /** Like `get`, but undefined when there is none. */
@@ -228,7 +230,7 @@ export class Resource<K extends Kind> {
 
   /** The `scale` subresource, of any kind that has one. */
   async getScale(name: string, { signal }: CallOptions = {}): Promise<Scale> {
-    return this.transport.json({ path: this.pathOf({ name }, 'scale'), signal });
+    return this.transport.json({ path: this.pathOf({ name }, 'scale'), signal }, this.exact);
   }
 
   /** Sets the number of replicas. It needs no right to the object itself. */
@@ -274,7 +276,10 @@ export class Resource<K extends Kind> {
     const { signal, dryRun, gracePeriodSeconds, preconditions } = options;
     const deleteOptions = { gracePeriodSeconds, preconditions, dryRun: dryRun ? ['All'] : undefined };
     const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name }, deleteOptions };
-    await this.transport.json({ method: 'POST', path: `${this.podPath(name)}/eviction`, body, signal });
+    await this.transport.json(
+      { method: 'POST', path: `${this.podPath(name)}/eviction`, body, signal },
+      this.exact,
+    );
   }
 
   private podPath(name: string): string {
@@ -285,7 +290,7 @@ export class Resource<K extends Kind> {
 
   private collection(options: ListOptions): Collection<Stored<K>> {
     const namespace = options.allNamespaces ? undefined : this.namespace;
-    return new Collection(this.transport, this.kind, { ...options, namespace });
+    return new Collection(this.transport, this.kind, { ...options, namespace, exact: this.exact });
   }
 
   private pathOf({ name, namespace = this.namespace }: ObjectMeta, subresource?: string): string {
@@ -304,20 +309,20 @@ export class Resource<K extends Kind> {
       fieldManager,
       dryRun: dryRun ? 'All' : undefined,
     };
-    return this.transport.json({ ...request, query, signal });
+    return this.transport.json({ ...request, query, signal }, this.exact);
   }
 
   private remove(request: ApiRequest, { signal, dryRun, ...options }: DeleteOptions): Promise<Stored<K>> {
     // The server's own default orphans the Pods of a Job.
     const propagationPolicy = options.propagationPolicy ?? 'Background';
     const body = { ...options, propagationPolicy, dryRun: dryRun ? ['All'] : undefined };
-    return this.transport.json({ ...request, method: 'DELETE', body, signal });
+    return this.transport.json({ ...request, method: 'DELETE', body, signal }, this.exact);
   }
 }
 
 /** The server reads an apply as YAML, which refuses or folds some characters that JSON leaves bare. */
-export function applyBody(object: object | string): string {
-  return escapeForGo(typeof object === 'string' ? object : JSON.stringify(object));
+function applyBody(object: object): string {
+  return escapeForGo(stringify(object));
 }
 
 /** Runs `attempt` again, up to eight times in all, while it fails as a Conflict. It should read, then write. */

@@ -1,6 +1,7 @@
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { Pool, ProxyAgent, type Dispatcher } from 'undici';
 import { messageOf } from '../util/errors.js';
+import { parse, stringify } from '../util/exact-json.js';
 import { unlessAborted, wait } from '../util/wait.js';
 import { lineBody, wholeBody, type Body } from './body.js';
 import type { ClusterConfig } from './config.js';
@@ -93,10 +94,11 @@ export class Transport {
     this.timing = { ...clientTiming, ...hooks.timing };
   }
 
-  async json<T>(request: ApiRequest): Promise<T> {
+  /** `exact` keeps integers that a double cannot hold, as bigints. */
+  async json<T>(request: ApiRequest, exact = false): Promise<T> {
     const { text } = await this.send(request);
     try {
-      return JSON.parse(text) as T;
+      return exact ? parse<T>(text) : (JSON.parse(text) as T);
     } catch {
       // The parser's message quotes the text, which may be a Secret's.
       const where = `${request.method ?? 'GET'} ${this.config.server.origin}${request.path}`;
@@ -210,7 +212,7 @@ export class Transport {
     const { server } = this.config;
     const { guard, onResponse, userAgent = 'opkit' } = this.hooks;
     this.checkOpen(signal);
-    const payload = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
+    const payload = body === undefined || typeof body === 'string' ? body : stringify(body);
     const path = server.pathname.replace(/\/$/, '') + request.path + queryString(request.query);
 
     const { onLine, upgrade } = stream ?? {};

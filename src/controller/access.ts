@@ -1,8 +1,19 @@
-import type { Input, Kind, Stored, StoredObject } from '../kube/kind.js';
+import type { ExecOptions, ExecOutput } from '../client/exec.js';
+import type { LogOptions } from '../client/resource.js';
+import {
+  resourceName,
+  type Input,
+  type Kind,
+  type Live,
+  type Stored,
+  type StoredObject,
+} from '../kube/kind.js';
 import { formatSelector, compileSelector, type Selector } from '../kube/selector.js';
 import type { Frozen } from '../util/frozen.js';
+import type { Connection } from './connection.js';
 
-export type Verb = 'read' | 'create' | 'patch' | 'delete';
+/** The last three are for Pods. */
+export type Verb = 'read' | 'create' | 'patch' | 'delete' | 'status' | 'scale' | 'logs' | 'exec' | 'evict';
 
 /** What a controller may do with one kind. Its RBAC and the type of its handle both come from this. */
 export interface Access<K extends Kind = Kind, V extends Verb = Verb> {
@@ -12,20 +23,29 @@ export interface Access<K extends Kind = Kind, V extends Verb = Verb> {
   readonly selector?: string;
   /** Reads and caches only the objects with these labels. Use it for kinds as numerous as Pods. */
   matching(selector: Selector): Access<K, V>;
+  /** @internal */
+  readonly pick?: (object: Live) => unknown;
+  /** A change to an object that was read brings a pass only if it changes what `pick` gives. */
+  changes(pick: (object: Frozen<Stored<K>>) => unknown): Access<K, V>;
 }
 
 /** Declares access to `kind`, for a controller's `uses`. */
 export function access<K extends Kind, V extends Verb>(kind: K, ...verbs: [V, ...V[]]): Access<K, V> {
-  const declared: Access<K, V> = {
+  const forPods = verbs.find((verb) => ['logs', 'exec', 'evict'].includes(verb));
+  if (forPods && resourceName(kind) !== 'pods')
+    throw new Error(`access: '${forPods}' is for Pods, not for ${kind.kind}`);
+  const narrowed = (to: Pick<Access, 'selector' | 'pick'>): Access<K, V> => ({
     kind,
     verbs,
+    ...to,
     matching(selector) {
       // A typing mistake should fail here, at synth, and not in the cluster.
       compileSelector(selector);
-      return { ...declared, selector: formatSelector(selector) };
+      return narrowed({ ...to, selector: formatSelector(selector) });
     },
-  };
-  return declared;
+    changes: (pick) => narrowed({ ...to, pick: pick as Access['pick'] }),
+  });
+  return narrowed({});
 }
 
 export interface ListFilter<T> {
@@ -42,12 +62,17 @@ export interface ListFilter<T> {
 interface Reader<T> {
   /** From the cache. `namespace` defaults to the resource's own. */
   get(name: string, namespace?: string): T | undefined;
-  /** Empty when the kind is not installed, whereas `get` then ends the pass with the reason KindMissing. */
+  /**
+   * While the kind is not served, `get` ends the pass with the reason KindMissing. This gives what was last seen, if
+   * anything, and the pass then deletes nothing, unless it has first asked `installed`.
+   */
   list(filter?: ListFilter<T>): T[];
+  /** Whether the cluster serves the kind. The pass runs again when that changes. */
+  installed(): boolean;
 }
 
 /** Only the metadata of Secrets is cached, so `get` asks the server and `list` gives no data. */
-interface SecretReader<T> extends Pick<Reader<Frozen<StoredObject>>, 'list'> {
+interface SecretReader<T> extends Pick<Reader<Frozen<StoredObject>>, 'list' | 'installed'> {
   get(name: string, namespace?: string): Promise<T | undefined>;
 }
 
@@ -69,6 +94,34 @@ interface Deleter {
   delete(object: Frozen<StoredObject>): Promise<void>;
 }
 
+interface StatusEditor<K extends Kind> {
+  /** Like `edit`, for `status` alone. */
+  editStatus(object: Frozen<Stored<K>>, change: (draft: Stored<K>) => unknown): Promise<Frozen<Stored<K>>>;
+}
+
+interface Scaler {
+  /** Sets the replicas through the scale subresource. If someone else has written meanwhile, the pass runs again. */
+  scale(object: Frozen<StoredObject>, replicas: number): Promise<void>;
+}
+
+interface LogReader {
+  logs(pod: Frozen<StoredObject>, options?: Omit<LogOptions, 'signal'>): Promise<string>;
+}
+
+interface Executor {
+  /** Rejects with an ExecError if the command exits with anything but 0. A preview cannot call it. */
+  exec(
+    pod: Frozen<StoredObject>,
+    command: readonly string[],
+    options?: Omit<ExecOptions, 'signal'>,
+  ): Promise<ExecOutput>;
+}
+
+interface Evicter {
+  /** False when a disruption budget forbids it for now. */
+  evict(pod: Frozen<StoredObject>): Promise<boolean>;
+}
+
 type IsSecret<K extends Kind> = string extends keyof Stored<K>
   ? false
   : 'stringData' extends keyof Stored<K>
@@ -82,10 +135,19 @@ type ReaderOf<K extends Kind> =
 export type Handle<K extends Kind, V extends Verb> = ('read' extends V ? ReaderOf<K> : unknown) &
   ('create' extends V ? Creator<K> : unknown) &
   ('patch' extends V ? Editor<K> : unknown) &
-  ('delete' extends V ? Deleter : unknown);
+  ('delete' extends V ? Deleter : unknown) &
+  ('status' extends V ? StatusEditor<K> : unknown) &
+  ('scale' extends V ? Scaler : unknown) &
+  ('logs' extends V ? LogReader : unknown) &
+  ('exec' extends V ? Executor : unknown) &
+  ('evict' extends V ? Evicter : unknown);
 
-export type Uses = Readonly<Record<string, Access>>;
+export type Uses = Readonly<Record<string, Access | Connection>>;
 
 export type Handles<U extends Uses> = {
-  readonly [Name in keyof U]: Handle<U[Name]['kind'], U[Name]['verbs'][number]>;
+  readonly [Name in keyof U]: U[Name] extends Access
+    ? Handle<U[Name]['kind'], U[Name]['verbs'][number]>
+    : U[Name] extends Connection<infer Opened>
+      ? Opened
+      : never;
 };

@@ -1,9 +1,13 @@
-import type { Construct } from 'constructs';
+import type { Construct, IConstruct } from 'constructs';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
+import type { ApiRequest } from '../client/transport.js';
+import { isCustomKind } from '../kind/define.js';
 import { isSecret } from '../kube/groups.js';
-import type { Kind, Rollout, Stored } from '../kube/kind.js';
+import type { Kind, Live, Rollout, Stored } from '../kube/kind.js';
+import { compileSelector, type Selector } from '../kube/selector.js';
 import type { Frozen } from '../util/frozen.js';
-import type { Handles, Uses } from './access.js';
+import type { Access, Handles, Uses } from './access.js';
+import type { Connection } from './connection.js';
 import type { Outcome } from './outcome.js';
 
 /** A condition as a controller states it. The runtime adds the time and the generation. */
@@ -27,13 +31,41 @@ type LogMethod = ((message: string) => void) & ((fields: object, message: string
 /** Each line carries the controller, the object and the id of the pass. */
 export type Log = Readonly<Record<'debug' | 'info' | 'warn' | 'error', LogMethod>>;
 
+/** Where a cron schedule stands. */
+export interface Scheduled {
+  /** A time has come that no pass has dealt with yet. It stays true until one succeeds. */
+  readonly due: boolean;
+  /** The latest time that has come since the resource was created. */
+  readonly last?: Date;
+  readonly next: Date;
+}
+
 /** One run of a controller on one resource. */
-export interface Pass<Owned extends Kind = Kind> {
+export interface Pass<Owned extends Kind = Kind, Status = object> {
   readonly log: Log;
   /** Aborts when the pass runs out of time or the operator must stop. No write gets through after that. */
   readonly signal: AbortSignal;
-  /** One of this resource's children as it is in the cluster. */
+  /** True under `opkit render` and `plan`, where nothing may really change. */
+  readonly preview: boolean;
+  /** One of this resource's children as it is in the cluster, also one that is about to be adopted. */
   child<K extends Owned>(kind: K, name: string, namespace?: string): Frozen<Stored<K>> | undefined;
+  /**
+   * A value that is made once: the one under `key` in the child Secret `secret`, or else a new one, of 48 hex digits
+   * unless `make` gives it. Render it under that key.
+   */
+  generated(
+    secret: string,
+    key: string,
+    options?: { readonly namespace?: string; readonly make?: () => string },
+  ): string;
+  /** In `render`: the children in each step are written only once those in the step before are ready. */
+  order(...steps: (IConstruct | readonly IConstruct[])[]): void;
+  /** Asks for a pass at each time of a five-field cron schedule, also one that falls in a restart. */
+  schedule(cron: string, timeZone?: string): Scheduled;
+  /** Writes these fields and conditions now, for a pass that takes long. `Ready` stays as it is. */
+  writeStatus(status: Status): Promise<void>;
+  /** Any other call to the API server that answers in JSON. Give the controller its right in `rules`. */
+  request<T = unknown>(request: Omit<ApiRequest, 'signal'>): Promise<T>;
   /** Records an Event on the resource. Repeats are counted, not listed. */
   event(type: 'Normal' | 'Warning', reason: string, message: string): void;
   /** Asks for another pass in this many milliseconds, even if nothing changes. */
@@ -63,55 +95,82 @@ export interface Report<K extends Kind, Owned extends Kind = Kind>
 type Maybe<T> = T | Promise<T>;
 type Self<K extends Kind> = Frozen<Stored<K>>;
 
-interface CommonProps<K extends Kind, U extends Uses, Owned extends Kind> {
+export interface ControllerProps<K extends Kind, U extends Uses, Owned extends Kind> {
   /** Names it in logs, metrics and `--controllers`. @default - the kind, in lower case */
   readonly name?: string;
   /** Keep it once released: the server knows the children's fields by it. @default - the operator's name */
   readonly fieldManager?: string;
-  /** The other objects that it works with. Each becomes a handle of the same name. */
+  /** The other kinds and the connections that it works with. Each becomes a handle of the same name. */
   readonly uses?: U;
-  /** A pass that takes longer is abandoned and retried. @default 120000 */
+  /** More rights, for `pass.request`. @default [] */
+  readonly rules?: readonly Frozen<PolicyRule>[];
+  /** After this a pass can write no more. It is retried once it has returned, or after ten times this. @default 120000 */
   readonly timeoutMs?: number;
+  /** For a kind that `defineKind` did not make: this controller is the one that writes its status. @default false */
+  readonly writesStatus?: boolean;
+  /** `reconcile` changes nothing but through its handles, so a preview may run it as a dry run. @default false */
+  readonly preview?: boolean;
+  /** Metrics with a value for each resource, by name. They are labelled `controller`, `namespace` and `name`. */
+  readonly gauges?: Readonly<
+    Record<string, { readonly help: string; value(self: Self<K>): number | undefined }>
+  >;
   /** Cleans up before the resource goes. Declaring it adds a finalizer; return `waiting()` to hold on. */
-  finalize?(self: Self<K>, uses: Handles<U>, pass: Pass<Owned>): Maybe<Outcome<StatusOf<K>> | void>;
+  finalize?(
+    self: Self<K>,
+    uses: Handles<U>,
+    pass: Pass<Owned, StatusOf<K>>,
+  ): Maybe<Outcome<StatusOf<K>> | void>;
   /**
    * Has the last word on status, after the children are applied and also when the pass was refused. A `Ready`
    * condition in its result counts unless it says True: only the runtime can vouch for that.
    */
   status?(self: Self<K>, report: Report<K, Owned>, uses: Handles<U>): StatusOf<K>;
-}
-
-export interface DeclarativeProps<K extends Kind, U extends Uses, Owned extends Kind> extends CommonProps<
-  K,
-  U,
-  Owned
-> {
   /** Every kind that `render` may produce. */
-  readonly owns: readonly Owned[];
+  readonly owns?: readonly Owned[];
   /** The rules in the Roles that it renders. The operator gets them too, as it can grant only what it holds. */
   readonly grants?: readonly Frozen<PolicyRule>[];
+  /**
+   * Looks at the Pods of its workloads, to say why one is not ready and to replace one that holds up a StatefulSet.
+   * True caches the status of every Pod, and a selector of just those. @default false
+   */
+  readonly pods?: boolean | Selector;
+  /** Whether to take over `object`, which has a child's name and is not this resource's. @default - no */
+  adopt?(object: Frozen<Stored<Owned>>, self: Self<K>): boolean;
   /** Adds the children to `scope`, and may return status. The runtime applies them and prunes the rest. */
-  render(
+  render?(
     scope: Construct,
     self: Self<K>,
     uses: Handles<U>,
-    pass: Pass<Owned>,
+    pass: Pass<Owned, StatusOf<K>>,
   ): Maybe<StatusOf<K> | Outcome<StatusOf<K>> | void>;
-  readonly reconcile?: never;
+  /** Acts through its handles. Beside `render` it runs once every child is written, ready or not, and has the later word. */
+  reconcile?(
+    self: Self<K>,
+    uses: Handles<U>,
+    pass: Pass<Owned, StatusOf<K>>,
+  ): Maybe<Outcome<StatusOf<K>> | void>;
 }
 
-export interface ImperativeProps<K extends Kind, U extends Uses> extends CommonProps<K, U, never> {
-  /** Does the work through its handles. Returning nothing means `ready()`. */
-  reconcile(self: Self<K>, uses: Handles<U>, pass: Pass<never>): Maybe<Outcome<StatusOf<K>> | void>;
-  readonly owns?: never;
-  readonly grants?: never;
-  readonly render?: never;
-}
+/** It needs `render` with `owns`, or `reconcile`, or all three. */
+type Functions =
+  | { readonly render: unknown; readonly owns: unknown }
+  | ({ readonly reconcile: unknown } & Partial<
+      Record<'render' | 'owns' | 'grants' | 'pods' | 'adopt', never>
+    >);
 
 /** A controller's declaration with its types erased: how the runtime sees it. */
 export interface Definition {
   readonly fieldManager?: string;
-  readonly uses: Uses;
+  readonly uses: Readonly<Record<string, Access>>;
+  readonly connections: Readonly<Record<string, Connection>>;
+  readonly rules: readonly Frozen<PolicyRule>[];
+  readonly writesStatus: boolean;
+  readonly preview?: boolean;
+  readonly pods?: boolean | Selector;
+  readonly gauges?: Readonly<
+    Record<string, { readonly help: string; value(self: Live): number | undefined }>
+  >;
+  readonly adopt?: (object: Live, self: Live) => boolean;
   readonly owns: readonly Kind[];
   readonly grants: readonly Frozen<PolicyRule>[];
   readonly timeoutMs: number;
@@ -133,18 +192,19 @@ export interface Controller<K extends Kind = Kind> {
   readonly definition: Definition;
 }
 
-/** Declares how resources of `kind` are kept in sync: by `render`, or by `reconcile`. */
+/** Declares how resources of `kind` are kept in sync: by `render`, by `reconcile`, or by one and then the other. */
 export function defineController<
   K extends Kind,
   U extends Uses = Record<never, never>,
   Owned extends Kind = never,
->(kind: K, props: DeclarativeProps<K, U, Owned> | ImperativeProps<K, U>): Controller<K> {
+>(kind: K, props: ControllerProps<K, U, Owned> & Functions): Controller<K> {
   const { name = kind.kind.toLowerCase(), owns = [], uses = {}, grants = [], timeoutMs = 120_000 } = props;
   const fail = (problem: string): never => {
     throw new Error(`Controller ${name}: ${problem}`);
   };
   if (!/^[a-z0-9][-a-z0-9_.]{0,62}$/.test(name)) fail('its name must be lower-case letters, digits and "-"');
-  if (!props.render === !props.reconcile) fail('give it either render or reconcile');
+  if (!props.render && !props.reconcile) fail('give it render, reconcile or both');
+  if (props.pods && props.pods !== true) compileSelector(props.pods);
   if (!(timeoutMs > 0 && timeoutMs < 2 ** 31)) fail(`timeoutMs is ${timeoutMs}; use 1 to ${2 ** 31 - 1}`);
   if (isSecret(kind)) fail('it would cache the data of every Secret; read Secrets through "uses" instead');
   for (const child of owns) {
@@ -152,9 +212,22 @@ export function defineController<
       fail(`a namespaced ${kind.kind} cannot own a cluster-scoped ${child.kind}; create it through "uses"`);
     }
   }
+  if (props.rules?.some(({ nonResourceURLs }) => nonResourceURLs?.length))
+    fail('rules may not hold nonResourceURLs; give those in a ClusterRole of your own');
   for (const { apiGroups = [], resources = [], verbs } of grants) {
     const banned = [...apiGroups, ...resources, ...verbs].find((word) => /\*|^escalate$|^bind$/.test(word));
     if (banned) fail(`grants may not hold "${banned}"; list the groups, resources and verbs that are needed`);
   }
-  return { name, kind, definition: { ...props, owns, uses, grants, timeoutMs } as unknown as Definition };
+  const entries = Object.entries<Access | Connection>(uses);
+  const definition = {
+    ...props,
+    owns,
+    uses: Object.fromEntries(entries.filter(([, used]) => 'verbs' in used)),
+    connections: Object.fromEntries(entries.filter(([, used]) => !('verbs' in used))),
+    grants,
+    rules: props.rules ?? [],
+    writesStatus: isCustomKind(kind) || !!props.writesStatus,
+    timeoutMs,
+  };
+  return { name, kind, definition: definition as unknown as Definition };
 }

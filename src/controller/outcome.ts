@@ -1,4 +1,4 @@
-/** How a pass ended, as made by `ready` and `waiting`. */
+/** How a pass ended, as made by `ready`, `progressing` and `waiting`. */
 export class Outcome<Status = never> {
   /** Keeps a plain status from passing for an outcome. */
   declare private readonly nominal: never;
@@ -9,6 +9,8 @@ export class Outcome<Status = never> {
     readonly reason: string,
     readonly message: string,
     readonly status?: Status,
+    /** @internal */
+    readonly applies = state === 'ready',
   ) {}
 }
 
@@ -23,6 +25,11 @@ export function ready<Status = never>(status?: Status): Outcome<Status> {
  */
 export function waiting<Status = never>(reason: string, message = '', status?: Status): Outcome<Status> {
   return new Outcome('waiting', checkReason(reason), message, status);
+}
+
+/** Like `waiting`, but the children that `render` has added are applied, and `reconcile` runs. */
+export function progressing<Status = never>(reason: string, message = '', status?: Status): Outcome<Status> {
+  return new Outcome('waiting', checkReason(reason), message, status, true);
 }
 
 /**

@@ -1,25 +1,33 @@
+// Whose child an object is, told from its marks. They are stored in users' clusters, so they never change.
 import type { OwnerReference } from 'kubernetes-types/meta/v1.js';
-import { keyOf, resourceName, splitApiVersion, type Kind, type StoredObject } from '../kube/kind.js';
+import { groupKindOf } from '../kube/groups.js';
+import { keyOf, resourceName, splitApiVersion, type Kind, type KubeObject, type Live } from '../kube/kind.js';
+import { digest } from '../util/digest.js';
 import type { Frozen } from '../util/frozen.js';
 
-/** An object as the cache holds it. */
-export type Live = Frozen<StoredObject>;
-
-// These are stored in users' clusters, so they never change.
 /** The label on every child, by which the cache picks them out. Its value is the operator's name. */
 export const operatorLabel = 'opkit.dev/operator';
-/** Two digests of the child as it was last rendered, joined by a dot: of all of it, and of its outline. */
+/**
+ * Two digests: of the resource's kind and name, which outlast a restore where a UID does not, and of the child's own
+ * place, which is wrong on any copy. It is a label because a new annotation gives a Deployment a new generation.
+ */
+export const childLabel = 'opkit.dev/child';
+/** A digest of the child as it was last rendered. In format 1 it covers the owner's UID, and a dot and more follow. */
 export const hashAnnotation = 'opkit.dev/hash';
 /** On a Pod template: a digest of the configuration that it refers to. */
 export const checksumAnnotation = 'opkit.dev/checksum';
 /** "false" on a workload, or on a ConfigMap or Secret, keeps a change of configuration from rolling it. */
 export const rollAnnotation = 'opkit.dev/roll';
-/** "true" makes a child outlive its resource, and "false" lets a volume go with it. */
-export const keepAnnotation = 'opkit.dev/keep';
 /** Stands for the owner reference on a kept child, which the garbage collector must not follow. */
 export const ownerAnnotation = 'opkit.dev/owner';
+/** "true" on an object lets the resource that renders a child of its name take it over. */
+export const adoptAnnotation = 'opkit.dev/adopt';
+/** "ignore" leaves a child out of its resource's Ready condition. */
+export const readyAnnotation = 'opkit.dev/ready';
+/** "true" on a resource stops all work on it. */
+export const pausedAnnotation = 'opkit.dev/paused';
 
-/** The field manager of a child's plain create. With a name of its own, it is not mixed up with an `edit`. */
+/** The field manager under which format 1 created children. */
 export function creatorOf(fieldManager: string): string {
   return `${fieldManager}-create`;
 }
@@ -32,25 +40,72 @@ export function controllerOf(child: Live): Frozen<OwnerReference> | undefined {
   return child.metadata.ownerReferences?.find(({ controller }) => controller);
 }
 
-/** By name and not by UID, so that a resource that is made again finds its data. */
-export function keeperId(kind: Kind, parent: Live): string {
-  return `${resourceName(kind)}/${parent.metadata.name}`;
-}
-
-export function isChildOf(kind: Kind, parent: Live, child: Live): boolean {
-  const owner = controllerOf(child);
-  if (owner) return owner.uid === parent.metadata.uid;
-  return child.metadata.annotations?.[ownerAnnotation] === keeperId(kind, parent);
+function refersTo(kind: Kind, owner: Frozen<OwnerReference>): boolean {
+  return owner.kind === kind.kind && splitApiVersion(owner.apiVersion).group === kind.group;
 }
 
 /** The key of the resource of `kind` that `child` names as its owner. */
 export function parentKey(kind: Kind, child: Live): string | undefined {
   const owner = controllerOf(child);
-  let name: string | undefined;
-  if (!owner) {
-    const [resource, kept] = child.metadata.annotations?.[ownerAnnotation]?.split('/') ?? [];
-    if (resource === resourceName(kind)) name = kept;
-  } else if (owner.kind === kind.kind && splitApiVersion(owner.apiVersion).group === kind.group)
-    name = owner.name;
+  const [resource, keeper] = child.metadata.annotations?.[ownerAnnotation]?.split('/') ?? [];
+  const name =
+    owner && refersTo(kind, owner) ? owner.name : resource === resourceName(kind) ? keeper : undefined;
   return name && keyOf({ name, namespace: kind.namespaced ? child.metadata.namespace : undefined });
+}
+
+/** The part of `childLabel` that stands for the resource. */
+export function familyIn({ metadata }: Live): string | undefined {
+  return metadata.labels?.[childLabel]?.split('-')[0];
+}
+
+/** One resource, as its children's marks name it. */
+export class Parent {
+  /** By name and not by UID, so that a resource that is made again finds its data. */
+  readonly id: string;
+  readonly family: string;
+
+  constructor(
+    private readonly operatorName: string,
+    private readonly kind: Kind,
+    private readonly self: Live,
+  ) {
+    this.id = `${resourceName(kind)}/${self.metadata.name}`;
+    this.family = digest(this.id).slice(0, 24);
+  }
+
+  get reference(): OwnerReference {
+    const { apiVersion, kind, metadata } = this.self;
+    return {
+      apiVersion,
+      kind,
+      name: metadata.name,
+      uid: metadata.uid,
+      controller: true,
+      blockOwnerDeletion: true,
+    };
+  }
+
+  /** The value of `childLabel` for this child. */
+  labelOf(child: Frozen<KubeObject>): string {
+    return `${this.family}-${digest(`${groupKindOf(child)}/${keyOf(child.metadata)}`).slice(0, 16)}`;
+  }
+
+  /** Whether `object` is this resource's, or was before a restore or an orphaning delete. Any one mark will do. */
+  claims(object: Live): boolean {
+    const { annotations, namespace } = object.metadata;
+    if (this.kind.namespaced && namespace !== this.self.metadata.namespace) return false;
+    const owner = controllerOf(object);
+    if (owner && refersTo(this.kind, owner)) return owner.name === this.self.metadata.name;
+    const keeper = annotations?.[ownerAnnotation];
+    if (keeper) return keeper === this.id;
+    if (owner) return false;
+    const family = familyIn(object);
+    // A child of format 1 that has lost its owner says only which operator made it.
+    return family ? family === this.family : this.isOperators(object) && !!annotations?.[hashAnnotation];
+  }
+
+  /** Whether this operator has made it, for whichever resource. */
+  isOperators({ metadata }: Live): boolean {
+    return metadata.labels?.[operatorLabel] === this.operatorName;
+  }
 }

@@ -1,7 +1,6 @@
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
-import { isCustomKind } from '../kind/define.js';
-import { Event } from '../kube/built-in.js';
-import type { Kind } from '../kube/kind.js';
+import { Event, PersistentVolumeClaim, Pod, StatefulSet, StorageClass } from '../kube/built-in.js';
+import { resourceName, type Kind } from '../kube/kind.js';
 import type { Frozen } from '../util/frozen.js';
 import type { Verb } from './access.js';
 import type { Controller } from './define.js';
@@ -17,11 +16,24 @@ export interface Right {
 }
 
 const read = ['get', 'list', 'watch'];
-const apiVerbs: Record<Verb, string[]> = {
-  read,
-  create: ['create'],
-  patch: ['get', 'patch'],
-  delete: ['delete'],
+/** For each verb of `access`: the subresource, and the API's verbs on it. */
+const apiVerbs: Record<Verb, [string, string[]][]> = {
+  read: [['', read]],
+  create: [['', ['create']]],
+  patch: [['', ['get', 'patch']]],
+  delete: [['', ['delete']]],
+  status: [
+    ['', ['get']],
+    ['/status', ['patch']],
+  ],
+  scale: [
+    ['', ['get']],
+    ['/scale', ['patch']],
+  ],
+  logs: [['/log', ['get']]],
+  // Which of the two a WebSocket needs depends on the server's version.
+  exec: [['/exec', ['create', 'get']]],
+  evict: [['/eviction', ['create']]],
 };
 
 /** Exactly what the runtime needs in order to run `controller`. */
@@ -32,20 +44,30 @@ export function rightsOf({ kind, definition }: Controller): Right[] {
     verbs,
     namespaced,
   });
-  const { owns, uses, grants, finalize } = definition;
+  const { owns, uses, grants, rules, pods, writesStatus } = definition;
+  const ownsAny = (other: Kind): boolean => owns.some((each) => resourceName(each) === resourceName(other));
   return [
-    on(kind, finalize ? [...read, 'patch'] : read),
-    ...(isCustomKind(kind) ? [on(kind, ['update'], '/status')] : []),
+    // To record the end of a Job or a schedule, and to remove a finalizer, be it one that an earlier release added.
+    on(kind, [...read, 'patch']),
+    ...(writesStatus ? [on(kind, ['update'], '/status')] : []),
     // Where owner references are policed, as on OpenShift, one that blocks deletion needs this.
     ...(owns.length > 0 ? [on(kind, ['update'], '/finalizers')] : []),
     ...owns.map((child) => on(child, [...read, 'create', 'patch', 'delete'])),
-    ...Object.values(uses).map((used) =>
-      on(
-        used.kind,
-        used.verbs.flatMap((verb) => apiVerbs[verb]),
-      ),
+    // To see that a claim only waits for a Pod. That is not worth a ClusterRole to an operator that has none.
+    ...(ownsAny(PersistentVolumeClaim)
+      ? [{ ...on(StorageClass, ['get']), namespaced: kind.namespaced }]
+      : []),
+    ...(pods
+      ? [on(Pod, ownsAny(StatefulSet) ? [...read, 'delete'] : read), on(Event, ['list', 'watch'])]
+      : []),
+    ...Object.values(uses).flatMap((used) =>
+      used.verbs
+        .flatMap((verb) => apiVerbs[verb])
+        .map(([subresource, verbs]) => on(used.kind, verbs, subresource)),
     ),
     ...grants.flatMap((rule) => rightsIn(rule, kind.namespaced)),
+    // Whether its resources are in a namespace is not known, and a ClusterRole serves either way.
+    ...rules.flatMap((rule) => rightsIn(rule, false)),
     // Events about a cluster-scoped object go to the namespace "default".
     { ...on(Event, ['create', 'patch']), namespaced: kind.namespaced },
   ];

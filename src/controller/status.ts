@@ -1,5 +1,5 @@
 import { isRecord } from '../util/json.js';
-import { clip } from '../util/text.js';
+import { clipMiddle } from '../util/text.js';
 import type { ConditionInput, Verdict } from './define.js';
 
 export interface Condition extends ConditionInput {
@@ -10,6 +10,8 @@ export interface Condition extends ConditionInput {
 export interface Status {
   readonly observedGeneration?: number;
   readonly conditions?: readonly Condition[];
+  /** The kinds of which the resource has children, as `Deployment.apps`. */
+  readonly childKinds?: readonly string[];
 }
 
 const maxMessage = 2000;
@@ -24,6 +26,29 @@ export function readyCondition(status: Status | undefined): Condition | undefine
   return conditionsOf(status).find(({ type }) => type === 'Ready');
 }
 
+/** `status` with its condition of `type` set, or removed. `unless` removes only one that has that reason. */
+export function withCondition(
+  status: Status,
+  type: string,
+  stated: Omit<ConditionInput, 'type'> | { readonly unless?: string },
+  observedGeneration: number | undefined,
+): Status {
+  const conditions = new Map(conditionsOf(status).map((condition) => [condition.type, condition]));
+  const before = conditions.get(type);
+  if ('status' in stated) {
+    conditions.set(type, {
+      type,
+      status: stated.status,
+      reason: stated.reason,
+      message: clipMiddle(stated.message ?? '', maxMessage),
+      lastTransitionTime: (before?.status === stated.status && before.lastTransitionTime) || timestamp(),
+      observedGeneration,
+    });
+  } else if (before && (stated.unless ?? before.reason) === before.reason) conditions.delete(type);
+  else return status;
+  return { ...status, conditions: [...conditions.values()] };
+}
+
 /**
  * The status after a pass. `given` replaces the stored fields, if there is one. Conditions are merged by type,
  * since others may keep theirs in the same list.
@@ -34,26 +59,29 @@ export function nextStatus(
   { state, reason, message }: Verdict,
   observedGeneration: number | undefined,
 ): Status {
-  const conditions = new Map(conditionsOf(stored).map((condition) => [condition.type, condition]));
-  // An author may say why it is not ready, but not overrule a failure. One with a time was copied from `stored`.
-  const own = readyCondition(given);
-  const ready: ConditionInput =
-    own && own.status !== 'True' && !own.lastTransitionTime
-      ? own
-      : { type: 'Ready', status: state === 'ready' ? 'True' : 'False', reason, message };
-  for (const stated of [...(given?.conditions ?? []).filter(({ type }) => type !== 'Ready'), ready]) {
-    const before = conditions.get(stated.type);
-    const since = before?.status === stated.status ? before.lastTransitionTime : undefined;
-    conditions.set(stated.type, {
-      type: stated.type,
-      status: stated.status,
-      reason: stated.reason,
-      message: clip(stated.message ?? '', maxMessage),
-      lastTransitionTime: since ?? timestamp(),
-      observedGeneration,
-    });
-  }
-  return { ...(given ?? stored), observedGeneration, conditions: [...conditions.values()] };
+  let status: Status = { ...(given ?? stored), observedGeneration, conditions: conditionsOf(stored) };
+  const set = (type: string, stated: Parameters<typeof withCondition>[2]): void =>
+    void (status = withCondition(status, type, stated, observedGeneration));
+  // One with a time was copied from `stored`.
+  const own = (type: string): Condition | undefined =>
+    conditionsOf(given).findLast((each) => each.type === type && !each.lastTransitionTime);
+
+  const others = new Map(given?.conditions?.map((condition) => [condition.type, condition]));
+  for (const [type, stated] of others) if (!['Ready', 'Stalled', 'Paused'].includes(type)) set(type, stated);
+  // An author may say why it is not ready, but not overrule a failure.
+  const stated = own('Ready');
+  const ready =
+    stated && stated.status !== 'True'
+      ? stated
+      : ({ status: state === 'ready' ? 'True' : 'False', reason, message } as const);
+  set('Ready', ready);
+  // For kstatus, and so for Flux: waiting will not mend it.
+  const stalled = state === 'stuck' || state === 'refused' || ready.reason === 'RolloutStuck';
+  const theirs = own('Stalled') ?? (stalled ? { ...ready, status: 'True' } : {});
+  set('Stalled', theirs);
+  const paused = own('Paused');
+  set('Paused', paused ?? { unless: 'Paused' });
+  return status;
 }
 
 /** Now, to the second, as Kubernetes writes it. */

@@ -1,4 +1,5 @@
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
+import type { Frozen } from '../util/frozen.js';
 
 /** Any Kubernetes object, as plain JSON with the API's own field names. */
 export interface KubeObject {
@@ -11,6 +12,9 @@ export interface KubeObject {
 export interface StoredObject extends KubeObject {
   metadata: ObjectMeta & { name: string; uid: string; resourceVersion: string };
 }
+
+/** A stored object as the runtime holds it. */
+export type Live = Frozen<StoredObject>;
 
 /** How far an object is from what its spec asks. `stuck` will not mend by waiting. */
 export interface Rollout {
@@ -51,7 +55,7 @@ export interface ExternalKindProps<Body> {
   readonly plural: string;
   /** @default 'Namespaced' */
   readonly scope?: 'Namespaced' | 'Cluster';
-  /** @default - ready once `status.observedGeneration` is current and any `Ready` condition is true */
+  /** @default - as kstatus does: by `observedGeneration` and the conditions `Stalled`, `Reconciling` and `Ready` */
   readonly rollout?: (object: StoredObject & Body) => Rollout;
 }
 

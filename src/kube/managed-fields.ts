@@ -1,20 +1,89 @@
+// The server's record of who has set which fields: `metadata.managedFields`.
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
-import { isRecord } from '../util/json.js';
+import { parse } from '../util/exact-json.js';
+import { dig, type Json } from '../util/json.js';
 
-/** Every field that is in either of two `fieldsV1` records. */
-export function unionOfFields(a: unknown, b: unknown): Record<string, unknown> {
-  const all = { ...(a as Record<string, unknown>) };
-  for (const [key, value] of Object.entries(isRecord(b) ? b : {})) all[key] = unionOfFields(all[key], value);
-  // An empty set owns the field itself. Beside children, that is written ".".
-  const leaf = [a, b].some((each) => isRecord(each) && Object.keys(each).length === 0);
-  return leaf && Object.keys(all).length > 0 ? { ...all, '.': {} } : all;
+/**
+ * A `fieldsV1` set. A member is `f:NAME` for a field, `k:KEY` or `v:VALUE` for a list's item, and `.` for the
+ * value itself. A set with no members stands for a value that is owned as a whole.
+ */
+export interface Fields {
+  readonly [member: string]: Fields | undefined;
 }
 
-/** One entry in place of `joined`, as if `manager` had applied it all: its next apply removes what it omits. */
-export function asApplied(joined: readonly ManagedFieldsEntry[], manager: string): ManagedFieldsEntry {
-  // Field paths of different API versions cannot be joined; the next apply claims those that it sets.
-  const fieldsV1 = joined
-    .filter(({ apiVersion }) => apiVersion === joined[0]?.apiVersion)
-    .reduce<object | undefined>((all, entry) => unionOfFields(all, entry.fieldsV1), undefined);
-  return { ...joined[0], manager, operation: 'Apply', fieldsV1 };
+/** The members that lead to one field or item. */
+export type FieldPath = readonly string[];
+
+export function fieldsOf(entry: ManagedFieldsEntry | undefined): Fields | undefined {
+  return entry?.fieldsV1 as Fields | undefined;
+}
+
+export function isApplyBy(entry: ManagedFieldsEntry, manager: string): boolean {
+  return entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;
+}
+
+export function membersOf(fields: Fields | undefined): string[] {
+  return Object.keys(fields ?? {}).filter((member) => member !== '.');
+}
+
+export function fieldsAt(fields: Fields | undefined, path: FieldPath): Fields | undefined {
+  return path.reduce((inner, member) => inner?.[member], fields);
+}
+
+/** What each of `sets` has under `member`, for those that have it. */
+export function descend(sets: readonly Fields[], member: string): Fields[] {
+  return sets.map((set) => set[member]).filter((set) => set !== undefined);
+}
+
+/** Every path in the set, each starting with `prefix`. */
+export function pathsOf(fields: Fields | undefined, prefix: FieldPath = []): FieldPath[] {
+  if (!fields) return [];
+  const members = membersOf(fields);
+  const own = prefix.length > 0 && (members.length === 0 || fields['.']) ? [prefix] : [];
+  return own.concat(members.flatMap((member) => pathsOf(fields[member], [...prefix, member])));
+}
+
+/** The reverse of `pathsOf`. */
+export function toFields(paths: readonly FieldPath[]): Fields {
+  const root: Record<string, object> = {};
+  const ends = paths.map((path) => path.reduce((set, member) => (set[member] ??= {}) as typeof root, root));
+  for (const end of ends) if (Object.keys(end).length > 0) end['.'] = {};
+  return root as Fields;
+}
+
+/** `.spec.ports[port=80].name`, as the server writes it in a conflict. */
+export function describePath(path: FieldPath): string {
+  const item = (member: string): string =>
+    member.startsWith('k:')
+      ? idOf(member)
+          .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+          .join()
+      : `=${member.slice(2)}`;
+  return path
+    .map((member) => (member.startsWith('f:') ? `.${member.slice(2)}` : `[${item(member)}]`))
+    .join('');
+}
+
+/** The fields that make up the key of a `k:` member. */
+export function idOf(member: string): [string, unknown][] {
+  return Object.entries(parse<Json>(member.slice(2)));
+}
+
+/** A test for the list item that `member` stands for. */
+export function itemTest(member: string): (item: unknown) => boolean {
+  if (member.startsWith('v:')) {
+    const value = parse(member.slice(2));
+    return (item) => item === value;
+  }
+  if (!member.startsWith('k:')) return () => false;
+  const id = idOf(member);
+  // A key may include a default that was not written, such as a port's protocol.
+  return (item) =>
+    id.every(([name, value]) => (dig(item, name) ?? (name === 'protocol' ? 'TCP' : value)) === value);
+}
+
+/** What `member` stands for in `value`. */
+export function valueAt(value: unknown, member: string): unknown {
+  if (member.startsWith('f:')) return dig(value, member.slice(2));
+  return Array.isArray(value) ? value.find(itemTest(member)) : undefined;
 }

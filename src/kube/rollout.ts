@@ -1,6 +1,8 @@
 import type { Frozen } from '../util/frozen.js';
 import * as builtIn from './built-in.js';
+import { isBuiltInGroup } from './groups.js';
 import { resourceName, type Kind, type Rollout, type Stored, type StoredObject } from './kind.js';
+import { troubleOf } from './pod-trouble.js';
 
 interface Condition {
   readonly type: string;
@@ -24,6 +26,12 @@ const stuck = ({ message, reason }: Partial<Condition>): Rollout => ({
   state: 'stuck',
   message: message || reason,
 });
+
+// Each attempt has a new random name in it.
+const refused = ({ message = '', reason }: Condition): Rollout =>
+  progressing(
+    message.replace(/^pods "[^"]*" is forbidden/, 'a Pod is refused') || (reason ?? 'a Pod is refused'),
+  );
 
 function condition(status: Status | undefined, type: string, value = 'True'): Condition | undefined {
   return status?.conditions?.find((each) => each.type === type && each.status === value);
@@ -49,9 +57,18 @@ const judges = new Map([
   judge(builtIn.Deployment, (object) => {
     if (behind(object)) return unseen;
     const { spec: { replicas = 1 } = {}, status } = object;
-    const failure = condition(status, 'ReplicaFailure') ?? condition(status, 'Progressing', 'False');
-    if (failure) return stuck(failure);
+    // A quota that refuses a Pod often takes it a moment later, when an old one has gone.
+    const refusal = condition(status, 'ReplicaFailure');
+    const halted = condition(status, 'Progressing', 'False');
+    if (halted && halted.reason !== 'ReplicaSetCreateError')
+      return stuck({
+        message: [halted.message || halted.reason, refusal && refused(refusal).message]
+          .filter(Boolean)
+          .join(' '),
+      });
     return (
+      (refusal && refused(refusal)) ??
+      (halted && refused(halted)) ??
       short(status?.updatedReplicas, replicas, 'updated') ??
       surplus(status?.replicas, replicas) ??
       short(status?.availableReplicas, replicas, 'available') ??
@@ -87,23 +104,19 @@ const judges = new Map([
   judge(builtIn.ReplicaSet, (object) => {
     if (behind(object)) return unseen;
     const failure = condition(object.status, 'ReplicaFailure');
-    if (failure) return stuck(failure);
+    if (failure) return refused(failure);
     return short(object.status?.availableReplicas, object.spec?.replicas ?? 1, 'available') ?? ready;
   }),
-  judge(builtIn.Job, ({ status }) => {
+  judge(builtIn.Job, ({ spec, status }) => {
     const failure = condition(status, 'Failed');
     if (failure) return stuck(failure);
-    return condition(status, 'Complete') ? ready : progressing('it has not completed');
+    return condition(status, 'Complete') || spec?.suspend ? ready : progressing('it has not completed');
   }),
   judge(builtIn.Pod, ({ status }) => {
     if (status?.phase === 'Succeeded' || condition(status, 'Ready')) return ready;
-    if (status?.phase === 'Failed') return stuck({ reason: 'it has failed', ...status });
-    const containers = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
-    for (const { name, state } of containers) {
-      const { reason = '' } = state?.waiting ?? {};
-      if (/BackOff|Err|Invalid/.test(reason)) return stuck({ message: `container ${name} is in ${reason}` });
-    }
-    return progressing(condition(status, 'PodScheduled', 'False')?.message ?? 'it is not ready');
+    // Without what a container has printed, which may be secret.
+    const { state, message } = troubleOf(status) ?? progressing('it is not ready');
+    return { state, message };
   }),
   judge(builtIn.PersistentVolumeClaim, ({ status }) => {
     if (status?.phase === 'Lost') return stuck({ message: 'its volume is lost' });
@@ -127,14 +140,19 @@ export function rolloutOf(kind: Kind, object: Frozen<StoredObject>): Rollout {
   if (kind.rollout) return kind.rollout(object as StoredObject);
   const known = judges.get(resourceName(kind));
   if (known) return known(object as never);
-  // A CRD's group always has a dot. The other built-in kinds work as soon as they exist.
-  if (!kind.group.includes('.')) return ready;
+  // The other built-in kinds work as soon as they exist.
+  if (isBuiltInGroup(kind.group)) return ready;
 
+  // The conventions of kstatus.
   const { metadata, status } = object as StoredObject & { status?: Status };
   const conditions: readonly Condition[] = Array.isArray(status?.conditions) ? status.conditions : [];
   const verdict = conditions.find(({ type }) => type === 'Ready');
   const seen = status?.observedGeneration ?? verdict?.observedGeneration;
   if (seen !== undefined && seen < (metadata.generation ?? 0)) return unseen;
+  const busy = condition({ conditions }, 'Reconciling');
+  const stalled = condition({ conditions }, 'Stalled');
+  if (stalled) return stuck(stalled);
+  if (busy) return progressing(busy.message || busy.reason || 'it is being reconciled');
   return !verdict || verdict.status === 'True'
     ? ready
     : progressing(verdict.message || verdict.reason || 'it is not ready');

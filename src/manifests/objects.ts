@@ -1,5 +1,6 @@
 // From documents to checked objects.
 import { describeObject, splitApiVersion, type KubeObject } from '../kube/kind.js';
+import type { Frozen } from '../util/frozen.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import type { ParsedDocument, Path } from './documents.js';
 import { ManifestError, placeOf } from './errors.js';
@@ -80,7 +81,7 @@ function check(object: Json, complain: Complain): void {
 }
 
 /** The same for every version of one object, and different for any other. */
-export function identityOf({ apiVersion, kind, metadata }: KubeObject): string {
+export function identityOf({ apiVersion, kind, metadata }: Frozen<KubeObject>): string {
   return [splitApiVersion(apiVersion).group, kind, metadata.namespace ?? '', metadata.name].join('/');
 }
 

@@ -1,8 +1,7 @@
 import * as kit from 'cdk8s-operator-kit';
 import { markReady, startOperator } from 'cdk8s-operator-kit/testing';
 import { describe, expect, test } from 'vitest';
-import { plan } from '../../cli/preview/plan.js';
-import { Rehearsal } from '../../cli/preview/rehearsal.js';
+import { dryRunClient, plan } from '../../cli/preview/plan.js';
 import { restartOf } from '../../cli/preview/restart.js';
 import { operator } from '../../operators/operator.js';
 import { loadConfig } from '../../src/client/config.js';
@@ -151,12 +150,11 @@ describe('a new build', () => {
   });
 
   test('cannot store anything, even past the code that makes writes dry runs', async () => {
-    const transport = new Rehearsal(loadConfig({ kubeconfig: plane.kubeconfig }));
-    const { send } = Object.getPrototypeOf(Rehearsal.prototype);
+    const client = dryRunClient(loadConfig({ kubeconfig: plane.kubeconfig }));
     const path = `/api/v1/namespaces/${namespace}/configmaps/config`;
     for (const request of [{ method: 'PUT' }, { method: 'DELETE', query: { dryRun: 'All' } }])
-      await expect(send.call(transport, { path, ...request })).rejects.toThrow('A plan may not send');
-    await transport.close();
+      await expect(client.request({ path, ...request } as any)).rejects.toThrow('A plan may not send');
+    await client.close();
   });
 });
 

@@ -1,6 +1,6 @@
 import { ConfigMap, Deployment, PersistentVolumeClaim, Role, Secret, Service } from 'cdk8s-operator-kit';
 import { describe, expect, test } from 'vitest';
-import { Transport, type ApiRequest } from '../../src/client/transport.js';
+import type { Write, Writer } from '../../src/converge/writer.js';
 import { needControllerManager } from '../support/needs.js';
 import { installOperator, markReady, startOperator } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
@@ -8,19 +8,21 @@ import { readyOf, Site, sites, workspace } from './fixtures.js';
 
 const plane = usePlane();
 let running: Awaited<ReturnType<typeof startOperator>>;
-/** Runs before each of the operator's requests, to stage a race. */
-let beforeRequest: ((request: ApiRequest) => unknown) | undefined;
+/** Runs before each of the operator's writes, to stage a race. */
+let beforeRequest: ((write: Write) => unknown) | undefined;
 
 plane.beforeAll(async () => {
   const account = await installOperator(plane, sites);
   if (plane.binaries.controllerManager) await plane.restartControllerManager();
-  class Staged extends Transport {
-    override async send(...args: Parameters<Transport['send']>) {
-      await beforeRequest?.(args[0]);
-      return super.send(...args);
-    }
-  }
-  running = await startOperator(plane, sites, account, { transport: (...args) => new Staged(...args) });
+  const writer = (real: Writer): Writer => ({
+    stores: true,
+    find: (...args) => real.find(...args),
+    async send(write, signal) {
+      await beforeRequest?.(write);
+      return real.send(write, signal);
+    },
+  });
+  running = await startOperator(plane, sites, account, { writer });
 });
 
 async function site(spec: object = {}, reason = 'Progressing') {
@@ -34,9 +36,9 @@ async function site(spec: object = {}, reason = 'Progressing') {
   return { ...space, uid: metadata.uid, edit };
 }
 
-function once(method: string, path: string, rival: () => unknown) {
-  beforeRequest = (request) => {
-    if (request.method !== method || request.path !== path) return;
+function once(verb: string, name: string, rival: () => unknown) {
+  beforeRequest = (write) => {
+    if (write.verb !== verb || write.kind.kind !== 'ConfigMap' || write.metadata.name !== name) return;
     beforeRequest = undefined;
     return rival();
   };
@@ -49,7 +51,7 @@ describe('children', () => {
       expect((await get(kind, 'web')).metadata).toMatchObject({
         labels: { 'opkit.dev/operator': 'sites' },
         ownerReferences: [{ kind: 'Site', uid, controller: true, blockOwnerDeletion: true }],
-        managedFields: [{ manager: 'sites-create' }],
+        managedFields: [{ manager: 'sites', operation: 'Apply' }],
       });
     }
     const { status, metadata } = await get(Site, 'web');
@@ -168,8 +170,8 @@ describe('pruning', () => {
   });
 
   test('spares an object that took the name a moment before', async () => {
-    const { get, create, edit, path, delete: remove } = await site({ pages: ['a'] });
-    once('DELETE', path(ConfigMap, 'web-a'), async () => {
+    const { get, create, edit, delete: remove } = await site({ pages: ['a'] });
+    once('delete', 'web-a', async () => {
       await remove(ConfigMap, 'web-a');
       await create(ConfigMap, 'web-a', { data: { theirs: 'yes' } });
     });
@@ -196,8 +198,8 @@ describe("someone else's object of a child's name", () => {
   });
 
   test('is not touched when it appears just before an update', async () => {
-    const { get, create, edit, path, delete: remove } = await site();
-    once('PATCH', path(ConfigMap, 'web'), async () => {
+    const { get, create, edit, delete: remove } = await site();
+    once('apply', 'web', async () => {
       await remove(ConfigMap, 'web');
       await create(ConfigMap, 'web', { data: { theirs: 'yes' } });
     });

@@ -126,7 +126,7 @@ test('a handle has the calls of its verbs and no others', async () => {
   const { start } = await task((_self, { maps, secrets }) =>
     ready({ note: `${Object.keys(maps)} ${Object.keys(secrets)}` }),
   );
-  expect((await start()).status.note).toBe('get,list,create,edit,delete get,list');
+  expect((await start()).status.note).toBe('get,list,installed,create,edit,delete get,list,installed');
 });
 
 test('a handle refuses an object of another kind', async () => {

@@ -80,12 +80,12 @@ export async function startOperator(
   plane: TestPlane,
   operator: Operator,
   account: Account,
-  options: StartOptions & Pick<ManagerProps, 'transport'> = {},
+  options: StartOptions & Pick<ManagerProps, 'writer'> = {},
 ) {
   const flags = parseFlags(operator, await argsFor(plane, account, options));
   const { logs, write } = collectLog();
   const log = await createLog(flags.logLevel, { write });
-  const manager = new Manager({ operator, flags, log, env: {}, transport: options.transport });
+  const manager = new Manager({ operator, flags, log, env: {}, writer: options.writer });
   /** Gives the error that ended it, if one did. */
   const ended: Promise<Error | undefined> = manager.run().then(
     () => undefined,

@@ -1,14 +1,17 @@
-import type { ClusterConfig } from '../../src/client/config.js';
 import { isApiError } from '../../src/client/errors.js';
-import {
-  Transport,
-  type ApiRequest,
-  type ApiResponse,
-  type TransportHooks,
-} from '../../src/client/transport.js';
-import type { StoredObject } from '../../src/kube/kind.js';
+import { objectPath } from '../../src/client/paths.js';
+import type { Write, Writer } from '../../src/converge/writer.js';
+import type { Live } from '../../src/kube/kind.js';
 
-const isEvent = ({ path }: ApiRequest): boolean => /^\/api\/v1\/namespaces\/[^/]+\/events(\/|$)/.test(path);
+const methods = {
+  apply: 'PATCH',
+  patch: 'PATCH',
+  scale: 'PATCH',
+  create: 'POST',
+  evict: 'POST',
+  status: 'PUT',
+  delete: 'DELETE',
+};
 
 /** What the operator writes during one life of a resource, over all its restarts. Events are left out. */
 export class Recorder {
@@ -20,29 +23,30 @@ export class Recorder {
   readonly created = new Map<string, object>();
   /** The server's words for the first request that RBAC refused. */
   forbidden?: string;
-  /** The operator is dead, and can write nothing until it gets a new transport. */
+  /** The operator is dead, and can write nothing until it gets a new writer. */
   down = false;
   private turn: Promise<unknown> = Promise.resolve();
 
   /** @param crashAfter the number of the write whose answer the operator does not live to see */
   constructor(readonly crashAfter = Infinity) {}
 
-  readonly transport = (config: ClusterConfig, hooks: TransportHooks): Transport => {
+  readonly writer = (real: Writer): Writer => {
     this.down = false;
-    const carry = this.carry.bind(this);
-    return new (class extends Transport {
-      override send(...args: Parameters<Transport['send']>): Promise<ApiResponse> {
-        return carry(args[0], () => super.send(...args));
-      }
-    })(config, hooks);
+    return {
+      stores: real.stores,
+      find: (ref, signal) => this.noteRefusal(real.find(ref, signal)),
+      send: (write, signal) => {
+        if (write.dryRun) return this.noteRefusal(real.send(write, signal));
+        // One at a time, or there would be no moment at which exactly one more has landed.
+        const answer = this.turn.then(() => this.record(write, () => real.send(write, signal)));
+        this.turn = answer.catch(() => undefined);
+        return this.noteRefusal(answer);
+      },
+    };
   };
 
-  private async carry(request: ApiRequest, send: () => Promise<ApiResponse>): Promise<ApiResponse> {
+  private async noteRefusal<T>(answer: Promise<T>): Promise<T> {
     try {
-      if ((request.method ?? 'GET') === 'GET' || (isEvent(request) && !this.down)) return await send();
-      // One at a time, or there would be no moment at which exactly one more has landed.
-      const answer = this.turn.then(() => this.write(request, send));
-      this.turn = answer.catch(() => undefined);
       return await answer;
     } catch (error) {
       // Quotas and Pod Security answer with the same code.
@@ -52,20 +56,18 @@ export class Recorder {
     }
   }
 
-  private async write(request: ApiRequest, send: () => Promise<ApiResponse>): Promise<ApiResponse> {
+  private async record(write: Write, send: () => Promise<Live | undefined>): Promise<Live | undefined> {
     if (this.down) throw new Error('The check has crashed the operator');
-    const { method, path, body, contentType } = request;
-    const short = path.replace(/^\/(api|apis\/[^/]+)\/[^/]+\/(namespaces\/[^/]+\/)?/, '');
-    const title = `${method} ${decodeURIComponent(short)}`;
+    const { verb, kind, metadata } = write;
+    const parts = [kind.plural, verb !== 'create' && metadata.name, verb === 'status' && verb];
+    const title = `${methods[verb]} ${parts.filter(Boolean).join('/')}`;
     this.attempts.push(title);
-    const response = await send();
-    if (method === 'POST') {
-      const { name } = (JSON.parse(response.text) as StoredObject).metadata;
-      this.created.set(`${path}/${encodeURIComponent(name)}`, body as object);
-    } else if (contentType?.includes('apply-patch') && (response.code === 201 || this.created.has(path))) {
-      this.created.set(path, JSON.parse(body as string) as object);
+    const written = await send();
+    if (write.verb === 'create' || write.verb === 'apply') {
+      const path = objectPath(kind, metadata.namespace, written?.metadata.name);
+      if (!write.object.metadata.uid || this.created.has(path)) this.created.set(path, write.object);
     }
-    if (this.landed.push(title) !== this.crashAfter) return response;
+    if (this.landed.push(title) !== this.crashAfter) return written;
     this.down = true;
     throw new Error('The check has crashed the operator');
   }

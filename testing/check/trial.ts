@@ -68,7 +68,7 @@ export class Trial {
   async restart(): Promise<void> {
     const { operator, args, log } = this.rig;
     await this.running?.stop();
-    this.running = launch(operator, args, log, this.recorder.transport);
+    this.running = launch(operator, args, log, this.recorder.writer);
   }
 
   /**

@@ -43,20 +43,29 @@ function compileStatus(type: z.ZodType = z.object({})): Schema {
   }
   const standard = {
     observedGeneration: compile(
-      z.int().min(0).describe('The metadata.generation that this status describes.'),
+      z
+        .int()
+        .min(-1)
+        .describe('The metadata.generation that this status describes, or -1 before the first pass.'),
       '',
     ),
     conditions: compile(conditions().describe('The latest observations, one of each type.'), ''),
   };
-  for (const [name, field] of Object.entries(standard)) {
+  const childKinds = compile(
+    z.array(z.string().max(320)).max(256).describe('The kinds of which it has children.'),
+    '',
+  );
+  for (const [name, field] of Object.entries({ ...standard, childKinds })) {
     const given = own.properties?.[name];
-    if (!given || canonical({ ...given, description: field.description }) === canonical(field)) continue;
+    // A schema that declares the generation itself cannot know of the -1.
+    const standardised = { description: field.description, ...(given?.minimum === 0 && { minimum: -1 }) };
+    if (!given || canonical({ ...given, ...standardised }) === canonical(field)) continue;
     throw new SchemaError(`status.${name}`, 'is one that every kind has, with a fixed schema; remove it');
   }
   return {
     description: 'What was last observed.',
     ...own,
-    properties: { ...own.properties, ...standard },
+    properties: { ...own.properties, ...standard, childKinds },
   };
 }
 

@@ -4,7 +4,7 @@ import { Reflector, type ListWatch } from '../../client/reflector.js';
 import { Store } from '../../client/store.js';
 import type { Transport } from '../../client/transport.js';
 import type { Log } from '../../controller/define.js';
-import type { Live } from '../../controller/ownership.js';
+import type { Live } from '../../kube/kind.js';
 import { keyOf, resourceName, type Kind, type StoredObject } from '../../kube/kind.js';
 import { compileSelector } from '../../kube/selector.js';
 import { toCached, withoutData } from './cached-form.js';
@@ -12,11 +12,15 @@ import { toCached, withoutData } from './cached-form.js';
 export interface CacheProps {
   readonly kind: Kind;
   readonly selector?: string;
+  readonly fieldSelector?: string;
   readonly metadataOnly?: boolean;
+  /** Cuts an object down to what is used of it. */
+  readonly trim?: (object: Live) => Live;
 }
 
 export interface CacheContext {
-  readonly transport: Transport;
+  /** Undefined with no cluster. It is then never started. */
+  readonly transport: Transport | undefined;
   /** Undefined for all. */
   readonly namespaces?: readonly string[];
   readonly managers: readonly string[];
@@ -82,9 +86,10 @@ export class Cache {
     readonly props: CacheProps,
     private readonly context: CacheContext,
     private readonly sourceOf = (namespace: string | undefined): ListWatch<StoredObject> =>
-      new Collection(context.transport, props.kind, {
+      new Collection(context.transport as Transport, props.kind, {
         namespace,
         labelSelector: props.selector,
+        fieldSelector: props.fieldSelector,
         metadataOnly: props.metadataOnly,
       }),
   ) {
@@ -205,6 +210,7 @@ export class Cache {
   }
 
   private transform(object: StoredObject): Live {
+    if (this.props.trim) return this.props.trim(object);
     return this.props.metadataOnly ? withoutData(object) : toCached(object, this.context.managers);
   }
 

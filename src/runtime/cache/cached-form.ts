@@ -1,38 +1,38 @@
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { cacheable } from '../../client/informer.js';
-import type { Fields, Owned } from '../../controller/drift.js';
-import { creatorOf, type Live } from '../../controller/ownership.js';
-import type { StoredObject } from '../../kube/kind.js';
+import { creatorOf } from '../../controller/ownership.js';
+import type { Live, StoredObject } from '../../kube/kind.js';
+import { fieldsOf, isApplyBy } from '../../kube/managed-fields.js';
 import { deepFreeze } from '../../util/frozen.js';
 
-/** `created` says that the request that made the object still has fields on record. */
-export type Ours = Owned & { readonly created: boolean };
-
-const record = Symbol('ours');
+const record = Symbol('managedFields');
 const maxShapes = 1000;
 // Children of one kind nearly all have the same fields, so they share one record of them.
-const shapes = new Map<string, Ours>();
+const shapes = new Map<string, readonly ManagedFieldsEntry[]>();
+const metadataOnly = new WeakSet<Live>();
 
-/** A server's object as it is cached: frozen, and with no more of `managedFields` than what we wrote. */
+/** A server's object as it is cached: frozen, and with `managedFields` set aside only if we have written it. */
 export function toCached(object: StoredObject, ourManagers: readonly string[]): Live {
   const entries = object.metadata.managedFields ?? [];
-  const apply = entries.find((entry) => ourManagers.some((manager) => isApply(entry, manager)));
-  const create = entries.find((entry) => ourManagers.some((manager) => isCreate(entry, manager)));
-  const fields = (apply ?? create)?.fieldsV1 as Fields | undefined;
-  if (fields) Object.defineProperty(object, record, { value: shared(fields, !!apply, !!create) });
+  const isOurs = (entry: ManagedFieldsEntry): boolean =>
+    ourManagers.some((manager) => isApplyBy(entry, manager) || entry.manager === creatorOf(manager));
+  if (entries.some(isOurs)) Object.defineProperty(object, record, { value: shared(entries) });
   return cacheable(object);
 }
 
-export function isApply({ manager, operation, subresource }: ManagedFieldsEntry, ours: string): boolean {
-  return manager === ours && operation === 'Apply' && !subresource;
+/** Who owns what in a cached object, but for its status and its owner references. Empty if none of it is ours. */
+export function entriesOf(live: Live): readonly ManagedFieldsEntry[] {
+  return (live as { [record]?: readonly ManagedFieldsEntry[] })[record] ?? [];
 }
 
-export function isCreate({ manager }: ManagedFieldsEntry, ours: string): boolean {
-  return manager === creatorOf(ours);
+/** A Pod with just what says whether it is well. */
+export function podStatusOnly({ apiVersion, kind, metadata, status }: Live & { status?: unknown }): Live {
+  const { managedFields, annotations, ...rest } = metadata;
+  return deepFreeze({ apiVersion, kind, metadata: rest, status });
 }
 
-export function oursIn(live: Live): Ours | undefined {
-  return (live as { [record]?: Ours })[record];
+export function isMetadataOnly(live: Live): boolean {
+  return metadataOnly.has(live);
 }
 
 /** A Secret with nothing of its data, of which kubectl keeps a copy in an annotation. */
@@ -42,13 +42,20 @@ export function withoutData({ apiVersion, kind, metadata }: Live): Live {
     ([name]) => name !== 'kubectl.kubernetes.io/last-applied-configuration',
   );
   const annotations = kept.length > 0 ? Object.fromEntries(kept) : undefined;
-  return deepFreeze({ apiVersion, kind, metadata: { ...rest, annotations } });
+  const form = deepFreeze({ apiVersion, kind, metadata: { ...rest, annotations } });
+  metadataOnly.add(form);
+  return form;
 }
 
-function shared(fields: Fields, applied: boolean, created: boolean): Ours {
-  // This part holds the owner's UID, and would make every record unique.
-  const { 'f:ownerReferences': owners, ...metadata } = fields['f:metadata'] ?? {};
-  const shape = { fields: { ...fields, 'f:metadata': metadata }, applied, created };
+function shared(entries: readonly ManagedFieldsEntry[]): readonly ManagedFieldsEntry[] {
+  const shape = entries
+    .filter(({ subresource }) => subresource !== 'status')
+    .map(({ time, ...entry }) => {
+      const fields = fieldsOf(entry);
+      // This part holds the owner's UID, and like the time would make every record unique.
+      const { 'f:ownerReferences': owners, ...metadata } = fields?.['f:metadata'] ?? {};
+      return owners ? { ...entry, fieldsV1: { ...fields, 'f:metadata': metadata } } : entry;
+    });
   const text = JSON.stringify(shape);
   const known = shapes.get(text);
   if (known) return known;

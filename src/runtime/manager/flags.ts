@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { settingsOf, variableOf } from '../../controller/connection.js';
 import type { Operator } from '../../controller/operator.js';
 import { NAMESPACE_NAME } from '../../kube/names.js';
 import { compileSelector } from '../../kube/selector.js';
@@ -26,6 +27,8 @@ export interface Flags {
   readonly controllers?: readonly string[];
   readonly concurrency: number;
   readonly logLevel: string;
+  /** The connections' flags, by name. */
+  readonly settings: Readonly<Record<string, string | undefined>>;
 }
 
 const maxConcurrency = 1000;
@@ -42,7 +45,7 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
       .argParser(address)
       .default(address(initial), initial);
 
-  return new Command(operator.name)
+  const command = new Command(operator.name)
     .description(`Runs the operator ${operator.name}.`)
     .option(
       '--kubeconfig <file>',
@@ -81,9 +84,18 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
       'after',
       '\nAn address with no host, such as :8081, binds every interface in a Pod and loopback elsewhere.\n\nExample:\n  --namespace team-a --metrics-bind-address :8080 --metrics-secure=false',
     )
-    .exitOverride()
-    .parse(argv, { from: 'user' })
-    .opts<Flags>();
+    .exitOverride();
+  // Their schemas are applied later, as an error here would quote the value.
+  const settings = settingsOf(operator.controllers).map(
+    ([flag, schema]) =>
+      new Option(`--${flag} <value>`, `${schema.description ?? 'for a connection'} (or ${variableOf(flag)})`),
+  );
+  for (const option of settings) command.addOption(option);
+  const given = command.parse(argv, { from: 'user' }).opts<Flags & Record<string, string>>();
+  return {
+    ...given,
+    settings: Object.fromEntries(settings.map((option) => [option.name(), given[option.attributeName()]])),
+  };
 }
 
 function boolean(text: string): boolean {

@@ -5,14 +5,16 @@ import { Client } from '../../client/client.js';
 import { loadConfig, type ClusterConfig } from '../../client/config.js';
 import { Transport, type TransportHooks } from '../../client/transport.js';
 import type { Operator } from '../../controller/operator.js';
+import { ServerWriter, type Writer } from '../../converge/writer.js';
 import { versionsOf } from '../../kind/versions.js';
-import { resourceName } from '../../kube/kind.js';
+import { resourceName, type Kind } from '../../kube/kind.js';
 import { digest } from '../../util/digest.js';
 import type { Cache } from '../cache/cache.js';
 import { Cluster } from '../cache/cluster.js';
 import { EventRecorder } from '../reconcile/events.js';
 import { Loop } from '../reconcile/loop.js';
-import { Stopping } from '../reconcile/pass.js';
+import { Stopping } from '../reconcile/result.js';
+import { Connections } from './connections.js';
 import { serveHealth, serveMetrics, type Endpoint } from './endpoints.js';
 import type { Address, Flags } from './flags.js';
 import { Election } from './lease.js';
@@ -24,8 +26,10 @@ export interface ManagerProps {
   readonly log: Logger;
   /** @default - the process's */
   readonly env?: NodeJS.ProcessEnv;
-  /** Makes what carries the controllers' requests: a subclass can watch, fail or divert them. */
-  readonly transport?: (config: ClusterConfig, hooks: TransportHooks) => Transport;
+  /** Wraps what every write of a pass goes through, to watch or fail them. */
+  readonly writer?: (real: Writer) => Writer;
+  /** By their names in `uses`: what to give the controllers in place of opening a connection. */
+  readonly connections?: Readonly<Record<string, unknown>>;
 }
 
 // Within the 30 seconds that a Pod gets by default.
@@ -40,6 +44,8 @@ export class Manager {
   private readonly config: ClusterConfig;
   /** For what every replica does. The controllers have their own transport, which only a leader can write on. */
   private readonly client: Client;
+  private readonly leadersClient: Client;
+  private readonly connections: Connections;
   readonly cluster: Cluster;
   private readonly events: EventRecorder;
   private readonly loops: Loop[];
@@ -63,12 +69,15 @@ export class Manager {
       },
     };
     this.client = new Client(new Transport(this.config, hooks), operator.name);
-    const transport = (props.transport ?? ((...args) => new Transport(...args)))(this.config, {
+    const transport = new Transport(this.config, {
       ...hooks,
       guard: ({ method = 'GET' }) => {
         if (method !== 'GET' && !this.mayWrite) throw new Error('This replica may no longer write');
       },
     });
+
+    this.leadersClient = new Client(transport, operator.name);
+    const writer = new ServerWriter(this.leadersClient);
 
     const controllers = operator.controllers.filter(({ name }) => flags.controllers?.includes(name) ?? true);
     const selector = flags.selector || undefined;
@@ -77,11 +86,28 @@ export class Manager {
       controllers,
       selector,
       namespaces: flags.namespace,
-      transport,
+      client: this.leadersClient,
+      writer: props.writer?.(writer) ?? writer,
       log,
     });
     const events = new EventRecorder(transport, operator.name, log);
-    const shared = { cluster, events, log, metrics: this.metrics, concurrency: flags.concurrency };
+    this.connections = new Connections({
+      controllers,
+      settings: flags.settings,
+      env: env ?? process.env,
+      replaced: props.connections,
+      log,
+      metrics: this.metrics.registry,
+      enqueue: (kind, which) => this.enqueue(kind, which),
+    });
+    const shared = {
+      cluster,
+      events,
+      outside: this.connections,
+      log,
+      metrics: this.metrics,
+      concurrency: flags.concurrency,
+    };
     this.loops = controllers.map((controller) => new Loop({ ...shared, controller }));
     this.cluster = cluster;
     this.events = events;
@@ -98,7 +124,7 @@ export class Manager {
 
   /** Every cache is full, and no pass runs, waits or is due for a retry. */
   get idle(): boolean {
-    return this.loops.every(({ queue }) => queue.idle);
+    return this.loops.every(({ idle }) => idle);
   }
 
   private get mayWrite(): boolean {
@@ -109,14 +135,16 @@ export class Manager {
   async run(): Promise<void> {
     try {
       await this.serve();
+      await this.connections.open();
       await this.election?.acquire(this.stopping.signal);
       await this.lead();
     } finally {
       this.stop();
       this.halt();
+      await this.connections.close();
       await this.webhooks?.close();
       for (const endpoint of Object.values(this.endpoints)) endpoint.close();
-      await Promise.all([this.client.close(), this.cluster.props.transport.close(), this.election?.close()]);
+      await Promise.all([this.client.close(), this.leadersClient.close(), this.election?.close()]);
     }
   }
 
@@ -155,7 +183,10 @@ export class Manager {
     }
     if (flags.healthProbeBindAddress) {
       const checks = {
-        healthz: () => this.watchProblems(({ downMs }) => downMs > unhealthyMs),
+        healthz: () => [
+          ...this.watchProblems(({ downMs }) => downMs > unhealthyMs),
+          ...this.connections.problems('live'),
+        ],
         readyz: () => this.unready(),
       };
       this.endpoints.health = await serveHealth(bound(flags.healthProbeBindAddress), checks, log);
@@ -173,6 +204,7 @@ export class Manager {
     // Only now, so that a new leader's lists hold all that the last one wrote.
     this.working = true;
     for (const cache of this.cluster.caches) cache.start(halted.signal);
+    this.connections.lead(stopping.signal);
 
     const until = (signal: AbortSignal): Promise<void> =>
       new Promise((resolve) => signal.addEventListener('abort', () => resolve()));
@@ -194,6 +226,14 @@ export class Manager {
     log.info('Stopped');
   }
 
+  private enqueue(kind: Kind, which: Parameters<Loop['enqueue']>[0]): void {
+    const isFor = (controller: { kind: Kind }): boolean =>
+      resourceName(controller.kind) === resourceName(kind);
+    if (!this.props.operator.controllers.some(isFor))
+      throw new Error(`enqueue: there is no controller for ${kind.kind}`);
+    this.loops.find(({ services }) => isFor(services.controller))?.enqueue(which);
+  }
+
   private halt(): void {
     this.halted.abort();
     for (const loop of this.loops) {
@@ -212,6 +252,7 @@ export class Manager {
       this.stopping.signal.aborted ? 'stopping' : undefined,
       this.election?.problem,
       this.webhooks?.problem(),
+      ...this.connections.problems('ready'),
       ...this.watchProblems((cache) => !needsUs(cache) && (!cache.filled || cache.downMs > 0)),
       ...this.cluster.caches.map(({ forbidden }) => forbidden?.message),
     ].filter((problem) => problem !== undefined);

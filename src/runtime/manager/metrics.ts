@@ -1,9 +1,18 @@
 import { collectDefaultMetrics, Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
+import type { Controller } from '../../controller/define.js';
+import type { Live } from '../../kube/kind.js';
 import type { QueueObserver, WorkQueue } from '../reconcile/queue.js';
-import type { Result } from '../reconcile/reconcile.js';
+import type { Result } from '../reconcile/result.js';
 
 export interface ControllerMetrics extends QueueObserver {
-  reconciled(result: Result, requeued: boolean, seconds: number): void;
+  reconciled(result: Result, seconds: number): void;
+}
+
+/** A controller at the moment of a scrape. */
+interface Sample {
+  readonly queue: WorkQueue;
+  readonly overdue: number;
+  readonly resources: Iterable<Live>;
 }
 
 const passBuckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
@@ -42,6 +51,12 @@ export class Metrics {
     byController,
   );
   private readonly active = this.gauge('controller_runtime_active_workers', 'Passes under way', byController);
+  private readonly overdue = this.gauge(
+    'opkit_overdue_passes',
+    'Passes that have timed out and not yet returned',
+    byController,
+  );
+  private readonly perResource = new Map<string, Gauge>();
   private readonly depth = this.gauge('workqueue_depth', 'Keys that wait', byQueue);
   private readonly adds = this.counter('workqueue_adds_total', 'Keys added', byQueue);
   private readonly retries = this.counter('workqueue_retries_total', 'Keys put back to be retried', byQueue);
@@ -80,11 +95,16 @@ export class Metrics {
   }
 
   text(): Promise<string> {
+    for (const gauge of this.perResource.values()) gauge.reset();
     for (const sample of this.samplers) sample();
     return this.registry.metrics();
   }
 
-  forController(controller: string, concurrency: number, queue: () => WorkQueue): ControllerMetrics {
+  forController(
+    { name: controller, definition }: Controller,
+    concurrency: number,
+    sample: () => Sample,
+  ): ControllerMetrics {
     const own = { controller };
     const queued = { name: controller, controller };
     // A series that starts at zero lets rate() see its first step.
@@ -96,9 +116,27 @@ export class Metrics {
     this.time.zero(own);
     this.limit.set(own, concurrency);
     this.samplers.push(() => {
-      this.depth.set(queued, queue().depth);
-      this.active.set(own, queue().active);
+      const { queue, overdue } = sample();
+      this.depth.set(queued, queue.depth);
+      this.active.set(own, queue.active);
+      this.overdue.set(own, overdue);
     });
+    for (const [name, measure] of Object.entries(definition.gauges ?? {})) {
+      const gauge =
+        this.perResource.get(name) ?? this.gauge(name, measure.help, ['controller', 'namespace', 'name']);
+      this.perResource.set(name, gauge);
+      this.samplers.push(() => {
+        for (const resource of sample().resources) {
+          const { namespace = '', name } = resource.metadata;
+          try {
+            const value = measure.value(resource);
+            if (value !== undefined) gauge.set({ controller, namespace, name }, value);
+          } catch {
+            // One resource that breaks its schema must not cost the others their metrics.
+          }
+        }
+      });
+    }
     return {
       added: () => this.adds.inc(queued),
       retried: () => this.retries.inc(queued),
@@ -106,16 +144,19 @@ export class Metrics {
         this.waited.observe(queued, waited);
         this.worked.observe(queued, took);
       },
-      reconciled: (result, requeued, seconds) => {
-        const label = {
-          success: requeued ? 'requeue_after' : 'success',
-          raced: 'requeue',
-          error: 'error',
-          terminal: 'error',
-        }[result];
+      reconciled: ({ state, raced, requeueMs }, seconds) => {
+        const terminal = state === 'refused' && requeueMs === undefined;
+        const failed = state === 'failed' || terminal;
+        const label = raced
+          ? 'requeue'
+          : failed
+            ? 'error'
+            : requeueMs === undefined
+              ? 'success'
+              : 'requeue_after';
         this.passes.inc({ controller, result: label });
         if (label === 'error') this.errors.inc(own);
-        if (result === 'terminal') this.terminal.inc(own);
+        if (terminal) this.terminal.inc(own);
         this.time.observe(own, seconds);
       },
     };

@@ -1,23 +1,28 @@
-import { TerminalError } from '../../controller/outcome.js';
-import { checksumAnnotation, rollAnnotation, type Live } from '../../controller/ownership.js';
-import { referencesOf, rollingTemplate, type Reference } from '../../controller/references.js';
-import type { Child } from '../../controller/render.js';
-import { describeObject } from '../../kube/kind.js';
+import { checksumAnnotation, rollAnnotation } from '../../controller/ownership.js';
+import { describeObject, type Live } from '../../kube/kind.js';
 import { digest } from '../../util/digest.js';
-import { readOne } from './handles.js';
-import { Halt, type RunningPass } from './pass.js';
+import { isReferredTo, referencesOf, rollingTemplate, type Reference } from './references.js';
+import { invalidChild, type Child } from './render.js';
+import { Halt } from './result.js';
 
 type Data = Readonly<Record<string, string>>;
 type Config = Live & { readonly data?: Data; readonly binaryData?: Data };
+
+/** Where the configuration that is no child comes from. */
+export interface ConfigSource {
+  /** With no cluster, what is missing is only not in the input. */
+  readonly lenient: boolean;
+  read(reference: Reference, namespace: string | undefined): Promise<Config | 'unwatched' | undefined>;
+}
 
 /**
  * Marks a workload's Pod template with a digest of the configuration that it uses, so that it rolls when that
  * changes. `applied` holds the children that are in place so far.
  */
 export async function stampChecksum(
-  pass: RunningPass,
   child: Child,
   applied: ReadonlyMap<Child, Live>,
+  source: ConfigSource,
 ): Promise<void> {
   const template = rollingTemplate(child);
   if (!template || child.object.metadata.annotations?.[rollAnnotation] === 'false') return;
@@ -26,7 +31,7 @@ export async function stampChecksum(
   for (const reference of referencesOf(template)) {
     const { kind, name, optional } = reference;
     const id = `${kind} ${child.object.metadata.namespace}/${name}`;
-    if (!read.has(id)) read.set(id, await lookUp(pass, child, reference, applied));
+    if (!read.has(id)) read.set(id, await lookUp(child, reference, applied, source));
     const config = read.get(id);
     if (config === 'unwatched' || config?.metadata.annotations?.[rollAnnotation] === 'false') continue;
 
@@ -34,7 +39,7 @@ export async function stampChecksum(
     const keys = reference.keys ?? Object.keys(data).sort();
     const absent = keys.find((key) => !Object.hasOwn(data, key));
     // Rolling now would replace Pods that work with Pods that cannot start.
-    if (!optional && (!config || absent)) {
+    if (!optional && !source.lenient && (!config || absent)) {
       const message = `${describeObject(child.object)} needs ${config ? `the key ${absent} in ` : ''}${id}, which does not exist`;
       throw new Halt({ state: 'waiting', reason: `${kind}Missing`, message });
     }
@@ -54,34 +59,19 @@ export async function stampChecksum(
 }
 
 async function lookUp(
-  pass: RunningPass,
   { object: workload }: Child,
-  { kind, name }: Reference,
-  applied: ReadonlyMap<Child, Live>,
-): Promise<Config | 'unwatched' | undefined> {
+  reference: Reference,
+  applied: ReadonlyMap<Child, Config>,
+  source: ConfigSource,
+): ReturnType<ConfigSource['read']> {
   const { namespace } = workload.metadata;
-  for (const [{ object }, live] of applied as ReadonlyMap<Child, Config>) {
-    const { metadata } = object;
-    if (
-      object.apiVersion === 'v1' &&
-      object.kind === kind &&
-      metadata.name === name &&
-      metadata.namespace === namespace
-    ) {
+  for (const [{ object }, live] of applied)
+    if (isReferredTo(object, reference, namespace))
       return { ...live, data: { ...live.data, ...(object.data as Data) } };
-    }
-  }
-  const access = Object.values(pass.services.controller.definition.uses).find(
-    (each) =>
-      each.kind.apiVersion === 'v1' &&
-      each.kind.kind === kind &&
-      each.verbs.includes('read') &&
-      !each.selector,
-  );
-  if (access) return readOne(pass, access, name, namespace);
-  if (kind === 'ConfigMap') return 'unwatched';
-  throw new TerminalError(
-    'InvalidChild',
-    `${describeObject(workload)} uses Secret ${name}, which the controller cannot watch; add access(Secret, 'read') to "uses", or annotate the workload ${rollAnnotation}: "false"`,
+  const config = await source.read(reference, namespace);
+  if (config !== 'unwatched' || reference.kind === 'ConfigMap' || source.lenient) return config;
+  throw invalidChild(
+    workload,
+    `uses Secret ${reference.name}, which the controller cannot watch; add access(Secret, 'read') to "uses", or annotate the workload ${rollAnnotation}: "false"`,
   );
 }

@@ -1,115 +1,201 @@
+// One child: the marks that it gets, the decision, and the write.
+import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../../client/errors.js';
-import { inStep } from '../../controller/drift.js';
-import { mayCreatePlainly, outlineOf } from '../../controller/outline.js';
-import { creatorOf, hashAnnotation, parentKey, type Live } from '../../controller/ownership.js';
-import type { Child } from '../../controller/render.js';
-import { readyCondition, type Status } from '../../controller/status.js';
-import { describeObject, keyOf } from '../../kube/kind.js';
-import { asApplied } from '../../kube/managed-fields.js';
+import type { Log } from '../../controller/define.js';
+import {
+  childLabel,
+  controllerOf,
+  creatorOf,
+  familyIn,
+  hashAnnotation,
+  ownerAnnotation,
+} from '../../controller/ownership.js';
+import { converge, type ConvergeProps } from '../../converge/converge.js';
+import { decide, type Apply, type Policy } from '../../converge/decide.js';
+import type { Desired } from '../../converge/desired.js';
+import { rivalsOf } from '../../converge/drift.js';
+import { isNamespaceTerminating } from '../../converge/refusals.js';
+import type { Ref } from '../../converge/writer.js';
+import { describeObject, type Live } from '../../kube/kind.js';
 import { digest } from '../../util/digest.js';
-import { isApply, isCreate, oursIn } from '../cache/cached-form.js';
-import type { Target } from '../cache/cluster.js';
-import { Halt, kindMissing, Stale, type RunningPass } from './pass.js';
+import { entriesOf } from '../cache/cached-form.js';
+import type { PassWriter } from '../cache/pass-writer.js';
+import type { Correction } from './contention.js';
+import type { Family } from './family.js';
+import type { Child } from './render.js';
+import { Halt, pollMs, Stale } from './result.js';
 
-// Nothing tells us when an object that is not ours goes.
-const nameTakenPollMs = 10_000;
+/** What writing a child takes. */
+export interface ChildContext {
+  readonly family: Family;
+  readonly writer: PassWriter;
+  readonly manager: string;
+  readonly log: Log;
+  /** The last pass found a name taken, so this one asks before it tries to create. */
+  readonly wasTaken: boolean;
+  /** A child that someone else has deleted since the last pass. */
+  departed(ref: Ref): Live | undefined;
+  correct<T extends Live | undefined>(correction: Correction, write: () => Promise<T>): Promise<T>;
+  holdsVolumes(live: Live): Promise<boolean>;
+}
+
+/** The server has an object for us that the cache lacked, so `render` has not seen it. */
+export class Found extends Stale {}
+
 /** Objects that looked out of step, until an apply changed nothing. */
 const settled = new WeakSet<Live>();
 
-/** Brings one child in step with its rendering, with no request if it already is. */
-export async function syncChild(pass: RunningPass, { kind, object }: Child): Promise<Live> {
-  const { cluster } = pass.services;
-  const cache = cluster.children(kind);
-  pass.checkWatched(cache, object.metadata.namespace);
-  if (!cache.installed) throw kindMissing(kind);
-  const target = pass.target(kind, object.metadata);
-  const live = cache.store.objects.get(keyOf(object.metadata));
-
-  /** Asks the server who has the name. Returns only if nobody has. */
-  const checkName = async (): Promise<void> => {
-    const found = await cluster.refresh(target, (each) => pass.owns(each), pass.signal);
-    if (found && !pass.owns(found)) throw nameTaken(pass, found);
-    if (found ?? live) throw new Stale(`${describeObject(object)} changed during the pass`);
+/** Argo CD would take an object with no owner for one that has left its application, and prune it. */
+export function withKeepMarks(annotations: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const adding = (name: string, option: string): Record<string, string> => {
+    const options = annotations[`argocd.argoproj.io/${name}`]?.split(',') ?? [];
+    return { [`argocd.argoproj.io/${name}`]: [...new Set([...options, option])].join() };
   };
-  const wasTaken = readyCondition((pass.self as { status?: Status }).status)?.reason === 'NameTaken';
-  if (live ? !pass.owns(live) : wasTaken) await checkName();
-  if (live?.metadata.deletionTimestamp) return live;
-
-  const hash = digest(JSON.stringify(object));
-  const [lastHash, lastOutline] = live?.metadata.annotations?.[hashAnnotation]?.split('.') ?? [];
-  const unchanged = live && lastHash === hash;
-  if (unchanged && (settled.has(live) || inStep(object, live, oursIn(live)))) return live;
-
-  const outline = outlineOf(object);
-  const annotations = { ...object.metadata.annotations, [hashAnnotation]: `${hash}.${outline}` };
-  const write = async (): Promise<Live> => {
-    try {
-      if (live && outline !== lastOutline && oursIn(live)?.created) await claimCreated(pass, target, live);
-      const written = await send(
-        pass,
-        target,
-        { ...object, metadata: { ...object.metadata, annotations } },
-        live,
-      );
-      const what = !live ? 'Created' : unchanged ? 'Corrected drift' : 'Updated';
-      if (written.metadata.resourceVersion === live?.metadata.resourceVersion) settled.add(live);
-      else pass.log.info({ object: describeObject(object) }, what);
-      return written;
-    } catch (error) {
-      const replaced = isApiError(error, 'Invalid') && error.message.includes('metadata.uid');
-      if (replaced || isApiError(error, 'Conflict', 'AlreadyExists')) await checkName();
-      throw error;
-    }
+  return {
+    ...annotations,
+    ...adding('sync-options', 'Prune=false'),
+    ...adding('compare-options', 'IgnoreExtraneous'),
   };
-  return unchanged ? pass.correcting(target, live, hash, write) : write();
 }
 
-/** Writes `object` over `live` and no other; with no `live`, only if the name is free. */
-function send(pass: RunningPass, target: Target, object: Child['object'], live?: Live): Promise<Live> {
-  const { signal } = pass;
-  const { cluster } = pass.services;
-  return cluster.write(target, (resource) => {
-    if (!live && mayCreatePlainly(object)) {
-      const fieldManager = creatorOf(cluster.managerOf(target.controller));
-      return resource.create(object, { signal, fieldManager, strict: true });
-    }
-    // The server checks the version only when something is there, and no object has this one.
-    const guard = live ? { uid: live.metadata.uid } : { resourceVersion: '1' };
-    return resource.apply({ ...object, metadata: { ...object.metadata, ...guard } }, { force: true, signal });
-  });
+/** The value of `hashAnnotation` for a child. One of format 1 stays for as long as it is right. */
+export function hashOf({ object }: Child, live: Live | undefined): string {
+  const stored = live?.metadata.annotations?.[hashAnnotation];
+  if (stored?.includes('.') && stored.startsWith(digest(JSON.stringify(object)))) return stored;
+  // Without the owner's UID, which a restore changes.
+  const ownerReferences = object.metadata.ownerReferences?.filter(({ controller }) => !controller);
+  return digest(JSON.stringify({ ...object, metadata: { ...object.metadata, ownerReferences } }));
 }
 
-/** An apply removes only what an apply has set, so what the create set is first put down to one. */
-async function claimCreated(pass: RunningPass, target: Target, live: Live): Promise<void> {
-  const { cluster } = pass.services;
-  const { signal } = pass;
-  const manager = cluster.managerOf(target.controller);
-  const { name, uid } = live.metadata;
-  const found = await cluster.resource(target).find(name, { signal });
-  // The apply will find out what became of it.
-  if (found?.metadata.uid !== uid) return;
-  const { managedFields = [], resourceVersion } = found.metadata;
-  const joined = managedFields.filter((entry) => isApply(entry, manager) || isCreate(entry, manager));
-  if (joined.length === 0) return;
-  const others = managedFields.filter((entry) => !joined.includes(entry));
-  const metadata = { resourceVersion, managedFields: [...others, asApplied(joined, manager)] };
-  await cluster.write(target, (resource) => resource.patch(name, { merge: { metadata } }, { signal }));
-}
+/**
+ * Brings one child in step with its rendering, with no request if it already is. `sent` is what to write, where that
+ * is less than what was rendered.
+ */
+export async function syncChild(child: Child, context: ChildContext, sent = child.object): Promise<Live> {
+  const { family, manager } = context;
+  const { parent } = family;
+  const ref = { kind: child.kind, metadata: child.object.metadata };
+  const kept = !!ref.metadata.annotations?.[ownerAnnotation];
+  const hasOwner = (each: Live): boolean => kept || controllerOf(each)?.uid === parent.reference.uid;
 
-function nameTaken(pass: RunningPass, live: Live): Halt {
-  pass.requeueAfter(nameTakenPollMs);
-  const name = describeObject(live);
-  return new Halt(
-    parentKey(pass.services.controller.kind, live) === pass.key
-      ? {
-          state: 'waiting',
-          reason: 'NameTaken',
-          message: `${name} belongs to an earlier ${pass.self.kind} of this name, and has yet to be collected`,
-        }
-      : {
-          state: 'refused',
-          reason: 'NameTaken',
-          message: `${name} exists and does not belong to this ${pass.self.kind}; delete it, or use another name`,
-        },
+  let live = family.cached(ref);
+  let entries = live ? entriesOf(live) : [];
+  const isPredecessor = (entry: ManagedFieldsEntry): boolean => entry.manager === creatorOf(manager);
+  const isOurs = (each: Live): boolean =>
+    parent.isOperators(each) ||
+    !!familyIn(each) ||
+    entries.some(isPredecessor) ||
+    !!each.metadata.annotations?.[hashAnnotation];
+  if (live ? !(parent.isOperators(live) && parent.claims(live) && hasOwner(live)) : context.wasTaken) {
+    live = await checkName(family, ref, live);
+    entries = live?.metadata.managedFields ?? [];
+    if (live && !hasOwner(live)) await family.confirmParent();
+  }
+
+  const hash = hashOf(child, live);
+  const annotations = {
+    ...(kept ? withKeepMarks(ref.metadata.annotations) : ref.metadata.annotations),
+    [hashAnnotation]: hash,
+  };
+  const labels = { ...ref.metadata.labels, [childLabel]: parent.labelOf(sent) };
+  const desired: Desired = { ...sent, metadata: { ...ref.metadata, labels, annotations } };
+  const wanted = new Set(ref.metadata.ownerReferences?.map(({ uid }) => uid));
+  const policy: Policy = {
+    manager,
+    force: true,
+    isPredecessor,
+    wasApplied: live?.metadata.annotations?.[hashAnnotation] === hash,
+    adopt:
+      live &&
+      !isOurs(live) &&
+      !entries.some((entry) => entry.manager === manager && entry.operation === 'Apply'),
+    // An object can have only one controller, and a kept one would be collected with any owner.
+    disown: live?.metadata.ownerReferences?.flatMap(({ uid, controller }) =>
+      (kept || controller) && !wanted.has(uid) ? [uid] : [],
+    ),
+    mustApply: live && !hasOwner(live),
+  };
+  if (live && policy.wasApplied && settled.has(live)) return live;
+  const step = decide(desired, live, entries, policy);
+  if (step.action === 'refuse') throw refused(desired, step);
+  if (step.action !== 'apply') return live as Live;
+
+  const write = (): Promise<Live> =>
+    carryOut(step, context, {
+      kind: ref.kind,
+      live,
+      policy,
+      writer: context.writer,
+      exclusive: true,
+      holdsVolumes: (each) => context.holdsVolumes(each),
+    });
+  if (!live && !context.departed(ref)) return write();
+  const rivals = async (): Promise<string[]> => {
+    const now = await context.writer.find(ref);
+    return now ? rivalsOf(desired, now, (name) => name === manager || name === creatorOf(manager)) : [];
+  };
+  const isNew = live && !policy.wasApplied;
+  return context.correct(
+    { ref, change: hash, before: live, isNew, undone: live ? 'changed back' : 'deleted', rivals },
+    write,
   );
+}
+
+/** Asks the server who has the name, and gives the object if it is for us and `render` has seen it. */
+async function checkName(family: Family, ref: Ref, cached: Live | undefined): Promise<Live | undefined> {
+  const found = await family.lookUp(ref);
+  if (found && !family.mayTake(found)) throw family.nameTaken(found);
+  const changed =
+    ref.kind.kind === 'Secret' && found?.metadata.resourceVersion !== cached?.metadata.resourceVersion;
+  if (changed || found?.metadata.uid !== cached?.metadata.uid)
+    throw new Found(
+      `${describeObject({ kind: ref.kind.kind, metadata: ref.metadata })} changed during the pass`,
+    );
+  return found;
+}
+
+async function carryOut(step: Apply, context: ChildContext, props: ConvergeProps): Promise<Live> {
+  const { kind, live, policy, writer } = props;
+  const { object } = step;
+  const log = (what: string): void => context.log.info({ object: describeObject(object) }, what);
+  for (const warning of step.warnings) context.log.warn(`${describeObject(object)}: ${warning}`);
+  try {
+    const result = await converge(step, props);
+    if (result.action === 'refuse')
+      throw refused(object, result, live && !context.family.parent.isOperators(live));
+    if (result.action === 'deleted') {
+      log('Deleted, to be created again');
+      if (!writer.stores)
+        return { ...live, ...object, metadata: { ...live?.metadata, ...object.metadata } } as Live;
+      return (
+        result.lingering ??
+        (await carryOut({ ...step, handOver: [] }, context, { ...props, live: undefined }))
+      );
+    }
+    if (live && writer.stores && result.after.metadata.resourceVersion === live.metadata.resourceVersion)
+      settled.add(live);
+    else
+      log(!live ? 'Created' : policy.adopt ? 'Adopted' : policy.wasApplied ? 'Corrected drift' : 'Updated');
+    return result.after;
+  } catch (error) {
+    if (isNamespaceTerminating(error)) throw namespaceTerminating(object.metadata.namespace);
+    const replaced = isApiError(error, 'Invalid') && error.message.includes('metadata.uid');
+    if (replaced || isApiError(error, 'Conflict', 'AlreadyExists'))
+      await checkName(context.family, { kind, metadata: object.metadata }, live);
+    throw error;
+  }
+}
+
+export function namespaceTerminating(namespace: string | undefined): Halt {
+  const message = `Namespace ${namespace} is being deleted, so nothing is created in it`;
+  return new Halt({ state: 'waiting', reason: 'NamespaceTerminating', message, requeueMs: pollMs });
+}
+
+function refused(
+  object: Desired,
+  { reason, message }: { reason: string; message: string },
+  unwatched = false,
+): Halt {
+  const requeueMs = unwatched ? pollMs : undefined;
+  return new Halt({ state: 'refused', reason, message: `${describeObject(object)}: ${message}`, requeueMs });
 }

@@ -1,88 +1,125 @@
+// All the children of one resource: written in order, pruned, and judged.
 import type { Verdict } from '../../controller/define.js';
-import { hashAnnotation, operatorLabel, type Live } from '../../controller/ownership.js';
-import type { Child } from '../../controller/render.js';
-import { readyCondition, type Status } from '../../controller/status.js';
-import { isCustomKind } from '../../kind/define.js';
-import { describeObject, keyOf, resourceName, type Kind, type Rollout } from '../../kube/kind.js';
-import { rolloutOf } from '../../kube/rollout.js';
-import { stampChecksum } from './checksum.js';
-import { syncChild } from './child.js';
-import { Halt, type RunningPass } from './pass.js';
+import { readyAnnotation } from '../../controller/ownership.js';
+import { describeObject, type Live, type Rollout } from '../../kube/kind.js';
+import { dig } from '../../util/json.js';
+import { stampChecksum, type ConfigSource } from './checksum.js';
+import { Found, namespaceTerminating, syncChild, type ChildContext } from './child.js';
+import { isJob, type JobRecords } from './jobs.js';
+import { checkName, type Child } from './render.js';
+import { Halt } from './result.js';
+import { inWaves } from './steps.js';
 
 const childrenAtOnce = 8;
 
-/** Applies `children`, prunes the resource's others, and judges the result. */
-export async function syncChildren(
-  pass: RunningPass,
-  children: readonly Child[],
-): Promise<Verdict | undefined> {
-  const applied = new Map<Child, Live>();
-  let halt: Halt | undefined;
-  for (const { object } of children) pass.noting(object);
+export interface ChildrenContext extends ChildContext {
+  readonly jobs: JobRecords;
+  readonly config: ConfigSource;
+  /** A preview shows every step, as it cannot wait for any. */
+  readonly preview: boolean;
+  /** Ends the pass unless the child's kind can be listed. */
+  require(child: Child): void;
+  /** `live` is a rollout already for a Job that has ended and gone. */
+  judge(child: Child, live: Live | Rollout): Promise<Rollout>;
+}
 
-  for (const turn of [0, 1, 2]) {
-    const wave = children.filter((child) => turnOf(child) === turn);
-    for (let start = 0; start < wave.length; start += childrenAtOnce) {
-      const results = await Promise.allSettled(
-        wave.slice(start, start + childrenAtOnce).map(async (child) => {
-          await stampChecksum(pass, child, applied);
-          applied.set(child, await syncChild(pass, child));
-        }),
-      );
-      for (const result of results) {
-        if (result.status === 'fulfilled') continue;
-        if (!(result.reason instanceof Halt)) throw result.reason;
-        halt ??= result.reason;
-      }
+export interface Written {
+  /** Why the children are not ready, if they are not. */
+  readonly verdict?: Verdict;
+  /** False while a child waits for an earlier step. */
+  readonly complete: boolean;
+}
+
+/** Writes each child whose earlier steps are ready, and judges the result. */
+export async function syncChildren(children: readonly Child[], context: ChildrenContext): Promise<Written> {
+  const { family } = context;
+  const refOf = ({ kind, object }: Child): Parameters<typeof family.cached>[0] => ({
+    kind,
+    metadata: object.metadata,
+  });
+  const waves = inWaves(children);
+  for (const child of children) {
+    context.require(child);
+    if (!family.cached(refOf(child))) checkName(child);
+  }
+
+  const applied = new Map<Child, Live>();
+  const rollouts = new Map<Child, Rollout>();
+  /** Each held child, and the first step in its way. */
+  const held = new Map<Child, Child>();
+  const terminating = new Set<string>();
+  // A suspended Job keeps no resource from being ready, but what was to follow it has no leave to go ahead.
+  const isDone = (step: Child): boolean =>
+    rollouts.get(step)?.state === 'ready' &&
+    !(
+      isJob(step) &&
+      dig(applied.get(step), 'spec', 'suspend') &&
+      !dig(applied.get(step), 'status', 'completionTime')
+    );
+
+  const sync = async (child: Child): Promise<void> => {
+    const { namespace, name } = child.object.metadata;
+    const unfinished = context.preview ? [] : [...child.after].filter((step) => !isDone(step));
+    const obstacles = unfinished.map((step) => held.get(step) ?? step);
+    const obstacle = obstacles.find((step) => rollouts.get(step)?.state === 'stuck') ?? obstacles[0];
+    if (obstacle) return void held.set(child, obstacle);
+    if (terminating.has(namespace ?? '')) throw namespaceTerminating(namespace);
+    await stampChecksum(child, applied, context.config);
+    const live = isJob(child) ? await context.jobs.sync(child, context) : await syncChild(child, context);
+    if ('metadata' in live) {
+      applied.set(child, live);
+      if (live.kind === 'Namespace' && live.metadata.deletionTimestamp) terminating.add(name);
+    }
+    rollouts.set(child, await context.judge(child, live));
+  };
+
+  for (const wave of waves) {
+    const errors: unknown[] = [];
+    for (let start = 0; start < wave.length && errors.every(isLocal); start += childrenAtOnce) {
+      for (const result of await Promise.allSettled(wave.slice(start, start + childrenAtOnce).map(sync)))
+        if (result.status === 'rejected') errors.push(result.reason);
+    }
+    if (errors.some((error) => error instanceof Found)) {
+      // Where there is one there are usually more, and each would cost a pass of its own.
+      for (const ref of children.map(refOf)) if (!family.cached(ref)) await family.lookUp(ref);
     }
     // A workload must not start on configuration that is someone else's, or not as rendered.
-    if (halt) throw halt;
+    if (errors.length > 0) throw errors.find((error) => !(error instanceof Halt)) ?? errors[0];
   }
-  await prune(pass, children);
-
-  const rollouts = children.map((child) => ({
-    child,
-    ...childRollout(pass, child.kind, applied.get(child) as Live),
-  }));
-  const worst =
-    rollouts.find(({ state }) => state === 'stuck') ?? rollouts.find(({ state }) => state !== 'ready');
-  if (!worst) return undefined;
-  const message = `${describeObject(worst.child.object)}: ${worst.message ?? 'it is not ready'}`;
-  return worst.state === 'stuck'
-    ? { state: 'stuck', reason: 'RolloutStuck', message }
-    : { state: 'waiting', reason: 'Progressing', message };
+  return { verdict: verdictOn(children, rollouts, held), complete: held.size === 0 };
 }
 
-export function childRollout(pass: RunningPass, kind: Kind, live: Live & { status?: Status }): Rollout {
-  // Having no status means nothing in general, but we know when one is on its way.
-  const ours =
-    isCustomKind(kind) &&
-    pass.services.cluster.props.controllers.some((each) => resourceName(each.kind) === resourceName(kind));
-  if (ours && !readyCondition(live.status)) return { state: 'progressing', message: 'it has no status yet' };
-  return rolloutOf(kind, live);
+/** Whether an error is about one child, so that the others of its wave can still be written. */
+function isLocal(error: unknown): boolean {
+  return error instanceof Halt && error.result.reason !== 'NamespaceTerminating';
 }
 
-/** A namespace must exist first. Pods read their configuration as they start, and a binding needs its role. */
-function turnOf({ kind: { group, kind } }: Child): number {
-  if (!group && kind === 'Namespace') return 0;
-  return group === 'apps' || group === 'batch' || /^(Pod|(Cluster)?RoleBinding)$/.test(kind) ? 2 : 1;
-}
-
-async function prune(pass: RunningPass, children: readonly Child[]): Promise<void> {
-  const { cluster, controller } = pass.services;
-  const wanted = new Set(
-    children.map(({ kind, object }) => `${resourceName(kind)} ${keyOf(object.metadata)}`),
+function verdictOn(
+  children: readonly Child[],
+  rollouts: ReadonlyMap<Child, Rollout>,
+  held: ReadonlyMap<Child, Child>,
+): Verdict | undefined {
+  const isStuck = (child: Child): boolean => rollouts.get(child)?.state === 'stuck';
+  const account = (child: Child): string => {
+    const { state, message = state === 'ready' ? 'it is suspended' : 'it is not ready' } = rollouts.get(
+      child,
+    ) as Rollout;
+    return `${describeObject(child.object)}: ${message}`;
+  };
+  const unready = children.filter(
+    (child) =>
+      (rollouts.get(child)?.state ?? 'ready') !== 'ready' &&
+      child.object.metadata.annotations?.[readyAnnotation] !== 'ignore',
   );
-  for (const kind of controller.definition.owns) {
-    for (const live of cluster.children(kind).store.byIndex('owner', pass.self.metadata.uid)) {
-      const { labels, annotations, deletionTimestamp, uid, resourceVersion } = live.metadata;
-      const rendered =
-        labels?.[operatorLabel] === cluster.props.operatorName && annotations?.[hashAnnotation];
-      if (!rendered || deletionTimestamp || wanted.has(`${resourceName(kind)} ${keyOf(live.metadata)}`))
-        continue;
-      // The version too, in case someone has just taken the object out of our hands.
-      await cluster.delete(pass.target(kind, live.metadata), { uid, resourceVersion }, pass.signal);
-      pass.log.info({ object: describeObject(live) }, 'Pruned');
-    }
+
+  const [waiter, step] = [...held].find(([, each]) => isStuck(each)) ?? [...held][0] ?? [];
+  const stuck = unready.find(isStuck);
+  if (waiter && step && (isStuck(step) || !stuck)) {
+    const message = `${describeObject(waiter.object)} waits for ${account(step)}`;
+    return isStuck(step)
+      ? { state: 'stuck', reason: 'StepFailed', message }
+      : { state: 'waiting', reason: 'WaitingForStep', message };
   }
+  if (stuck) return { state: 'stuck', reason: 'RolloutStuck', message: account(stuck) };
+  return unready[0] && { state: 'waiting', reason: 'Progressing', message: account(unready[0]) };
 }

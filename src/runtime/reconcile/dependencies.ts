@@ -1,21 +1,28 @@
-import type { Live } from '../../controller/ownership.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { Live } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
 
-type Test = (object: Live) => boolean;
+/** Which objects a read was about, and what in them matters. */
+export interface Interest {
+  /** @default - any */
+  readonly test?: (object: Live) => boolean;
+  /** @default - all of it */
+  readonly pick?: (object: Live) => unknown;
+}
 
 /** What each resource's latest pass has read, and so which resources a change concerns. */
 export class Dependencies {
   /** By cache, then by an object's key or a list's topic, then by reader. */
-  private readonly readers = new Map<Cache, Map<string, Map<string, Test[]>>>();
+  private readonly readers = new Map<Cache, Map<string, Map<string, Interest[]>>>();
   private readonly reads = new Map<string, [Cache, string][]>();
 
-  addObject(reader: string, cache: Cache, key: string): void {
-    this.add(reader, cache, key, () => true);
+  addObject(reader: string, cache: Cache, key: string, interest: Interest): void {
+    this.add(reader, cache, key, interest);
   }
 
   /** `namespace` is undefined for a list across all of them. */
-  addList(reader: string, cache: Cache, namespace: string | undefined, test: Test): void {
-    this.add(reader, cache, listTopic(namespace), test);
+  addList(reader: string, cache: Cache, namespace: string | undefined, interest: Interest): void {
+    this.add(reader, cache, listTopic(namespace), interest);
   }
 
   clear(reader: string): void {
@@ -34,16 +41,16 @@ export class Dependencies {
       listTopic(undefined),
       listTopic((next ?? previous)?.metadata.namespace),
     ])) {
-      for (const [reader, tests] of topics.get(topic) ?? []) {
-        if (tests.some((test) => passes(test, next) || passes(test, previous))) yield reader;
+      for (const [reader, interests] of topics.get(topic) ?? []) {
+        if (interests.some((interest) => matters(interest, next, previous))) yield reader;
       }
     }
   }
 
-  private add(reader: string, cache: Cache, topic: string, test: Test): void {
-    const topics = ensure(this.readers, cache, () => new Map<string, Map<string, Test[]>>());
-    const readers = ensure(topics, topic, () => new Map<string, Test[]>());
-    ensure(readers, reader, (): Test[] => []).push(test);
+  private add(reader: string, cache: Cache, topic: string, interest: Interest): void {
+    const topics = ensure(this.readers, cache, () => new Map<string, Map<string, Interest[]>>());
+    const readers = ensure(topics, topic, () => new Map<string, Interest[]>());
+    ensure(readers, reader, (): Interest[] => []).push(interest);
     ensure(this.reads, reader, (): [Cache, string][] => []).push([cache, topic]);
   }
 }
@@ -53,9 +60,13 @@ function listTopic(namespace: string | undefined): string {
   return `${namespace ?? ''}/`;
 }
 
-function passes(test: Test, object: Live | undefined): boolean {
+function matters({ test, pick }: Interest, next: Live | undefined, previous: Live | undefined): boolean {
   try {
-    return object !== undefined && test(object);
+    const [after, before] = [next, previous].map((object) =>
+      object && (test?.(object) ?? true) ? object : undefined,
+    );
+    if (!pick || !after || !before || after.metadata.uid !== before.metadata.uid) return !!(after ?? before);
+    return !isDeepStrictEqual(pick(after), pick(before));
   } catch {
     // The author's filter will throw again in the pass, where the error has somewhere to go.
     return true;

@@ -1,133 +1,252 @@
+// What a controller gets for each entry of `uses`: the calls of its verbs, and no others.
+import { isDeepStrictEqual } from 'node:util';
 import { createPatch } from 'rfc6902';
+import type { Client } from '../../client/client.js';
 import { isApiError } from '../../client/errors.js';
+import type { ExecOptions } from '../../client/exec.js';
+import type { LogOptions } from '../../client/resource.js';
 import type { Access, ListFilter, Verb } from '../../controller/access.js';
-import type { Live } from '../../controller/ownership.js';
+import type { Log } from '../../controller/define.js';
+import { rivalsOf } from '../../converge/drift.js';
+import { isNamespaceTerminating } from '../../converge/refusals.js';
+import { Pod } from '../../kube/built-in.js';
 import { isSecret } from '../../kube/groups.js';
-import { describeObject, keyOf, type Input, type Kind } from '../../kube/kind.js';
+import { describeObject, type Input, type Kind, type Live } from '../../kube/kind.js';
 import { compileSelector } from '../../kube/selector.js';
 import { digest } from '../../util/digest.js';
 import { deepFreeze, editable } from '../../util/frozen.js';
-import { kindMissing, Stale, type RunningPass } from './pass.js';
+import { dig } from '../../util/json.js';
+import type { Cache } from '../cache/cache.js';
+import { isMetadataOnly } from '../cache/cached-form.js';
+import { namespaceTerminating, type ChildContext } from './child.js';
+import type { Reads } from './reads.js';
+import type { Redactor } from './redactor.js';
+import { Stale } from './result.js';
 
-/** A pass's handles, by the names in `uses`. Each has the calls of its verbs and no others. */
-export function handlesFor(pass: RunningPass): object {
-  return Object.fromEntries(
-    Object.entries(pass.services.controller.definition.uses).map(([name, access]) => [
-      name,
-      Object.assign({}, ...access.verbs.map((verb) => calls[verb](pass, access))) as object,
-    ]),
-  );
+export interface HandleContext extends Pick<ChildContext, 'writer' | 'manager' | 'correct'> {
+  readonly reads: Reads;
+  readonly secrets: Redactor;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+  /** The resource's own. */
+  readonly namespace: string | undefined;
+  cacheOf(access: Access): Cache;
+  namespaceFor(kind: Kind, given: string | undefined): string | undefined;
+  /** For a call that has no dry run. It throws in a preview if the call `acts`. */
+  client(what: string, acts: boolean): Client;
+}
+
+export function handleFor(access: Access, context: HandleContext): object {
+  return Object.assign({}, ...access.verbs.map((verb) => calls[verb](access, context))) as object;
 }
 
 /** One object, and a watch on it. A Secret comes with its data, from the server. */
 export function readOne(
-  pass: RunningPass,
   access: Access,
   name: string,
-  given?: string,
+  given: string | undefined,
+  context: HandleContext,
 ): Live | undefined | Promise<Live | undefined> {
-  const { kind } = access;
-  const cache = pass.services.cluster.used(access);
-  const metadata = { name, namespace: pass.namespaceFor(kind, given) };
-  pass.checkWatched(cache, metadata.namespace);
-  if (!cache.installed) throw kindMissing(kind);
-  if (!pass.signal.aborted) pass.services.dependencies.addObject(pass.key, cache, keyOf(metadata));
-  const cached = cache.store.objects.get(keyOf(metadata));
+  const { kind, pick } = access;
+  const metadata = { name, namespace: context.namespaceFor(kind, given) };
+  // What is cached of a Secret does not show whether its data has changed.
+  const cached = context.reads.get(context.cacheOf(access), metadata, isSecret(kind) ? undefined : pick);
   if (!isSecret(kind)) return cached;
   if (!cached) return Promise.resolve(undefined);
-  return pass.services.cluster
-    .resource(pass.target(kind, metadata))
-    .find(name, { signal: pass.signal })
-    .then((secret) => pass.noting(deepFreeze(secret)));
+  return context.writer.find({ kind, metadata }).then((secret) => context.secrets.track(deepFreeze(secret)));
 }
 
 /** Sends the difference that `change` makes, guarded by the version that it was made from. */
-export async function edit(
-  pass: RunningPass,
+async function edit(
   kind: Kind,
-  live: Live,
+  given: Live,
   change: (draft: never) => unknown,
+  context: HandleContext,
+  subresource?: 'status',
 ): Promise<Live> {
-  checkKind(kind, live);
-  const draft = editable(live);
-  if (change(draft as never) instanceof Promise)
+  const { writer, manager, secrets } = context;
+  const ref = refTo(kind, given);
+  const { resourceVersion } = given.metadata;
+  const stale = (): Stale => new Stale(`${describeObject(given)} changed during the pass`);
+  // A listed Secret has no data, and a change made to that would replace all of it.
+  const live = isMetadataOnly(given) ? secrets.track(await writer.find(ref)) : given;
+  if (live?.metadata.resourceVersion !== resourceVersion) throw stale();
+
+  const changed = editable(live);
+  if (change(changed as never) instanceof Promise)
     throw new Error('The function given to edit may not be async');
   // The copy drops what was set to undefined.
-  const json = createPatch(live, pass.noting(editable(draft)));
+  const draft = secrets.track(editable(changed));
+  const json = createPatch(live, draft);
   if (json.length === 0) return live;
-  // A failed "test" would be an opaque 422, and this is a clean 409.
-  const guard = {
-    op: 'replace',
-    path: '/metadata/resourceVersion',
-    value: live.metadata.resourceVersion,
-  } as const;
-  const target = pass.target(kind, live.metadata);
-  return pass.correcting(target, live, digest(JSON.stringify(json)), async () => {
-    const { name, resourceVersion } = live.metadata;
-    const options = { signal: pass.signal };
-    const written = await pass.services.cluster.write(target, (resource) =>
-      resource.patch(name, { json: [...json, guard] }, options).catch(async (error: unknown) => {
-        // A rival that has moved a path makes the patch fail before the server compares versions.
-        if (!isApiError(error, 'Invalid')) throw error;
-        if ((await resource.find(name, options))?.metadata.resourceVersion === resourceVersion) throw error;
-        throw new Stale(`${describeObject(live)} changed during the pass`);
-      }),
+  const inStatus = json.filter(({ path }) => /^\/status(\/|$)/.test(path)).length;
+  if (subresource && inStatus < json.length)
+    throw new Error(
+      `editStatus changed more of ${describeObject(live)} than its status; use edit for the rest`,
     );
-    pass.log.info({ object: describeObject(live) }, 'Edited');
-    return written;
-  });
+
+  // A failed "test" would be an opaque 422, and this is a clean 409.
+  const patch = {
+    json: [...json, { op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion } as const],
+  };
+  const send = async (dryRun: boolean): Promise<Live> => {
+    try {
+      return (await writer.send({ ...ref, verb: 'patch', patch, subresource, manager, dryRun })) as Live;
+    } catch (error) {
+      // A rival that has moved a path makes the patch fail before the server compares versions.
+      if (!isApiError(error, 'Invalid')) throw error;
+      throw (await writer.find(ref))?.metadata.resourceVersion === resourceVersion ? error : stale();
+    }
+  };
+  // Most kinds take status only through a subresource, and drop it here without a word.
+  if (
+    !subresource &&
+    inStatus > 0 &&
+    isDeepStrictEqual(dig(await send(true), 'status'), dig(live, 'status'))
+  ) {
+    throw new Error(
+      `edit changed the status of ${describeObject(live)}, which the server would drop; add the verb 'status' in "uses", and call editStatus`,
+    );
+  }
+  const rivals = async (): Promise<string[]> => {
+    const now = await writer.find(ref);
+    return now ? rivalsOf(draft, now, (name) => name === manager, { whole: true }) : [];
+  };
+  const correction = {
+    ref,
+    change: digest(JSON.stringify(json)),
+    before: live,
+    undone: 'changed back',
+    rivals,
+  };
+  const written = await context.correct(correction, () => send(false));
+  context.log.info({ object: describeObject(live) }, 'Edited');
+  return written;
 }
 
 // The compiler cannot tell apart two kinds whose fields are all optional.
-function checkKind({ kind }: Kind, live: Live): void {
-  if (live.kind !== kind) throw new Error(`${describeObject(live)} was given to the handle for ${kind}`);
+function refTo(kind: Kind, live: Live): { kind: Kind; metadata: Live['metadata'] } {
+  if (live.kind !== kind.kind)
+    throw new Error(`${describeObject(live)} was given to the handle for ${kind.kind}`);
+  return { kind, metadata: live.metadata };
 }
 
-const calls: Record<Verb, (pass: RunningPass, access: Access) => object> = {
-  read: (pass, access) => ({
-    get: (name: string, namespace?: string) => readOne(pass, access, name, namespace),
+const calls: Record<Verb, (access: Access, context: HandleContext) => object> = {
+  read: (access, context) => ({
+    get: (name: string, namespace?: string) => readOne(access, name, namespace, context),
     list({ namespace: given, allNamespaces, labelSelector = '', where }: ListFilter<Live> = {}): Live[] {
-      const cache = pass.services.cluster.used(access);
-      const namespace =
-        allNamespaces || !access.kind.namespaced ? undefined : (given ?? pass.self.metadata.namespace);
-      if (namespace) pass.checkWatched(cache, namespace);
+      const namespace = allNamespaces || !access.kind.namespaced ? undefined : (given ?? context.namespace);
       const selects = compileSelector(labelSelector);
       const test = (object: Live): boolean => selects(object.metadata.labels) && (!where || where(object));
-      if (!pass.signal.aborted) pass.services.dependencies.addList(pass.key, cache, namespace, test);
-      // In a fixed order, or what is rendered from a list would change for no reason.
-      return cache.store
-        .list({ namespace })
-        .filter(test)
-        .sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
+      return context.reads.list(context.cacheOf(access), namespace, { test, pick: access.pick });
     },
+    installed: () => context.reads.installed(context.cacheOf(access)),
   }),
 
-  create: (pass, { kind }) => ({
+  create: ({ kind }, context) => ({
     async create(input: Input<Kind>): Promise<Live> {
-      const metadata = { ...input.metadata, namespace: pass.namespaceFor(kind, input.metadata.namespace) };
-      const object = pass.noting({ apiVersion: kind.apiVersion, kind: kind.kind, ...input, metadata });
-      const written = await pass.services.cluster.write(pass.target(kind, metadata), (resource) =>
-        resource.create(object, { signal: pass.signal }),
-      );
-      pass.log.info({ object: describeObject(written) }, 'Created');
+      const metadata = { ...input.metadata, namespace: context.namespaceFor(kind, input.metadata.namespace) };
+      const object = context.secrets.track({
+        apiVersion: kind.apiVersion,
+        kind: kind.kind,
+        ...input,
+        metadata,
+      });
+      const ref = { kind, metadata };
+      const write = (): Promise<Live | undefined> =>
+        context.writer
+          .send({ ...ref, verb: 'create', object, manager: context.manager })
+          .catch((error: unknown) => {
+            throw isNamespaceTerminating(error) ? namespaceTerminating(metadata.namespace) : error;
+          });
+      const correction = { ref, change: digest(JSON.stringify(object)), mayRecur: true, undone: 'deleted' };
+      const written = (await (metadata.name ? context.correct(correction, write) : write())) as Live;
+      context.log.info({ object: describeObject(written) }, 'Created');
       return written;
     },
   }),
 
-  patch: (pass, { kind }) => ({
-    edit: (live: Live, change: (draft: never) => unknown) => edit(pass, kind, live, change),
+  patch: ({ kind }, context) => ({
+    edit: (live: Live, change: (draft: never) => unknown) => edit(kind, live, change, context),
   }),
 
-  delete: (pass, { kind }) => ({
+  status: ({ kind }, context) => ({
+    editStatus: (live: Live, change: (draft: never) => unknown) =>
+      edit(kind, live, change, context, 'status'),
+  }),
+
+  delete: ({ kind }, context) => ({
     async delete(live: Live): Promise<void> {
-      checkKind(kind, live);
+      const ref = refTo(kind, live);
       if (live.metadata.deletionTimestamp) return;
-      await pass.services.cluster.delete(
-        pass.target(kind, live.metadata),
-        { uid: live.metadata.uid },
-        pass.signal,
-      );
-      pass.log.info({ object: describeObject(live) }, 'Deleted');
+      context.reads.checkNotBlind();
+      const rivals = async (): Promise<string[]> => {
+        // The right to delete does not bring the right to read.
+        const [maker] = (await context.writer.find(ref).catch(() => undefined))?.metadata.managedFields ?? [];
+        return maker?.manager ? [maker.manager] : [];
+      };
+      const correction = { ref, change: '', mayRecur: true, undone: 'created again', rivals };
+      await context.correct(correction, () => context.writer.delete(ref, { uid: live.metadata.uid }));
+      context.log.info({ object: describeObject(live) }, 'Deleted');
     },
+  }),
+
+  scale: ({ kind }, context) => ({
+    async scale(live: Live, replicas: number): Promise<void> {
+      const ref = refTo(kind, live);
+      if (dig(live, 'spec', 'replicas') === replicas) return;
+      const { manager, writer } = context;
+      const rivals = async (): Promise<string[]> => {
+        const now = await writer.find(ref);
+        return now ? rivalsOf({ spec: { replicas } }, now, (name) => name === manager) : [];
+      };
+      await context.correct(
+        { ref, change: `replicas ${replicas}`, before: live, undone: 'changed back', rivals },
+        () =>
+          writer.send({
+            ...ref,
+            verb: 'scale',
+            replicas,
+            resourceVersion: live.metadata.resourceVersion,
+            manager,
+          }),
+      );
+    },
+  }),
+
+  evict: ({ kind }, context) => ({
+    async evict(pod: Live): Promise<boolean> {
+      const write = {
+        ...refTo(kind, pod),
+        verb: 'evict',
+        uid: pod.metadata.uid,
+        manager: context.manager,
+      } as const;
+      context.reads.checkNotBlind();
+      try {
+        if (!pod.metadata.deletionTimestamp) await context.writer.send(write);
+      } catch (error) {
+        if (isApiError(error, 'TooManyRequests')) return false;
+        // Either way this Pod is gone.
+        if (!isApiError(error, 'NotFound', 'Conflict')) throw error;
+      }
+      return true;
+    },
+  }),
+
+  logs: ({ kind }, context) => ({
+    logs: async (pod: Live, options?: LogOptions) =>
+      context
+        .client('read a log', false)
+        .resource(Pod, refTo(kind, pod).metadata.namespace)
+        .logs(pod.metadata.name, { ...options, signal: context.signal }),
+  }),
+
+  exec: ({ kind }, context) => ({
+    exec: async (pod: Live, command: readonly string[], options?: ExecOptions) =>
+      context
+        .client('run a command in a Pod', true)
+        .resource(Pod, refTo(kind, pod).metadata.namespace)
+        .exec(pod.metadata.name, command, { ...options, signal: context.signal }),
   }),
 };

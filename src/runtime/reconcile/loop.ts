@@ -1,13 +1,16 @@
 import { parentKey } from '../../controller/ownership.js';
+import { keyOf, type Live } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
 import type { ControllerMetrics, Metrics } from '../manager/metrics.js';
 import { Contention } from './contention.js';
 import { Dependencies } from './dependencies.js';
-import { originOf, RunningPass, type Services } from './pass.js';
+import type { EventRecorder } from './events.js';
+import { idOf, originOf, RunningPass, type Services } from './pass.js';
 import { WorkQueue, type Next } from './queue.js';
-import { logFailure, reconcile } from './reconcile.js';
+import { abandonFactor, reconcile } from './reconcile.js';
 
-export interface LoopProps extends Omit<Services, 'dependencies' | 'contention'> {
+export interface LoopProps extends Omit<Services, 'dependencies' | 'contention' | 'events'> {
+  readonly events: EventRecorder;
   readonly concurrency: number;
   readonly metrics: Metrics;
 }
@@ -17,32 +20,44 @@ const passEnded = new Error('The pass has ended; await every call that it makes'
 /** One controller at work: it turns changes into keys, and keys into passes. */
 export class Loop {
   readonly queue: WorkQueue;
-  private readonly services: Services;
+  readonly services: Services;
   private readonly metrics: ControllerMetrics;
   private readonly primary: Cache;
   private readonly passes = new Set<RunningPass>();
+  /** The keys whose pass has timed out and not yet returned. They hold their resource, but no worker. */
+  private readonly overdue = new Set<string>();
+  /** By key, then by `idOf`: the children that others have deleted, as they were last seen. */
+  private readonly departed = new Map<string, Map<string, Live>>();
 
   constructor({ concurrency, metrics, ...shared }: LoopProps) {
     const { controller, cluster } = shared;
     const log = shared.log.child({ controller: controller.name });
     const dependencies = new Dependencies();
     this.services = { ...shared, log, dependencies, contention: new Contention() };
-    this.metrics = metrics.forController(controller.name, concurrency, () => this.queue);
+    this.primary = cluster.primary(controller.kind);
+    this.metrics = metrics.forController(controller, concurrency, () => ({
+      queue: this.queue,
+      overdue: this.overdue.size,
+      resources: this.primary.store.objects.values(),
+    }));
     this.queue = new WorkQueue((key, failures) => this.work(key, failures), concurrency, this.metrics);
 
-    const wake = (key: string | undefined, { origin, next }: Change, remakes = false): void => {
-      if (!key || origin === 'list' || origin === originOf(controller, key)) return;
+    const isNews = (key: string | undefined, { origin }: Change): key is string =>
+      !!key && origin !== 'list' && origin !== originOf(controller, key);
+    const wake = (key: string | undefined, change: Change, remakes = false): void => {
+      if (!isNews(key, change)) return;
       // A child often goes because its resource has, and the two watches need not tell of it in that order.
-      const metadata = remakes && !next && this.primary.store.objects.get(key)?.metadata;
+      const metadata = remakes && !change.next && this.primary.store.objects.get(key)?.metadata;
       if (metadata)
-        cluster.doubt({ kind: controller.kind, metadata, controller, origin: originOf(controller, key) });
+        cluster.writerFor(originOf(controller, key)).markUncertain({ kind: controller.kind, metadata });
       this.queue.add(key);
     };
-    this.primary = cluster.primary(controller.kind);
     this.primary.onChange.push((change) => {
       const { key, next, previous } = change;
-      if (previous && previous.metadata.uid !== next?.metadata.uid)
+      if (previous && previous.metadata.uid !== next?.metadata.uid) {
         shared.events.forget(previous.metadata.uid);
+        this.departed.delete(key);
+      }
       // A pass that changed its own spec has yet to act on that.
       if (next && previous && next.metadata.generation !== previous.metadata.generation) this.queue.add(key);
       else wake(key, change);
@@ -50,12 +65,21 @@ export class Loop {
     const owned = new Set(controller.definition.owns.map((kind) => cluster.children(kind)));
     for (const cache of owned) {
       cache.onChange.push((change) => {
-        for (const child of [change.next, change.previous])
-          wake(child && parentKey(controller.kind, child), change, true);
+        const { next, previous } = change;
+        const key = previous && parentKey(controller.kind, previous);
+        if (previous && !next && isNews(key, change) && this.primary.store.objects.has(key)) {
+          const gone = this.departed.get(key) ?? new Map<string, Live>();
+          this.departed.set(key, gone.set(idOf({ kind: cache.kind, metadata: previous.metadata }), previous));
+        }
+        wake(key, change, true);
+        wake(next && parentKey(controller.kind, next), change, true);
       });
     }
     const readable = Object.values(controller.definition.uses).filter(({ verbs }) => verbs.includes('read'));
-    const used = new Set(readable.map((access) => cluster.used(access)));
+    const used = new Set([
+      ...readable.map((access) => cluster.used(access)),
+      ...Object.values(cluster.podCaches(controller) ?? {}),
+    ]);
     for (const cache of used) {
       const creates = readable.some((each) => cluster.used(each) === cache && each.verbs.includes('create'));
       cache.onChange.push((change) => {
@@ -68,10 +92,29 @@ export class Loop {
     for (const cache of caches) {
       cache.onState.push(() => {
         if (!caches.every(({ filled }) => filled)) return;
-        for (const key of this.primary.store.objects.keys()) this.queue.add(key, 'backlog');
+        this.enqueue();
         this.queue.start();
       });
     }
+  }
+
+  /** Nothing runs, waits, is due for a retry or has yet to return. */
+  get idle(): boolean {
+    return this.queue.idle && this.overdue.size === 0;
+  }
+
+  /** Asks for a pass of one resource, or with no name of each in the namespace or in all. */
+  enqueue({ name, namespace }: { readonly name?: string; readonly namespace?: string } = {}): void {
+    const { objects } = this.primary.store;
+    const { kind } = this.services.controller;
+    if (name !== undefined) {
+      if (kind.namespaced && !namespace)
+        throw new Error(`enqueue needs the namespace of ${kind.kind} ${name}`);
+      const key = keyOf({ name, namespace: kind.namespaced ? namespace : undefined });
+      if (objects.has(key)) this.queue.add(key);
+    } else
+      for (const key of objects.keys())
+        if (!namespace || key.startsWith(`${namespace}/`)) this.queue.add(key, 'backlog');
   }
 
   /** Abandons the passes under way. */
@@ -82,32 +125,51 @@ export class Loop {
   private forget(key: string): void {
     const { dependencies, cluster, controller } = this.services;
     dependencies.clear(key);
-    cluster.doubts.delete(originOf(controller, key));
+    cluster.writerFor(originOf(controller, key)).forget();
   }
 
   private async work(key: string, failures: number): Promise<Next> {
+    if (this.overdue.has(key)) return 'retry';
     const self = this.primary.store.objects.get(key);
-    if (!self) return void this.forget(key);
+    // What is left of a kind that can no longer be listed may be long gone.
+    if (!self || this.primary.problem(self.metadata.namespace)) return void this.forget(key);
     this.services.dependencies.clear(key);
-    const pass = new RunningPass(this.services, self);
+    const gone = this.departed.get(key);
+    this.departed.delete(key);
+    const pass = new RunningPass(this.services, self, gone);
     const started = performance.now();
     this.passes.add(pass);
-    // A fault of our own must not cost a worker for good.
-    const result = await reconcile(pass, failures).catch((error) => logFailure(pass, error, failures));
+    const result = await reconcile(pass, failures);
     this.passes.delete(pass);
     // A write that the author did not await would race the next pass.
     pass.abort(passEnded);
+    if (pass.working) this.holdUntilReturned(key, pass.working, started);
     // Removing the last finalizer is our own write, and brings no further pass to clear these.
     if (!this.primary.store.objects.has(key)) this.forget(key);
+    else if (gone && (result.state === 'failed' || result.reason === 'Contested'))
+      this.departed.set(key, new Map([...gone, ...(this.departed.get(key) ?? [])]));
 
-    const { requeueMs } = pass;
-    const next =
-      result === 'error' || result === 'raced'
-        ? 'retry'
-        : requeueMs === undefined
-          ? undefined
-          : { afterMs: requeueMs };
-    this.metrics.reconciled(result, requeueMs !== undefined, (performance.now() - started) / 1000);
-    return next;
+    this.metrics.reconciled(result, (performance.now() - started) / 1000);
+    if (result.state === 'failed') return 'retry';
+    return result.requeueMs === undefined ? undefined : { afterMs: result.requeueMs };
+  }
+
+  /** Code that has timed out may still act on an outside system, where no signal stops it. */
+  private holdUntilReturned(key: string, working: Promise<unknown>, started: number): void {
+    const { controller, log } = this.services;
+    this.overdue.add(key);
+    const limitMs = Math.min(
+      started + abandonFactor * controller.definition.timeoutMs - performance.now(),
+      2 ** 31 - 1,
+    );
+    let timer: NodeJS.Timeout;
+    const limit = new Promise<true>((resolve) => (timer = setTimeout(resolve, limitMs, true).unref()));
+    void Promise.race([working, limit]).then((abandoned) => {
+      clearTimeout(timer);
+      if (abandoned === true)
+        log.error({ key }, 'A pass has never returned, and no longer holds its resource');
+      this.overdue.delete(key);
+      this.queue.add(key);
+    });
   }
 }

@@ -1,16 +1,39 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import type { Controller, Pass, Verdict } from '../../controller/define.js';
-import { creatorOf, isChildOf, type Live } from '../../controller/ownership.js';
-import { isSecret } from '../../kube/groups.js';
-import { describeObject, keyOf, resourceName, type Kind, type Stored } from '../../kube/kind.js';
-import type { Frozen } from '../../util/frozen.js';
+import type { Client } from '../../client/client.js';
+import type { ApiRequest } from '../../client/transport.js';
+import type { Access } from '../../controller/access.js';
+import type { Connection } from '../../controller/connection.js';
+import type { Controller, Pass, Scheduled } from '../../controller/define.js';
+import { readyCondition, type Status } from '../../controller/status.js';
+import { holdsVolumes } from '../../converge/volumes.js';
+import type { Ref } from '../../converge/writer.js';
+import { Secret } from '../../kube/built-in.js';
+import { describeObject, keyOf, resourceName, type Kind, type Live, type Rollout } from '../../kube/kind.js';
 import type { Cache } from '../cache/cache.js';
-import type { Cluster, Target } from '../cache/cluster.js';
-import type { Contention } from './contention.js';
+import type { Cluster } from '../cache/cluster.js';
+import type { PassWriter } from '../cache/pass-writer.js';
+import type { ChildContext } from './child.js';
+import type { Contention, Correction } from './contention.js';
 import type { Dependencies } from './dependencies.js';
 import type { EventRecorder } from './events.js';
+import { Family } from './family.js';
+import { Generated } from './generated.js';
+import { handleFor, type HandleContext } from './handles.js';
+import { OwnResource } from './own-resource.js';
+import { Reads } from './reads.js';
+import { Redactor } from './redactor.js';
+import type { Child, Order } from './render.js';
+import { scheduleAnnotation, scheduled } from './schedule.js';
+
+/** The outside systems, as passes see them. */
+export interface Outside {
+  /** What the connection of this name in `uses` has opened, or a stand-in that throws when it is used. */
+  handle(name: string, connection: Connection): unknown;
+  /** Values of its settings that must not be shown. */
+  readonly secrets: readonly string[];
+}
 
 /** What the passes of one controller share. */
 export interface Services {
@@ -18,163 +41,184 @@ export interface Services {
   readonly cluster: Cluster;
   readonly dependencies: Dependencies;
   readonly contention: Contention;
-  readonly events: EventRecorder;
+  readonly events: Pick<EventRecorder, 'record'>;
+  readonly outside: Outside;
   readonly log: Logger;
+  /** Set for `opkit render` and `plan`. `acts` says whether they were asked to run `reconcile`. */
+  readonly preview?: { readonly acts: boolean };
 }
-
-/** Ends a pass early with a verdict that is no failure, so no retry follows. */
-export class Halt extends Error {
-  constructor(readonly verdict: Verdict) {
-    super(verdict.message);
-  }
-}
-
-/** The pass acted on a cache that has since been corrected, and should simply run again. */
-export class Stale extends Error {}
-
-/** The operator may write no more, so the pass ends where it is. */
-export class Stopping extends Error {}
 
 export function originOf(controller: Controller, key: string): string {
   return `${controller.name} ${key}`;
 }
 
-export function kindMissing(kind: Kind): Halt {
-  const message = `The cluster does not serve ${resourceName(kind)} ${kind.version}; install its CRD`;
-  return new Halt({ state: 'waiting', reason: 'KindMissing', message });
+export function idOf({ kind, metadata }: Ref): string {
+  return `${resourceName(kind)} ${keyOf(metadata)}`;
 }
 
-/** One pass: what the author's code is given, and what the runtime notes along the way. */
-export class RunningPass implements Pass {
+/** One pass: it joins the parts that the work needs, and holds what the work has come to, since that may be cut off. */
+export class RunningPass implements ChildContext, HandleContext {
   readonly key: string;
+  readonly namespace: string | undefined;
   readonly signal: AbortSignal;
   /** Rejects when the pass is aborted. */
   readonly aborted: Promise<never>;
+  readonly manager: string;
+  readonly wasTaken: boolean;
+  readonly writer: PassWriter;
+  readonly reads: Reads;
+  readonly secrets: Redactor;
+  readonly self: OwnResource;
+  readonly family: Family;
+  readonly generated: Generated;
+
+  /** The author's status so far. */
+  status?: Status;
+  /** Undefined until `render` has given them. */
+  children?: Child[];
+  /** By `idOf`. */
+  readonly rollouts = new Map<string, Rollout>();
+  readonly orders: Order[] = [];
+  scheduled?: Scheduled;
   requeueMs?: number;
+  /** The author's code, until it has really returned. */
+  working?: Promise<unknown>;
+
   private reject!: (reason: Error) => void;
   private readonly aborter = new AbortController();
-  private readonly secrets: object[] = [];
   private logger?: Logger;
 
+  /** @param gone the children that others have deleted since the last pass, by `idOf` */
   constructor(
     readonly services: Services,
-    /** The resource as last read or written. */
-    public self: Live,
+    live: Live & { readonly status?: Status },
+    private readonly gone?: ReadonlyMap<string, Live>,
   ) {
-    this.key = keyOf(self.metadata);
+    const { controller, cluster, dependencies, outside } = services;
+    this.key = keyOf(live.metadata);
+    this.namespace = live.metadata.namespace;
     this.signal = this.aborter.signal;
     // Each request in flight listens, and how many there are is the author's choice.
     setMaxListeners(0, this.signal);
     this.aborted = new Promise((_resolve, reject) => (this.reject = reject));
+    this.aborted.catch(() => undefined);
+    this.manager = cluster.managerOf(controller);
+    this.wasTaken = readyCondition(live.status)?.reason === 'NameTaken';
+    this.writer = cluster.writerFor(originOf(controller, this.key), this.signal);
+    this.reads = new Reads(dependencies, this.key, this.signal);
+    this.secrets = new Redactor(outside.secrets);
+    this.self = new OwnResource(controller.kind, live, this.writer, this.manager);
+    this.family = new Family(controller, live, cluster, this.reads, this.writer);
+    this.generated = new Generated(this.family);
   }
 
   // Made on first use, as most passes log nothing.
   get log(): Logger {
-    const { name, namespace } = this.self.metadata;
+    const { name, namespace } = this.self.live.metadata;
     return (this.logger ??= this.services.log.child({ namespace, name, reconcileID: randomUUID() }));
   }
-
-  // These three are bound, so that authors can destructure them.
-  readonly child = <K extends Kind>(
-    kind: K,
-    name: string,
-    namespace?: string,
-  ): Frozen<Stored<K>> | undefined => {
-    const { cluster, controller } = this.services;
-    const owned = controller.definition.owns.find(
-      (each) => each.apiVersion === kind.apiVersion && each.kind === kind.kind,
-    );
-    if (!owned) throw new Error(`Controller ${controller.name} does not own ${kind.kind}; add it to "owns"`);
-    const live = cluster.children(owned).store.get(name, this.namespaceFor(kind, namespace));
-    return (live && this.owns(live) ? this.noting(live) : undefined) as Frozen<Stored<K>> | undefined;
-  };
-
-  readonly event = (type: 'Normal' | 'Warning', reason: string, message: string): void =>
-    this.services.events.record(this.self, type, reason, message);
-
-  readonly requeueAfter = (ms: number): void => {
-    if (!(ms >= 0)) throw new Error(`requeueAfter was given ${ms}; use 0 or more milliseconds`);
-    this.requeueMs = Math.min(ms, this.requeueMs ?? Infinity);
-  };
 
   abort(reason: Error): void {
     this.reject(reason);
     this.aborter.abort(reason);
   }
 
-  owns(live: Live): boolean {
-    return isChildOf(this.services.controller.kind, this.self, live);
+  /** The second and third arguments of the author's functions. */
+  forAuthor(writeStatus: Pass['writeStatus']): { uses: object; api: Pass } {
+    const { controller, outside, events, preview } = this.services;
+    const { uses, connections } = controller.definition;
+    const handles = [
+      ...Object.entries(uses).map(([name, access]) => [name, handleFor(access, this)]),
+      ...Object.entries(connections).map(([name, connection]) => [name, outside.handle(name, connection)]),
+    ] as [string, unknown][];
+    const logOf = (): Logger => this.log;
+    const api: Pass = {
+      get log() {
+        return logOf();
+      },
+      signal: this.signal,
+      preview: !!preview,
+      child: (kind, name, namespace) =>
+        this.secrets.track(this.family.find(this.childRef(kind, name, namespace))) as never,
+      generated: (secret, key, { namespace, make } = {}) => {
+        const text = this.generated.get(this.childRef(Secret, secret, namespace), key, make);
+        this.secrets.trackText(text);
+        return text;
+      },
+      order: (...steps) => {
+        if (this.children) throw new Error('order() was called after render had returned');
+        this.orders.push(steps);
+      },
+      schedule: (cron, timeZone = 'UTC') => this.schedule(cron, timeZone),
+      event: (type, reason, message) => events.record(this.self.live, type, reason, message),
+      requeueAfter: (ms) => this.requeueAfter(ms),
+      writeStatus,
+      request: async (request: ApiRequest) =>
+        this.client('send a request of its own', (request.method ?? 'GET') !== 'GET').request({
+          ...request,
+          signal: this.signal,
+        }),
+    };
+    return { uses: Object.fromEntries(handles), api };
+  }
+
+  requeueAfter(ms: number): void {
+    if (!(ms >= 0)) throw new Error(`requeueAfter was given ${ms}; use 0 or more milliseconds`);
+    this.requeueMs = Math.min(ms, this.requeueMs ?? Infinity);
+  }
+
+  childRef(kind: Kind, name: string, namespace: string | undefined): Ref {
+    const owned = this.family.owned(kind);
+    if (!owned)
+      throw new Error(
+        `Controller ${this.services.controller.name} does not own ${kind.kind}; add it to "owns"`,
+      );
+    return { kind: owned, metadata: { name, namespace: this.namespaceFor(kind, namespace) } };
   }
 
   namespaceFor(kind: Kind, given: string | undefined): string | undefined {
     if (!kind.namespaced) return undefined;
-    const namespace = given ?? this.self.metadata.namespace;
+    const namespace = given ?? this.namespace;
     if (namespace) return namespace;
     throw new Error(
-      `${describeObject(this.self)} has no namespace, so name the namespace of the ${kind.kind}`,
+      `${describeObject(this.self.live)} has no namespace, so name the namespace of the ${kind.kind}`,
     );
   }
 
-  /** Refuses to answer from a cache that cannot know. */
-  checkWatched(cache: Cache, namespace: string | undefined): void {
-    if (!cache.covers(namespace))
-      throw new Error(`Namespace ${namespace} is not watched; add it with --namespace`);
+  cacheOf(access: Access): Cache {
+    return this.services.cluster.used(access);
   }
 
-  target(kind: Kind, metadata: Target['metadata']): Target {
-    const { controller } = this.services;
-    return { kind, metadata, controller, origin: originOf(controller, this.key) };
+  client(what: string, acts: boolean): Client {
+    const { cluster, preview } = this.services;
+    if (cluster.props.client && !(preview && acts)) return cluster.props.client;
+    throw new Error(`A pass cannot ${what} ${cluster.props.client ? 'in a preview' : 'without a cluster'}`);
   }
 
-  /** Remembers `object` if it is a Secret, for `redact`. */
-  noting<T extends Pick<Live, 'apiVersion' | 'kind'> | undefined>(object: T): T {
-    if (object && isSecret(object)) this.secrets.push(object);
-    return object;
+  departed(ref: Ref): Live | undefined {
+    return this.gone?.get(idOf(ref));
   }
 
-  /** Errors often quote their input. This blanks the values of the Secrets that the pass has handled. */
-  redact(text: string): string {
-    const values = (this.secrets as { data?: object; stringData?: object }[]).flatMap(
-      ({ data, stringData }) => [
-        ...Object.values(stringData ?? {}).map(String),
-        ...Object.values(data ?? {}).flatMap((value) => [
-          String(value),
-          Buffer.from(String(value), 'base64').toString().trim(),
-        ]),
-      ],
+  correct<T extends Live | undefined>(correction: Correction, write: () => Promise<T>): Promise<T> {
+    return this.services.contention.correct(this.self.live, correction, write);
+  }
+
+  holdsVolumes(live: Live): Promise<boolean> {
+    return holdsVolumes(this.client('look for volumes', false), live, this.signal);
+  }
+
+  private schedule(cron: string, timeZone: string): Scheduled {
+    if (this.scheduled)
+      throw new Error('schedule() was called twice in one pass; a resource has one schedule');
+    const { creationTimestamp, annotations } = this.self.live.metadata;
+    const now = Date.now();
+    const recorded = Date.parse(
+      annotations?.[scheduleAnnotation(this.services.cluster.props.operatorName)] ?? '',
     );
-    return values
-      .filter((value) => value.length >= 4)
-      .sort((a, b) => b.length - a.length)
-      .reduce((result, value) => result.replaceAll(value, '[redacted]'), text);
-  }
-
-  /** Runs a write that puts `target` right, unless another writer has kept undoing that very write. */
-  async correcting(target: Target, live: Live, change: string, write: () => Promise<Live>): Promise<Live> {
-    const { cluster, contention } = this.services;
-    const id = `${target.origin} ${resourceName(target.kind)} ${keyOf(target.metadata)}`;
-    const signature = `${this.self.metadata.uid} ${this.self.metadata.generation} ${change}`;
-    const delayMs = contention.delayMs(id, signature);
-    if (delayMs === 0) {
-      const written = await write();
-      if (written.metadata.resourceVersion !== live.metadata.resourceVersion)
-        contention.corrected(id, signature);
-      return written;
-    }
-    this.requeueAfter(delayMs);
-    const full = await cluster.resource(target).find(live.metadata.name, { signal: this.signal });
-    const ours = cluster.managerOf(target.controller);
-    const others = (full?.metadata.managedFields ?? []).filter(
-      ({ manager, subresource }) =>
-        manager !== ours && manager !== creatorOf(ours) && subresource !== 'status',
-    );
-    // The times are whole seconds, so several writers may be the latest.
-    const latest = others
-      .map(({ time }) => time)
-      .sort()
-      .at(-1);
-    const rival = others.flatMap(({ time, manager }) => (time === latest ? [manager] : [])).join(' or ');
-    const message = `${describeObject(live)} keeps being changed back by ${rival || 'another writer'}, so it is corrected less and less often; make the two agree`;
-    throw new Halt({ state: 'refused', reason: 'Contested', message });
+    const created = creationTimestamp ? Date.parse(creationTimestamp) : now;
+    return (this.scheduled = scheduled(
+      { cron, timeZone },
+      { created, recorded: recorded || undefined, now },
+    ));
   }
 }

@@ -1,4 +1,5 @@
 import type { KeyToPath, PodTemplateSpec } from 'kubernetes-types/core/v1.js';
+import type { KubeObject } from '../../kube/kind.js';
 import type { Child } from './render.js';
 
 /** A Pod's use of a ConfigMap or Secret. */
@@ -41,4 +42,19 @@ export function referencesOf({ spec }: PodTemplateSpec): Reference[] {
     for (const { configMapRef, secretRef } of envFrom) add(configMapRef, secretRef);
   }
   return found;
+}
+
+/** Whether `object` is the one that a Pod in `namespace` refers to. */
+export function isReferredTo(
+  object: KubeObject,
+  { kind, name }: Reference,
+  namespace: string | undefined,
+): boolean {
+  const { metadata } = object;
+  return (
+    object.apiVersion === 'v1' &&
+    object.kind === kind &&
+    metadata.name === name &&
+    metadata.namespace === namespace
+  );
 }

@@ -1,11 +1,12 @@
-import { objectPath } from '../client/paths.js';
+import type { Client } from '../client/client.js';
+import { discoverKinds } from '../client/discovery.js';
 import { PersistentVolumeClaim, StatefulSet } from '../kube/built-in.js';
 import { groupKindOf, isBuiltIn } from '../kube/groups.js';
+import type { Live } from '../kube/kind.js';
 import { dig } from '../util/json.js';
-import type { Live, Run } from './run.js';
 
 /** Whether `live` is a volume, or deleting it would delete one. */
-export async function holdsVolumes(run: Run, live: Live): Promise<boolean> {
+export async function holdsVolumes(client: Client, live: Live, signal?: AbortSignal): Promise<boolean> {
   const kind = groupKindOf(live);
   if (kind === 'PersistentVolume' || kind === 'PersistentVolumeClaim') return true;
   if (kind === 'StatefulSet.apps') return deletesClaims(live);
@@ -20,14 +21,18 @@ export async function holdsVolumes(run: Run, live: Live): Promise<boolean> {
     for (const owner of owners) {
       if (isBuiltIn(owner) || seen.has(owner.uid)) continue;
       seen.add(owner.uid);
-      const kind = await run.kindOf(owner);
-      const found = kind && (await run.get(objectPath(kind, metadata.namespace, owner.name)));
+      const kind = (await discoverKinds(client.transport, owner.apiVersion, signal)).find(
+        (each) => each.kind === owner.kind,
+      );
+      const found = kind && (await client.resource(kind, metadata.namespace).find(owner.name, { signal }));
       if (found?.metadata.uid === owner.uid && (await owned(found))) return true;
     }
     return false;
   };
-  for (const claim of await run.list(PersistentVolumeClaim, namespace)) if (await owned(claim)) return true;
-  for (const set of await run.list(StatefulSet, namespace))
+  const all = { allNamespaces: !namespace, signal };
+  for (const claim of await client.resource(PersistentVolumeClaim, namespace).list(all))
+    if (await owned(claim)) return true;
+  for (const set of await client.resource(StatefulSet, namespace).list(all))
     if (deletesClaims(set) && (await owned(set))) return true;
   return false;
 }

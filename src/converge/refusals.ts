@@ -1,7 +1,9 @@
 // The server's refusals, in words that say what to do.
+import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../client/errors.js';
 import { groupKindOf } from '../kube/groups.js';
 import type { KubeObject } from '../kube/kind.js';
+import { describePath, fieldsAt, fieldsOf, type FieldPath } from '../kube/managed-fields.js';
 import { messageOf } from '../util/errors.js';
 import { dig, isRecord } from '../util/json.js';
 
@@ -30,11 +32,33 @@ export function immutableFields(error: unknown): string[] {
   return [...new Set(causes.map(({ field = 'a field' }) => field))];
 }
 
+/** Which of `paths` the managers of `entries` own. */
+export function conflictsOver(
+  paths: readonly FieldPath[],
+  entries: readonly ManagedFieldsEntry[],
+): Conflict[] {
+  return paths.flatMap((path) =>
+    entries
+      .filter((entry) => fieldsAt(fieldsOf(entry), path))
+      .map(({ manager = '' }) => ({ field: describePath(path), manager })),
+  );
+}
+
+export function conflictMessage(conflicts: readonly Conflict[]): string {
+  const owners = conflicts.map(({ field, manager }) => `${field} is owned by "${manager}"`);
+  return `conflict: ${owners.join(', ')}; leave the field out, or take it over with --force-conflicts`;
+}
+
+export function isNamespaceTerminating(error: unknown): boolean {
+  return (
+    isApiError(error) &&
+    !!error.status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating')
+  );
+}
+
 export function explain(error: unknown, object: KubeObject): string {
-  const conflicts = conflictsOf(error).map(({ field, manager }) => `${field} is owned by "${manager}"`);
-  if (conflicts.length > 0) {
-    return `conflict: ${conflicts.join(', ')}; leave the field out, or take it over with --force-conflicts`;
-  }
+  const conflicts = conflictsOf(error);
+  if (conflicts.length > 0) return conflictMessage(conflicts);
   const message = messageOf(error);
   const rule = missingRule(error, object);
   if (rule) return `${message.replace(/: $/, '')}; add the rule ${rule}`;

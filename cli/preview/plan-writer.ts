@@ -1,0 +1,53 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { isApiError } from '../../src/client/errors.js';
+import type { Ref, Write, Writer } from '../../src/converge/writer.js';
+import { keyOf, resourceName, type Live, type StoredObject } from '../../src/kube/kind.js';
+import { dig } from '../../src/util/json.js';
+
+/** What a pass would make of one object. */
+export interface Planned {
+  readonly before?: Live;
+  readonly after?: Live;
+}
+
+/** Notes what each write of a dry run would do. */
+export class PlanWriter implements Writer {
+  readonly stores = false;
+  /** Tells which resource a write is for, as several are planned at once. */
+  private readonly current = new AsyncLocalStorage<Map<string, Planned>>();
+
+  constructor(private readonly dryRun: Writer) {}
+
+  async record<T>(work: () => Promise<T>): Promise<{ value: T; writes: Planned[] }> {
+    const writes = new Map<string, Planned>();
+    return { value: await this.current.run(writes, work), writes: [...writes.values()] };
+  }
+
+  find(ref: Ref, signal?: AbortSignal): Promise<StoredObject | undefined> {
+    return this.dryRun.find(ref, signal);
+  }
+
+  async send(write: Write, signal?: AbortSignal): Promise<Live | undefined> {
+    // Status is no change to plan for, and the installed CRD may not know this build's fields.
+    if (write.verb === 'status') return write.object;
+    if (write.dryRun) return this.dryRun.send(write, signal);
+    const writes = this.current.getStore() as Map<string, Planned>;
+    const before = write.verb === 'create' ? undefined : await this.find(write, signal);
+    const answer = await this.dryRun.send(write, signal).catch((error: unknown) => {
+      // The server cannot check what needs an object that is itself only planned: a Namespace, a Role, an account.
+      const needsPlanned =
+        isApiError(error, 'NotFound', 'Forbidden') &&
+        [...writes.values()].some(
+          (each) => !each.before && error.message.includes(`"${each.after?.metadata.name}" not found`),
+        );
+      if (before || !needsPlanned || !('object' in write)) throw error;
+      return write.object as Live;
+    });
+    const scaled = write.verb === 'scale' &&
+      before && { ...before, spec: { ...(dig(before, 'spec') as object), replicas: write.replicas } };
+    const after = write.verb === 'delete' ? undefined : scaled || answer;
+    const { metadata } = (after ?? before ?? write) as Ref;
+    if (before ?? after) writes.set(`${resourceName(write.kind)} ${keyOf(metadata)}`, { before, after });
+    return answer;
+  }
+}

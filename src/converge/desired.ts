@@ -1,0 +1,137 @@
+// An object as it is written for plain `kubectl apply`, in the form that means the same to a server-side apply.
+import type { Container, EnvVar, PodSpec } from 'kubernetes-types/core/v1.js';
+import { crdKind, groupKindOf, isBuiltIn, isSecret } from '../kube/groups.js';
+import type { KubeObject } from '../kube/kind.js';
+import { dig, isRecord, type Json } from '../util/json.js';
+
+export type Desired = KubeObject & Json;
+
+/** The server would record `stringData` as owned but store `data`, and so never remove a key. */
+export function withoutStringData(object: Desired): Desired {
+  const { stringData, ...rest } = object;
+  if (!isSecret(object) || !isRecord(stringData)) return object;
+  const encoded = Object.entries(stringData as Record<string, string | null>).map(
+    ([key, text]) => [key, text === null ? null : Buffer.from(String(text)).toString('base64')] as const,
+  );
+  return encoded.length > 0
+    ? { ...rest, data: { ...(rest.data as object), ...Object.fromEntries(encoded) } }
+    : rest;
+}
+
+/** Whether null means "unset" everywhere in it. A CRD's schema and a custom resource may hold null as a value. */
+export function nullMeansUnset(object: KubeObject): boolean {
+  return isBuiltIn(object) && groupKindOf(object) !== crdKind;
+}
+
+/** Leaves out each field for which `drop` is true, at any depth. What does not change is not copied. */
+export function without<T>(value: T, drop: (field: unknown, name: string) => boolean): T {
+  if (typeof value !== 'object' || value === null) return value;
+  let changed = false;
+  const entries: [string, unknown][] = [];
+  for (const [name, field] of Object.entries<unknown>(value as Json)) {
+    const dropped = !Array.isArray(value) && drop(field, name);
+    const kept = dropped ? undefined : without(field, drop);
+    changed ||= kept !== field;
+    if (!dropped) entries.push([name, kept]);
+  }
+  if (!changed) return value;
+  return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as T;
+}
+
+/** What to send for `given`. It is never changed itself. */
+export function toApplied(
+  given: Desired,
+  live: object | undefined,
+  warn: (message: string) => void,
+): Desired {
+  let object = withoutStringData(given);
+  if (object.metadata.managedFields) object = { ...object, metadata: omit(object.metadata, 'managedFields') };
+  if (!nullMeansUnset(object)) return object;
+  // An apply would store a zero for it, such as a CPU limit of 0.
+  object = without(object, (field) => field === null);
+
+  switch (groupKindOf(object)) {
+    case 'ClusterRole.rbac.authorization.k8s.io':
+      // The controller manager fills them in.
+      return object.aggregationRule ? omit(object, 'rules') : object;
+    case 'NetworkPolicy.networking.k8s.io':
+      // The server stores no empty list, and yet counts each apply of one as a new generation.
+      return without(object, (field, name) => isEmptyList(field) && !dig(live, 'spec', name));
+    default:
+      return withPodSpec(object, (spec) => withoutRepeats(spec, warn));
+  }
+}
+
+function omit<T extends object>(object: T, name: keyof T): T {
+  const copy = { ...object };
+  delete copy[name];
+  return copy;
+}
+
+export function isEmptyList(value: unknown): boolean {
+  return Array.isArray(value) && value.length === 0;
+}
+
+function withPodSpec(object: Json, change: (spec: PodSpec) => PodSpec): Desired {
+  if (Array.isArray(object.containers)) return change(object as unknown as PodSpec) as unknown as Desired;
+  const way = ['spec', 'jobTemplate', 'template'].find((name) => isRecord(object[name]));
+  return (way ? { ...object, [way]: withPodSpec(object[way] as Json, change) } : object) as Desired;
+}
+
+/** An apply refuses two items with one key. Other requests take them, and the kubelet lets the last one win. */
+function withoutRepeats(spec: PodSpec, warn: (message: string) => void): PodSpec {
+  /** Joins the items of `parent[list]` that have one key. The result stands where the last one stood. */
+  function distinct<P, T>(parent: P, list: keyof P & string, key: (item: T) => string, join?: Join<T>): P {
+    const items = parent[list] as T[];
+    if (!Array.isArray(items) || !items.every(isRecord) || new Set(items.map(key)).size === items.length)
+      return parent;
+    const kept = new Map<string, T>();
+    for (const item of items as T[]) {
+      const earlier = kept.get(key(item));
+      if (earlier)
+        warn(`${list} has ${key(item)} more than once; ${join ? 'they are joined' : 'the last one counts'}`);
+      kept.delete(key(item));
+      kept.set(key(item), earlier && join ? join(earlier, item) : item);
+    }
+    return { ...parent, [list]: [...kept.values()] };
+  }
+  const byName = ({ name }: { name?: string }): string => String(name);
+  const container = (given: Container): Container =>
+    distinct(
+      distinct(Array.isArray(given.env) ? { ...given, env: expanded(given.env) } : given, 'env', byName),
+      'ports',
+      ({ containerPort, protocol = 'TCP' }: Json) => `${Number(containerPort)}/${protocol as string}`,
+    );
+
+  const result = { ...distinct(spec, 'imagePullSecrets', byName) };
+  for (const list of ['containers', 'initContainers'] as const)
+    if (Array.isArray(spec[list]) && spec[list].every(isRecord)) result[list] = spec[list].map(container);
+  return distinct<PodSpec, { ip?: string; hostnames?: string[] }>(
+    result,
+    'hostAliases',
+    ({ ip }) => String(ip),
+    (a, b) => ({ ...b, hostnames: [...(a.hostnames ?? []), ...(b.hostnames ?? [])] }),
+  );
+}
+
+type Join<T> = (earlier: T, later: T) => T;
+
+// The kernel passes no longer variable, and repeats that refer to each other could double without end.
+const maxVariable = 128 * 1024;
+
+/** Writes out each `$(NAME)` that refers to a value which a later variable of that name will replace. */
+function expanded(env: readonly EnvVar[]): EnvVar[] {
+  const last = new Map(env.map((variable, index) => [variable?.name, index]));
+  if (last.size === env.length || !env.every(isRecord)) return [...env];
+  const replaced = new Map<string, string>();
+  return env.map((variable: EnvVar, index) => {
+    let room = maxVariable;
+    const value = variable.value?.replace?.(/\$\$|\$\(([^()]*)\)/g, (whole, name: string) => {
+      const earlier = replaced.get(name);
+      return earlier !== undefined && (room -= earlier.length) >= 0 ? earlier : whole;
+    });
+    replaced.delete(variable.name);
+    if (index !== last.get(variable.name) && !variable.valueFrom) replaced.set(variable.name, value ?? '');
+    return value === undefined ? variable : { ...variable, value };
+  });
+}

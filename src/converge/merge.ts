@@ -1,0 +1,57 @@
+import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
+import { descend, fieldsOf, isApplyBy, itemTest, membersOf, type Fields } from '../kube/managed-fields.js';
+import { dig, isRecord, type Json } from '../util/json.js';
+
+/**
+ * What a forced apply of `desired` by `manager` makes of `live`, before defaults, if `entries` were its managed
+ * fields. A dry run cannot store a hand-over first, so it has the server check this instead.
+ */
+export function merged(
+  desired: object,
+  live: object,
+  entries: readonly ManagedFieldsEntry[],
+  manager: string,
+): Json {
+  const own = entries.find((entry) => isApplyBy(entry, manager));
+  const others = entries.filter((entry) => entry !== own).map((entry) => fieldsOf(entry) ?? {});
+  return merge(desired, live, fieldsOf(own), others) as Json;
+}
+
+function merge(want: unknown, have: unknown, own: Fields | undefined, others: Fields[]): unknown {
+  if (want === undefined && !own) return have;
+  if (want === undefined && others.length === 0) return undefined;
+  const members = [...new Set([own, ...others].flatMap(membersOf))];
+  const inner = (member: string, wanted: unknown, stored: unknown): unknown =>
+    merge(wanted, stored, own?.[member], descend(others, member));
+  // With no members on record it is owned, and replaced, as a whole.
+  const atomic = members.length === 0 && (Array.isArray(have) || !!own || others.length > 0);
+
+  if (!atomic && isRecord(have) && (want === undefined || isRecord(want))) {
+    const fields = Object.keys({ ...have, ...want }).map(
+      (name) => [name, inner(`f:${name}`, dig(want, name), dig(have, name))] as const,
+    );
+    return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
+  }
+  if (atomic || !Array.isArray(have) || !(want === undefined || Array.isArray(want)))
+    return want === undefined ? have : want;
+
+  const tests = members.map(itemTest);
+  const memberOf = (item: unknown): string => members[tests.findIndex((test) => test(item))] ?? '';
+  const wanted = [...((want ?? []) as unknown[])];
+  const ours = new Set(wanted.map(memberOf));
+  const items: unknown[] = [];
+  const take = (count: number): void => {
+    for (const item of wanted.splice(0, count)) {
+      const member = memberOf(item);
+      items.push(member ? inner(member, item, have.find(itemTest(member))) : item);
+    }
+  };
+  // Ours come in our order, and others' keep their places between them.
+  for (const item of have) {
+    const member = memberOf(item);
+    if (member && ours.has(member)) take(wanted.findIndex((each) => memberOf(each) === member) + 1);
+    else items.push(inner(member, undefined, item));
+  }
+  take(wanted.length);
+  return items.filter((item) => item !== undefined);
+}

@@ -1,0 +1,29 @@
+import { isApiError } from '../client/errors.js';
+import { PersistentVolumeClaim, StorageClass } from '../kube/built-in.js';
+import { resourceName, type Kind, type Live, type Rollout } from '../kube/kind.js';
+import { rolloutOf } from '../kube/rollout.js';
+import { dig } from '../util/json.js';
+import type { Writer } from './writer.js';
+
+/** `rolloutOf`, but a claim that only waits for a Pod to use it is ready. That takes a look at its class. */
+export async function readinessOf(
+  kind: Kind,
+  live: Live,
+  reader: Pick<Writer, 'find'>,
+  signal?: AbortSignal,
+): Promise<Rollout> {
+  const rollout = rolloutOf(kind, live);
+  if (rollout.state !== 'progressing' || resourceName(kind) !== resourceName(PersistentVolumeClaim))
+    return rollout;
+  const { deletionTimestamp, annotations } = live.metadata;
+  const name = dig(live, 'spec', 'storageClassName') as string | undefined;
+  const underWay = annotations?.['volume.kubernetes.io/selected-node'] ?? dig(live, 'spec', 'volumeName');
+  if (!name || deletionTimestamp || underWay) return rollout;
+  const storageClass = await reader
+    .find({ kind: StorageClass, metadata: { name } }, signal)
+    .catch((error) => {
+      // An account that is confined to namespaces cannot tell.
+      if (!isApiError(error, 'Forbidden')) throw error;
+    });
+  return dig(storageClass, 'volumeBindingMode') === 'WaitForFirstConsumer' ? { state: 'ready' } : rollout;
+}

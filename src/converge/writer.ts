@@ -1,0 +1,154 @@
+import type { Client } from '../client/client.js';
+import { isApiError } from '../client/errors.js';
+import type { Patch, Resource } from '../client/resource.js';
+import { Pod } from '../kube/built-in.js';
+import type { Input, Kind, Live, StoredObject } from '../kube/kind.js';
+import type { FieldPath } from '../kube/managed-fields.js';
+import type { Desired } from './desired.js';
+import { handedOver } from './hand-over.js';
+import { merged } from './merge.js';
+import { conflictsOf } from './refusals.js';
+
+/** Where an object is, or will be. */
+export interface Ref {
+  readonly kind: Kind;
+  readonly metadata: { readonly name?: string; readonly generateName?: string; readonly namespace?: string };
+}
+
+/** What a write means to do. */
+export type Intent =
+  | {
+      readonly verb: 'apply';
+      readonly object: Desired;
+      readonly force: boolean;
+      readonly handOver: readonly FieldPath[];
+    }
+  | { readonly verb: 'create'; readonly object: Input<Kind>; readonly strict?: boolean }
+  | { readonly verb: 'patch'; readonly patch: Patch<StoredObject>; readonly subresource?: 'status' }
+  | { readonly verb: 'status'; readonly object: StoredObject }
+  | {
+      readonly verb: 'delete';
+      readonly preconditions: { readonly uid?: string; readonly resourceVersion?: string };
+      readonly orphan?: boolean;
+    }
+  | { readonly verb: 'scale'; readonly replicas: number; readonly resourceVersion: string }
+  | { readonly verb: 'evict'; readonly uid: string };
+
+/** `dryRun` only asks whether the server would take it. */
+export type Write = Ref & Intent & { readonly manager: string; readonly dryRun?: boolean };
+
+/** Where steps are carried out: in a cluster, in a dry run of one, or in memory. */
+export interface Writer {
+  /** False if a write only answers as if it had happened. */
+  readonly stores: boolean;
+  /** The object as it is now, with its managed fields. */
+  find(ref: Ref, signal?: AbortSignal): Promise<StoredObject | undefined>;
+  /** Resolves to the object as the write has left it, or to undefined if it is gone or the answer is not the object. */
+  send(write: Write, signal?: AbortSignal): Promise<Live | undefined>;
+}
+
+export interface ServerWriterOptions {
+  /** The server checks and answers each write as usual, and stores nothing. */
+  readonly dryRun?: boolean;
+  /** Keeps integers that a double cannot hold, as bigints. */
+  readonly exact?: boolean;
+}
+
+/** Writes to an API server. */
+export class ServerWriter implements Writer {
+  readonly stores: boolean;
+
+  constructor(
+    private readonly client: Client,
+    private readonly options: ServerWriterOptions = {},
+  ) {
+    this.stores = !options.dryRun;
+  }
+
+  find(ref: Ref, signal?: AbortSignal): Promise<StoredObject | undefined> {
+    return this.resource(ref).find(ref.metadata.name ?? '', { signal });
+  }
+
+  async send(write: Write, signal?: AbortSignal): Promise<StoredObject | undefined> {
+    const resource = this.resource(write);
+    const name = write.metadata.name ?? '';
+    const dryRun = write.dryRun || !this.stores;
+    const options = { fieldManager: write.manager, dryRun, signal };
+    switch (write.verb) {
+      case 'apply':
+        return apply(resource, write, options);
+      case 'create':
+        return resource.create(write.object, { ...options, strict: write.strict });
+      case 'patch':
+        return resource.patch(name, write.patch, { ...options, subresource: write.subresource });
+      case 'status':
+        return resource.updateStatus(write.object, options);
+      case 'delete': {
+        const propagationPolicy = write.orphan ? 'Orphan' : 'Background';
+        return resource.delete(name, {
+          preconditions: write.preconditions,
+          propagationPolicy,
+          dryRun,
+          signal,
+        });
+      }
+      case 'scale':
+        return void (await resource.scale(name, write.replicas, {
+          ...options,
+          resourceVersion: write.resourceVersion,
+        }));
+      case 'evict': {
+        const pods = this.client.resource(Pod, write.metadata.namespace);
+        return void (await pods.evict(name, { preconditions: { uid: write.uid }, dryRun, signal }));
+      }
+    }
+  }
+
+  private resource({ kind, metadata }: Ref): Resource<Kind> {
+    return this.options.exact
+      ? this.client.exactResource(kind, metadata.namespace ?? '')
+      : this.client.resource(kind, metadata.namespace ?? '');
+  }
+}
+
+async function apply(
+  resource: Resource<Kind>,
+  { object, force, handOver, manager }: Extract<Write, { verb: 'apply' }>,
+  options: { readonly fieldManager: string; readonly dryRun: boolean; readonly signal?: AbortSignal },
+): Promise<StoredObject> {
+  const send = (): Promise<StoredObject> => resource.apply(object, { ...options, force });
+  const { name, uid } = object.metadata;
+  const live = handOver.length > 0 ? await resource.find(name, options) : undefined;
+  // The apply will find out what became of it.
+  if (!live || (uid && uid !== live.metadata.uid)) return send();
+
+  const { managedFields: before = [], resourceVersion } = live.metadata;
+  const managedFields = handedOver(before, handOver, { manager, apiVersion: object.apiVersion });
+  if (!options.dryRun) {
+    await resource.patch(name, { merge: { metadata: { managedFields, resourceVersion } } }, options);
+    return send();
+  }
+
+  if (!force) {
+    const relieved = before.filter((entry) => !managedFields.includes(entry)).map((entry) => entry.manager);
+    await send().catch((error: unknown) => {
+      if (!isApiError(error) || conflictsOf(error).some((each) => !relieved.includes(each.manager)))
+        throw error;
+    });
+  }
+  const after = merged(object, live, managedFields, manager);
+  const json = Object.keys({ ...live, ...after }).map((field) =>
+    field in after
+      ? ({ op: 'add', path: `/${field}`, value: after[field] } as const)
+      : ({ op: 'remove', path: `/${field}` } as const),
+  );
+  return resource.patch(name, { json }, { ...options, strict: true });
+}
+
+/** The answer to the write that ends an object's life is that object, with nothing left to hold it. */
+export function isGone({ metadata, spec }: Live & { spec?: { finalizers?: unknown[] } }): boolean {
+  const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = metadata;
+  return (
+    !!deletionTimestamp && !deletionGracePeriodSeconds && !finalizers?.length && !spec?.finalizers?.length
+  );
+}

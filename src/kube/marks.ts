@@ -1,0 +1,6 @@
+// The annotations by which a manifest or a child says how it is to be treated. They are stored, so they never change.
+
+/** "true" keeps an object from being pruned or going with its resource, and "false" lets a child volume go. */
+export const keepAnnotation = 'opkit.dev/keep';
+/** "true" has an object deleted and created again for a change to an immutable field. "orphan" spares what it owns. */
+export const recreateAnnotation = 'opkit.dev/recreate';

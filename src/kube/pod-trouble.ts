@@ -1,0 +1,74 @@
+import type { ContainerStatus, Pod } from 'kubernetes-types/core/v1.js';
+import type { Frozen } from '../util/frozen.js';
+import type { Rollout } from './kind.js';
+
+type Status = Frozen<Pod['status']>;
+
+/** Why a Pod is not ready. `output` is what a crashed container left as its termination message, and may be secret. */
+export interface Trouble extends Rollout {
+  readonly crashed?: boolean;
+  readonly output?: string;
+}
+
+// A container that ran for longer than this before it ended is in no loop.
+const longRunMs = 5 * 60_000;
+
+function containersOf(status: Status): Frozen<ContainerStatus>[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+/**
+ * The cause, in words that stay the same while the kubelet goes round its loop of waiting, running and ending.
+ * `onProbation` also counts the last crash of a container that is ready again.
+ */
+export function troubleOf(status: Status, onProbation = false): Trouble | undefined {
+  if (status?.phase === 'Succeeded') return undefined;
+  for (const { name, image, ready, state, lastState } of containersOf(status)) {
+    if ((ready && !onProbation) || (state?.terminated?.exitCode === 0 && !lastState?.terminated)) continue;
+    const { reason = '', message } = state?.waiting ?? {};
+    if (/^(ErrImagePull|ImagePullBackOff)$/.test(reason))
+      return {
+        state: 'stuck',
+        message: `container ${name} is in ImagePullBackOff: ${image} cannot be pulled`,
+      };
+    if (/Err|Invalid/.test(reason) && reason !== 'RunContainerError')
+      return { state: 'stuck', message: `container ${name} is in ${reason}${message ? `: ${message}` : ''}` };
+    const end = state?.terminated ?? lastState?.terminated;
+    // An init container that has succeeded at last is done with.
+    if (state?.terminated?.exitCode === 0 && ready) continue;
+    if (end) {
+      const how = end.reason === 'OOMKilled' ? 'was OOMKilled' : `exited with code ${end.exitCode}`;
+      const output = end.reason === 'OOMKilled' ? undefined : end.message;
+      return { state: 'stuck', message: `container ${name} ${how}`, crashed: true, output };
+    }
+    if (/BackOff|Err/.test(reason)) return { state: 'stuck', message: `container ${name} is in ${reason}` };
+  }
+  if (status?.phase === 'Failed')
+    return { state: 'stuck', message: status.message || status.reason || 'it has failed', crashed: true };
+  const unscheduled = status?.conditions?.find(
+    ({ type, status }) => type === 'PodScheduled' && status === 'False',
+  );
+  // What follows is the scheduler's account of preemption, which adds nothing and keeps changing.
+  const message = (unscheduled?.message ?? unscheduled?.reason)?.replace(
+    /[.,]? +(no new claims|preemption:).*/s,
+    '',
+  );
+  return message ? { state: 'progressing', message } : undefined;
+}
+
+export function isPodReady(status: Status): boolean {
+  return !!status?.conditions?.some((each) => each.type === 'Ready' && each.status === 'True');
+}
+
+/**
+ * Until when a restarted container may only seem well: one with no readiness probe is ready each time that it runs.
+ * It has to outlast its last run by some way.
+ */
+export function probationEndOf(status: Status): number {
+  const ends = containersOf(status).map(({ state, lastState }) => {
+    const { startedAt = '', finishedAt = '' } = lastState?.terminated ?? {};
+    const ranMs = Date.parse(finishedAt) - Date.parse(startedAt);
+    return ranMs < longRunMs ? Date.parse(state?.running?.startedAt ?? '') + 2 * ranMs + 10_000 || 0 : 0;
+  });
+  return Math.max(0, ...ends);
+}

@@ -1,0 +1,228 @@
+// The life of the connections in `uses`: opened with backoff, checked, lent to passes, and closed.
+import { setMaxListeners } from 'node:events';
+import type { Logger } from 'pino';
+import {
+  connectionsOf,
+  variableOf,
+  type Connection,
+  type ConnectionContext,
+} from '../../controller/connection.js';
+import type { Controller } from '../../controller/define.js';
+import { messageOf } from '../../util/errors.js';
+import { unlessAborted, wait } from '../../util/wait.js';
+import type { Outside } from '../reconcile/pass.js';
+import { Redactor } from '../reconcile/redactor.js';
+
+export interface ConnectionsProps extends Pick<ConnectionContext, 'metrics' | 'enqueue'> {
+  readonly controllers: readonly Controller[];
+  /** By flag, as given on the command line. */
+  readonly settings: Readonly<Record<string, string | undefined>>;
+  readonly env: NodeJS.ProcessEnv;
+  readonly log: Logger;
+  /** By their names in `uses`: what to lend in place of opening them. */
+  readonly replaced?: Readonly<Record<string, unknown>>;
+}
+
+type Probe = 'ready' | 'live';
+type State =
+  { readonly open: true; readonly value: unknown } | { readonly open: false; readonly why: string };
+
+const firstRetryMs = 500;
+const maxRetryMs = 30_000;
+const checkEveryMs = 5000;
+const checkMs = 3000;
+const closeMs = 5000;
+// An outside system that does not answer must not keep the other controllers from starting.
+const firstTryMs = 5000;
+
+/** Throws whenever it is used, so that a pass which does without it can go on. */
+export function unavailable(message: string): unknown {
+  const fail = (): never => {
+    throw new Error(message);
+  };
+  return new Proxy(fail, { get: (_target, key) => (key === 'then' ? undefined : fail()), apply: fail });
+}
+
+export class Connections implements Outside {
+  readonly secrets: string[] = [];
+  private readonly flags = new Map<Connection, { name: string; flags: Record<string, unknown> }>();
+  private readonly states = new Map<Connection, State>();
+  private readonly failing = { ready: new Map<string, string>(), live: new Map<string, string>() };
+  private readonly closing = new AbortController();
+  private startLeading!: (signal: AbortSignal) => void;
+  private readonly leading = new Promise<AbortSignal>((resolve) => (this.startLeading = resolve));
+
+  /** Throws if a setting is missing or wrong. */
+  constructor(private readonly props: ConnectionsProps) {
+    setMaxListeners(0, this.closing.signal);
+    const names = props.controllers.flatMap(({ definition }) => Object.entries(definition.connections));
+    for (const name of Object.keys(props.replaced ?? {})) {
+      const meant = names.filter(([each]) => each === name);
+      if (meant.length === 0) throw new Error(`No controller has a connection named "${name}" in "uses"`);
+      for (const [, connection] of meant)
+        this.states.set(connection, { open: true, value: props.replaced?.[name] });
+    }
+    for (const [connection, name] of connectionsOf(props.controllers))
+      if (!this.states.has(connection)) this.flags.set(connection, { name, flags: this.parse(connection) });
+  }
+
+  handle(name: string, connection: Connection): unknown {
+    const state = this.states.get(connection);
+    return state?.open
+      ? state.value
+      : unavailable(`The connection ${name} is not open: ${state?.why ?? 'it has not answered yet'}`);
+  }
+
+  problems(probe: Probe): string[] {
+    const closed = [...this.flags].filter(
+      ([connection]) => probe === 'ready' && !this.states.get(connection)?.open,
+    );
+    // A probe's answer is open to anyone who can reach the Pod, so the cause is only logged.
+    return [
+      ...closed.map(([, { name }]) => `the connection ${name} is not open`),
+      ...[...this.failing[probe].keys()].map((name) => `the check ${name} fails`),
+    ];
+  }
+
+  /** Resolves when each has been tried once. Those that failed go on being tried. */
+  async open(): Promise<void> {
+    const tried = [...this.flags.keys()].map(
+      (connection) => new Promise<void>((resolve) => void this.keepOpening(connection, resolve)),
+    );
+    await unlessAborted(Promise.all(tried), AbortSignal.timeout(firstTryMs)).catch(() => undefined);
+  }
+
+  /** Starts the work that only a leader does. `signal` ends it. */
+  lead(signal: AbortSignal): void {
+    this.startLeading(signal);
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.all(
+      [...this.flags.keys()].map((connection) => this.closeOne(connection, this.states.get(connection))),
+    );
+  }
+
+  private parse(connection: Connection): Record<string, unknown> {
+    const { settings, env } = this.props;
+    const parsed = Object.entries(connection.flags).map(([flag, schema]) => {
+      // A Secret that was made from a file often ends in a line break.
+      const text = settings[flag] ?? (env[variableOf(flag)]?.replace(/\r?\n$/, '') || undefined);
+      const { data, error } = schema.safeParse(text);
+      // The value itself is never shown.
+      if (error)
+        throw new Error(
+          `--${flag} or ${variableOf(flag)}: ${text === undefined ? 'one must be set' : error.issues[0]?.message}`,
+        );
+      const password = text && URL.canParse(text) ? new URL(text).password : '';
+      if (password)
+        this.secrets.push(
+          password,
+          new URLSearchParams(`p=${password.replaceAll('+', '%2B')}`).get('p') ?? '',
+        );
+      else if (text && /password|token|secret|key/.test(flag)) this.secrets.push(text);
+      return [flag, data] as const;
+    });
+    return Object.fromEntries(parsed);
+  }
+
+  private explain(error: unknown): string {
+    return new Redactor(this.secrets).redact(messageOf(error));
+  }
+
+  private async keepOpening(connection: Connection, tried: () => void): Promise<void> {
+    const { name, flags } = this.flags.get(connection) as { name: string; flags: Record<string, unknown> };
+    const { controllers, metrics, enqueue } = this.props;
+    const log = this.props.log.child({ connection: name });
+    for (let failures = 0; !this.closing.signal.aborted; failures++) {
+      const attempt = new AbortController();
+      const signal = AbortSignal.any([attempt.signal, this.closing.signal]);
+      // What an attempt asks for starts only once it has succeeded, and its metrics are taken back if it fails.
+      const starts: (() => Promise<void>)[] = [];
+      const own = new Set<string>();
+      const lent = Object.assign(Object.create(metrics) as typeof metrics, {
+        registerMetric(metric: Parameters<typeof metrics.registerMetric>[0]): void {
+          metrics.registerMetric(metric);
+          own.add((metric as unknown as { name: string }).name);
+        },
+      });
+      const start = (task: () => Promise<void>): void =>
+        void (this.states.get(connection)?.open ? task() : starts.push(task));
+      const check = (probe: Probe) => (title: string, run: () => unknown) =>
+        start(() => this.keepChecking(probe, title, run, log));
+      try {
+        const value = await connection.open({
+          flags,
+          log,
+          signal,
+          metrics: lent,
+          enqueue,
+          health: { ready: check('ready'), live: check('live') },
+          whileLeading: (work) => start(() => this.keepWorking(work, log)),
+        });
+        if (this.closing.signal.aborted) return await this.closeOne(connection, { open: true, value });
+        this.states.set(connection, { open: true, value });
+        for (const task of starts) void task();
+        // Their passes have failed meanwhile, and would sit out their backoff.
+        for (const { kind, definition } of controllers)
+          if (Object.values(definition.connections).includes(connection)) enqueue(kind);
+        return;
+      } catch (error) {
+        attempt.abort();
+        for (const metric of own) metrics.removeSingleMetric(metric);
+        this.states.set(connection, { open: false, why: this.explain(error) });
+        log.error({ error: this.explain(error) }, 'Cannot open the connection; trying again');
+      } finally {
+        tried();
+      }
+      await pause(failures, this.closing.signal);
+    }
+  }
+
+  private async keepChecking(probe: Probe, title: string, run: () => unknown, log: Logger): Promise<void> {
+    const failing = this.failing[probe];
+    while (!this.closing.signal.aborted) {
+      try {
+        if ((await unlessAborted(Promise.resolve().then(run), AbortSignal.timeout(checkMs))) === false)
+          throw new Error('it gave false');
+        if (failing.delete(title)) log.info({ check: title }, 'A health check passes again');
+      } catch (error) {
+        if (failing.get(title) !== this.explain(error))
+          log.warn({ check: title, error: this.explain(error) }, 'A health check fails');
+        failing.set(title, this.explain(error));
+      }
+      await wait(checkEveryMs, this.closing.signal).catch(() => undefined);
+    }
+  }
+
+  private async keepWorking(work: (signal: AbortSignal) => unknown, log: Logger): Promise<void> {
+    const signal = await this.leading;
+    for (let failures = 0; !signal.aborted; failures++) {
+      const started = performance.now();
+      try {
+        return void (await work(signal));
+      } catch (error) {
+        if (!signal.aborted)
+          log.error({ error: this.explain(error) }, 'Background work has failed; starting it again');
+      }
+      if (performance.now() - started > maxRetryMs) failures = 0;
+      await pause(failures, signal);
+    }
+  }
+
+  private async closeOne(connection: Connection, state: State | undefined): Promise<void> {
+    if (!state?.open) return;
+    const closed = Promise.resolve().then(() => connection.close?.(state.value));
+    await unlessAborted(closed, AbortSignal.timeout(closeMs)).catch((error: unknown) =>
+      this.props.log.warn(
+        { connection: this.flags.get(connection)?.name, error: this.explain(error) },
+        'Cannot close the connection',
+      ),
+    );
+  }
+}
+
+function pause(failures: number, signal: AbortSignal): Promise<void> {
+  return wait(Math.min(firstRetryMs * 2 ** failures, maxRetryMs), signal).catch(() => undefined);
+}

@@ -1,0 +1,87 @@
+// Passes outside a running operator: for previews and for tests.
+import { pino } from 'pino';
+import type { Controller } from '../../controller/define.js';
+import type { Operator } from '../../controller/operator.js';
+import { OfflineWriter } from '../../converge/offline.js';
+import type { Write, Writer } from '../../converge/writer.js';
+import { isCustomKind } from '../../kind/define.js';
+import { convert } from '../../kind/versions.js';
+import { groupKindOf } from '../../kube/groups.js';
+import { keyOf, type KubeObject, type Live, type StoredObject } from '../../kube/kind.js';
+import { compileSelector } from '../../kube/selector.js';
+import { toCached, withoutData } from '../cache/cached-form.js';
+import { Cluster } from '../cache/cluster.js';
+import { Contention } from './contention.js';
+import { Dependencies } from './dependencies.js';
+import { RunningPass, type Services } from './pass.js';
+import { reconcile } from './reconcile.js';
+import type { Result } from './result.js';
+
+export const silent = pino({ enabled: false });
+
+type Given = Pick<Services, 'cluster' | 'outside' | 'preview'> & Partial<Pick<Services, 'events'>>;
+
+/** One pass for the resource under `key`, run again if it loses a race. Undefined if there is no such resource. */
+export async function passAlone(
+  controller: Controller,
+  key: string,
+  given: Given,
+): Promise<{ pass: RunningPass; result: Result } | undefined> {
+  const events = { record: () => undefined };
+  // The runtime itself stops calling it a race after a few in a row.
+  for (let failures = 0; ; failures++) {
+    const self = given.cluster.primary(controller.kind).store.objects.get(key);
+    if (!self) return undefined;
+    const memory = { dependencies: new Dependencies(), contention: new Contention() };
+    const pass = new RunningPass({ controller, events, log: silent, ...given, ...memory }, self);
+    const result = await reconcile(pass, failures);
+    pass.abort(new Error('The pass has ended'));
+    if (!result.raced) return { pass, result };
+  }
+}
+
+/** `writer`, with `onWrite` told of each write that has changed something. */
+export function observed(
+  writer: Writer,
+  onWrite: (write: Write, before: Live | undefined, after: Live | undefined) => void,
+): Writer {
+  return {
+    stores: writer.stores,
+    find: (ref, signal) => writer.find(ref, signal),
+    async send(write, signal) {
+      if (write.dryRun) return writer.send(write, signal);
+      const before = write.verb === 'create' ? undefined : await writer.find(write, signal);
+      const after = await writer.send(write, signal);
+      if (!writer.stores || before?.metadata.resourceVersion !== after?.metadata.resourceVersion)
+        onWrite(write, before, after);
+      return after;
+    },
+  };
+}
+
+/** A cluster that holds `objects` and nothing else. */
+export function offlineCluster(
+  { name: operatorName, controllers }: Pick<Operator, 'name' | 'controllers'>,
+  objects: readonly KubeObject[],
+  onWrite: Parameters<typeof observed>[1],
+): Cluster {
+  const memory = new OfflineWriter();
+  const cluster = new Cluster({ operatorName, controllers, writer: observed(memory, onWrite), log: silent });
+  const managers = controllers.map((controller) => cluster.managerOf(controller));
+  for (const given of objects) {
+    const caches = cluster.caches.filter(({ kind }) => groupKindOf(kind) === groupKindOf(given));
+    const { metadata } = memory.put(given);
+    for (const { kind, store, props } of caches) {
+      const inVersion = isCustomKind(kind) ? convert(kind, given, kind.apiVersion) : given;
+      const object: StoredObject = memory.put({ ...inVersion, metadata }, metadata.resourceVersion);
+      if (!compileSelector(props.selector ?? '')(metadata.labels)) continue;
+      if (
+        props.fieldSelector &&
+        `reason=${String((object as { reason?: string }).reason)}` !== props.fieldSelector
+      )
+        continue;
+      store.set(keyOf(metadata), props.metadataOnly ? withoutData(object) : toCached(object, managers));
+    }
+  }
+  return cluster;
+}

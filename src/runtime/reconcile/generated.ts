@@ -1,0 +1,63 @@
+import { randomBytes } from 'node:crypto';
+import { TerminalError } from '../../controller/outcome.js';
+import type { Ref } from '../../converge/writer.js';
+import { isSecret } from '../../kube/groups.js';
+import { keyOf, type Live } from '../../kube/kind.js';
+import { dig } from '../../util/json.js';
+import { Found } from './child.js';
+import type { Family } from './family.js';
+import type { Child } from './render.js';
+
+interface Value {
+  readonly ref: Ref;
+  readonly key: string;
+  readonly text: string;
+  /** The Secret as the cache had it, and in it the value, in base64. */
+  readonly secret?: Live;
+  readonly stored?: string;
+}
+
+/** The values that one pass has asked for with `generated`. Each lives in a key of a child Secret. */
+export class Generated {
+  private readonly values = new Map<string, Value>();
+
+  constructor(private readonly family: Family) {}
+
+  get(ref: Ref, key: string, make = (): string => randomBytes(24).toString('hex')): string {
+    const id = `${keyOf(ref.metadata)} ${key}`;
+    if (!this.values.has(id)) {
+      const secret = this.family.find(ref);
+      const stored = (dig(secret, 'data', key) as string | undefined) || undefined;
+      this.values.set(id, {
+        ref,
+        key,
+        secret,
+        stored,
+        text: stored ? Buffer.from(stored, 'base64').toString() : make(),
+      });
+    }
+    return (this.values.get(id) as Value).text;
+  }
+
+  /** Call before the first write: a new value must not reach any child while the server has an old one. */
+  async settle(children: readonly Child[]): Promise<void> {
+    for (const { ref, key, text, secret, stored } of this.values.values()) {
+      const child = children.find(
+        ({ object }) => isSecret(object) && keyOf(object.metadata) === keyOf(ref.metadata),
+      );
+      const data = child?.object.data as Record<string, string> | undefined;
+      if (data?.[key] !== Buffer.from(text).toString('base64')) {
+        const message = `A value was generated for the key ${key} of Secret ${keyOf(ref.metadata)}, but is not rendered there, so it would be new in each pass`;
+        throw new TerminalError('InvalidChild', message);
+      }
+      // Bytes that are not UTF-8 stay as they are.
+      if (stored) data[key] = stored;
+      else {
+        const found = await this.family.lookUp(ref);
+        if (found && !this.family.mayTake(found)) throw this.family.nameTaken(found);
+        if (found?.metadata.resourceVersion !== secret?.metadata.resourceVersion)
+          throw new Found(`Secret ${keyOf(ref.metadata)} changed during the pass`);
+      }
+    }
+  }
+}

@@ -1,0 +1,91 @@
+import { isApiError } from '../../client/errors.js';
+import { readyCondition, type Status } from '../../controller/status.js';
+import { readinessOf } from '../../converge/readiness.js';
+import { isCustomKind } from '../../kind/define.js';
+import { Pod } from '../../kube/built-in.js';
+import { describeObject, resourceName, type Kind, type Live, type Rollout } from '../../kube/kind.js';
+import { rolloutOf } from '../../kube/rollout.js';
+import type { ConfigSource } from './checksum.js';
+import type { RunningPass } from './pass.js';
+import { explained, stuckPodOf, templateOf, type PodSources } from './pods.js';
+import { referencesOf } from './references.js';
+
+type Needs = Pick<
+  RunningPass,
+  'services' | 'reads' | 'writer' | 'secrets' | 'self' | 'log' | 'family' | 'requeueAfter'
+>;
+
+/** How far a resource's children are. */
+export class Judge {
+  private readonly sources?: PodSources;
+  /** The UIDs of the workloads whose Secrets have all been read, so that their Pods' output can be quoted. */
+  private readonly quotable = new Set<string>();
+  private readonly asked = new Set<string>();
+
+  constructor(private readonly pass: Needs) {
+    const caches = pass.services.cluster.podCaches(pass.services.controller);
+    const reason = readyCondition(pass.self.live.status)?.reason;
+    this.sources = caches && {
+      ...caches,
+      reads: pass.reads,
+      wasStuck: reason === 'RolloutStuck' || reason === 'StepFailed',
+      requeueAfter: (ms) => pass.requeueAfter(ms),
+      redact: ({ metadata: { uid } }, text) => {
+        this.asked.add(uid);
+        return this.quotable.has(uid) ? pass.secrets.redact(text) : undefined;
+      },
+    };
+  }
+
+  /** From the caches alone. */
+  cached(kind: Kind, live: Live & { status?: Status }, rollout = rolloutOf(kind, live)): Rollout {
+    // Having no status means nothing in general, but we know when one is on its way.
+    const { controllers } = this.pass.services.cluster.props;
+    const ours =
+      isCustomKind(kind) && controllers.some((each) => resourceName(each.kind) === resourceName(kind));
+    if (ours && !readyCondition(live.status))
+      return { state: 'progressing', message: 'it has no status yet' };
+    return this.sources ? explained(live, rollout, this.sources) : rollout;
+  }
+
+  /** For a child that is in step. It asks the server where it must, and replaces a Pod that holds up a rollout. */
+  async thorough(kind: Kind, live: Live, config: ConfigSource): Promise<Rollout> {
+    const plain = await readinessOf(kind, live, this.pass.writer);
+    if (plain.state !== 'ready') await this.replaceStuckPod(live);
+    const rollout = this.cached(kind, live, plain);
+    if (!this.asked.has(live.metadata.uid) || !(await this.readSecretsOf(live, config))) return rollout;
+    this.quotable.add(live.metadata.uid);
+    return this.cached(kind, live, plain);
+  }
+
+  private async replaceStuckPod(set: Live): Promise<void> {
+    const pod = this.sources && !this.pass.services.preview && stuckPodOf(set, this.sources);
+    if (!pod) return;
+    // With its version, so that one that has just become ready stays.
+    const { uid, resourceVersion } = pod.metadata;
+    try {
+      await this.pass.writer.delete({ kind: Pod, metadata: pod.metadata }, { uid, resourceVersion });
+    } catch (error) {
+      if (isApiError(error, 'Conflict')) return;
+      throw error;
+    }
+    const message = `Deleted ${describeObject(pod)}, which was not ready on an earlier revision and held up the rollout`;
+    this.pass.services.events.record(this.pass.self.live, 'Normal', 'PodReplaced', message);
+    this.pass.log.info(message);
+  }
+
+  private async readSecretsOf(workload: Live, config: ConfigSource): Promise<boolean> {
+    const { namespace } = workload.metadata;
+    for (const reference of referencesOf(templateOf(workload) ?? {}).filter(
+      ({ kind }) => kind === 'Secret',
+    )) {
+      const own = this.pass.family.owned({ apiVersion: 'v1', kind: 'Secret' });
+      const child =
+        own && this.pass.family.cached({ kind: own, metadata: { name: reference.name, namespace } });
+      const secret = child ?? (await config.read(reference, namespace));
+      if (secret === 'unwatched') return false;
+      this.pass.secrets.track(secret);
+    }
+    return true;
+  }
+}
