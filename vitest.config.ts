@@ -74,6 +74,8 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 600_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
+    // The control plane and kubectl are Go programs. This trades memory for processor time.
+    env: { GOGC: '400' },
     // Each cluster file runs its own API server, and most of its time is spent waiting.
     maxWorkers: 3,
     projects: Object.entries(suites[process.env.OPKIT_SUITE ?? 'any']!).map(([name, files]) => ({

@@ -11,7 +11,10 @@ import { messageOf } from '../src/util/errors.js';
 async function compile(): Promise<void> {
   await rm(join(root, 'lib'), { recursive: true, force: true });
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-  await runTool('tsc', [process.execPath, tsc, '--project', 'tsconfig.build.json'], { cwd: root });
+  // Every install from Git runs this. Checking the types is for `npm run typecheck`.
+  await runTool('tsc', [process.execPath, tsc, '--project', 'tsconfig.build.json', '--noCheck'], {
+    cwd: root,
+  });
   await chmod(join(root, 'lib/cli/main.js'), 0o755);
   // Loading its 60 modules one by one would be a twentieth of an apply. It needs no project, so nothing else
   // in the process has to share them.

@@ -4,7 +4,7 @@ import type { SubjectAccessReview } from 'kubernetes-types/authorization/v1.js';
 import { OperatorChart } from '../constructs/operator/chart.js';
 import { connect, type Client } from '../src/client/client.js';
 import { objectPath } from '../src/client/paths.js';
-import { allow, type Api } from '../src/control-plane/fixtures.js';
+import { allow, quickApply, type Api } from '../src/control-plane/fixtures.js';
 import type { ControlPlane, ServiceAccountName } from '../src/control-plane/types.js';
 import { until } from '../src/control-plane/until.js';
 import { routeWebhooks } from '../src/control-plane/webhook-route.js';
@@ -75,7 +75,7 @@ export async function install(plane: ControlPlane, operator: Operator, log: Log)
     const pointed = objects.map(route.point);
     await plane.installCrds(...pointed.filter(isCrd));
     const input = pointed.filter((object) => !isCrd(object));
-    await plane.kubectl(['apply', '--server-side', '--force-conflicts', '-f', '-'], { input });
+    await plane.kubectl([...quickApply, '--force-conflicts', '-f', '-'], { input });
     for (const sentinel of sentinels) await sentinel.until(true);
     await awaitRights(plane, operator, account);
     return { kubeconfig: await plane.kubeconfigFor(account), client, close };

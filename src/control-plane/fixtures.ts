@@ -7,6 +7,9 @@ import { until } from './until.js';
 
 export type Api = Pick<ControlPlane, 'request'>;
 
+/** To validate, kubectl has the server build its OpenAPI documents. A server-side apply refuses unknown fields anyway. */
+export const quickApply = ['apply', '--server-side', '--validate=false'];
+
 /** For `catch`: lets a request that was answered with one of `codes` give undefined. */
 export function allow(...codes: number[]): (error: unknown) => undefined {
   return (error) => {
@@ -30,7 +33,7 @@ export async function ensureNamespace(plane: Api, name: string): Promise<void> {
 
 export async function installCrds(plane: Api & Pick<ControlPlane, 'kubectl'>, crds: object[]): Promise<void> {
   if (crds.length === 0) return;
-  await plane.kubectl(['apply', '--server-side', '--force-conflicts', '-f', '-'], { input: crds });
+  await plane.kubectl([...quickApply, '--force-conflicts', '-f', '-'], { input: crds });
   await awaitServed(plane, crds as CustomResourceDefinition[]);
 }
 

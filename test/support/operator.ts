@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { Testing } from 'cdk8s';
 import { afterAll, expect } from 'vitest';
 import { OperatorChart, type OperatorChartProps } from '../../constructs/operator/chart.js';
-import { awaitServed } from '../../src/control-plane/fixtures.js';
+import { awaitServed, quickApply } from '../../src/control-plane/fixtures.js';
 import { until as waitFor } from '../../src/control-plane/until.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { parseFlags } from '../../src/runtime/manager/flags.js';
@@ -27,7 +27,7 @@ export interface Account {
 
 /** Applies the committed `dist/` with kubectl. */
 export async function installDist(plane: TestPlane): Promise<Account> {
-  await plane.kubectl(['apply', '--server-side', '-f', `${root}dist`]);
+  await plane.kubectl([...quickApply, '-f', `${root}dist`]);
   return installed(plane, 'opkit-system', 'opkit-controller-manager');
 }
 
@@ -38,7 +38,7 @@ export async function installOperator(
   props: Partial<OperatorChartProps> = {},
 ): Promise<Account> {
   const chart = new OperatorChart(Testing.app(), 'operator', { operator, image: 'test:1', ...props });
-  await plane.kubectl(['apply', '--server-side', '-f', '-'], { input: Testing.synth(chart) });
+  await plane.kubectl([...quickApply, '-f', '-'], { input: Testing.synth(chart) });
   return installed(plane, chart.names.namespace, chart.names.manager);
 }
 

@@ -3,8 +3,16 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { needControllerManager } from '../support/needs.js';
 import { usePlane } from '../support/plane.js';
+import { Gadget } from './gadget.js';
 
 const plane = usePlane({ audit: true });
+
+test('a CRD with a misspelt field is refused', async () => {
+  const crd = Gadget.crd();
+  await expect(plane.installCrds({ ...crd, spec: { ...crd.spec, scoep: 'Cluster' } })).rejects.toThrow(
+    'scoep',
+  );
+});
 
 test('serves on loopback, and gives Services loopback addresses', async () => {
   expect(plane.url).toMatch(/^https:\/\/127\.0\.0\.1:\d+$/);
