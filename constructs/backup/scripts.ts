@@ -56,12 +56,18 @@ sign_in() {
 probe() { run timeout 45 restic list locks --no-lock --quiet; }
 `;
 
+// Servers often share a schedule, and two that create one repository with one password at once spoil it: restic then
+// takes one's key for the other's config. So each creates it with a password of its own. Only the one whose config
+// was written last can open it, and gives it the real password. If that one is killed first, its next try does so.
 const open = String.raw`sign_in
-if ! probe && { [ "$code" = 10 ] || grep -q 'bucket does not exist' /tmp/err; }; then
-  # Two that create one repository in the same second spoil it, and servers often share a schedule.
-  sleep $(($(od -An -N1 -tu1 /dev/urandom) % 15))
-  run restic init --quiet || refusal=$(cause)
-  sleep 3
+if ! probe && { [ "$code" = 10 ] || [ "$code" = 12 ] || grep -q 'bucket does not exist' /tmp/err; }; then
+  real=$RESTIC_PASSWORD_FILE refusal=
+  export RESTIC_PASSWORD_FILE= RESTIC_PASSWORD="$(echo "$NAMESPACE/$NAME/$PROGRAM" | cat - "$real" | sha256sum)"
+  if [ "$code" != 12 ]; then
+    if run restic init --quiet; then sleep 10; else refusal=$(cause); fi
+  fi
+  [ -z "$refusal" ] && run restic key passwd --quiet --new-password-file "$real" || sleep 20
+  export RESTIC_PASSWORD_FILE="$real" RESTIC_PASSWORD=
   probe || [ "$code" = 12 ] || [ -z "$refusal" ] || fail "Cannot create the repository: $refusal"
 fi
 [ "$code" = 0 ] || fail "Cannot open the repository: $(cause)"

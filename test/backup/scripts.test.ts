@@ -46,6 +46,52 @@ test("retention forgets a resource's own snapshots, and no other's", slow, async
   expect(readdirSync(third)).toEqual([]);
 });
 
+describe('the first backup', () => {
+  test('two that create one repository at once can both use it', slow, async () => {
+    const { backUp, snapshots } = newRepository('redis');
+    const marks = folder();
+    const until = (test: string) => `until ${test}; do /bin/sleep 0.1; done`;
+    // Both find nothing there, and both write a key and a config. A pause lasts until what it is for has happened.
+    const race = `"$real" init -r ${marks}/$NAME && ${until(`[ -e ${marks}/a/config -a -e ${marks}/b/config ]`)}
+      flock ${marks} cp -rfT ${marks}/$NAME "$RESTIC_REPOSITORY" && touch ${marks}/$NAME.done`;
+    const wrap = {
+      restic: `[ "$1" = init ] || exec "$real" "$@"\n${race}`,
+      sleep: `${until(`[ -e ${marks}/a.done -a -e ${marks}/b.done ]`)}
+        [ "$1" = 10 ] || ${until('[ -n "$(ls "$RESTIC_REPOSITORY/snapshots")" ]')}`,
+    };
+    const both = await Promise.all(['a', 'b'].map((name) => backUp(dump(name), {}, { name, wrap })));
+    expect(snapshots().sort()).toEqual(both.map(idOf).sort());
+  });
+
+  test(
+    'that is killed as it creates the repository is finished by the next, and a wrong password is told',
+    slow,
+    async () => {
+      const { backUp, snapshots } = newRepository('redis');
+      const secret = { ...keys, RESTIC_PASSWORD: `${keys.RESTIC_PASSWORD}\r\n` };
+      expect((await backUp(dump('a'), {}, { secret, wrap: { sleep: 'kill -9 0' } })).code).toBe(null);
+      const id = idOf(await backUp(dump('a'), {}, { secret }));
+      expect(await backUp(dump('a'), {}, { secret: { ...keys, RESTIC_PASSWORD: 'wrong' } })).toEqual({
+        code: 1,
+        message: 'Cannot open the repository: RESTIC_PASSWORD in Secret backups is the wrong password',
+      });
+      expect(snapshots()).toEqual([id]);
+    },
+  );
+});
+
+test('a backup that is stopped passes the signal on to restic, and says so', async () => {
+  const started = join(folder(), 'started');
+  const run = newRepository('redis').backUp(
+    dump('a'),
+    {},
+    { wrap: { restic: `touch ${started}; exec tail -f /dev/null` } },
+  );
+  await expect.poll(() => existsSync(started)).toBe(true);
+  run.stop();
+  expect(await run).toEqual({ code: 1, message: 'It was stopped before it had finished' });
+});
+
 describe('a restore', () => {
   test('leaves a volume with data alone, and needs no Secret for that', async () => {
     const data = filled({ 'appendonlydir/appendonly.aof.manifest': 'mine' });

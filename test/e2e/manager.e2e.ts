@@ -81,6 +81,7 @@ test('the manager works under its memory limit and security context', async () =
   await expect(inside('touch /tmp/file')).rejects.toThrow('Read-only file system');
   const limit = await inside('cd /sys/fs/cgroup; cat memory.max || cat memory/memory.limit_in_bytes');
   expect(Number(limit)).toBe(512 * 2 ** 20);
+  expect(await inside('cat /proc/1/cmdline')).toContain('--max-old-space-size=336');
   // On a starved machine it may have lost its lease and restarted, as it should.
   const [{ lastState }] = (await managers())[0].status.containerStatuses;
   expect(lastState.terminated?.message ?? 'Lost the lease', JSON.stringify(lastState)).toContain(
