@@ -1,4 +1,4 @@
-import { isAlias, isMap, isSeq, YAMLMap, type Document } from 'yaml';
+import { isAlias, isMap, isSeq, YAMLMap, type Document, type ScalarTag } from 'yaml';
 import { escapeForGo } from '../../src/util/go-yaml.js';
 import { memoize } from '../../src/util/memoize.js';
 import { readYaml, type YamlDocument } from '../../src/util/yaml/read.js';
@@ -121,6 +121,14 @@ function merge(document: Document, into: YAMLMap, from: YAMLMap): void {
   }
 }
 
+const missingValue: ScalarTag = {
+  tag: 'tag:yaml.org,2002:null',
+  default: true,
+  identify: (value) => value === null,
+  resolve: () => null,
+  stringify: () => 'null',
+};
+
 // Every pass renders these, and the YAML library takes a second over a megabyte.
 export const rulesFile = memoize((groups: readonly RuleGroup[]) => toYaml({ groups }));
 
@@ -128,6 +136,8 @@ const configFile = memoize((given: string, additions: object, namespace: string 
   const config = given.trim() ? given : toYaml(defaultConfig(namespace));
   if (Object.keys(additions).length === 0) return config;
   const document: Document = parseConfig(config).tree;
+  // The schema that keeps scalars as typed cannot write the missing value in `{a}`.
+  document.schema.tags = [...document.schema.tags, missingValue];
   // It may hold nothing but comments.
   const contents = isMap(document.contents) ? document.contents : (document.contents = new YAMLMap());
   const [added] = readYaml(toYaml(additions));

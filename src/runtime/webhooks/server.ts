@@ -44,10 +44,10 @@ export interface WebhookServer {
 export const mebibyte = 2 ** 20;
 // For all requests together, so that many large ones cannot exhaust the Pod's memory.
 const maxBufferedBytes = 96 * mebibyte;
-// Parsed, a value takes up to 100 bytes, however short its text. This too is for all requests together.
+// Parsed, a value takes up to 100 bytes, however short its text, and admission makes several copies.
 const maxValues = 1_500_000;
-// Real objects have more bytes than this for each value.
-const bytesPerValue = 12;
+const bytesPerValue = 24;
+const maxValuesUnderWay = 500_000;
 const maxDepth = 1000;
 const busy = 'Too many large requests are under way; try again';
 const closeTimeoutMs = 10_000;
@@ -113,7 +113,7 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
     };
     const { values, excess } = measureJson(text, limits);
     if (excess) throw new HttpError(400, `The body ${excess}`);
-    if (parsedValues + values > maxValues) throw new HttpError(503, busy);
+    if (parsedValues > maxValuesUnderWay) throw new HttpError(503, busy);
     parsedValues += values;
     try {
       return await endpoint.answer(parse(text), gone.signal);

@@ -1,8 +1,8 @@
 /** What no reader of YAML goes past. docs/limits.md states them. */
 export const yamlLimits = {
   depth: 200,
-  /** Of a syntax tree, which takes up to 500 bytes for each. */
-  tokens: 300_000,
+  /** Of a syntax tree, which takes up to 600 bytes for each. */
+  tokens: 250_000,
   /** The others are for all the texts that share one `Usage`. */
   documents: 200_000,
   values: 3_000_000,

@@ -1,6 +1,6 @@
 // The one way in which YAML is read. The library recurses, and a stack overflow inside it can abort Node. So
 // nesting and size are checked token by token, before it builds anything from them.
-import { Composer, CST, Parser, type Document } from 'yaml';
+import { Composer, CST, Parser, YAMLParseError, type Document } from 'yaml';
 import { faultOf, YamlFault } from './fault.js';
 import { lexemesOf } from './lexemes.js';
 import { tooDeep, Usage, yamlLimits } from './limits.js';
@@ -41,14 +41,31 @@ export function* readYaml(text: string, options: YamlOptions = {}): Generator<Ya
   };
   const shed = (value: Collection, depth: number): void => {
     const part = { type: 'document' as const, offset: value.offset, start: [], value };
-    for (const tree of new Composer(settings).compose([part])) converter.keep(contentsOf(tree)!, depth);
+    for (const tree of treesOf([part], text.length)) converter.keep(contentsOf(tree)!, depth);
     value.items = [];
   };
-  for (const tree of new Composer(settings).compose(tokensOf(text, options, shed), true, text.length)) {
+  for (const tree of treesOf(tokensOf(text, options, shed), text.length)) {
     usage.documents++;
     if (usage.excess) throw new YamlFault(usage.excess, tree.range[0]);
     yield { value: converter.document(contentsOf(tree)), tree };
   }
+}
+
+function* treesOf(tokens: Iterable<CST.Token>, end: number): Generator<Document.Parsed> {
+  const composer = new Composer(settings);
+  for (const token of tokens) {
+    // The library makes an Error of every fault. Their stacks would take as much memory as the whole tree.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    let finished: Document.Parsed[];
+    try {
+      finished = [...composer.next(token)];
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
+    yield* finished;
+  }
+  yield* composer.end(true, end);
 }
 
 type Collection = CST.BlockMap | CST.BlockSequence | CST.FlowCollection;
@@ -66,7 +83,13 @@ function* tokensOf(
   let lastReference = -1;
   for (const lexeme of lexemesOf(text)) {
     const { offset, stack } = parser;
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+      if (token.type === 'error')
+        throw faultOf(new YAMLParseError([token.offset, offset], 'UNEXPECTED_TOKEN', token.message), text);
+      // The document is composed as it stands, so nothing more may be shed from it.
+      open.length = 0;
+      yield token;
+    }
     if (stack.length > yamlLimits.depth + 2) throw new YamlFault(tooDeep, offset);
     if (lexeme !== CST.SCALAR && !/^ +$/.test(lexeme) && ++held > maxTokens) {
       const size = `${maxTokens} tokens (keys, values, punctuation, comments and line ends)`;
