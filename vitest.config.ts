@@ -16,6 +16,8 @@ const heavyUnits = [
   'test/chart/synth.test.ts',
   'test/check/{command,schemas}.test.ts',
   'test/cli/{commands,heap,image,import}.test.ts',
+  'test/fuzz/git.test.ts',
+  'test/limits/limits.test.ts',
   'test/monitoring/{checks,self-monitoring}.test.ts',
   'test/package/api.test.ts',
   'test/redis/modules.test.ts',

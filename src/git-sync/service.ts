@@ -23,6 +23,9 @@ export interface ServiceOptions {
 
 type Routes = Readonly<Record<string, (request: IncomingMessage) => Answer | Promise<Answer>>>;
 
+const refusalLogMs = 1000;
+const maxConnections = 1024;
+
 /** Serves and syncs until `stop` aborts. */
 export async function serve(
   syncer: Syncer,
@@ -37,6 +40,14 @@ export async function serve(
     labelNames: ['code'],
     registers: [],
   });
+  let [refused, loggedAt] = [0, -Infinity];
+  // Anyone can send these, so a flood of them must not flood the log.
+  function logRefusal({ socket }: IncomingMessage, cause: string): void {
+    refused++;
+    if (performance.now() - loggedAt < refusalLogMs) return;
+    log.warn({ from: socket.remoteAddress, refused }, `Refused a delivery: ${cause}`);
+    [refused, loggedAt] = [0, performance.now()];
+  }
   const servers: Server[] = [];
   async function listen(address: Address, routes: Routes): Promise<AddressInfo> {
     const server = createServer({ headersTimeout: 10_000, requestTimeout: 30_000 }, (request, response) => {
@@ -44,6 +55,7 @@ export async function serve(
         response.writeHead(code, { 'content-type': type, connection: 'close' }).end(`${text.trimEnd()}\n`),
       );
     });
+    server.maxConnections = maxConnections;
     servers.push(server);
     await once(server.listen(address), 'listening');
     return server.address() as AddressInfo;
@@ -57,6 +69,7 @@ export async function serve(
         async '/webhook'(request) {
           const result = await receive(request, webhookSecretFile, () => syncer.notify());
           deliveries.inc({ code: result.code });
+          if (result.code === 401) logRefusal(request, result.text);
           return result;
         },
       });

@@ -71,6 +71,8 @@ export class Syncer {
       ({ commit } = head);
       if (onlyIfNew && commit === status.lastApplied?.commit && !status.lastError) return true;
       if (this.read?.commit !== commit) {
+        // The last commit's objects would take as much memory again.
+        this.read = undefined;
         try {
           const download = await this.remote.download(head, signal);
           ({ commit } = download);

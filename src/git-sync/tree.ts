@@ -1,48 +1,106 @@
 // The manifests in a Git tree. Links are followed within the tree, so none can reach a file of the host.
-import type { TreeEntry } from 'isomorphic-git';
 import { ManifestError } from '../manifests/errors.js';
+import { tooLarge } from '../manifests/limits.js';
 import { manifestName, type RawFile } from '../manifests/sources.js';
+import { clip } from '../util/text.js';
+import type { Pack } from './pack.js';
 
-interface Store {
-  tree(oid: string): Promise<TreeEntry[]>;
-  blob(oid: string): Promise<Uint8Array>;
+interface TreeEntry {
+  readonly path: string;
+  readonly oid: string;
+  readonly type: 'tree' | 'blob' | 'link' | 'commit';
 }
 
 const maxLinks = 40;
+const maxPathBytes = 4096;
 const maxEntries = 100_000;
 const maxMiB = 64;
+// Through all links together.
+const maxSteps = 1_000_000;
+const typesByMode = new Map([
+  [0o04, 'tree'],
+  [0o12, 'link'],
+  [0o16, 'commit'],
+] as const);
+
+const refusal = (name: string, why: string): Error => new ManifestError([`${clip(name, 200)}: ${why}`]);
+
+/** The entries of a tree: each is a mode, a name and an id. */
+function* entriesOf(tree: Buffer): Generator<TreeEntry> {
+  for (let at = 0; at < tree.length;) {
+    const [space, end] = [tree.indexOf(' ', at), tree.indexOf(0, at)];
+    if (space < 0 || end < space || end - at > maxPathBytes)
+      throw new Error('the server sent a damaged tree');
+    const mode = parseInt(tree.toString('latin1', at, space), 8) >> 12;
+    yield {
+      type: typesByMode.get(mode as 0o04) ?? 'blob',
+      path: tree.toString('utf8', space + 1, end),
+      oid: tree.toString('hex', end + 1, (at = end + 21)),
+    };
+  }
+}
 
 export async function manifestsIn(
-  store: Store,
-  root: string,
+  pack: Pack,
+  commit: string,
   path: string,
   recursive: boolean,
 ): Promise<RawFile[]> {
+  let header = (await pack.read(commit))?.toString('latin1', 0, 48) ?? '';
+  // The hash may be that of an annotated tag.
+  if (header.startsWith('object '))
+    header = (await pack.read(header.slice(7, 47)))?.toString('latin1', 0, 48) ?? '';
+  const [, root = ''] = /^tree ([\da-f]{40})\n/.exec(header) ?? [];
+  if (!root) throw new Error(`${commit} is not a commit that the server sent`);
   const files: RawFile[] = [];
-  let [entries, bytes] = [0, 0];
-  const refusal = (name: string, why: string): Error => new ManifestError([`${name}: ${why}`]);
-  const isLink = ({ mode }: TreeEntry): boolean => mode === '120000';
+  const folders = new Map<string, Map<string, TreeEntry>>();
+  let [entries, listed, bytes, walked] = [0, 0, 0, 0];
+
+  function hold(size: number): void {
+    if ((bytes += size) > maxMiB << 20) throw refusal(path, `it holds more than ${maxMiB} MiB of manifests`);
+  }
+
+  async function read(oid: string, name: string): Promise<Buffer> {
+    const content = await pack.read(oid);
+    if (!content) throw refusal(name, tooLarge);
+    hold(content.length);
+    return content;
+  }
+
+  async function folder(oid: string, name: string): Promise<Map<string, TreeEntry>> {
+    let byName = folders.get(oid);
+    if (byName) return byName;
+    folders.set(oid, (byName = new Map<string, TreeEntry>()));
+    for (const entry of entriesOf(await read(oid, name))) {
+      // Those on the way to the path, or to a link's target, count here too.
+      if (++listed > 2 * maxEntries)
+        throw refusal(path, `it holds more than ${maxEntries} files and folders`);
+      byName.set(entry.path, entry);
+    }
+    return byName;
+  }
 
   /** Walks on from `from`, which is the entries from the root down. `name` is for messages. */
   async function walk(from: readonly TreeEntry[], route: string, name: string): Promise<TreeEntry[]> {
     const trail = [...from];
-    const steps = route.split('/');
+    const steps = route.split('/').reverse();
     let links = 0;
-    for (let step; (step = steps.shift()) !== undefined;) {
+    for (let step; (step = steps.pop()) !== undefined;) {
+      if (++walked > maxSteps) throw refusal(path, `its links take more than ${maxSteps} steps to follow`);
       if (step === '' || step === '.') continue;
       if (step === '..') {
         if (!trail.pop()) throw refusal(name, 'a link leaves the repository');
         continue;
       }
       const { oid, type } = trail.at(-1) ?? { oid: root, type: 'tree' };
-      const entry = type === 'tree' ? (await store.tree(oid)).find((each) => each.path === step) : undefined;
+      const entry = type === 'tree' ? (await folder(oid, name)).get(step) : undefined;
       if (!entry) throw refusal(name, 'there is no such file or folder in the repository');
       if (entry.type === 'commit') throw refusal(name, 'submodules are not fetched');
-      if (isLink(entry)) {
-        const target = Buffer.from(await store.blob(entry.oid)).toString();
+      if (entry.type === 'link') {
+        const target = (await pack.read(entry.oid, maxPathBytes))?.toString();
+        if (++links > maxLinks || target === undefined) throw refusal(name, 'its links do not end');
         if (target.startsWith('/')) throw refusal(name, 'a link leaves the repository');
-        if (++links > maxLinks || target.length > 4096) throw refusal(name, 'its links do not end');
-        steps.unshift(...target.split('/'));
+        steps.push(...target.split('/').reverse());
       } else trail.push(entry);
     }
     return trail;
@@ -50,21 +108,17 @@ export async function manifestsIn(
 
   async function gather(trail: readonly TreeEntry[], name: string): Promise<void> {
     const { oid, type } = trail.at(-1) ?? { oid: root, type: 'tree' };
-    if (type === 'blob') {
-      const content = await store.blob(oid);
-      if ((bytes += content.length) > maxMiB * 1024 * 1024)
-        throw refusal(path, `it holds more than ${maxMiB} MiB of manifests`);
-      files.push({ name, content });
-      return;
-    }
-    for (const entry of await store.tree(oid)) {
+    if (name.length > maxPathBytes) throw refusal(name, `its path is longer than ${maxPathBytes} characters`);
+    hold(name.length);
+    if (type === 'blob') return void files.push({ name, content: await read(oid, name) });
+    for (const entry of (await folder(oid, name)).values()) {
       if (++entries > maxEntries) throw refusal(path, `it holds more than ${maxEntries} files and folders`);
       const child = name ? `${name}/${entry.path}` : entry.path;
       // .github and its like hold YAML that is no manifest.
       if (entry.path.startsWith('.')) continue;
       if (entry.type === 'tree') {
         if (recursive) await gather([...trail, entry], child);
-      } else if (isLink(entry) || entry.type === 'commit') {
+      } else if (entry.type === 'link' || entry.type === 'commit') {
         // Passing over what may hold manifests would have them pruned.
         const wanted = manifestName.test(entry.path);
         if (!wanted && !recursive) continue;

@@ -31,7 +31,7 @@ export async function receive(
     hmac.update(chunk);
   }
   if (!timingSafeEqual(hmac.digest(), Buffer.from(signature, 'hex')))
-    return { code: 401, text: 'The signature is wrong' };
+    return { code: 401, text: 'The signature is wrong; give the webhook the same secret as this service' };
   if (request.headers['x-github-event'] !== 'push') return { code: 200, text: 'Only a push starts a sync' };
   onPush();
   return { code: 202, text: 'Accepted' };

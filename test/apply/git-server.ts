@@ -13,17 +13,26 @@ const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG
 /** A repository that Git's own HTTP server offers on loopback, for one test. */
 export async function serveRepository(token?: string) {
   const folder = folderOf({});
-  const git = (...args: string[]) =>
+  const pipe = (input: string, ...args: string[]) =>
     execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
       cwd: folder,
       env,
+      input,
       encoding: 'utf8',
     }).trim();
+  const git = (...args: string[]) => pipe('', ...args);
   git('init', '--quiet', '--initial-branch=main');
 
   const repository = {
     url: '',
+    folder,
+    /** The Authorization header of each request. */
+    logins: [] as (string | undefined)[],
+    /** Capabilities that it does not offer. */
+    without: [] as string[],
     git,
+    /** Runs git with this on its standard input. */
+    pipe,
     token,
     /** How often a commit was asked for. */
     downloads: 0,
@@ -44,6 +53,10 @@ export async function serveRepository(token?: string) {
 
   const server = createServer(async (request, response) => {
     const { pathname, search } = new URL(request.url!, repository.url);
+    repository.logins.push(request.headers.authorization);
+    // Like GitLab, it sends only the first request on to the address with `.git`.
+    if (pathname === '/shop/info/refs')
+      return response.writeHead(301, { location: `/shop.git/info/refs${search}` }).end();
     const login = `Basic ${Buffer.from(`x-access-token:${repository.token}`).toString('base64')}`;
     if (repository.token && request.headers.authorization !== login) return response.writeHead(401).end();
     const input = await buffer(request);
@@ -64,6 +77,8 @@ export async function serveRepository(token?: string) {
     });
     backend.stdin.on('error', () => undefined).end(input);
     const output = await buffer(backend.stdout);
+    for (const word of downloading ? [] : repository.without)
+      output.write('_'.repeat(word.length), output.indexOf(word));
     const split = output.indexOf('\r\n\r\n');
     const headers = Object.fromEntries(
       String(output.subarray(0, split))

@@ -1,6 +1,8 @@
+import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { Remote, type RemoteOptions } from '../../src/git-sync/remote.js';
+import { serve } from '../monitoring/serve.js';
 import { needs } from '../support/needs.js';
 import { serveRepository } from './git-server.js';
 import { folderOf } from './support.js';
@@ -86,6 +88,80 @@ test.each([
   [{ repository: 'http://example.com/shop.git', tokenFile: 'token' }, 'not sent over http://'],
 ])('%j is refused before any request', (options, message) => {
   expect(() => new Remote(options)).toThrow(message);
+});
+
+test.for(['', 'ofs-delta', 'side-band-64k'])(
+  'files that Git sends as deltas arrive whole, from a server without %j',
+  async (without) => {
+    const repository = await serveRepository();
+    repository.without = without ? [without] : [];
+    const noise = (seed: string, lines: number) =>
+      Array.from({ length: lines }, (_, line) =>
+        createHash('sha1')
+          .update(seed + line)
+          .digest('hex'),
+      );
+    const lines = noise('shared', 200);
+    const long = noise('long', 30_000).join('\n');
+    const files: Record<string, string> = {
+      'é/empty.yaml': '',
+      'long.yaml': long,
+      'longer.yaml': `a${long}b`,
+    };
+    for (let index = 0; index < 60; index++) {
+      lines.splice((index * 37) % 200, 1, ...noise(`${index}`, 2));
+      files[`${index}/a.yaml`] = lines.join('\n');
+    }
+    repository.commit(files);
+    repository.git('repack', '-adq');
+    expect(
+      repository.git('cat-file', '--batch-all-objects', '--batch-check=%(deltabase)').match(/^0*[^0\n]/gm)!
+        .length,
+    ).toBeGreaterThan(50);
+    expect(await fetchFrom(repository)).toEqual(files);
+  },
+);
+
+describe('a redirect', () => {
+  const redirecting = (to: (path: string) => string) =>
+    serve((request, response) => void response.writeHead(302, { location: to(request.url!) }).end());
+  const tokenFile = () => join(folderOf({ token: 'hunter2' }), 'token');
+
+  test('of the first request moves the later ones, as at GitLab without .git', async () => {
+    const repository = await serveRepository('hunter2');
+    repository.commit({ 'a.yaml': 'a' });
+    const url = repository.url.replace('.git', '/');
+    expect(await fetchFrom({ url }, { tokenFile: tokenFile() })).toEqual({ 'a.yaml': 'a' });
+  });
+
+  test('to another host is followed without the token', async () => {
+    const repository = await serveRepository();
+    repository.commit({ 'a.yaml': 'a' });
+    const moved = await redirecting((path) => repository.url + path);
+    expect(await fetchFrom(moved, { tokenFile: tokenFile() })).toEqual({ 'a.yaml': 'a' });
+    repository.token = 'hunter2';
+    await expect(fetchFrom(moved, { tokenFile: tokenFile() })).rejects.toThrow(
+      'no token is sent to another host',
+    );
+    expect(repository.logins).toEqual([undefined, undefined, undefined, undefined]);
+  });
+
+  test('in a circle, or to a page for signing in, is named', async () => {
+    await expect(fetchFrom(await redirecting((path) => path))).rejects.toThrow(
+      "configure the repository's own address",
+    );
+    const page = await serve((_request, response) => void response.end('<html>'));
+    await expect(fetchFrom(await redirecting(() => `${page.url}/login?key=hunter2`))).rejects.toThrow(
+      `it redirects to ${page.url}/login, which is no repository`,
+    );
+    await expect(fetchFrom(page)).rejects.toThrow("not in Git's protocol");
+  });
+});
+
+test('a commit that the server lacks is named', async () => {
+  const repository = await serveRepository();
+  repository.commit({ 'a.yaml': 'a' });
+  await expect(fetchFrom(repository, { ref: '1'.repeat(40) })).rejects.toThrow(/not our ref 1{40}/);
 });
 
 test('a download that breaks halfway fails', async () => {

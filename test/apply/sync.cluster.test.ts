@@ -125,6 +125,9 @@ test('it applies a private repository at start and on a signed push, and prunes'
   for (const signature of ['', 'sha256=00', await sign('wrong', '{}'), await sign(secrets.hook, '{ }')]) {
     expect(await pod.deliver('{}', { 'x-hub-signature-256': signature })).toBe(401);
   }
+  await expect
+    .poll(() => pod.logs.find(({ msg }) => msg.startsWith('Refused a delivery: X-Hub-Signature-256')))
+    .toMatchObject({ level: 'warn', from: '127.0.0.1', refused: 1 });
   expect(await pod.deliver('{}', { 'x-github-event': 'ping' })).toBe(200);
   expect((await pod.status()).lastApplied.commit).toBe(first);
 

@@ -69,7 +69,7 @@ const doomed: Record<string, string> = {
 };
 
 /** The large libraries that a command cannot work without. */
-const needed: Record<string, string[]> = { sync: ['pino', 'isomorphic-git'], check: ['zod'] };
+const needed: Record<string, string[]> = { sync: ['pino'], check: ['zod'] };
 
 test('every file in cli/commands is a command, and is in the manual', () => {
   const names = listedIn(help());
@@ -99,7 +99,7 @@ describe.each(commands)('opkit %s', (command) => {
 
     const loaded = readFileSync(log, 'utf8').split('\n');
     expect(loaded.flatMap((url) => /cli\/commands\/(\w+)/.exec(url)?.[1] ?? [])).toEqual([words[0]]);
-    const large = /node_modules\/(cdk8s[\w-]*|esbuild|tsx|isomorphic-git|fast-check|pino|@peculiar|zod)\//;
+    const large = /node_modules\/(cdk8s[\w-]*|esbuild|tsx|fast-check|pino|@peculiar|zod)\//;
     const libraries = new Set(loaded.flatMap((url) => large.exec(url)?.[1] ?? []));
     expect([...libraries].filter((name) => !needed[command]?.includes(name))).toEqual([]);
   });

@@ -1,0 +1,32 @@
+import { parser } from '@prometheus-io/lezer-promql';
+import { expect, test, vi } from 'vitest';
+import { Document } from 'yaml';
+import { memoize } from '../../src/util/memoize.js';
+import { renderStack } from '../monitoring/render.js';
+
+test('a stack that has not changed is neither parsed nor written as YAML again', () => {
+  const spies = [
+    vi.spyOn(Object.getPrototypeOf(parser), 'createParse'),
+    vi.spyOn(Document.prototype, 'toString'),
+  ];
+  function render(expr: string, retention?: string) {
+    for (const spy of spies) spy.mockClear();
+    const rules = [{ name: 'g', rules: [{ alert: 'A', expr }] }];
+    const files = renderStack({ prometheus: { rules, retention }, grafana: { enabled: false } }).files(
+      'config',
+    );
+    return { files, calls: spies.map((spy) => spy.mock.calls.length) };
+  }
+  const first = render('up == 0');
+  expect(first.calls).not.toContain(0);
+  expect(render('up == 0')).toEqual({ files: first.files, calls: [0, 0] });
+  expect(render('up == 1').files['rules.yml']).toContain('up == 1');
+  expect(() => render('up == 0', 'long')).toThrow('is not a duration');
+});
+
+test('what was used longest ago is forgotten first, and callers share nothing', () => {
+  const work = vi.fn((name: string) => [name.repeat(3_000_000)]);
+  const remembered = memoize(work);
+  for (const name of 'abacab') expect(remembered(name).pop()?.[0]).toBe(name);
+  expect(work.mock.calls.join('')).toBe('abcb');
+});
