@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync, symlinkSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -9,6 +9,14 @@ import { onTestFinished } from 'vitest';
 import { folderOf } from './support.js';
 
 const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
+
+/** An HTTP server on loopback, for one test. */
+export async function serve(listener: RequestListener) {
+  const server = createServer(listener);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+}
 
 /** A repository that Git's own HTTP server offers on loopback, for one test. */
 export async function serveRepository(token?: string) {
@@ -51,7 +59,7 @@ export async function serveRepository(token?: string) {
     },
   };
 
-  const server = createServer(async (request, response) => {
+  const { url } = await serve(async (request, response) => {
     const { pathname, search } = new URL(request.url!, repository.url);
     repository.logins.push(request.headers.authorization);
     // Like GitLab, it sends only the first request on to the address with `.git`.
@@ -89,8 +97,6 @@ export async function serveRepository(token?: string) {
     if (whole) response.end(output.subarray(split + 4));
     else response.write(output.subarray(split + 4, -30), () => response.destroy());
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  repository.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/shop.git`;
+  repository.url = `${url}/shop.git`;
   return repository;
 }

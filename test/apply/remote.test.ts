@@ -2,9 +2,8 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Remote, type RemoteOptions } from '../../src/git-sync/remote.js';
-import { serve } from '../monitoring/serve.js';
 import { needs } from '../support/needs.js';
-import { serveRepository } from './git-server.js';
+import { serve, serveRepository } from './git-server.js';
 import { folderOf } from './support.js';
 
 needs('git');
