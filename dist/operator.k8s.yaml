@@ -2381,7 +2381,6 @@ spec:
                 observedGeneration: -1
               description: What was last observed.
               properties:
-<<<<<<< HEAD
                 backup:
                   description: The state of its backups.
                   properties:
@@ -2426,7 +2425,6 @@ spec:
                         - time
                       type: object
                   type: object
-=======
                 childKinds:
                   description: The kinds of which it has children.
                   items:
@@ -2434,7 +2432,6 @@ spec:
                     type: string
                   maxItems: 256
                   type: array
->>>>>>> db30a8a (Converge controllers, apply and previews with one decision)
                 conditions:
                   description: The latest observations, one of each type.
                   items:
@@ -3504,7 +3501,6 @@ spec:
                 observedGeneration: -1
               description: What was last observed.
               properties:
-<<<<<<< HEAD
                 backup:
                   description: The state of its backups.
                   properties:
@@ -3549,7 +3545,6 @@ spec:
                         - time
                       type: object
                   type: object
-=======
                 childKinds:
                   description: The kinds of which it has children.
                   items:
@@ -3557,7 +3552,6 @@ spec:
                     type: string
                   maxItems: 256
                   type: array
->>>>>>> db30a8a (Converge controllers, apply and previews with one decision)
                 conditions:
                   description: The latest observations, one of each type.
                   items:
