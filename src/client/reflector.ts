@@ -1,4 +1,5 @@
 import type { StoredObject } from '../kube/kind.js';
+import { Semaphore } from '../util/semaphore.js';
 import { wait } from '../util/wait.js';
 import type { Collection, WatchEvent } from './collection.js';
 import { hasCause, isApiError, type ApiError } from './errors.js';
@@ -67,6 +68,8 @@ export class Reflector<T extends StoredObject> {
   constructor(
     private readonly source: ListWatch<T>,
     private readonly sink: Sink<T>,
+    /** Shared by reflectors that must not all list at once. */
+    private readonly lists = new Semaphore(1),
   ) {}
 
   /** For how long the sink may have been missing changes without being told. Zero while all is well. */
@@ -92,14 +95,20 @@ export class Reflector<T extends StoredObject> {
   }
 
   private async list({ expiries }: Listing, signal: AbortSignal): Promise<State> {
-    this.sink.onListStart?.();
     const objects: T[] = [];
     let resourceVersion = '';
-    // One that keeps expiring between its pages would never end, so it is asked for whole.
-    for await (const page of this.source.pages(signal, expiries > 1 ? 0 : undefined)) {
-      for (const item of page.items) objects.push(this.sink.transform(item));
-      resourceVersion = page.resourceVersion;
+    const release = await this.lists.acquire();
+    try {
+      this.sink.onListStart?.();
+      // One that keeps expiring between its pages would never end, so it is asked for whole.
+      for await (const page of this.source.pages(signal, expiries > 1 ? 0 : undefined)) {
+        for (const item of page.items) objects.push(this.sink.transform(item));
+        resourceVersion = page.resourceVersion;
+      }
+    } finally {
+      release();
     }
+    signal.throwIfAborted();
     this.sink.onList(objects, resourceVersion);
     return { step: 'watch', position: { resourceVersion } };
   }

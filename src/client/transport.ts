@@ -1,3 +1,4 @@
+import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { Pool, ProxyAgent, type Dispatcher } from 'undici';
 import { messageOf } from '../util/errors.js';
@@ -49,6 +50,11 @@ export interface TransportHooks {
   readonly onResponse?: (method: string, code: number | undefined) => void;
   /** Called at the last moment before each attempt is sent. It throws to forbid it. */
   readonly guard?: (request: ApiRequest) => void;
+}
+
+export interface DirectAccess {
+  readonly url: string;
+  readonly options: RequestOptions;
 }
 
 interface Stream {
@@ -142,6 +148,27 @@ export class Transport {
         await wait(Math.min(response.retryAfter, maxRetryAfterSeconds) * 1000 + Math.random() * 250, signal);
       } else throw failure;
     }
+  }
+
+  /** What another thread needs to reach `path` as we do now. Undefined through a proxy, or without TLS. */
+  directAccess(path: string): DirectAccess | undefined {
+    if (!this.session?.multiplexer) return undefined;
+    const { server, cluster } = this.config;
+    const { tls, headers } = this.session.credentials;
+    return {
+      url: server.origin + server.pathname.replace(/\/$/, '') + path,
+      options: {
+        ...tls,
+        allowPartialTrustChain: true,
+        servername: cluster['tls-server-name'],
+        rejectUnauthorized: cluster['insecure-skip-tls-verify'] !== true,
+        headers: {
+          ...headers,
+          'user-agent': this.hooks.userAgent ?? 'opkit',
+          'content-type': 'application/json',
+        },
+      },
+    };
   }
 
   /** Drops every connection, so that the next request cannot be sent down a dead one. */

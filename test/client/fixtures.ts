@@ -33,6 +33,11 @@ export function names(objects: readonly { readonly metadata: { readonly name: st
   return objects.map(({ metadata }) => metadata.name).sort();
 }
 
+/** Calls `each` for every item, twenty at a time. */
+export async function inBatches<T>(items: readonly T[], each: (item: T) => Promise<unknown>) {
+  for (let at = 0; at < items.length; at += 20) await Promise.all(items.slice(at, at + 20).map(each));
+}
+
 /** What `promise` rejects with. */
 export function failure(promise: Promise<unknown>): Promise<any> {
   return promise.then(

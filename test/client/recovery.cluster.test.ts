@@ -1,15 +1,18 @@
 import { ConfigMap, ConnectionError } from 'cdk8s-operator-kit/client';
 import { describe, test, type TestContext } from 'vitest';
+import { Client } from '../../src/client/client.js';
 import { Collection } from '../../src/client/collection.js';
 import { loadConfig } from '../../src/client/config.js';
 import { Reflector } from '../../src/client/reflector.js';
 import { Transport } from '../../src/client/transport.js';
 import { errorEvent, startFaultProxy } from '../support/fault-proxy.js';
 import { usePlane } from '../support/plane.js';
-import { failure, names, Note, note, open, record } from './fixtures.js';
+import { failure, inBatches, names, Note, note, open, record } from './fixtures.js';
 
 const plane = usePlane({ controllerManager: false });
 plane.beforeAll(() => plane.installCrds(Note.crd()));
+
+const timing = { firstBackoffMs: 100, maxBackoffMs: 800 };
 
 /** `client` and `notes` go through the proxy; `direct` does not. */
 async function setup({ onTestFinished }: TestContext) {
@@ -17,7 +20,8 @@ async function setup({ onTestFinished }: TestContext) {
   onTestFinished(() => proxy.close());
   const namespace = await plane.namespace();
   const kubeconfig = proxy.kubeconfig(plane.kubeconfig);
-  const client = open({ kubeconfig }, onTestFinished);
+  const client = new Client(new Transport(loadConfig({ kubeconfig }), { timing }), 'opkit');
+  onTestFinished(() => client.close());
   const admin = open({ kubeconfig: plane.kubeconfig }, onTestFinished);
   const [notes, direct] = [client.resource(Note, namespace), admin.resource(Note, namespace)];
   return { proxy, kubeconfig, namespace, client, admin, notes, direct };
@@ -28,11 +32,11 @@ const any = () => true;
 describe.concurrent('requests', () => {
   test('429 is repeated after Retry-After', async (context) => {
     const { proxy, notes } = await setup(context);
-    proxy.inject(any, (exchange) => exchange.refuse(429, { 'retry-after': '2' }), 1);
+    proxy.inject(any, (exchange) => exchange.refuse(429, { 'retry-after': '1' }), 1);
     await notes.create(note('a'));
     const [first, second] = proxy.requests;
     context.expect(proxy.requests.map(({ code }) => code)).toEqual([429, 201]);
-    context.expect(second!.at - first!.at).toBeGreaterThan(1990);
+    context.expect(second!.at - first!.at).toBeGreaterThan(990);
   });
 
   test('429 fails after six tries, and a plain 500 at once', async (context) => {
@@ -140,7 +144,9 @@ describe.concurrent('an informer', () => {
   test('shows no half of a list that expires, and in the end asks for it whole', async (context) => {
     const { proxy, client, admin, namespace } = await setup(context);
     const configMaps = admin.resource(ConfigMap, namespace);
-    for (let index = 0; index < 501; index++) await configMaps.create({ metadata: { name: `map-${index}` } });
+    await inBatches([...Array(501).keys()], (index) =>
+      configMaps.create({ metadata: { name: `map-${index}` } }),
+    );
     proxy.inject(
       ({ query }) => query.has('continue'),
       (exchange) => exchange.refuse(410),
@@ -174,8 +180,8 @@ describe.concurrent('an informer', () => {
     void reflector.run(stop.signal);
     await context.expect.poll(() => rule.hits).toBeGreaterThan(2);
     const [first, , third] = proxy.requests.filter(({ watch }) => watch);
-    context.expect(third!.at - first!.at).toBeGreaterThan(2390);
-    context.expect(reflector.downMs).toBeGreaterThan(2390);
+    context.expect(third!.at - first!.at).toBeGreaterThan(290);
+    context.expect(reflector.downMs).toBeGreaterThan(290);
     proxy.heal();
     await context.expect.poll(() => reflector.downMs).toBe(0);
   });

@@ -49,6 +49,7 @@ export function scriptedSource() {
       return answer(watcher.signal);
     },
     async page(items: object[], version: number, more = false) {
+      await pass();
       current.resolve({ items, resourceVersion: String(version), more });
       await pass();
     },
@@ -58,6 +59,7 @@ export function scriptedSource() {
       watch.position.resourceVersion = object.metadata.resourceVersion;
     },
     async end(error?: Error) {
+      await pass();
       if (error) current.reject(error);
       else current.resolve();
       await pass();

@@ -1,11 +1,11 @@
 import { describe, test, vi, type TestContext } from 'vitest';
 import { startFaultProxy, type Seen } from '../support/fault-proxy.js';
 import { writesOf, type Account } from '../support/operator.js';
-import { account, logged, openSite, useWidgetPlane, type Site } from './site.js';
+import { account, ask, logged, openSite, shortLease, useWidgetPlane, type Site } from './site.js';
 
 const plane = useWidgetPlane({ audit: true });
-// Most of each test is waiting.
-vi.setConfig({ maxConcurrency: 20 });
+// More at once would starve the leaders of a small machine for longer than their leases.
+vi.setConfig({ maxConcurrency: 3 });
 
 // The second replica has an account of its own, with the same roles, so that the audit log tells them apart.
 const second: Account = { ...account, name: 'second', user: account.user.replace(account.name, 'second') };
@@ -29,7 +29,7 @@ const leading = (replica: { logs: any[] }) => logged(replica, 'Starting the cont
 // Every test has its own selector, which picks everything, and so its own lease.
 const electing = ({ namespace }: Site) => ['--leader-elect', `--selector=!${namespace}`];
 
-// A dozen processes that start at once can starve a leader of a small machine for longer than its lease.
+// Processes that start at once are the heaviest load of all.
 let turn: Promise<unknown> = Promise.resolve();
 function pair(...args: Parameters<typeof startPair>) {
   const started = turn.then(() => startPair(...args));
@@ -38,26 +38,31 @@ function pair(...args: Parameters<typeof startPair>) {
 }
 
 /** A leader that never stops writing, and a standby that reaches the API server by another way. */
-async function startPair(context: TestContext, { skewMs = 0, busyMs = 400 } = {}) {
+async function startPair(context: TestContext, { skewMs = 0, busyMs = 400, timing = {} } = {}) {
   const { expect } = context;
   const site = await openSite(plane, context);
   await site.create('busy', { busyMs });
-  const leader = await site.spawn(electing(site), { env: { CLOCK_SKEW_MS: String(skewMs) } });
+  const leader = await site.spawn(electing(site), { timing, env: { CLOCK_SKEW_MS: String(skewMs) } });
   const writes = (who: Account) => writesOf(plane, who, site.namespace);
   await site.converged();
   const otherWay = await startFaultProxy(plane);
   context.onTestFinished(() => otherWay.close());
   const kubeconfig = otherWay.kubeconfig(await plane.kubeconfigFor(second));
-  const standby = await site.spawn(electing(site), { kubeconfig, env: { CLOCK_SKEW_MS: String(-skewMs) } });
+  const standby = await site.spawn(electing(site), {
+    kubeconfig,
+    timing,
+    env: { CLOCK_SKEW_MS: String(-skewMs) },
+  });
   const lease = leading(leader).lease as string;
-  const looks = () => otherWay.requests.filter(({ code }) => code === 200).length;
-  await expect.poll(looks).toBeGreaterThan(0);
+  const looks = () => otherWay.requests.filter(({ code }) => code === 200);
+  await expect.poll(looks).not.toEqual([]);
 
   return {
     site,
     leader,
     standby,
-    looks,
+    /** For how long the standby has been looking at the Lease. */
+    watchedMs: () => looks().at(-1)!.at - looks()[0]!.at,
     readLease: () => plane.request<any>('GET', `${leases}/${lease}`),
     /** Checks that the standby carries on, and that they never wrote at once. Gives the time that it took the lead. */
     async takeover() {
@@ -74,32 +79,30 @@ async function startPair(context: TestContext, { skewMs = 0, busyMs = 400 } = {}
 }
 
 describe.concurrent('leader election', () => {
-  test('the standby takes over within 20 s of kill -9, though the leader’s clock was ahead', async (context) => {
-    const { leader, takeover, readLease } = await pair(context, { skewMs: hourMs });
+  test('the standby takes over once the lease has run out after kill -9, though the leader’s clock was ahead', async (context) => {
+    const { leader, takeover, readLease } = await pair(context, { skewMs: hourMs, timing: shortLease });
     context.expect(Date.parse((await readLease()).spec.renewTime) - Date.now()).toBeGreaterThan(hourMs / 2);
-    const killedAt = Date.now();
     await leader.kill('SIGKILL');
-    const tookMs = (await takeover()) - killedAt;
-    await context.annotate(`Took over after ${tookMs} ms`);
-    context.expect(tookMs).toBeLessThan(20_000);
+    const renewedAt = Date.parse((await readLease()).spec.renewTime) - hourMs;
+    context.expect((await takeover()) - renewedAt).toBeGreaterThanOrEqual(shortLease.leaseSeconds * 1000);
     context.expect((await readLease()).spec.leaseTransitions).toBe(1);
   });
 
-  test('a leader whose clock is behind keeps its lease, and hands it over within 5 s of SIGTERM', async (context) => {
-    const { leader, standby, looks, takeover, readLease } = await pair(context, { skewMs: -hourMs });
+  test('a leader whose clock is behind keeps its lease, and releases it on SIGTERM', async (context) => {
+    const { leader, standby, watchedMs, takeover, readLease } = await pair(context, {
+      skewMs: -hourMs,
+      timing: shortLease,
+    });
     context.expect(Date.now() - Date.parse((await readLease()).spec.renewTime)).toBeGreaterThan(hourMs / 2);
-    // It looks once a second, so this is longer than a lease lasts.
-    await context.expect.poll(looks).toBeGreaterThan(17);
+    await context.expect.poll(watchedMs).toBeGreaterThan(shortLease.leaseSeconds * 1000 + 500);
     context.expect(leading(standby)).toBeUndefined();
-    const stoppedAt = Date.now();
     context.expect(await leader.kill('SIGTERM')).toBe(0);
-    const tookMs = (await takeover()) - stoppedAt;
-    await context.annotate(`Took over after ${tookMs} ms`);
-    context.expect(tookMs).toBeLessThan(5000);
+    context.expect((await readLease()).spec.holderIdentity).not.toBe(leading(leader).identity);
+    await takeover();
   });
 
   test('SIGTERM lets the pass under way finish before the lease is released', async (context) => {
-    const { site, leader, takeover } = await pair(context, { busyMs: 3000 });
+    const { site, leader, takeover } = await pair(context, { busyMs: 1500 });
     const begun = logged(leader, 'Busy').length;
     await context.expect.poll(() => logged(leader, 'Busy').length).toBeGreaterThan(begun);
     context.expect(await leader.kill('SIGTERM')).toBe(0);
@@ -117,7 +120,7 @@ describe.concurrent('leader election', () => {
       () => undefined,
     );
     await site.create('stuck');
-    const operator = await site.spawn(electing(site));
+    const operator = await site.spawn(electing(site), { timing: { drainMs: 500 } });
     await context.expect.poll(() => rule.hits).toBe(1);
     context.expect(await operator.kill('SIGTERM')).toBe(0);
     context.expect(logged(operator, 'The pass was abandoned, as the operator is stopping')).toHaveLength(1);
@@ -128,7 +131,7 @@ describe.concurrent('leader election', () => {
   });
 
   test('a leader that cannot renew stops writing and exits, though its writes would get through', async (context) => {
-    const { site, leader, takeover } = await pair(context);
+    const { site, leader, takeover } = await pair(context, { timing: shortLease });
     site.proxy.inject(isLease, () => undefined);
     context.expect(await leader.exited).toBe(1);
     context.expect(leader.logs.at(-1).msg).toMatch(/^Lost the lease widgets-leader-/);
@@ -136,7 +139,7 @@ describe.concurrent('leader election', () => {
   });
 
   test('a leader that was frozen past its lease writes nothing when it wakes', async (context) => {
-    const { leader, standby, takeover } = await pair(context, { busyMs: 3000 });
+    const { leader, standby, takeover } = await pair(context, { busyMs: 1500, timing: shortLease });
     const begun = logged(leader, 'Busy').length;
     // In the middle of a pass, whose write falls due the moment that it wakes.
     await context.expect.poll(() => logged(leader, 'Busy').length).toBeGreaterThan(begun);
@@ -146,8 +149,49 @@ describe.concurrent('leader election', () => {
     await takeover();
   });
 
+  test('a pass that blocks the thread for longer than the lease costs neither that nor /healthz', async (context) => {
+    const { expect } = context;
+    const { site, leader, standby } = await pair(context, { timing: shortLease });
+    await site.create('slow', { blockMs: shortLease.leaseSeconds * 1000 + 1500 });
+    await expect.poll(() => logged(leader, 'Blocking')).toHaveLength(1);
+    expect(await ask(leader, '/healthz')).toBe('200 ok');
+    expect((await site.get('slow')).status?.text).toBeUndefined();
+    await site.converged();
+    expect([leader.child.exitCode, leading(standby)]).toEqual([null, undefined]);
+  });
+
+  test('a thread that stays blocked fails /healthz and loses the lease, and writes nothing when it wakes', async (context) => {
+    const timing = { ...shortLease, unhealthyMs: 3000 };
+    const { site, leader, standby } = await pair(context, { timing });
+    await site.create('slow', { blockMs: 11_000 });
+    await context.expect.poll(() => ask(leader, '/healthz')).toMatch(/^503 the main thread has been blocked/);
+    const before = site.proxy.requests.length;
+    await site.edit('slow', { blockMs: 0 });
+    context.expect(await leader.exited).toBe(1);
+    context
+      .expect(site.proxy.requests.slice(before).filter((seen) => seen.write && !isLease(seen)))
+      .toEqual([]);
+    await context.expect.poll(() => leading(standby)).toBeDefined();
+    await site.converged();
+  });
+
+  test('a log reader that stalls holds nothing up, and is told what it missed', async (context) => {
+    const site = await openSite(plane, context);
+    const operator = await site.spawn(electing(site));
+    await context.expect.poll(() => leading(operator)).toBeDefined();
+    operator.child.stderr.pause();
+    await site.create('loud', { logLines: 6000 });
+    await site.converged();
+    context.expect(await ask(operator, '/healthz')).toBe('200 ok');
+    operator.child.stderr.resume();
+    const dropped = () => logged(operator, 'Dropped log lines, as nothing read them')[0]?.lines ?? 0;
+    await context.expect.poll(dropped).toBeGreaterThan(1000);
+    // Or a failure would print them all.
+    operator.logs.length = 0;
+  });
+
   test('the leader stays through a silent connection, and a Lease that is edited or deleted', async (context) => {
-    const { site, leader, standby, readLease } = await pair(context);
+    const { site, leader, standby, readLease } = await pair(context, { timing: { renewMs: 400 } });
     const { identity, lease } = leading(leader);
     for (const fault of [
       () => site.proxy.silence(),

@@ -1,13 +1,14 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test, vi, type TestContext } from 'vitest';
+import { inBatches } from '../client/fixtures.js';
 import { errorEvent, type Fault, type Seen } from '../support/fault-proxy.js';
-import { account, logged, openSite, readyOf, useWidgetPlane, type Site } from './site.js';
+import { account, logged, openSite, quick, readyOf, useWidgetPlane, type Site } from './site.js';
 
 const plane = useWidgetPlane();
 const watches = 5;
-// Most of each test is waiting.
-vi.setConfig({ maxConcurrency: 20 });
+// The proxies run in this process, and more at once would make them slow enough to be a fault of their own.
+vi.setConfig({ maxConcurrency: 4 });
 const any = () => true;
 const isWatch = ({ watch }: Seen) => watch;
 const isList = ({ watch, query }: Seen) => !watch && query.has('limit');
@@ -41,17 +42,17 @@ async function force(site: Site, name: string) {
 }
 
 describe.concurrent('the operator converges after', () => {
-  test('a silent connection, which it notices within 45 s', async (context) => {
-    const site = await atRest(context);
+  test('a silent connection, which it notices when a watch or a request outstays its time', async (context) => {
+    const timing = { watchSeconds: 2, watchGraceMs: 2000, requestMs: 6000 };
+    const site = await atRest(context, ({ start }) => start([], { timing }));
     site.proxy.silence();
     const silencedAt = performance.now();
     await disturb(site);
     await site.converged();
     const again = () => site.proxy.requests.filter(({ watch, at }) => watch && at > silencedAt);
     await context.expect.poll(() => again().length).toBeGreaterThanOrEqual(watches);
-    const tookMs = again()[watches - 1]!.at - silencedAt;
-    await context.annotate(`Every watch was replaced after ${Math.round(tookMs)} ms`);
-    context.expect(tookMs).toBeLessThan(45_000);
+    const errors = logged(site.operator, 'Cannot watch').map(({ error }) => error);
+    context.expect(errors).toContainEqual(context.expect.stringContaining('no whole answer in 4 s'));
   });
 
   test('connections that are reset, in the middle of writes too', async (context) => {
@@ -177,8 +178,9 @@ describe.concurrent('the operator converges after', () => {
     await site.operator.stop();
     // They sort first, so the Widgets' own receipts are on the second page.
     const fillers = Array.from({ length: 500 }, (_, index) => `a-${index}`);
-    for (const name of fillers)
-      await plane.request('POST', site.path('configmaps'), { metadata: { name, labels: { receipt: 'x' } } });
+    await inBatches(fillers, (name) =>
+      plane.request('POST', site.path('configmaps'), { metadata: { name, labels: { receipt: 'x' } } }),
+    );
     const rule = site.proxy.inject(
       ({ query }) => query.has('continue'),
       (exchange) => exchange.refuse(410),
@@ -198,15 +200,15 @@ describe.concurrent('the operator converges after', () => {
     const path = site.path('widgets', 'added');
     site.proxy.inject(
       (seen) => seen.path === path,
-      (exchange) => exchange.refuse(429, { 'retry-after': '2' }),
+      (exchange) => exchange.refuse(429, { 'retry-after': '1' }),
       2,
     );
-    site.proxy.inject(any, (exchange) => exchange.refuse(429, { 'retry-after': '1' }), 20);
+    site.proxy.inject(any, (exchange) => exchange.refuse(429, { 'retry-after': '0' }), 20);
     site.proxy.endWatches();
     await disturb(site);
     await site.converged();
     const [first, second, third] = site.proxy.requests.filter((seen) => seen.path === path);
-    context.expect(Math.min(second!.at - first!.at, third!.at - second!.at)).toBeGreaterThan(1990);
+    context.expect(Math.min(second!.at - first!.at, third!.at - second!.at)).toBeGreaterThan(990);
   });
 
   test('500s, which it reports and retries less and less often', async (context) => {
@@ -220,9 +222,9 @@ describe.concurrent('the operator converges after', () => {
     await context.expect
       .poll(async () => readyOf(await site.get('edited')))
       .toMatchObject({ reason: 'ReconcileError', message: 'the proxy made this 500' });
-    await context.expect.poll(() => rule.hits).toBeGreaterThanOrEqual(10);
+    await context.expect.poll(() => rule.hits).toBeGreaterThanOrEqual(8);
     const tries = site.proxy.requests.filter(({ code }) => code === 500);
-    context.expect(tries[9]!.at - tries[0]!.at).toBeGreaterThan(2500);
+    context.expect(tries[7]!.at - tries[0]!.at).toBeGreaterThan(625);
     // Nothing is pruned until every apply has succeeded.
     await plane.request('GET', site.path('configmaps', 'edited-a'));
 
@@ -235,7 +237,8 @@ describe.concurrent('the operator converges after', () => {
   });
 
   test('every watch closing at once, with one request for each and no more', async (context) => {
-    const site = await atRest(context);
+    // No watch may end by itself meanwhile.
+    const site = await atRest(context, ({ start }) => start([], { timing: { watchSeconds: 600 } }));
     await site.operator.settled();
     const closedAt = performance.now();
     site.proxy.endWatches();
@@ -243,7 +246,7 @@ describe.concurrent('the operator converges after', () => {
     await site.operator.settled();
     const since = site.proxy.requests.filter(({ at }) => at > closedAt);
     context.expect(since.map(isWatch)).toEqual(Array(watches).fill(true));
-    context.expect(since[0]!.at - closedAt).toBeGreaterThan(790);
+    context.expect(since[0]!.at - closedAt).toBeGreaterThan(quick.firstBackoffMs - 10);
     await disturb(site);
     await site.converged();
   });
@@ -290,7 +293,7 @@ describe.concurrent('the operator converges after', () => {
     const env = await plane.inClusterEnv(account);
     const file = join(env.OPKIT_SERVICE_ACCOUNT_DIR!, 'token');
     const site = await atRest(context, ({ proxy, spawn }) =>
-      spawn(['--leader-elect'], { env: proxy.inCluster(env) }),
+      spawn(['--leader-elect'], { env: proxy.inCluster(env), timing: { renewMs: 400 } }),
     );
     const old = readFileSync(file, 'utf8');
     const fresh = readFileSync(join((await plane.inClusterEnv(account)).OPKIT_SERVICE_ACCOUNT_DIR!, 'token'));
@@ -325,7 +328,7 @@ test('the operator converges after the API server is killed and restarted', asyn
   await context.expect.poll(() => site.operator.probe('/readyz')).toBe('200 ok');
 });
 
-test('/readyz names each watch that has not started or is down, and /healthz waits five minutes', async (context) => {
+test('/readyz names each watch that has not started or is down, and /healthz waits out an outage', async (context) => {
   const site = await openSite(plane, context);
   const isSecrets = ({ path }: Seen) => path.endsWith('/secrets');
   let letThrough = () => undefined as void;

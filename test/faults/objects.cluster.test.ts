@@ -4,8 +4,7 @@ import { widgets } from './operators/widget.js';
 import { account, logged, openSite, readyOf, useWidgetPlane, widgetsIn, type Fixture } from './site.js';
 
 const plane = useWidgetPlane({ audit: true });
-// Most of each test is waiting.
-vi.setConfig({ maxConcurrency: 20 });
+vi.setConfig({ maxConcurrency: 4 });
 
 // The tests that change CRDs have a group each.
 const late = widgets({ name: 'late' });
@@ -108,7 +107,7 @@ describe.concurrent('a handler', () => {
     },
   );
 
-  test('that hangs is abandoned and retried, and writes nothing if it wakes', async (context) => {
+  test('that hangs holds up no other, writes nothing when it wakes, and is then retried', async (context) => {
     const sleepers: (() => void)[] = [];
     let broken = true;
     const before = (name: string) =>
@@ -119,20 +118,20 @@ describe.concurrent('a handler', () => {
     await context.expect
       .poll(async () => (await site.list('widgets')).map(readyOf))
       .toMatchObject([
-        { reason: 'ReconcileError', message: 'The pass took longer than 3 s' },
+        {
+          reason: 'ReconcileError',
+          message: context.expect.stringContaining('The pass took longer than 3 s'),
+        },
         { status: 'True' },
       ]);
     broken = false;
     await site.edit('bad', { text: 'second', parts: ['c'] });
+    for (const wake of sleepers) wake();
     await site.converged();
     await operator.settled();
-
-    // They would render the old spec.
-    const writes = (await writesOf(plane, account, site.namespace)).length;
-    for (const wake of sleepers) wake();
-    await operator.settled();
-    context.expect(await writesOf(plane, account, site.namespace)).toHaveLength(writes);
-    context.expect(await site.problems()).toEqual([]);
+    // These are the parts of the spec that it fell asleep with.
+    const written = (await writesOf(plane, account, site.namespace)).map(({ name }) => name);
+    context.expect(written.filter((name) => /^bad-[abc]$/.test(name ?? ''))).toEqual(['bad-c']);
   });
 });
 

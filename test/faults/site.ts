@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, type TestContext } from 'vitest';
 import { bundle } from '../../cli/bundle.js';
+import type { Timing } from '../../src/runtime/manager/timing.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { needControllerManager } from '../support/needs.js';
 import { installOperator, spawnOperator, startOperator, type Account } from '../support/operator.js';
@@ -17,7 +18,21 @@ interface SpawnOptions {
   env?: Record<string, string>;
   /** Works in every namespace, not just the test's. */
   everywhere?: boolean;
+  timing?: Partial<Timing>;
 }
+
+/** What every operator here runs with. Only waits that are safe to cut short on a busy machine are. */
+export const quick = {
+  watchProvenMs: 200,
+  watchStableMs: 1000,
+  firstBackoffMs: 100,
+  maxBackoffMs: 1000,
+  maxMissingBackoffMs: 400,
+  standbyMs: 250,
+};
+
+/** For the tests that must see a lease run out. */
+export const shortLease = { leaseSeconds: 8, renewDeadlineMs: 6000, renewMs: 400 };
 
 const standard = widgets();
 export const account = accountOf(standard);
@@ -147,10 +162,11 @@ export async function openSite(plane: TestPlane, context: TestContext, fixture =
     proxy,
     converged: () => context.expect.poll(here.problems, { timeout: 90_000, interval: 400 }).toEqual([]),
     /** Runs it in this process. */
-    async start(args: string[] = [], options: { kubeconfig?: string } = { kubeconfig }) {
+    async start(args: string[] = [], options: Omit<SpawnOptions, 'env'> = {}) {
       const running = await startOperator(plane, fixture.operator, own, {
-        ...options,
-        args: [scope, ...args],
+        kubeconfig: options.kubeconfig ?? kubeconfig,
+        timing: { ...quick, ...options.timing },
+        args: options.everywhere ? args : [scope, ...args],
       });
       context.onTestFinished(async () => void (await running.stop()));
       logs.push(running.logs);
@@ -163,13 +179,21 @@ export async function openSite(plane: TestPlane, context: TestContext, fixture =
     },
     /** Runs the standard operator as a process of its own. */
     async spawn(args: string[] = [], given: SpawnOptions = {}) {
-      const options = { kubeconfig, ...given, args: given.everywhere ? args : [scope, ...args] };
+      const env = { ...given.env, TIMING: JSON.stringify({ ...quick, ...given.timing }) };
+      const options = { kubeconfig, ...given, env, args: given.everywhere ? args : [scope, ...args] };
       const running = await spawnOperator(plane, await program(), own, options);
       context.onTestFinished(async () => void (await running.kill()));
       logs.push(running.logs);
       return running;
     },
   };
+}
+
+/** The status code and text of a spawned operator's health or metrics endpoint. */
+export async function ask(operator: { logs: any[] }, path: '/healthz' | '/readyz' | '/metrics') {
+  const [{ url }] = logged(operator, path === '/metrics' ? 'Serving metrics' : 'Serving health probes');
+  const response = await fetch(url + path);
+  return `${response.status} ${await response.text()}`;
 }
 
 export function logged({ logs }: { logs: any[] }, message: string) {

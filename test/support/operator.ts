@@ -80,12 +80,19 @@ export async function startOperator(
   plane: TestPlane,
   operator: Operator,
   account: Account,
-  options: StartOptions & Pick<ManagerProps, 'writer'> = {},
+  options: StartOptions & Pick<ManagerProps, 'writer' | 'timing'> = {},
 ) {
   const flags = parseFlags(operator, await argsFor(plane, account, options));
   const { logs, write } = collectLog();
   const log = await createLog(flags.logLevel, { write });
-  const manager = new Manager({ operator, flags, log, env: {}, writer: options.writer });
+  const manager = new Manager({
+    operator,
+    flags,
+    log,
+    env: {},
+    writer: options.writer,
+    timing: options.timing,
+  });
   /** Gives the error that ended it, if one did. */
   const ended: Promise<Error | undefined> = manager.run().then(
     () => undefined,

@@ -7,6 +7,7 @@ import type { Log } from '../../controller/define.js';
 import type { Live } from '../../kube/kind.js';
 import { keyOf, resourceName, type Kind, type StoredObject } from '../../kube/kind.js';
 import { compileSelector } from '../../kube/selector.js';
+import { Semaphore } from '../../util/semaphore.js';
 import { toCached, withoutData } from './cached-form.js';
 
 export interface CacheProps {
@@ -49,6 +50,9 @@ export interface Problem {
 interface Shard {
   readonly namespace?: string;
   readonly reflector: Reflector<StoredObject>;
+  readonly dropped: AbortController;
+  /** Added while the cache runs, so that passes may already be reading it. */
+  readonly late: boolean;
   listed: boolean;
   problem?: Problem;
   /** The version of the latest list or event. */
@@ -64,9 +68,16 @@ interface Hold {
   listedAt?: string;
 }
 
+// Each list takes a connection and a page's memory, and there may be hundreds of namespaces.
+const listsAtOnce = 2;
+
 // Versions of one resource are whole numbers that only grow.
 function newer(a: string, b: string | undefined): boolean {
   return b === undefined || (a.length === b.length ? a > b : a.length > b.length);
+}
+
+function isSettled({ listed, problem }: Shard): boolean {
+  return listed || !!problem;
 }
 
 /** The objects of one kind, kept by a watch and by our own writes, so that it is never older than either. */
@@ -74,9 +85,11 @@ export class Cache {
   readonly store = new Store<Live>();
   readonly kind: Kind;
   readonly onChange: ((change: Change) => void)[] = [];
-  /** Called when a first list is in, and when a problem comes or goes. */
+  /** Called once it is filled, and from then on when a problem or a namespace comes or goes. */
   readonly onState: (() => void)[] = [];
   private readonly shards = new Map<string | undefined, Shard>();
+  private readonly lists = new Semaphore(listsAtOnce);
+  private signal?: AbortSignal;
   private readonly holds = new Map<string, Hold>();
   /** What we deleted, until the watch agrees. */
   private readonly tombstones = new Map<string, Live['metadata']>();
@@ -99,9 +112,9 @@ export class Cache {
       this.addShard(namespace);
   }
 
-  /** Every namespace has been listed, or has a `problem`. */
+  /** Every namespace that it started with has been listed, or has a `problem`. */
   get filled(): boolean {
-    return [...this.shards.values()].every(({ listed, problem }) => listed || problem);
+    return [...this.shards.values()].every((shard) => shard.late || isSettled(shard));
   }
 
   /** False while the cluster does not serve the kind in this version. */
@@ -123,15 +136,37 @@ export class Cache {
 
   /** For how long it may have been missing changes. */
   get downMs(): number {
-    return Math.max(...[...this.shards.values()].map(({ reflector }) => reflector.downMs));
+    return Math.max(0, ...[...this.shards.values()].map(({ reflector }) => reflector.downMs));
   }
 
+  /** The namespaces where it is forbidden; an empty name stands for the whole cluster. */
+  get forbiddenIn(): string[] {
+    const shards = [...this.shards.values()].filter(({ problem }) => problem?.reason === 'Forbidden');
+    return shards.map(({ namespace = '' }) => namespace);
+  }
+
+  /** A namespace that was added later counts only once it is listed, as it would else look empty. */
   covers(namespace: string | undefined): boolean {
-    return !!this.shardOf(namespace);
+    const shard = this.shardOf(namespace);
+    return !!shard && (!shard.late || isSettled(shard));
   }
 
   start(signal: AbortSignal): void {
-    for (const { reflector } of this.shards.values()) void reflector.run(signal);
+    if (signal.aborted) return;
+    this.signal = signal;
+    signal.addEventListener('abort', () => this.shards.forEach(({ dropped }) => dropped.abort()));
+    for (const { reflector, dropped } of this.shards.values()) void reflector.run(dropped.signal);
+    if (this.shards.size === 0) this.notify();
+  }
+
+  /** Watches these from now on, and forgets what it held of any other. A cache of the whole cluster stays as it is. */
+  setNamespaces(namespaces: readonly string[]): void {
+    if (this.shards.has(undefined)) return;
+    const wanted = new Set<string | undefined>(namespaces);
+    const unwanted = [...this.shards.values()].filter(({ namespace }) => !wanted.has(namespace));
+    for (const shard of unwanted) this.dropShard(shard);
+    for (const namespace of wanted) if (!this.shards.has(namespace)) this.addShard(namespace);
+    if (unwanted.length > 0 && this.signal) this.notify();
   }
 
   /**
@@ -157,25 +192,45 @@ export class Cache {
   }
 
   private addShard(namespace: string | undefined): void {
-    const reflector: Reflector<StoredObject> = new Reflector(this.sourceOf(namespace), {
-      onListStart: () => (shard.touched = new Set()),
-      transform: (object) => this.transform(object) as StoredObject,
-      onList: (objects, version) => this.replace(shard, objects, version),
-      onEvent: (event) => {
-        shard.seen = event.object.metadata.resourceVersion;
-        const hold = this.holds.get(keyOf(event.object.metadata));
-        if (hold) hold.events.push(event);
-        else this.onEvent(event);
+    const reflector: Reflector<StoredObject> = new Reflector(
+      this.sourceOf(namespace),
+      {
+        onListStart: () => (shard.touched = new Set()),
+        transform: (object) => this.transform(object) as StoredObject,
+        onList: (objects, version) => this.replace(shard, objects, version),
+        onEvent: (event) => {
+          shard.seen = event.object.metadata.resourceVersion;
+          const hold = this.holds.get(keyOf(event.object.metadata));
+          if (hold) hold.events.push(event);
+          else this.onEvent(event);
+        },
+        onRefusal: (error) => this.onRefusal(shard, error),
+        onError: ({ message }) =>
+          this.context.log.warn(
+            { resource: resourceName(this.kind), namespace, error: message },
+            'Cannot watch',
+          ),
       },
-      onRefusal: (error) => this.onRefusal(shard, error),
-      onError: ({ message }) =>
-        this.context.log.warn(
-          { resource: resourceName(this.kind), namespace, error: message },
-          'Cannot watch',
-        ),
-    });
-    const shard: Shard = { namespace, reflector, listed: false };
+      this.lists,
+    );
+    const shard: Shard = {
+      namespace,
+      reflector,
+      dropped: new AbortController(),
+      late: !!this.signal,
+      listed: false,
+    };
     this.shards.set(namespace, shard);
+    if (this.signal) void reflector.run(shard.dropped.signal);
+  }
+
+  private dropShard({ namespace, dropped }: Shard): void {
+    dropped.abort();
+    this.shards.delete(namespace);
+    const mine = (key: string): boolean => key.startsWith(`${namespace}/`);
+    for (const [key, hold] of this.holds) if (mine(key)) hold.events = [];
+    for (const key of [...this.tombstones.keys()].filter(mine)) this.tombstones.delete(key);
+    for (const key of [...this.store.objects.keys()].filter(mine)) this.put(key, undefined);
   }
 
   private onRefusal(shard: Shard, error: ApiError | undefined): void {
@@ -202,7 +257,7 @@ export class Cache {
   }
 
   private notify(): void {
-    for (const listener of this.onState) listener();
+    if (this.filled) for (const listener of this.onState) listener();
   }
 
   private shardOf(namespace: string | undefined): Shard | undefined {

@@ -6,6 +6,7 @@ import { fieldsOf, isApplyBy } from '../../kube/managed-fields.js';
 import { deepFreeze } from '../../util/frozen.js';
 
 const record = Symbol('managedFields');
+const maxAnnotationLength = 4096;
 const maxShapes = 1000;
 // Children of one kind nearly all have the same fields, so they share one record of them.
 const shapes = new Map<string, readonly ManagedFieldsEntry[]>();
@@ -35,12 +36,18 @@ export function isMetadataOnly(live: Live): boolean {
   return metadataOnly.has(live);
 }
 
-/** A Secret with nothing of its data, of which kubectl keeps a copy in an annotation. */
+/**
+ * A Secret with nothing of its data, of which kubectl keeps a copy in an annotation. Anyone's Secret may carry
+ * 256 KB of other annotations, so only the shortest are kept.
+ */
 export function withoutData({ apiVersion, kind, metadata }: Live): Live {
   const { managedFields, ...rest } = metadata;
-  const kept = Object.entries(metadata.annotations ?? {}).filter(
-    ([name]) => name !== 'kubectl.kubernetes.io/last-applied-configuration',
-  );
+  const size = ([name, value]: [string, string]): number => name.length + value.length;
+  let total = 0;
+  const kept = Object.entries(metadata.annotations ?? {})
+    .filter(([name]) => name !== 'kubectl.kubernetes.io/last-applied-configuration')
+    .sort((a, b) => size(a) - size(b))
+    .filter((entry) => (total += size(entry)) <= maxAnnotationLength);
   const annotations = kept.length > 0 ? Object.fromEntries(kept) : undefined;
   const form = deepFreeze({ apiVersion, kind, metadata: { ...rest, annotations } });
   metadataOnly.add(form);

@@ -8,6 +8,7 @@ import { messageOf } from '../../util/errors.js';
 import type { Address } from './flags.js';
 import type { Metrics } from './metrics.js';
 import { metricsGuard } from './metrics-auth.js';
+import type { Watchdog } from './watchdog.js';
 
 export interface Endpoint {
   readonly url: string;
@@ -20,20 +21,15 @@ interface Reply {
   readonly type?: string;
 }
 
-type Routes = Readonly<Record<string, (request: http.IncomingMessage) => Reply | Promise<Reply>>>;
-
-/** `/healthz` and `/readyz`. Each check gives the list of what is wrong. */
-export function serveHealth(
+/** `/healthz` and `/readyz`, from the watchdog's thread. Each check gives the list of what is wrong. */
+export async function serveHealth(
   address: Address,
   checks: Record<'healthz' | 'readyz', () => string[]>,
+  watchdog: Watchdog,
   log: Log,
 ): Promise<Endpoint> {
-  const reply = (problems: string[]): Reply => ({
-    code: problems.length > 0 ? 503 : 200,
-    text: problems.join('\n') || 'ok',
-  });
-  const routes = { '/healthz': () => reply(checks.healthz()), '/readyz': () => reply(checks.readyz()) };
-  return serve('health probes', http.createServer(), address, routes, log);
+  const url = await announce('health probes', 'http', watchdog.serveProbes(address, checks), log);
+  return { url, close: () => void watchdog.close() };
 }
 
 /** `/metrics`. With `reviewer`, it is served over HTTPS to those whom that client's API server allows. */
@@ -46,12 +42,38 @@ export async function serveMetrics(
   const guard = reviewer && metricsGuard(reviewer);
   const server = guard ? https.createServer(await selfSigned()) : http.createServer();
   metrics.includeProcess();
-  const scrape = async ({ headers }: http.IncomingMessage): Promise<Reply> => {
-    const code = (await guard?.(headers.authorization)) ?? 200;
-    if (code !== 200) return { code, text: http.STATUS_CODES[code] ?? '' };
-    return { code, text: await metrics.text(), type: metrics.registry.contentType };
+
+  async function answer({ url, method, headers }: http.IncomingMessage): Promise<Reply> {
+    const bare = (code: number): Reply => ({ code, text: http.STATUS_CODES[code] ?? '' });
+    if (url?.split('?')[0] !== '/metrics') return bare(404);
+    if (method !== 'GET' && method !== 'HEAD') return bare(405);
+    try {
+      const code = (await guard?.(headers.authorization)) ?? 200;
+      return code === 200
+        ? { code, text: await metrics.text(), type: metrics.registry.contentType }
+        : bare(code);
+    } catch (error) {
+      log.warn({ path: '/metrics', error: messageOf(error) }, 'Cannot serve metrics');
+      return bare(500);
+    }
+  }
+
+  Object.assign(server, { headersTimeout: 10_000, requestTimeout: 10_000, maxConnections: 256 });
+  server.on('request', (request: http.IncomingMessage, response: http.ServerResponse) => {
+    void answer(request).then(({ code, text, type = 'text/plain; charset=utf-8' }) =>
+      response.writeHead(code, { 'content-type': type }).end(text),
+    );
+  });
+  const bound = once(server.listen(address.port, address.host), 'listening').then(
+    () => server.address() as AddressInfo,
+  );
+  return {
+    url: await announce('metrics', guard ? 'https' : 'http', bound, log),
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
   };
-  return serve('metrics', server, address, { '/metrics': scrape }, log);
 }
 
 async function selfSigned(): Promise<https.ServerOptions> {
@@ -66,45 +88,17 @@ async function selfSigned(): Promise<https.ServerOptions> {
   });
 }
 
-async function serve(
+/** Gives a server's address once it listens. */
+async function announce(
   what: string,
-  server: http.Server,
-  { host, port }: Address,
-  routes: Routes,
+  scheme: string,
+  bound: Promise<AddressInfo>,
   log: Log,
-): Promise<Endpoint> {
-  async function answer(request: http.IncomingMessage): Promise<Reply> {
-    const path = request.url?.split('?')[0] ?? '';
-    const route = Object.hasOwn(routes, path) ? routes[path] : undefined;
-    if (!route) return { code: 404, text: 'Not Found' };
-    if (request.method !== 'GET' && request.method !== 'HEAD')
-      return { code: 405, text: 'Method Not Allowed' };
-    try {
-      return await route(request);
-    } catch (error) {
-      log.warn({ path, error: messageOf(error) }, `Cannot serve ${what}`);
-      return { code: 500, text: 'Internal Server Error' };
-    }
-  }
-
-  Object.assign(server, { headersTimeout: 10_000, requestTimeout: 10_000, maxConnections: 256 });
-  server.on('request', (request: http.IncomingMessage, response: http.ServerResponse) => {
-    void answer(request).then(({ code, text, type = 'text/plain; charset=utf-8' }) =>
-      response.writeHead(code, { 'content-type': type }).end(text),
-    );
-  });
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
+): Promise<string> {
+  const { family, address, port } = await bound.catch((error: unknown) => {
     throw new Error(`Cannot serve ${what}: ${messageOf(error)}. Choose another address, or 0 for none.`);
   });
-  const bound = server.address() as AddressInfo;
-  const name = bound.family === 'IPv6' ? `[${bound.address}]` : bound.address;
-  const url = `${server instanceof https.Server ? 'https' : 'http'}://${name}:${bound.port}`;
+  const url = `${scheme}://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
   log.info({ url }, `Serving ${what}`);
-  return {
-    url,
-    close() {
-      server.close();
-      server.closeAllConnections();
-    },
-  };
+  return url;
 }

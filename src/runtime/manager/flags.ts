@@ -23,6 +23,7 @@ export interface Flags {
   readonly webhookCertDir?: string;
   readonly webhookName?: string;
   readonly namespace?: readonly string[];
+  readonly namespaceSelector?: string;
   readonly selector?: string;
   readonly controllers?: readonly string[];
   readonly concurrency: number;
@@ -71,6 +72,14 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
       '--namespace <name>',
       'work in this namespace only; repeatable (default: all)',
       listOf(isNamespace),
+    )
+    .addOption(
+      new Option(
+        '--namespace-selector <labels>',
+        'work in the namespaces that have these labels, as they change',
+      )
+        .argParser(namespaceSelector)
+        .conflicts('namespace'),
     )
     .option('--selector <labels>', 'look after only the resources with these labels', selector)
     .option('--controllers <names>', `run only these of ${names.join(', ')}`, listOf(isController))
@@ -125,6 +134,12 @@ function selector(text: string): string {
   } catch (error) {
     throw new InvalidArgumentError(messageOf(error));
   }
+}
+
+function namespaceSelector(text: string): string {
+  // As from a variable that is not set. It would select every namespace.
+  if (!text.trim()) throw new InvalidArgumentError('Give a label, or leave the flag out for all namespaces.');
+  return selector(text);
 }
 
 function concurrency(text: string): number {

@@ -1,21 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isApiError } from '../../client/errors.js';
-import { Resource } from '../../client/resource.js';
-import type { Transport } from '../../client/transport.js';
+import type { Resource } from '../../client/resource.js';
 import type { Log } from '../../controller/define.js';
-import { Lease } from '../../kube/built-in.js';
+import type { Lease } from '../../kube/built-in.js';
 import type { Stored } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
+import { wait } from '../../util/wait.js';
+import type { Timing } from './timing.js';
 
-const durationSeconds = 15;
-// The five seconds between this and the duration are for a write that is still on its way.
-const renewDeadlineMs = 10_000;
-const renewMs = 2000;
-// Each second here is a second added to every takeover.
-const lookMs = 1000;
-const requestMs = 4000;
+export interface ElectionProps {
+  readonly name: string;
+  readonly leases: Pick<Resource<typeof Lease>, 'find' | 'create' | 'update'>;
+  readonly timing: Timing;
+  readonly log: Log;
+  /** When the last write that made us the holder was sent. The watchdog moves it on too, when we are late. */
+  readonly lead: { renewedAt: number };
+  readonly onRenewed: (identity: string) => void;
+  /** Called when a request got no answer. */
+  readonly onBroken: () => void;
+}
 
 /**
  * Leader election on a Lease. It goes only by this process's monotonic clock and never by the timestamps in the
@@ -25,90 +29,84 @@ export class Election {
   readonly identity = `${hostname()}_${randomUUID()}`;
   /** Why the last attempt to read or write the Lease failed, if it did. */
   problem: string | undefined;
-  private readonly leases: Resource<typeof Lease>;
-  /** When the last write that made us the holder was sent. */
-  private renewedAt = -Infinity;
+  readonly name: string;
   /** The Lease as we last wrote it, while that is believed to be the latest. */
   private written?: Stored<typeof Lease>;
   /** Another's claim as last seen, and when it runs out unless it changes. */
   private rival?: { readonly version?: string; readonly expiresAt: number };
 
-  /** `transport` is ours alone, as a failure drops all its connections. */
-  constructor(
-    private readonly transport: Transport,
-    readonly name: string,
-    private readonly log: Log,
-  ) {
-    this.leases = new Resource(transport, Lease, transport.config.namespace, 'opkit');
-    this.problem = `lease ${name}: it has not been read yet`;
+  constructor(private readonly props: ElectionProps) {
+    this.name = props.name;
+    this.problem = `lease ${props.name}: it has not been read yet`;
   }
 
   /** Whether it is safe to write at this instant. It also holds after the process was frozen for a while. */
   get leading(): boolean {
-    return performance.now() - this.renewedAt < renewDeadlineMs;
+    return performance.now() - this.props.lead.renewedAt < this.props.timing.renewDeadlineMs;
   }
 
   /** Resolves once we lead, or `signal` aborts. */
   async acquire(signal: AbortSignal): Promise<void> {
+    const { standbyMs, leaseRequestMs } = this.props.timing;
     while (!signal.aborted) {
-      await this.attempt();
+      await this.attempt(leaseRequestMs);
       if (this.leading) return;
-      const untilFree = (this.rival?.expiresAt ?? 0) - performance.now();
-      await sleep(untilFree > 0 ? Math.min(untilFree, lookMs) : lookMs, null, { signal }).catch(
-        () => undefined,
-      );
+      const untilFree = Math.ceil((this.rival?.expiresAt ?? 0) - performance.now());
+      await wait(untilFree > 0 ? Math.min(untilFree, standbyMs) : standbyMs, signal).catch(() => undefined);
     }
   }
 
   /** Renews until `signal` aborts or the lead is lost. It is never won back: another may have acted meanwhile. */
   async keep(signal: AbortSignal): Promise<void> {
+    const { lead, timing } = this.props;
     const until = (time: number): number => Math.max(0, Math.ceil(time - performance.now()));
-    const left = (): number => until(this.renewedAt + renewDeadlineMs);
+    const left = (): number => until(lead.renewedAt + timing.renewDeadlineMs);
     // Counted from the start of an attempt, so that one which timed out is followed at once.
-    for (let triedAt = this.renewedAt; ;) {
-      await sleep(Math.min(until(triedAt + renewMs), left()), null, { signal }).catch(() => undefined);
-      if (signal.aborted || !this.leading) return;
+    for (let triedAt = lead.renewedAt; this.leading;) {
+      await wait(Math.min(until(triedAt + timing.renewMs), left()), signal).catch(() => undefined);
+      if (signal.aborted) return;
+      if (!this.leading) break;
       triedAt = performance.now();
-      await this.attempt(Math.min(requestMs, left()));
+      await this.attempt(Math.min(timing.leaseRequestMs, left()));
     }
+    this.resign();
   }
 
   /** Lets a standby take over at once. Call it only when no write of ours can still arrive. */
   async release(): Promise<void> {
+    const { leases, timing, log } = this.props;
     if (!this.leading) return;
-    this.renewedAt = -Infinity;
+    this.resign();
     try {
-      const signal = AbortSignal.timeout(requestMs);
-      await this.withLease(signal, async (lease) => {
-        if (lease?.spec?.holderIdentity !== this.identity) return;
-        await this.leases.update({ ...lease, spec: { ...lease.spec, holderIdentity: '' } }, { signal });
-      });
-    } catch (error) {
-      this.log.warn(
-        { lease: this.name, error: messageOf(error) },
-        'Cannot release the lease; it will run out',
+      await within(timing.leaseRequestMs, (signal) =>
+        this.withLease(signal, async (lease) => {
+          if (lease?.spec?.holderIdentity !== this.identity) return;
+          await leases.update({ ...lease, spec: { ...lease.spec, holderIdentity: '' } }, { signal });
+        }),
       );
+    } catch (error) {
+      log.warn({ lease: this.name, error: messageOf(error) }, 'Cannot release the lease; it will run out');
     }
   }
 
-  close(): Promise<void> {
-    return this.transport.close();
+  private resign(): void {
+    this.props.lead.renewedAt = -Infinity;
   }
 
-  private async attempt(timeoutMs = requestMs): Promise<void> {
-    const signal = AbortSignal.timeout(timeoutMs);
+  private async attempt(timeoutMs: number): Promise<void> {
     try {
-      await this.withLease(signal, async (lease) => {
-        if (this.mayTake(lease)) await this.take(lease, signal);
-        else this.renewedAt = -Infinity;
-      });
+      await within(timeoutMs, (signal) =>
+        this.withLease(signal, async (lease) => {
+          if (this.mayTake(lease)) await this.take(lease, signal);
+          else this.resign();
+        }),
+      );
       this.problem = undefined;
     } catch (error) {
       if (isApiError(error, 'Conflict', 'AlreadyExists')) return;
-      // The pool may hold more dead connections than there is time to try.
-      if (!isApiError(error)) this.transport.reconnect();
+      if (!isApiError(error)) this.props.onBroken();
       this.problem = `lease ${this.name}: ${messageOf(error)}`;
-      this.log.warn({ lease: this.name, error: messageOf(error) }, 'Cannot reach the lease');
+      this.props.log.warn({ lease: this.name, error: messageOf(error) }, 'Cannot reach the lease');
     }
   }
 
@@ -124,11 +122,11 @@ export class Election {
     } catch (error) {
       if (!isApiError(error, 'Conflict', 'NotFound')) throw error;
     }
-    await use(await this.leases.find(this.name, { signal }));
+    await use(await this.props.leases.find(this.name, { signal }));
   }
 
   private mayTake(lease: Stored<typeof Lease> | undefined): boolean {
-    const { holderIdentity, leaseDurationSeconds = durationSeconds } = lease?.spec ?? {};
+    const { holderIdentity, leaseDurationSeconds = this.props.timing.leaseSeconds } = lease?.spec ?? {};
     // Deleting the Lease does not stop its holder, so that counts as one more renewal.
     if (lease ? !holderIdentity || holderIdentity === this.identity : !this.rival) return true;
     const version = lease?.metadata.resourceVersion;
@@ -147,13 +145,23 @@ export class Election {
       ...lease?.spec,
       ...(first && { acquireTime: now, leaseTransitions: (lease?.spec?.leaseTransitions ?? -1) + 1 }),
       holderIdentity: this.identity,
-      leaseDurationSeconds: durationSeconds,
+      leaseDurationSeconds: this.props.timing.leaseSeconds,
       renewTime: now,
     };
     this.written = await (lease
-      ? this.leases.update({ ...lease, spec }, { signal })
-      : this.leases.create({ metadata: { name: this.name }, spec }, { signal }));
-    this.renewedAt = sentAt;
+      ? this.props.leases.update({ ...lease, spec }, { signal })
+      : this.props.leases.create({ metadata: { name: this.name }, spec }, { signal }));
+    const { lead, onRenewed } = this.props;
+    // The answer may have waited out a blocked thread, while the watchdog renewed.
+    lead.renewedAt = Math.max(lead.renewedAt, sentAt);
     this.rival = undefined;
+    onRenewed(this.identity);
   }
+}
+
+/** Unlike `AbortSignal.timeout`, this goes by a timer that a test can pause. */
+async function within(ms: number, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(new Error(`no answer in ${ms / 1000} s`)), ms);
+  await work(deadline.signal).finally(() => clearTimeout(timer));
 }

@@ -1,14 +1,19 @@
+import type { Writable } from 'node:stream';
 import { pino, type DestinationStream, type Logger } from 'pino';
+import { wait } from '../../util/wait.js';
+
+// What is held back for a reader that has stalled.
+const maxBacklog = 4 * 2 ** 20;
 
 /** JSON lines, or on a terminal lines for people. They go to standard error unless `to` is given. */
 export async function createLog(level: string, to?: DestinationStream): Promise<Logger> {
   const options = { level, base: null, timestamp: pino.stdTimeFunctions.isoTime };
   if (to ?? !process.stderr.isTTY) {
-    return pino(
+    const log: Logger = pino(
       { ...options, formatters: { level: (label) => ({ level: label }) } },
-      // Handing each line to a worker thread costs more than writing it, and loses the last ones in a crash.
-      to ?? pino.destination({ dest: 2, sync: true }),
+      to ?? lossy(process.stderr, (lines) => log.error({ lines }, 'Dropped log lines, as nothing read them')),
     );
+    return log;
   }
   const { default: pretty } = await import('pino-pretty');
   const colorize = !process.env.NO_COLOR;
@@ -16,4 +21,26 @@ export async function createLog(level: string, to?: DestinationStream): Promise<
     options,
     pretty({ destination: 2, sync: true, singleLine: true, colorize, ignore: 'reconcileID' }),
   );
+}
+
+/** Gives a slow reader a moment to take the last lines, which say why the process ends. */
+export async function flushLog(): Promise<void> {
+  if (process.stderr.writableLength > 0)
+    await Promise.race([new Promise((resolve) => process.stderr.write('', resolve)), wait(2000)]);
+}
+
+/**
+ * Node writes to a pipe at once while there is room, so a crash loses nothing, and queues without end when there
+ * is none. pino's own destination would block the thread instead.
+ */
+function lossy(stream: Writable, onDropped: (lines: number) => void): DestinationStream {
+  let dropped = 0;
+  // A reader that has gone is no reason to stop.
+  stream.on('error', () => undefined);
+  stream.on('drain', () => {
+    const lines = dropped;
+    dropped = 0;
+    if (lines > 0) onDropped(lines);
+  });
+  return { write: (line) => void (stream.writableLength > maxBacklog ? dropped++ : stream.write(line)) };
 }

@@ -1,14 +1,18 @@
 import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { Client } from '../../client/client.js';
 import { loadConfig, type ClusterConfig } from '../../client/config.js';
+import { objectPath } from '../../client/paths.js';
+import { Resource } from '../../client/resource.js';
 import { Transport, type TransportHooks } from '../../client/transport.js';
 import type { Operator } from '../../controller/operator.js';
 import { ServerWriter, type Writer } from '../../converge/writer.js';
 import { versionsOf } from '../../kind/versions.js';
+import { Lease } from '../../kube/built-in.js';
 import { resourceName, type Kind } from '../../kube/kind.js';
 import { digest } from '../../util/digest.js';
+import { messageOf } from '../../util/errors.js';
+import { wait } from '../../util/wait.js';
 import type { Cache } from '../cache/cache.js';
 import { Cluster } from '../cache/cluster.js';
 import { EventRecorder } from '../reconcile/events.js';
@@ -19,6 +23,9 @@ import { serveHealth, serveMetrics, type Endpoint } from './endpoints.js';
 import type { Address, Flags } from './flags.js';
 import { Election } from './lease.js';
 import { Metrics } from './metrics.js';
+import { NamespaceSelector } from './namespaces.js';
+import { defaultTiming, type Timing } from './timing.js';
+import { Watchdog } from './watchdog.js';
 
 export interface ManagerProps {
   readonly operator: Operator;
@@ -30,12 +37,8 @@ export interface ManagerProps {
   readonly writer?: (real: Writer) => Writer;
   /** By their names in `uses`: what to give the controllers in place of opening a connection. */
   readonly connections?: Readonly<Record<string, unknown>>;
+  readonly timing?: Partial<Timing>;
 }
-
-// Within the 30 seconds that a Pod gets by default.
-const drainMs = 20_000;
-// A restart does not mend an API server, so liveness waits out an ordinary outage.
-const unhealthyMs = 5 * 60_000;
 
 /** One running operator: its servers, its lease, and while it leads, its caches and loops. */
 export class Manager {
@@ -50,6 +53,11 @@ export class Manager {
   private readonly events: EventRecorder;
   private readonly loops: Loop[];
   private readonly election?: Election;
+  /** The Lease's own, as a failure drops all its connections. */
+  private readonly leaseTransport: Transport;
+  private readonly namespaces?: NamespaceSelector;
+  private readonly timing: Timing;
+  private readonly watchdog: Watchdog;
   private readonly stopping = new AbortController();
   private readonly halted = new AbortController();
   private webhooks?: { problem(): string | undefined; close(): Promise<void> };
@@ -59,9 +67,14 @@ export class Manager {
     const { operator, flags, log, env } = props;
     setMaxListeners(0, this.stopping.signal, this.halted.signal);
     this.config = loadConfig(flags, env, { podFirst: true });
+    this.timing = { ...defaultTiming, ...props.timing };
+    this.watchdog = new Watchdog(this.timing, (error) =>
+      log.error({ error: messageOf(error) }, 'The thread that answers the probes has failed'),
+    );
     const warned = new Set<string>();
     const hooks: TransportHooks = {
       userAgent: `${operator.name} opkit`,
+      timing: this.timing,
       onResponse: (method, code) => this.metrics.requested(this.config.server.host, method, code),
       onWarning(message) {
         if (warned.size < 100 && warned.size < warned.add(message).size)
@@ -85,7 +98,7 @@ export class Manager {
       operatorName: operator.name,
       controllers,
       selector,
-      namespaces: flags.namespace,
+      namespaces: flags.namespaceSelector ? [] : flags.namespace,
       client: this.leadersClient,
       writer: props.writer?.(writer) ?? writer,
       log,
@@ -107,10 +120,18 @@ export class Manager {
       log,
       metrics: this.metrics,
       concurrency: flags.concurrency,
+      blockingMs: this.timing.blockingMs,
     };
     this.loops = controllers.map((controller) => new Loop({ ...shared, controller }));
     this.cluster = cluster;
     this.events = events;
+    if (flags.namespaceSelector)
+      this.namespaces = new NamespaceSelector(flags.namespaceSelector, cluster.caches, {
+        transport,
+        log,
+        managers: [],
+      });
+    this.metrics.watching(() => this.caches);
 
     // Instances that split the work between them must not shut each other out.
     const share =
@@ -118,7 +139,8 @@ export class Manager {
         ? `-${digest(JSON.stringify([selector, flags.controllers])).slice(0, 10)}`
         : '';
     const lease = `${operator.name}-leader${share}`;
-    if (flags.leaderElect) this.election = new Election(new Transport(this.config, hooks), lease, log);
+    this.leaseTransport = new Transport(this.config, hooks);
+    if (flags.leaderElect) this.election = this.electionFor(lease);
     this.metrics.leading(lease, () => this.working && this.mayWrite);
   }
 
@@ -129,6 +151,10 @@ export class Manager {
 
   private get mayWrite(): boolean {
     return !this.halted.signal.aborted && (this.election?.leading ?? true);
+  }
+
+  private get caches(): readonly Cache[] {
+    return this.namespaces ? [this.namespaces.cache, ...this.cluster.caches] : this.cluster.caches;
   }
 
   /** Runs until `stop`. It rejects when a server cannot start or the lease is lost, having cleaned up. */
@@ -144,13 +170,36 @@ export class Manager {
       await this.connections.close();
       await this.webhooks?.close();
       for (const endpoint of Object.values(this.endpoints)) endpoint.close();
-      await Promise.all([this.client.close(), this.leadersClient.close(), this.election?.close()]);
+      await Promise.all([
+        this.client.close(),
+        this.leadersClient.close(),
+        this.leaseTransport.close(),
+        this.watchdog.close(),
+      ]);
     }
   }
 
   /** Starts no more passes, lets those under way finish, and releases the lease. */
   stop(): void {
     this.stopping.abort();
+  }
+
+  private electionFor(name: string): Election {
+    const { leaseTransport: transport, watchdog, timing } = this;
+    const { namespace } = this.config;
+    return new Election({
+      name,
+      timing,
+      log: this.props.log,
+      leases: new Resource(transport, Lease, namespace, 'opkit'),
+      lead: watchdog,
+      onRenewed(identity) {
+        const access = transport.directAccess(objectPath(Lease, namespace, name));
+        if (access) watchdog.guardLease({ ...access, identity });
+      },
+      // The pool may hold more dead connections than there is time to try.
+      onBroken: () => transport.reconnect(),
+    });
   }
 
   private async serve(): Promise<void> {
@@ -167,6 +216,7 @@ export class Manager {
         log,
         address: bound(flags.webhookBindAddress),
         certDir: flags.webhookCertDir,
+        namespaces: flags.namespace,
         name: flags.webhookName ?? operator.name,
         observe: (path, code, seconds) => this.metrics.reviewed(path, code, seconds),
         signal: this.stopping.signal,
@@ -184,12 +234,17 @@ export class Manager {
     if (flags.healthProbeBindAddress) {
       const checks = {
         healthz: () => [
-          ...this.watchProblems(({ downMs }) => downMs > unhealthyMs),
+          ...this.watchProblems(({ downMs }) => downMs > this.timing.unhealthyMs),
           ...this.connections.problems('live'),
         ],
         readyz: () => this.unready(),
       };
-      this.endpoints.health = await serveHealth(bound(flags.healthProbeBindAddress), checks, log);
+      this.endpoints.health = await serveHealth(
+        bound(flags.healthProbeBindAddress),
+        checks,
+        this.watchdog,
+        log,
+      );
     }
   }
 
@@ -203,7 +258,8 @@ export class Manager {
     );
     // Only now, so that a new leader's lists hold all that the last one wrote.
     this.working = true;
-    for (const cache of this.cluster.caches) cache.start(halted.signal);
+    if (this.namespaces) this.namespaces.start(halted.signal);
+    else for (const cache of this.cluster.caches) cache.start(halted.signal);
     this.connections.lead(stopping.signal);
 
     const until = (signal: AbortSignal): Promise<void> =>
@@ -213,7 +269,7 @@ export class Manager {
       const finished = Promise.all(this.loops.map(({ queue }) => queue.stop())).then(() =>
         this.events.flushed(),
       );
-      await Promise.race([finished, sleep(drainMs, null, { signal: halted.signal }).catch(() => undefined)]);
+      await Promise.race([finished, wait(this.timing.drainMs, halted.signal).catch(() => undefined)]);
     });
     const lost = await Promise.race([kept.then(() => true), drained.then(() => false)]);
     // A write that is cut off may still land, and then the lease has to run out by itself.
@@ -248,18 +304,20 @@ export class Manager {
       .filter((kind) => versionsOf(kind).length > 1)
       .map(resourceName);
     const needsUs = ({ kind }: Cache): boolean => !!this.webhooks && converted.includes(resourceName(kind));
+    // The webhooks read no cache, and after a failover this may be the only replica that can serve them.
+    const isBad = ({ filled, downMs }: Cache): boolean => downMs > 0 || (!filled && !this.webhooks);
     return [
       this.stopping.signal.aborted ? 'stopping' : undefined,
       this.election?.problem,
       this.webhooks?.problem(),
       ...this.connections.problems('ready'),
-      ...this.watchProblems((cache) => !needsUs(cache) && (!cache.filled || cache.downMs > 0)),
-      ...this.cluster.caches.map(({ forbidden }) => forbidden?.message),
+      ...this.watchProblems((cache) => !needsUs(cache) && isBad(cache)),
+      ...this.caches.map(({ forbidden }) => forbidden?.message),
     ].filter((problem) => problem !== undefined);
   }
 
   private watchProblems(isBad: (cache: Cache) => boolean): string[] {
-    return (this.working ? this.cluster.caches.filter(isBad) : []).map(
+    return (this.working ? this.caches.filter(isBad) : []).map(
       ({ kind, downMs }) =>
         `the watch on ${resourceName(kind)} ${downMs > 0 ? `has been down for ${Math.ceil(downMs / 1000)} s` : 'has not started'}`,
     );

@@ -1,11 +1,13 @@
 import { collectDefaultMetrics, Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
 import type { Controller } from '../../controller/define.js';
-import type { Live } from '../../kube/kind.js';
+import { resourceName, type Live } from '../../kube/kind.js';
+import type { Cache } from '../cache/cache.js';
 import type { QueueObserver, WorkQueue } from '../reconcile/queue.js';
 import type { Result } from '../reconcile/result.js';
 
 export interface ControllerMetrics extends QueueObserver {
   reconciled(result: Result, seconds: number): void;
+  blocked(key: string): void;
 }
 
 /** A controller at the moment of a scrape. */
@@ -17,6 +19,8 @@ interface Sample {
 
 const passBuckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
 const queueBuckets = exponentialBuckets(0.0001, 10, 8);
+// Each takes a series for the life of the process. Those past this are counted with no name.
+const maxBlockers = 100;
 const byController = ['controller'];
 const byQueue = ['name', 'controller'];
 
@@ -89,6 +93,18 @@ export class Metrics {
     passBuckets,
   );
 
+  private readonly forbidden = this.gauge(
+    'opkit_watch_forbidden',
+    '1 for each kind and namespace that may not be watched',
+    ['resource', 'watched_namespace'],
+  );
+  private readonly blocks = this.counter(
+    'opkit_reconcile_blocking_total',
+    'Times that a pass held the thread for long',
+    ['controller', 'resource'],
+  );
+  private readonly blockers = new Set<string>();
+
   /** Adds the process's own figures, which cost a timer and so are off until something serves them. */
   includeProcess(): void {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
@@ -140,6 +156,10 @@ export class Metrics {
     return {
       added: () => this.adds.inc(queued),
       retried: () => this.retries.inc(queued),
+      blocked: (key) => {
+        if (this.blockers.size < maxBlockers) this.blockers.add(key);
+        this.blocks.inc({ ...own, resource: this.blockers.has(key) ? key : '' });
+      },
       worked: (waited, took) => {
         this.waited.observe(queued, waited);
         this.worked.observe(queued, took);
@@ -160,6 +180,15 @@ export class Metrics {
         this.time.observe(own, seconds);
       },
     };
+  }
+
+  watching(caches: () => readonly Cache[]): void {
+    this.samplers.push(() => {
+      this.forbidden.reset();
+      for (const { kind, forbiddenIn } of caches())
+        for (const namespace of forbiddenIn)
+          this.forbidden.set({ resource: resourceName(kind), watched_namespace: namespace }, 1);
+    });
   }
 
   leading(name: string, isLeader: () => boolean): void {

@@ -2,8 +2,9 @@ import { CommanderError } from 'commander';
 import type { Operator } from '../../controller/operator.js';
 import { messageOf } from '../../util/errors.js';
 import { parseFlags } from './flags.js';
-import { createLog } from './log.js';
+import { createLog, flushLog } from './log.js';
 import { Manager } from './manager.js';
+import type { Timing } from './timing.js';
 
 /**
  * Is the operator's whole process: it reads the flags, runs until SIGTERM or SIGINT, and exits. The exit code
@@ -13,11 +14,21 @@ export async function run(
   operator: Operator,
   argv: readonly string[] = process.argv.slice(2),
 ): Promise<never> {
+  return runWith(operator, argv, {});
+}
+
+/** `run`, for a test that shortens its waits. */
+export async function runWith(
+  operator: Operator,
+  argv: readonly string[],
+  timing: Partial<Timing>,
+): Promise<never> {
+  let code = 0;
   let report = (message: string): void => console.error(message);
   try {
     const flags = parseFlags(operator, argv);
     const log = await createLog(flags.logLevel);
-    const manager = new Manager({ operator, flags, log });
+    const manager = new Manager({ operator, flags, log, timing });
     report = (message) => log.error(message);
     // One controller's forgotten await should not take the others down.
     process.on('unhandledRejection', (error) =>
@@ -29,8 +40,9 @@ export async function run(
   } catch (error) {
     if (error instanceof CommanderError) process.exit(error.exitCode);
     report(messageOf(error));
-    process.exit(1);
+    code = 1;
   }
+  await flushLog();
   // A handler that hangs may still hold the event loop open.
-  process.exit(0);
+  process.exit(code);
 }

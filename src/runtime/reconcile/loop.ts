@@ -1,6 +1,7 @@
 import { parentKey } from '../../controller/ownership.js';
 import { keyOf, type Live } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
+import { meterBlocking } from '../manager/blocking.js';
 import type { ControllerMetrics, Metrics } from '../manager/metrics.js';
 import { Contention } from './contention.js';
 import { Dependencies } from './dependencies.js';
@@ -13,6 +14,8 @@ export interface LoopProps extends Omit<Services, 'dependencies' | 'contention' 
   readonly events: EventRecorder;
   readonly concurrency: number;
   readonly metrics: Metrics;
+  /** A pass that holds the thread for this long is reported. */
+  readonly blockingMs: number;
 }
 
 const passEnded = new Error('The pass has ended; await every call that it makes');
@@ -23,13 +26,16 @@ export class Loop {
   readonly services: Services;
   private readonly metrics: ControllerMetrics;
   private readonly primary: Cache;
+  private readonly caches: readonly Cache[];
+  private readonly blockingMs: number;
   private readonly passes = new Set<RunningPass>();
   /** The keys whose pass has timed out and not yet returned. They hold their resource, but no worker. */
   private readonly overdue = new Set<string>();
   /** By key, then by `idOf`: the children that others have deleted, as they were last seen. */
   private readonly departed = new Map<string, Map<string, Live>>();
 
-  constructor({ concurrency, metrics, ...shared }: LoopProps) {
+  constructor({ concurrency, metrics, blockingMs, ...shared }: LoopProps) {
+    this.blockingMs = blockingMs;
     const { controller, cluster } = shared;
     const log = shared.log.child({ controller: controller.name });
     const dependencies = new Dependencies();
@@ -89,6 +95,7 @@ export class Loop {
 
     // No pass runs before every cache is full: it would take what it cannot see yet for missing.
     const caches = [...new Set([this.primary, ...owned, ...used])];
+    this.caches = caches;
     for (const cache of caches) {
       cache.onState.push(() => {
         if (!caches.every(({ filled }) => filled)) return;
@@ -133,13 +140,26 @@ export class Loop {
     const self = this.primary.store.objects.get(key);
     // What is left of a kind that can no longer be listed may be long gone.
     if (!self || this.primary.problem(self.metadata.namespace)) return void this.forget(key);
+    // Its namespace has just been selected. Each cache queues it again when it has listed there.
+    const { namespace } = self.metadata;
+    if (namespace && !this.caches.every((cache) => cache.covers(namespace))) return;
     this.services.dependencies.clear(key);
     const gone = this.departed.get(key);
     this.departed.delete(key);
     const pass = new RunningPass(this.services, self, gone);
     const started = performance.now();
     this.passes.add(pass);
-    const result = await reconcile(pass, failures);
+    const result = await meterBlocking(
+      () => reconcile(pass, failures),
+      this.blockingMs,
+      (ms) => {
+        pass.log.warn(
+          { blockedMs: Math.round(ms) },
+          'The pass blocked the thread, and with it all other work',
+        );
+        this.metrics.blocked(key);
+      },
+    );
     this.passes.delete(pass);
     // A write that the author did not await would race the next pass.
     pass.abort(passEnded);

@@ -22,6 +22,8 @@ export interface ServeWebhooksProps extends Pick<ServerProps, 'address' | 'obser
   readonly log: Log;
   /** A folder with tls.crt and tls.key. @default - the operator keeps a certificate of its own */
   readonly certDir?: string;
+  /** Where the operator works, and so has rights. @default - everywhere */
+  readonly namespaces?: readonly string[];
   /** What the names of the chart's objects start with. */
   readonly name: string;
   /** Ends the upkeep of the certificate. Requests are answered until `close`. */

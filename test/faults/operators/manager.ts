@@ -1,5 +1,5 @@
 // The Widget operator as a process. Run it with --expose-gc to have SIGUSR2 log its memory.
-import { run } from 'cdk8s-operator-kit/runtime';
+import { runWith } from '../../../src/runtime/manager/run.js';
 import { widgets } from './widget.js';
 
 const skewMs = Number(process.env.CLOCK_SKEW_MS ?? 0);
@@ -17,4 +17,4 @@ process.on('SIGUSR2', () => {
   console.error(JSON.stringify({ msg: 'Memory', ...process.memoryUsage(), handles }));
 });
 
-await run(widgets().operator);
+await runWith(widgets().operator, process.argv.slice(2), JSON.parse(process.env.TIMING ?? '{}'));

@@ -34,6 +34,10 @@ export function widgets({ name = 'widgets', timeoutMs, before }: WidgetOptions =
       gadget: z.boolean().optional(),
       /** Makes each pass take this long, write a new status, and ask for the next. */
       busyMs: z.int().optional(),
+      /** Makes the first pass at this generation hold the thread for this long. */
+      blockMs: z.int().optional(),
+      /** Makes each pass log this many lines of 1 KB. */
+      logLines: z.int().optional(),
     }),
     status: z.object({ text: z.string().optional(), passes: z.int().optional() }),
   });
@@ -42,8 +46,13 @@ export function widgets({ name = 'widgets', timeoutMs, before }: WidgetOptions =
     timeoutMs,
     owns: [ConfigMap, Secret, Gadget],
     uses: { receipts: access(ConfigMap, 'read', 'create', 'delete').matching('receipt') },
-    async render(scope, { metadata: { name, uid }, spec, status }, { receipts }, pass) {
+    async render(scope, { metadata: { name, uid, generation }, spec, status }, { receipts }, pass) {
       await before?.(name);
+      if (spec.blockMs && status?.observedGeneration !== generation) {
+        pass.log.debug('Blocking');
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, spec.blockMs);
+      }
+      for (let line = 0; line < (spec.logLines ?? 0); line++) pass.log.info('x'.repeat(1000));
       if (spec.busyMs) {
         pass.log.debug('Busy');
         await sleep(spec.busyMs);
