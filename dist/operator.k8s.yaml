@@ -1889,6 +1889,78 @@ spec:
                               type: array
                           type: object
                       type: object
+                    autoscaling:
+                      description: Sizes memory and the volume from the server's own metrics.
+                      properties:
+                        interval:
+                          default: 30s
+                          description: How often the server is asked for its metrics.
+                          format: duration
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+(\.[0-9]+)?)(ns|us|µs|ms|s|m|h))+)$
+                          type: string
+                        memory:
+                          description: The bounds of the memory request and limit. Unset, memory is never changed.
+                          properties:
+                            cooldown:
+                              default: 10m
+                              description: The least time between two restarts.
+                              format: duration
+                              maxLength: 32
+                              pattern: ^(0|(([0-9]+(\.[0-9]+)?)(ns|us|µs|ms|s|m|h))+)$
+                              type: string
+                            max:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              description: The most memory that the server is given.
+                              maxLength: 64
+                              minimum: 1
+                              pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                              x-kubernetes-int-or-string: true
+                            min:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              description: The least memory that the server is given.
+                              maxLength: 64
+                              minimum: 1
+                              pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                              x-kubernetes-int-or-string: true
+                            shrinkAfter:
+                              default: 24h
+                              description: How long use must stay low before memory shrinks.
+                              format: duration
+                              maxLength: 32
+                              pattern: ^(0|(([0-9]+(\.[0-9]+)?)(ns|us|µs|ms|s|m|h))+)$
+                              type: string
+                          required:
+                            - min
+                            - max
+                          type: object
+                        mode:
+                          default: Recommend
+                          description: Status has the recommendation in both. Apply also acts on it, within the bounds.
+                          enum:
+                            - Recommend
+                            - Apply
+                          type: string
+                        storage:
+                          description: The bound of the volume, which starts at storage.size. Unset, it is never changed.
+                          properties:
+                            max:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              description: The largest size that the volume is given.
+                              maxLength: 64
+                              minimum: 1
+                              pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                              x-kubernetes-int-or-string: true
+                          required:
+                            - max
+                          type: object
+                      type: object
                     backup:
                       description: Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
                       properties:
@@ -2381,6 +2453,68 @@ spec:
                 observedGeneration: -1
               description: What was last observed.
               properties:
+                autoscaling:
+                  description: What autoscaling recommends, and why.
+                  properties:
+                    memory:
+                      description: The recommendation for memory.
+                      properties:
+                        applied:
+                          description: The request and limit that replace those of resources.
+                          type: string
+                        didNotFit:
+                          description: The size that was last taken back.
+                          type: string
+                        floor:
+                          description: It was OOMKilled with less, so it does not shrink below this.
+                          type: string
+                        lastScaleTime:
+                          description: When applied last changed.
+                          format: date-time
+                          type: string
+                        lowSince:
+                          description: Since when use has been low enough to shrink.
+                          format: date-time
+                          type: string
+                        message:
+                          description: Why, for people.
+                          type: string
+                        pendingSince:
+                          description: Since when the new Pod has had no place.
+                          format: date-time
+                          type: string
+                        previous:
+                          description: What it goes back to if the new Pod finds no place. 0 means resources.
+                          type: string
+                        reason:
+                          description: Why, as one word for programs.
+                          type: string
+                        recommended:
+                          description: The size that it should have. Unset until there are metrics.
+                          type: string
+                      required:
+                        - reason
+                        - message
+                      type: object
+                    storage:
+                      description: The recommendation for the volume, if there is one.
+                      properties:
+                        message:
+                          description: Why, for people.
+                          type: string
+                        reason:
+                          description: Why, as one word for programs.
+                          type: string
+                        recommended:
+                          description: The size that it should have. Unset until there are metrics.
+                          type: string
+                      required:
+                        - reason
+                        - message
+                      type: object
+                  required:
+                    - memory
+                  type: object
                 backup:
                   description: The state of its backups.
                   properties:
@@ -3210,6 +3344,78 @@ spec:
                           type: array
                       type: object
                   type: object
+                autoscaling:
+                  description: Sizes memory and the volume from the server's own metrics.
+                  properties:
+                    interval:
+                      default: 30s
+                      description: How often the server is asked for its metrics.
+                      format: duration
+                      maxLength: 32
+                      pattern: ^(0|(([0-9]+(\.[0-9]+)?)(ns|us|µs|ms|s|m|h))+)$
+                      type: string
+                    memory:
+                      description: The bounds of the memory request and limit. Unset, memory is never changed.
+                      properties:
+                        cooldown:
+                          default: 10m
+                          description: The least time between two restarts.
+                          format: duration
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+(\.[0-9]+)?)(ns|us|µs|ms|s|m|h))+)$
+                          type: string
+                        max:
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          description: The most memory that the server is given.
+                          maxLength: 64
+                          minimum: 1
+                          pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                          x-kubernetes-int-or-string: true
+                        min:
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          description: The least memory that the server is given.
+                          maxLength: 64
+                          minimum: 1
+                          pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                          x-kubernetes-int-or-string: true
+                        shrinkAfter:
+                          default: 24h
+                          description: How long use must stay low before memory shrinks.
+                          format: duration
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+(\.[0-9]+)?)(ns|us|µs|ms|s|m|h))+)$
+                          type: string
+                      required:
+                        - min
+                        - max
+                      type: object
+                    mode:
+                      default: Recommend
+                      description: Status has the recommendation in both. Apply also acts on it, within the bounds.
+                      enum:
+                        - Recommend
+                        - Apply
+                      type: string
+                    storage:
+                      description: The bound of the volume, which starts at storage.size. Unset, it is never changed.
+                      properties:
+                        max:
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          description: The largest size that the volume is given.
+                          maxLength: 64
+                          minimum: 1
+                          pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                          x-kubernetes-int-or-string: true
+                      required:
+                        - max
+                      type: object
+                  type: object
                 backup:
                   description: Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
                   properties:
@@ -3294,6 +3500,27 @@ spec:
                     type: object
                   maxItems: 64
                   type: array
+                maxmemory:
+                  anyOf:
+                    - type: integer
+                    - type: string
+                  description: "The most that the data may take: a quantity such as 512Mi, or a share of the memory limit such as 75%."
+                  maxLength: 32
+                  minimum: 1
+                  pattern: ^([1-9][0-9]?%|[0-9]+(\.[0-9]+)?([KMGT]i|[kMGT])?)$
+                  x-kubernetes-int-or-string: true
+                maxmemoryPolicy:
+                  description: What Redis does at maxmemory. Unset means noeviction, which refuses writes.
+                  enum:
+                    - noeviction
+                    - allkeys-lru
+                    - allkeys-lfu
+                    - allkeys-random
+                    - volatile-lru
+                    - volatile-lfu
+                    - volatile-random
+                    - volatile-ttl
+                  type: string
                 modules:
                   description: Loads the modules that the image ships, such as JSON, search and time series. Unset means false.
                   type: boolean
@@ -3501,6 +3728,68 @@ spec:
                 observedGeneration: -1
               description: What was last observed.
               properties:
+                autoscaling:
+                  description: What autoscaling recommends, and why.
+                  properties:
+                    memory:
+                      description: The recommendation for memory.
+                      properties:
+                        applied:
+                          description: The request and limit that replace those of resources.
+                          type: string
+                        didNotFit:
+                          description: The size that was last taken back.
+                          type: string
+                        floor:
+                          description: It was OOMKilled with less, so it does not shrink below this.
+                          type: string
+                        lastScaleTime:
+                          description: When applied last changed.
+                          format: date-time
+                          type: string
+                        lowSince:
+                          description: Since when use has been low enough to shrink.
+                          format: date-time
+                          type: string
+                        message:
+                          description: Why, for people.
+                          type: string
+                        pendingSince:
+                          description: Since when the new Pod has had no place.
+                          format: date-time
+                          type: string
+                        previous:
+                          description: What it goes back to if the new Pod finds no place. 0 means resources.
+                          type: string
+                        reason:
+                          description: Why, as one word for programs.
+                          type: string
+                        recommended:
+                          description: The size that it should have. Unset until there are metrics.
+                          type: string
+                      required:
+                        - reason
+                        - message
+                      type: object
+                    storage:
+                      description: The recommendation for the volume, if there is one.
+                      properties:
+                        message:
+                          description: Why, for people.
+                          type: string
+                        reason:
+                          description: Why, as one word for programs.
+                          type: string
+                        recommended:
+                          description: The size that it should have. Unset until there are metrics.
+                          type: string
+                      required:
+                        - reason
+                        - message
+                      type: object
+                  required:
+                    - memory
+                  type: object
                 backup:
                   description: The state of its backups.
                   properties:

@@ -241,6 +241,13 @@ export interface MonitorStackSpecPrometheus {
   readonly storage?: MonitorStackSpecPrometheusStorage;
 
   /**
+   * Sizes memory and the volume from the server's own metrics.
+   *
+   * @schema MonitorStackSpecPrometheus#autoscaling
+   */
+  readonly autoscaling?: MonitorStackSpecPrometheusAutoscaling;
+
+  /**
    * Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
    *
    * @schema MonitorStackSpecPrometheus#backup
@@ -317,6 +324,7 @@ export function toJson_MonitorStackSpecPrometheus(obj: MonitorStackSpecPrometheu
     'platformIds': obj.platformIds,
     'service': toJson_MonitorStackSpecPrometheusService(obj.service),
     'storage': toJson_MonitorStackSpecPrometheusStorage(obj.storage),
+    'autoscaling': toJson_MonitorStackSpecPrometheusAutoscaling(obj.autoscaling),
     'backup': toJson_MonitorStackSpecPrometheusBackup(obj.backup),
     'restoreFrom': toJson_MonitorStackSpecPrometheusRestoreFrom(obj.restoreFrom),
     'retention': obj.retention,
@@ -733,6 +741,58 @@ export function toJson_MonitorStackSpecPrometheusStorage(obj: MonitorStackSpecPr
     'size': obj.size?.value,
     'storageClass': obj.storageClass,
     'retain': obj.retain,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Sizes memory and the volume from the server's own metrics.
+ *
+ * @schema MonitorStackSpecPrometheusAutoscaling
+ */
+export interface MonitorStackSpecPrometheusAutoscaling {
+  /**
+   * Status has the recommendation in both. Apply also acts on it, within the bounds.
+   *
+   * @schema MonitorStackSpecPrometheusAutoscaling#mode
+   */
+  readonly mode?: MonitorStackSpecPrometheusAutoscalingMode;
+
+  /**
+   * The bounds of the memory request and limit. Unset, memory is never changed.
+   *
+   * @schema MonitorStackSpecPrometheusAutoscaling#memory
+   */
+  readonly memory?: MonitorStackSpecPrometheusAutoscalingMemory;
+
+  /**
+   * The bound of the volume, which starts at storage.size. Unset, it is never changed.
+   *
+   * @schema MonitorStackSpecPrometheusAutoscaling#storage
+   */
+  readonly storage?: MonitorStackSpecPrometheusAutoscalingStorage;
+
+  /**
+   * How often the server is asked for its metrics.
+   *
+   * @schema MonitorStackSpecPrometheusAutoscaling#interval
+   */
+  readonly interval?: string;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAutoscaling' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAutoscaling(obj: MonitorStackSpecPrometheusAutoscaling | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'mode': obj.mode,
+    'memory': toJson_MonitorStackSpecPrometheusAutoscalingMemory(obj.memory),
+    'storage': toJson_MonitorStackSpecPrometheusAutoscalingStorage(obj.storage),
+    'interval': obj.interval,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -1536,6 +1596,98 @@ export class MonitorStackSpecPrometheusStorageSize {
 }
 
 /**
+ * Status has the recommendation in both. Apply also acts on it, within the bounds.
+ *
+ * @schema MonitorStackSpecPrometheusAutoscalingMode
+ */
+export enum MonitorStackSpecPrometheusAutoscalingMode {
+  /** Recommend */
+  RECOMMEND = "Recommend",
+  /** Apply */
+  APPLY = "Apply",
+}
+
+/**
+ * The bounds of the memory request and limit. Unset, memory is never changed.
+ *
+ * @schema MonitorStackSpecPrometheusAutoscalingMemory
+ */
+export interface MonitorStackSpecPrometheusAutoscalingMemory {
+  /**
+   * The least memory that the server is given.
+   *
+   * @schema MonitorStackSpecPrometheusAutoscalingMemory#min
+   */
+  readonly min: MonitorStackSpecPrometheusAutoscalingMemoryMin;
+
+  /**
+   * The most memory that the server is given.
+   *
+   * @schema MonitorStackSpecPrometheusAutoscalingMemory#max
+   */
+  readonly max: MonitorStackSpecPrometheusAutoscalingMemoryMax;
+
+  /**
+   * The least time between two restarts.
+   *
+   * @schema MonitorStackSpecPrometheusAutoscalingMemory#cooldown
+   */
+  readonly cooldown?: string;
+
+  /**
+   * How long use must stay low before memory shrinks.
+   *
+   * @schema MonitorStackSpecPrometheusAutoscalingMemory#shrinkAfter
+   */
+  readonly shrinkAfter?: string;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAutoscalingMemory' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAutoscalingMemory(obj: MonitorStackSpecPrometheusAutoscalingMemory | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'min': obj.min?.value,
+    'max': obj.max?.value,
+    'cooldown': obj.cooldown,
+    'shrinkAfter': obj.shrinkAfter,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * The bound of the volume, which starts at storage.size. Unset, it is never changed.
+ *
+ * @schema MonitorStackSpecPrometheusAutoscalingStorage
+ */
+export interface MonitorStackSpecPrometheusAutoscalingStorage {
+  /**
+   * The largest size that the volume is given.
+   *
+   * @schema MonitorStackSpecPrometheusAutoscalingStorage#max
+   */
+  readonly max: MonitorStackSpecPrometheusAutoscalingStorageMax;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAutoscalingStorage' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAutoscalingStorage(obj: MonitorStackSpecPrometheusAutoscalingStorage | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'max': obj.max?.value,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
  *
  * @schema MonitorStackSpecPrometheusBackupSecretRef
@@ -2250,6 +2402,54 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferre
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
 }
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * The least memory that the server is given.
+ *
+ * @schema MonitorStackSpecPrometheusAutoscalingMemoryMin
+ */
+export class MonitorStackSpecPrometheusAutoscalingMemoryMin {
+  public static fromNumber(value: number): MonitorStackSpecPrometheusAutoscalingMemoryMin {
+    return new MonitorStackSpecPrometheusAutoscalingMemoryMin(value);
+  }
+  public static fromString(value: string): MonitorStackSpecPrometheusAutoscalingMemoryMin {
+    return new MonitorStackSpecPrometheusAutoscalingMemoryMin(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * The most memory that the server is given.
+ *
+ * @schema MonitorStackSpecPrometheusAutoscalingMemoryMax
+ */
+export class MonitorStackSpecPrometheusAutoscalingMemoryMax {
+  public static fromNumber(value: number): MonitorStackSpecPrometheusAutoscalingMemoryMax {
+    return new MonitorStackSpecPrometheusAutoscalingMemoryMax(value);
+  }
+  public static fromString(value: string): MonitorStackSpecPrometheusAutoscalingMemoryMax {
+    return new MonitorStackSpecPrometheusAutoscalingMemoryMax(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * The largest size that the volume is given.
+ *
+ * @schema MonitorStackSpecPrometheusAutoscalingStorageMax
+ */
+export class MonitorStackSpecPrometheusAutoscalingStorageMax {
+  public static fromNumber(value: number): MonitorStackSpecPrometheusAutoscalingStorageMax {
+    return new MonitorStackSpecPrometheusAutoscalingStorageMax(value);
+  }
+  public static fromString(value: string): MonitorStackSpecPrometheusAutoscalingStorageMax {
+    return new MonitorStackSpecPrometheusAutoscalingStorageMax(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
 
 /**
  * @schema MonitorStackSpecPrometheusBackupResourcesRequests

@@ -133,6 +133,27 @@ export interface RedisSpec {
   readonly restoreFrom?: RedisSpecRestoreFrom;
 
   /**
+   * Sizes memory and the volume from the server's own metrics.
+   *
+   * @schema RedisSpec#autoscaling
+   */
+  readonly autoscaling?: RedisSpecAutoscaling;
+
+  /**
+   * The most that the data may take: a quantity such as 512Mi, or a share of the memory limit such as 75%.
+   *
+   * @schema RedisSpec#maxmemory
+   */
+  readonly maxmemory?: RedisSpecMaxmemory;
+
+  /**
+   * What Redis does at maxmemory. Unset means noeviction, which refuses writes.
+   *
+   * @schema RedisSpec#maxmemoryPolicy
+   */
+  readonly maxmemoryPolicy?: RedisSpecMaxmemoryPolicy;
+
+  /**
    * Loads the modules that the image ships, such as JSON, search and time series. Unset means false.
    *
    * @schema RedisSpec#modules
@@ -222,6 +243,9 @@ export function toJson_RedisSpec(obj: RedisSpec | undefined): Record<string, any
     'storage': toJson_RedisSpecStorage(obj.storage),
     'backup': toJson_RedisSpecBackup(obj.backup),
     'restoreFrom': toJson_RedisSpecRestoreFrom(obj.restoreFrom),
+    'autoscaling': toJson_RedisSpecAutoscaling(obj.autoscaling),
+    'maxmemory': obj.maxmemory?.value,
+    'maxmemoryPolicy': obj.maxmemoryPolicy,
     'modules': obj.modules,
     'image': obj.image,
     'tag': obj.tag,
@@ -462,6 +486,98 @@ export function toJson_RedisSpecRestoreFrom(obj: RedisSpecRestoreFrom | undefine
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
 }
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Sizes memory and the volume from the server's own metrics.
+ *
+ * @schema RedisSpecAutoscaling
+ */
+export interface RedisSpecAutoscaling {
+  /**
+   * Status has the recommendation in both. Apply also acts on it, within the bounds.
+   *
+   * @schema RedisSpecAutoscaling#mode
+   */
+  readonly mode?: RedisSpecAutoscalingMode;
+
+  /**
+   * The bounds of the memory request and limit. Unset, memory is never changed.
+   *
+   * @schema RedisSpecAutoscaling#memory
+   */
+  readonly memory?: RedisSpecAutoscalingMemory;
+
+  /**
+   * The bound of the volume, which starts at storage.size. Unset, it is never changed.
+   *
+   * @schema RedisSpecAutoscaling#storage
+   */
+  readonly storage?: RedisSpecAutoscalingStorage;
+
+  /**
+   * How often the server is asked for its metrics.
+   *
+   * @schema RedisSpecAutoscaling#interval
+   */
+  readonly interval?: string;
+}
+
+/**
+ * Converts an object of type 'RedisSpecAutoscaling' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_RedisSpecAutoscaling(obj: RedisSpecAutoscaling | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'mode': obj.mode,
+    'memory': toJson_RedisSpecAutoscalingMemory(obj.memory),
+    'storage': toJson_RedisSpecAutoscalingStorage(obj.storage),
+    'interval': obj.interval,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * The most that the data may take: a quantity such as 512Mi, or a share of the memory limit such as 75%.
+ *
+ * @schema RedisSpecMaxmemory
+ */
+export class RedisSpecMaxmemory {
+  public static fromNumber(value: number): RedisSpecMaxmemory {
+    return new RedisSpecMaxmemory(value);
+  }
+  public static fromString(value: string): RedisSpecMaxmemory {
+    return new RedisSpecMaxmemory(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * What Redis does at maxmemory. Unset means noeviction, which refuses writes.
+ *
+ * @schema RedisSpecMaxmemoryPolicy
+ */
+export enum RedisSpecMaxmemoryPolicy {
+  /** noeviction */
+  NOEVICTION = "noeviction",
+  /** allkeys-lru */
+  ALLKEYS_HYPHEN_LRU = "allkeys-lru",
+  /** allkeys-lfu */
+  ALLKEYS_HYPHEN_LFU = "allkeys-lfu",
+  /** allkeys-random */
+  ALLKEYS_HYPHEN_RANDOM = "allkeys-random",
+  /** volatile-lru */
+  VOLATILE_HYPHEN_LRU = "volatile-lru",
+  /** volatile-lfu */
+  VOLATILE_HYPHEN_LFU = "volatile-lfu",
+  /** volatile-random */
+  VOLATILE_HYPHEN_RANDOM = "volatile-random",
+  /** volatile-ttl */
+  VOLATILE_HYPHEN_TTL = "volatile-ttl",
+}
 
 /**
  * Unset means small requests and no limits.
@@ -772,6 +888,98 @@ export function toJson_RedisSpecRestoreFromResources(obj: RedisSpecRestoreFromRe
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
+ * Status has the recommendation in both. Apply also acts on it, within the bounds.
+ *
+ * @schema RedisSpecAutoscalingMode
+ */
+export enum RedisSpecAutoscalingMode {
+  /** Recommend */
+  RECOMMEND = "Recommend",
+  /** Apply */
+  APPLY = "Apply",
+}
+
+/**
+ * The bounds of the memory request and limit. Unset, memory is never changed.
+ *
+ * @schema RedisSpecAutoscalingMemory
+ */
+export interface RedisSpecAutoscalingMemory {
+  /**
+   * The least memory that the server is given.
+   *
+   * @schema RedisSpecAutoscalingMemory#min
+   */
+  readonly min: RedisSpecAutoscalingMemoryMin;
+
+  /**
+   * The most memory that the server is given.
+   *
+   * @schema RedisSpecAutoscalingMemory#max
+   */
+  readonly max: RedisSpecAutoscalingMemoryMax;
+
+  /**
+   * The least time between two restarts.
+   *
+   * @schema RedisSpecAutoscalingMemory#cooldown
+   */
+  readonly cooldown?: string;
+
+  /**
+   * How long use must stay low before memory shrinks.
+   *
+   * @schema RedisSpecAutoscalingMemory#shrinkAfter
+   */
+  readonly shrinkAfter?: string;
+}
+
+/**
+ * Converts an object of type 'RedisSpecAutoscalingMemory' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_RedisSpecAutoscalingMemory(obj: RedisSpecAutoscalingMemory | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'min': obj.min?.value,
+    'max': obj.max?.value,
+    'cooldown': obj.cooldown,
+    'shrinkAfter': obj.shrinkAfter,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * The bound of the volume, which starts at storage.size. Unset, it is never changed.
+ *
+ * @schema RedisSpecAutoscalingStorage
+ */
+export interface RedisSpecAutoscalingStorage {
+  /**
+   * The largest size that the volume is given.
+   *
+   * @schema RedisSpecAutoscalingStorage#max
+   */
+  readonly max: RedisSpecAutoscalingStorageMax;
+}
+
+/**
+ * Converts an object of type 'RedisSpecAutoscalingStorage' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_RedisSpecAutoscalingStorage(obj: RedisSpecAutoscalingStorage | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'max': obj.max?.value,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * @schema RedisSpecResourcesRequests
  */
 export class RedisSpecResourcesRequests {
@@ -984,6 +1192,54 @@ export class RedisSpecRestoreFromResourcesLimits {
   }
   public static fromString(value: string): RedisSpecRestoreFromResourcesLimits {
     return new RedisSpecRestoreFromResourcesLimits(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * The least memory that the server is given.
+ *
+ * @schema RedisSpecAutoscalingMemoryMin
+ */
+export class RedisSpecAutoscalingMemoryMin {
+  public static fromNumber(value: number): RedisSpecAutoscalingMemoryMin {
+    return new RedisSpecAutoscalingMemoryMin(value);
+  }
+  public static fromString(value: string): RedisSpecAutoscalingMemoryMin {
+    return new RedisSpecAutoscalingMemoryMin(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * The most memory that the server is given.
+ *
+ * @schema RedisSpecAutoscalingMemoryMax
+ */
+export class RedisSpecAutoscalingMemoryMax {
+  public static fromNumber(value: number): RedisSpecAutoscalingMemoryMax {
+    return new RedisSpecAutoscalingMemoryMax(value);
+  }
+  public static fromString(value: string): RedisSpecAutoscalingMemoryMax {
+    return new RedisSpecAutoscalingMemoryMax(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
+ * The largest size that the volume is given.
+ *
+ * @schema RedisSpecAutoscalingStorageMax
+ */
+export class RedisSpecAutoscalingStorageMax {
+  public static fromNumber(value: number): RedisSpecAutoscalingStorageMax {
+    return new RedisSpecAutoscalingStorageMax(value);
+  }
+  public static fromString(value: string): RedisSpecAutoscalingStorageMax {
+    return new RedisSpecAutoscalingStorageMax(value);
   }
   private constructor(public readonly value: number | string) {
   }

@@ -8,6 +8,7 @@ import { Manifest } from '../manifest.js';
 import { restrictedContainer, restrictedPod } from './pod-security.js';
 import { podProblems, type PodSettings } from './pod-settings.js';
 import { labelProblems, resourceProblems, throwIfAny, type Problem } from './problems.js';
+import { maxmemoryArgs, maxmemoryProblems, type RedisMemoryProps } from './redis-memory.js';
 import { addStatefulWorkload, type StorageProps } from './storage.js';
 import {
   imageOf,
@@ -19,7 +20,8 @@ import {
   type WorkloadNames,
 } from './workload.js';
 
-export interface RedisServerProps extends IdentityProps, ContainerProps, PodSettings, DataProps {
+export interface RedisServerProps
+  extends IdentityProps, ContainerProps, RedisMemoryProps, PodSettings, DataProps {
   /** The password that clients must give. Redis does not start with an empty one. */
   readonly passwordSecretRef: SecretKey;
   /** @default 6379 */
@@ -64,6 +66,7 @@ export class RedisServer extends Construct {
     return [
       ...labelProblems('labels', props.labels),
       ...resourceProblems('resources', props),
+      ...maxmemoryProblems(props),
       ...podProblems('', props),
       ...dataProblems('', props),
     ];
@@ -99,7 +102,17 @@ export class RedisServer extends Construct {
             name: 'redis',
             image,
             command: ['sh', '-ec', props.modules ? loadModules + start : start, 'redis'],
-            args: ['--port', String(port), '--dir', '/data', '--appendonly', 'yes', '--save', ''],
+            args: [
+              '--port',
+              String(port),
+              '--dir',
+              '/data',
+              '--appendonly',
+              'yes',
+              '--save',
+              '',
+              ...maxmemoryArgs(props),
+            ],
             // redis-cli reads this name, so the probe and `kubectl exec` need no password on their command line.
             env: [{ name: 'REDISCLI_AUTH', valueFrom: { secretKeyRef: passwordSecretRef } }],
             ports: [{ name: 'redis', containerPort: port }],

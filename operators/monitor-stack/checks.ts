@@ -1,5 +1,6 @@
 import type { Frozen, Stored } from 'cdk8s-operator-kit';
 import { MonitoringStack, type Problem } from 'cdk8s-operator-kit/constructs';
+import { autoscalingProblems } from '../shared/autoscaling/fields.js';
 import type { MonitorStack } from './kind.js';
 
 /**
@@ -7,5 +8,12 @@ import type { MonitorStack } from './kind.js';
  * with `spec.`, and its message reads on from it.
  */
 export function checkMonitorStack(spec: Frozen<Stored<typeof MonitorStack>['spec']>): Problem[] {
-  return MonitoringStack.check(spec).map(({ path, message }) => ({ path: `spec.${path}`, message }));
+  const scaling = [...autoscalingProblems(spec.prometheus)].map((each) => ({
+    ...each,
+    path: `prometheus.${each.path}`,
+  }));
+  return [...MonitoringStack.check(spec), ...scaling].map(({ path, message }) => ({
+    path: `spec.${path}`,
+    message,
+  }));
 }

@@ -6,6 +6,7 @@ import {
   Deployment,
   Job,
   PersistentVolumeClaim,
+  ready,
   Role,
   RoleBinding,
   Secret,
@@ -15,9 +16,11 @@ import {
   TerminalError,
 } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
+import { autoscalingUses } from '../shared/autoscaling/scale.js';
 import { backupOf, backupUses } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
 import { settleVolume } from '../shared/volume.js';
+import { autoscalePrometheus, sizedPrometheus } from './autoscaling.js';
 import { checkMonitorStack } from './checks.js';
 import { MonitorStack } from './kind.js';
 import { stackStatus } from './status.js';
@@ -38,7 +41,7 @@ export const monitorStackController = defineController(MonitorStack, {
     Job,
   ],
   grants: MonitoringStack.grants,
-  uses: { secrets: access(Secret, 'read'), ...backupUses },
+  uses: { secrets: access(Secret, 'read'), ...backupUses, ...autoscalingUses },
 
   render(scope, self, uses, pass) {
     const { metadata, spec } = self;
@@ -51,7 +54,8 @@ export const monitorStackController = defineController(MonitorStack, {
 
     const identity = { name: metadata.name, labels: spec.labels, managedBy: 'monitor-operator' };
     const names = MonitoringStack.names(identity);
-    const { prometheus, grafana } = spec;
+    const { grafana } = spec;
+    const prometheus = sizedPrometheus(self, pass);
     const storage = settleVolume(scope, pass, names.prometheus, {
       ...prometheus,
       path: 'spec.prometheus.storage',
@@ -66,6 +70,8 @@ export const monitorStackController = defineController(MonitorStack, {
       grafana: { ...grafana, adminPasswordSecretRef },
     });
   },
+
+  reconcile: async (self, uses, pass) => ready({ autoscaling: await autoscalePrometheus(self, uses, pass) }),
 
   status: (self, report, uses) => stackStatus(self, report, uses),
 });

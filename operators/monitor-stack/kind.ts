@@ -1,4 +1,5 @@
 import { defineKind, schema, z } from 'cdk8s-operator-kit';
+import { autoscaling, autoscalingStatus } from '../shared/autoscaling/fields.js';
 import { backupFields, backupStatusFields } from '../shared/backup-fields.js';
 import { containerFields, storage } from '../shared/fields.js';
 import { podFields } from '../shared/pod-fields.js';
@@ -75,6 +76,7 @@ const remoteWrite = z.object({
 const prometheus = z.object({
   ...component,
   storage,
+  autoscaling,
   ...backupFields,
   retention: duration.default('15d').describe('How long samples are kept.'),
   config: schema
@@ -148,6 +150,7 @@ export const MonitorStack = defineKind({
     lastUpdated: z.iso.datetime().optional().describe('When the status last changed.'),
     prometheusStatus: componentStatus.describe('The state of Prometheus.'),
     grafanaStatus: componentStatus.describe('The state of Grafana.'),
+    autoscaling: autoscalingStatus,
     ...backupStatusFields,
   }),
   columns: {

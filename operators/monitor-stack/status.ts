@@ -62,7 +62,14 @@ export function stackStatus(self: Stack, report: StackReport, uses: BackupHandle
     if (stuck) [state, reason] = ['stuck', 'RolloutStuck'];
   }
 
-  const { phase: before, lastUpdated, observedGeneration, conditions, ...stored } = self.status ?? {};
+  const {
+    phase: before,
+    lastUpdated,
+    observedGeneration,
+    conditions,
+    autoscaling,
+    ...stored
+  } = self.status ?? {};
   const updating =
     before === 'Failed' ? prometheus.established || grafana.established : before && before !== 'Pending';
   const phase =
@@ -78,6 +85,7 @@ export function stackStatus(self: Stack, report: StackReport, uses: BackupHandle
     phase === before && observedGeneration === self.metadata.generation && isDeepStrictEqual(fields, stored);
   return {
     ...fields,
+    autoscaling: self.spec.prometheus.autoscaling && (report.status?.autoscaling ?? autoscaling),
     phase,
     lastUpdated: same && lastUpdated ? lastUpdated : new Date().toISOString().replace(/\.\d+/, ''),
     conditions: [{ type: 'Ready', status: state === 'ready' ? 'True' : 'False', reason, message }],

@@ -4,16 +4,19 @@ import {
   defineController,
   Job,
   PersistentVolumeClaim,
+  ready,
   Secret,
   Service,
   StatefulSet,
   TerminalError,
 } from 'cdk8s-operator-kit';
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
+import { autoscalingUses } from '../shared/autoscaling/scale.js';
 import { backupOf, backupUses, dataStatus } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
 import { explainRollout } from '../shared/rollout.js';
 import { settleVolume } from '../shared/volume.js';
+import { autoscaleRedis, sizedSpec } from './autoscaling.js';
 import { Redis } from './kind.js';
 import { checkPassword } from './password.js';
 
@@ -21,10 +24,11 @@ import { checkPassword } from './password.js';
 export const redisController = defineController(Redis, {
   owns: [StatefulSet, Service, Secret, PersistentVolumeClaim, CronJob, Job],
   // `secrets` lets the runtime watch the user's Secret, and restart Redis when the password changes.
-  uses: { secrets: access(Secret, 'read'), ...backupUses },
+  uses: { secrets: access(Secret, 'read'), ...backupUses, ...autoscalingUses },
 
   async render(scope, self, uses, pass) {
-    const { metadata, spec } = self;
+    const { metadata } = self;
+    const spec = sizedSpec(self, pass);
     const [problem] = RedisServer.check(spec);
     if (problem) throw new TerminalError('InvalidSpec', `spec.${problem.path} ${problem.message}`);
 
@@ -46,10 +50,13 @@ export const redisController = defineController(Redis, {
     return { endpoint: server.endpoint, passwordSecret: password.name };
   },
 
+  reconcile: async (self, uses, pass) => ready({ autoscaling: await autoscaleRedis(self, uses, pass) }),
+
   status(self, report, uses) {
     const { endpoint, passwordSecret } = report.status ?? self.status ?? {};
+    const autoscaling = self.spec.autoscaling && (report.status?.autoscaling ?? self.status?.autoscaling);
     const names = RedisServer.names({ name: self.metadata.name });
-    const fields = { endpoint, passwordSecret, ...dataStatus(self, self.spec, names, uses) };
+    const fields = { endpoint, passwordSecret, autoscaling, ...dataStatus(self, self.spec, names, uses) };
     const workload = report.child(StatefulSet, names.workload);
     if (!workload || report.reason !== 'Progressing') return fields;
     const { state, message } = explainRollout(StatefulSet, workload, names, uses.pods);

@@ -1,4 +1,5 @@
 import { defineKind, schema, z } from 'cdk8s-operator-kit';
+import { autoscaling, autoscalingStatus } from '../shared/autoscaling/fields.js';
 import { backupFields, backupStatusFields } from '../shared/backup-fields.js';
 import { containerFields, storage } from '../shared/fields.js';
 import { podFields } from '../shared/pod-fields.js';
@@ -18,6 +19,32 @@ export const Redis = defineKind({
       .describe('The password that clients must give. Unset, one is generated.'),
     storage,
     ...backupFields,
+    autoscaling,
+    maxmemory: z
+      .union([
+        z.int().min(1),
+        z
+          .string()
+          .max(32)
+          .regex(/^([1-9][0-9]?%|[0-9]+(\.[0-9]+)?([KMGT]i|[kMGT])?)$/),
+      ])
+      .optional()
+      .describe(
+        'The most that the data may take: a quantity such as 512Mi, or a share of the memory limit such as 75%.',
+      ),
+    maxmemoryPolicy: z
+      .enum([
+        'noeviction',
+        'allkeys-lru',
+        'allkeys-lfu',
+        'allkeys-random',
+        'volatile-lru',
+        'volatile-lfu',
+        'volatile-random',
+        'volatile-ttl',
+      ])
+      .optional()
+      .describe('What Redis does at maxmemory. Unset means noeviction, which refuses writes.'),
     modules: z
       .boolean()
       .optional()
@@ -30,6 +57,7 @@ export const Redis = defineKind({
   status: z.object({
     endpoint: z.string().optional().describe('Its host and port inside the cluster.'),
     passwordSecret: z.string().optional().describe('The name of the Secret that holds the password.'),
+    autoscaling: autoscalingStatus,
     ...backupStatusFields,
   }),
   columns: { Port: 'spec.port', Ready: { condition: 'Ready' }, Endpoint: 'status.endpoint' },
