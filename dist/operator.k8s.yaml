@@ -4422,7 +4422,9 @@ rules:
       - events
     verbs:
       - create
+      - list
       - patch
+      - watch
   - apiGroups:
       - ""
     resources:
@@ -4447,6 +4449,7 @@ rules:
     resources:
       - pods
     verbs:
+      - delete
       - get
       - list
       - watch

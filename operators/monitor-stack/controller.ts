@@ -17,7 +17,7 @@ import {
 } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import { autoscalingUses } from '../shared/autoscaling/scale.js';
-import { backupOf, backupUses } from '../shared/backup.js';
+import { backupGauges, backupOf, backupUses } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
 import { settleVolume } from '../shared/volume.js';
 import { autoscalePrometheus, sizedPrometheus } from './autoscaling.js';
@@ -42,6 +42,8 @@ export const monitorStackController = defineController(MonitorStack, {
   ],
   grants: MonitoringStack.grants,
   uses: { secrets: access(Secret, 'read'), ...backupUses, ...autoscalingUses },
+  pods: 'opkit.dev/workload',
+  gauges: backupGauges,
 
   render(scope, self, uses, pass) {
     const { metadata, spec } = self;

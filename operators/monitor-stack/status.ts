@@ -1,15 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Deployment, Service, StatefulSet } from 'cdk8s-operator-kit';
-import type { Frozen, Handle, Pod, Report, StatusOf, Stored } from 'cdk8s-operator-kit';
+import type { Frozen, Report, StatusOf, Stored } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import { dataStatus, type BackupHandles } from '../shared/backup.js';
-import { explainRollout } from '../shared/rollout.js';
 import type { MonitorStack } from './kind.js';
 
 type Stack = Frozen<Stored<typeof MonitorStack>>;
 type Status = StatusOf<typeof MonitorStack>;
 type StackReport = Report<typeof MonitorStack, typeof StatefulSet | typeof Deployment | typeof Service>;
-type Pods = Handle<typeof Pod, 'read'>;
 
 const programs = {
   prometheus: { title: 'Prometheus', kind: StatefulSet },
@@ -25,16 +23,17 @@ interface Component {
 }
 
 /** From what is in the cluster, which after a refused change is not what the spec says. */
-function component(program: keyof typeof programs, self: Stack, report: StackReport, pods: Pods): Component {
+function component(program: keyof typeof programs, self: Stack, report: StackReport): Component {
   const { title, kind } = programs[program];
   const names = MonitoringStack.names({ name: self.metadata.name })[program];
   const workload = report.child(kind, names.workload);
-  if (!workload) {
+  const rollout = report.rollout(kind, names.workload);
+  if (!workload || !rollout) {
     return {
       status: { ready: false, replicas: 0, message: self.spec[program].enabled ? 'Not created' : 'Disabled' },
     };
   }
-  const { state, message = 'Ready' } = explainRollout(kind, workload, names, pods);
+  const { state, message = 'Ready' } = rollout;
   const ready = state === 'ready';
   const port = report.child(Service, names.service)?.spec?.ports?.[0]?.port;
   return {
@@ -50,9 +49,8 @@ function component(program: keyof typeof programs, self: Stack, report: StackRep
 }
 
 export function stackStatus(self: Stack, report: StackReport, uses: BackupHandles): Status {
-  const { pods } = uses;
-  const prometheus = component('prometheus', self, report, pods);
-  const grafana = component('grafana', self, report, pods);
+  const prometheus = component('prometheus', self, report);
+  const grafana = component('grafana', self, report);
   let { state, reason, message } = report;
   const delays = [prometheus.delay, grafana.delay].filter((delay) => delay !== undefined);
   if (delays.length > 0 && ['Progressing', 'RolloutStuck'].includes(reason)) {

@@ -12,9 +12,8 @@ import {
 } from 'cdk8s-operator-kit';
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
 import { autoscalingUses } from '../shared/autoscaling/scale.js';
-import { backupOf, backupUses, dataStatus } from '../shared/backup.js';
+import { backupGauges, backupOf, backupUses, dataStatus } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
-import { explainRollout } from '../shared/rollout.js';
 import { settleVolume } from '../shared/volume.js';
 import { autoscaleRedis, sizedSpec } from './autoscaling.js';
 import { Redis } from './kind.js';
@@ -25,6 +24,8 @@ export const redisController = defineController(Redis, {
   owns: [StatefulSet, Service, Secret, PersistentVolumeClaim, CronJob, Job],
   // `secrets` lets the runtime watch the user's Secret, and restart Redis when the password changes.
   uses: { secrets: access(Secret, 'read'), ...backupUses, ...autoscalingUses },
+  pods: 'opkit.dev/workload',
+  gauges: backupGauges,
 
   async render(scope, self, uses, pass) {
     const { metadata } = self;
@@ -56,11 +57,6 @@ export const redisController = defineController(Redis, {
     const { endpoint, passwordSecret } = report.status ?? self.status ?? {};
     const autoscaling = self.spec.autoscaling && (report.status?.autoscaling ?? self.status?.autoscaling);
     const names = RedisServer.names({ name: self.metadata.name });
-    const fields = { endpoint, passwordSecret, autoscaling, ...dataStatus(self, self.spec, names, uses) };
-    const workload = report.child(StatefulSet, names.workload);
-    if (!workload || report.reason !== 'Progressing') return fields;
-    const { state, message } = explainRollout(StatefulSet, workload, names, uses.pods);
-    if (state !== 'stuck') return fields;
-    return { ...fields, conditions: [{ type: 'Ready', status: 'False', reason: 'RolloutStuck', message }] };
+    return { endpoint, passwordSecret, autoscaling, ...dataStatus(self, self.spec, names, uses) };
   },
 });

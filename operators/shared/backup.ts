@@ -35,6 +35,15 @@ export const backupUses = {
   pods: access(Pod, 'read').matching('opkit.dev/workload'),
 };
 
+/** What the alert BackupLate reads. */
+export const backupGauges = {
+  opkit_backup_due_timestamp_seconds: {
+    help: 'When the schedule asks for the next successful backup',
+    value: ({ status }: Resource): number | undefined =>
+      Date.parse(status?.backup?.dueTime ?? '') / 1000 || undefined,
+  },
+};
+
 /**
  * The construct's `backup` for a resource. With its UID as the owner, a resource that is made again, or has a
  * namesake in another cluster, never forgets the other's snapshots.

@@ -13,7 +13,7 @@ interface SecretKey {
 /** Where a workload finds its password: in `ref`, else in a Secret rendered here with `text` or a random one. */
 export function renderPassword(
   scope: Construct,
-  pass: Pick<Pass<typeof Secret>, 'child'>,
+  pass: Pick<Pass<typeof Secret>, 'child' | 'generated'>,
   { passwordSecret: name, labels }: WorkloadNames,
   { ref, text }: { readonly ref?: SecretKey; readonly text?: string },
 ): SecretKey {
@@ -22,13 +22,12 @@ export function renderPassword(
   if (ref && !(ref.name === name && live)) return ref;
 
   // A password that has been taken out of the spec was there for all to read, so it is not kept.
-  const kept =
-    (ref ?? live?.metadata.annotations?.[generatedAnnotation] === 'true') ? live?.data?.password : '';
+  const withdrawn = !ref && live?.metadata.annotations?.[generatedAnnotation] === 'false';
   const given = ref ? undefined : text;
-  const encode = (password: string): string => Buffer.from(password).toString('base64');
+  const password = given || (withdrawn ? randomBytes(24).toString('hex') : pass.generated(name, 'password'));
   new Manifest(scope, 'password', Secret, {
     metadata: { name, labels, annotations: { [generatedAnnotation]: String(!given) } },
-    data: { password: given ? encode(given) : kept || encode(randomBytes(24).toString('hex')) },
+    data: { password: Buffer.from(password).toString('base64') },
   });
   return ref ?? { name, key: 'password' };
 }

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { readyOf, useSite } from '../monitoring/site.js';
 import { place as repository } from './site.js';
 
-const { plane, place } = useSite('redis');
+const { plane, site, place } = useSite('redis');
 type Place = Awaited<ReturnType<typeof place>>;
 const backup = { ...repository, schedule: '30 2 * * *' };
 const statusOf = (here: Place) => async () => (await here.get('redis', 'demo')).status.backup;
@@ -75,6 +75,10 @@ test('status keeps the last success and failure after their Jobs have gone, and 
   await here.expectQuietRestart();
   expect(await statusOf(here)()).toEqual(expected);
 
+  const metrics = () => site.running.manager.metrics.text();
+  const series = `opkit_backup_due_timestamp_seconds{controller="redis",namespace="${here.namespace}",name="demo"}`;
+  expect(await metrics()).toContain(`${series} ${Date.parse(expected.dueTime) / 1000}\n`);
+
   // A refused spec hides nothing, and the CronJob goes on as it was.
   const refused = await here.change({ backup: { schedule: 'daily' } }, 'InvalidSpec');
   expect(readyOf(refused).message).toMatch(/^spec.backup.schedule is "daily"; use five cron fields/);
@@ -90,11 +94,12 @@ test('status keeps the last success and failure after their Jobs have gone, and 
     .toMatchObject({ lastFailure: { message: 'Job never-started: Too long' } });
 
   expect((await here.change({ backup: null }, 'Reconciled')).status.backup).toBeUndefined();
+  await expect.poll(metrics).not.toContain(series);
   expect((await here.get('cronjobs')).items).toEqual([]);
   expect((await here.get('statefulsets', 'demo-redis')).metadata.generation).toBe(1);
 });
 
-test('each value of the annotation is backed up once', async () => {
+test('each value of the annotation is backed up once, and the server stays Ready meanwhile', async () => {
   const here = await place();
   const { metadata } = await here.create({ backup });
   await here.rollOut();
@@ -102,6 +107,7 @@ test('each value of the annotation is backed up once', async () => {
     here.patch('redis', 'demo', { metadata: { annotations: { 'opkit.dev/backup-now': value } } });
   await ask('before the upgrade');
   await expect.poll(statusOf(here)).toMatchObject({ active: expect.stringContaining('has no Pod yet') });
+  expect(readyOf(await here.get('redis', 'demo')).status).toBe('True');
   const [job] = await jobsOf(here)();
   expect(job.spec.template.spec.containers[0].env).toContainEqual({ name: 'OWNER', value: metadata.uid });
 
@@ -116,6 +122,17 @@ test('each value of the annotation is backed up once', async () => {
   });
   await ask('after it');
   await expect.poll(jobsOf(here)).toHaveLength(1);
+
+  // One that fails stays for its log, until a mended spec tries it again.
+  const [{ metadata: failed }] = await jobsOf(here)();
+  await endJob(here, failed.name, '2090-01-02T00:00:00Z', {
+    reason: 'BackoffLimitExceeded',
+    message: 'Too often',
+  });
+  await expect.poll(statusOf(here)).toMatchObject({ lastRequest: 'before the upgrade', lastFailure: {} });
+  expect(readyOf(await here.get('redis', 'demo')).status).toBe('True');
+  await here.change({ backup: { secretRef: { name: 'mended' } } }, 'Reconciled');
+  await expect.poll(async () => JSON.stringify(await jobsOf(here)())).toContain('"secretName":"mended"');
 });
 
 test('a CronJob takes every schedule that the check takes', async () => {

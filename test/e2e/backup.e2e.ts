@@ -133,7 +133,9 @@ test('data that is backed up while it is written outlives its namespace', async 
       .poll(async () => (await elsewhere.get('copy')).status)
       .toMatchObject({
         restore: expect.stringContaining(cause),
-        conditions: [{ type: 'Ready', status: 'False' }],
+        conditions: expect.arrayContaining([
+          expect.objectContaining({ type: 'Ready', message: expect.stringContaining(cause) }),
+        ]),
       });
   await secret(cluster.namespace, 'backups', { ...keys, RESTIC_PASSWORD: 'wrong-password' });
   await elsewhere.create({ metadata: { name: 'copy' }, spec: { storage, resources, restoreFrom: place } });

@@ -236,6 +236,7 @@ test('a stuck rollout says why, and lastUpdated moves only with the status', asy
   await here.patch('monitorstacks', 'demo/status', { status: { lastUpdated } });
   await here.expectQuietRestart();
   await here.patch('deployments', 'demo-grafana/status', { status: { conditions: null } });
+  await here.patch('pods', 'demo-prometheus-0/status', { status: { containerStatuses: null } });
   const ready = await here.rollOut();
   expect(ready.status.phase).toBe('Ready');
   expect(ready.status.lastUpdated).not.toBe(lastUpdated);

@@ -148,6 +148,7 @@ test('a Pod that keeps crashing is reported as stuck, until it runs', async () =
   const stuck = await here.reaches('RolloutStuck');
   expect(readyOf(stuck).message).toContain('Pod demo-redis-0: container redis is in CrashLoopBackOff');
   expect(stuck.status.endpoint).toBe(`demo-redis.${here.namespace}.svc:6379`);
+  await here.patch('pods', 'demo-redis-0/status', { status: { containerStatuses: null } });
   expect(readyOf(await here.rollOut()).status).toBe('True');
 });
 
