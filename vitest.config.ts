@@ -15,7 +15,7 @@ const heavyUnits = [
   'test/backup/**/*.test.ts',
   'test/chart/synth.test.ts',
   'test/check/{command,schemas}.test.ts',
-  'test/cli/{commands,heap,image,import}.test.ts',
+  'test/cli/{commands,heap,image,import,scaffold-tests}.test.ts',
   'test/fuzz/git.test.ts',
   'test/limits/limits.test.ts',
   'test/monitoring/{checks,self-monitoring}.test.ts',

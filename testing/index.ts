@@ -8,5 +8,7 @@ export type { ControlPlane, ControlPlaneOptions } from '../src/control-plane/typ
 export type { LogLine } from './log.js';
 export { markReady } from './ready.js';
 export { checkRoundTrips, type RoundTripOptions } from './round-trip.js';
+export type { PassOptions, PassResult } from './pass/options.js';
+export { runPass } from './run-pass.js';
 export { startOperator, type RunningOperator } from './start-operator.js';
 export { useControlPlane } from './use-control-plane.js';

@@ -73,7 +73,12 @@ export function createApi(root: string, options: ApiOptions): void {
   if (controller) {
     // The working example needs the example's fields, which a kind that is there may no longer have.
     add(`operators/${folder}/controller.ts`, isNew ? 'controller.ts' : 'empty-controller.ts');
-    if (isNew) add(`constructs/${folder}-workload.ts`, 'workload.ts');
+    if (isNew) {
+      add(`constructs/${folder}-workload.ts`, 'workload.ts');
+      add(`test/${folder}/pass.test.ts`, 'pass.test.ts');
+      // In CI, vitest fails a test whose snapshot has yet to be written.
+      add(`test/${folder}/__snapshots__/pass.test.ts.snap`, 'pass.test.ts.snap');
+    }
     if (hasSample(changes, folder)) add(`test/${folder}/controller.test.ts`, 'controller.test.ts');
     wirings.push({ list: 'controllers', name: `${prefix}Controller`, from: `./${folder}/controller.js` });
   } else {

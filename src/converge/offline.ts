@@ -4,7 +4,7 @@ import { ApiError } from '../client/errors.js';
 import { groupKindOf } from '../kube/groups.js';
 import { describeObject, keyOf, type StoredObject } from '../kube/kind.js';
 import { editable } from '../util/frozen.js';
-import { isRecord, type Json } from '../util/json.js';
+import { dig, isRecord, type Json } from '../util/json.js';
 import type { Ref, Write, Writer } from './writer.js';
 
 type Stored = StoredObject & Json;
@@ -12,7 +12,7 @@ type Stored = StoredObject & Json;
 /** How the UID of an object that no server has stored begins. */
 export const madeUpUid = 'not-stored-';
 
-/** Keeps objects in memory. It adds no default, checks nothing, and knows of no other field manager. */
+/** Keeps objects in memory. It adds no default, checks next to nothing, and knows of no other field manager. */
 export class OfflineWriter implements Writer {
   readonly stores = true;
   private readonly objects = new Map<string, Stored>();
@@ -62,6 +62,13 @@ export class OfflineWriter implements Writer {
       fail(409, 'Conflict', 'already exists');
 
     const after = changed(before, write);
+    // Or a Job that has finished would pass for the run of a new template. One from a server has defaults besides.
+    const template = groupKindOf(kind) === 'Job.batch' && dig(before, 'spec', 'template');
+    const comparable = after && template && before.metadata.uid.startsWith(madeUpUid);
+    if (comparable && !isDeepStrictEqual(template, editable(dig(after, 'spec', 'template') ?? null))) {
+      const causes = [{ field: 'spec.template', message: 'field is immutable' }];
+      throw new ApiError({ code: 422, message: 'spec.template: field is immutable', details: { causes } });
+    }
     if (write.dryRun) return after;
     if (!after) return void this.objects.delete(`${groupKindOf(kind)} ${keyOf(metadata)}`);
     if (isDeepStrictEqual(editable(after), before)) return before;
@@ -95,7 +102,8 @@ function changed(before: Stored, write: Exclude<Write, { verb: 'create' }>): Sto
   }
 }
 
-function mergePatched(target: unknown, patch: unknown): unknown {
+/** As a JSON merge patch does it. */
+export function mergePatched(target: unknown, patch: unknown): unknown {
   if (!isRecord(patch)) return patch ?? undefined;
   const base = isRecord(target) ? target : {};
   return {

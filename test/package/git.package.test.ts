@@ -37,7 +37,7 @@ test('an untouched project passes its own checks, and reconciles', async (contex
     npm run typecheck
     npm run synth
     npm run build`);
-  expect(await run('npm test -- --maxWorkers=1')).toMatch(/Tests +5 passed \(5\)/);
+  expect(await run('npm test -- --maxWorkers=1')).toMatch(/Tests +7 passed \(7\)/);
 
   await run('npx opkit install && npx opkit apply -f dist/samples');
   const operator = start(['node_modules/.bin/opkit', 'run', '--health-probe-bind-address', '0'], options);

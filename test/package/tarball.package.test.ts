@@ -118,7 +118,7 @@ test('the tutorial works as it is written', async (context) => {
     `file:${tarball}`,
   );
   expect(printed).toContain('kind: StatefulSet');
-  expect(printed).toMatch(/Tests +2 passed \(2\)/);
+  expect(printed).toMatch(/Tests +3 passed \(3\)/);
   expect(printed).toMatch(/^cache +6380 +True +cache.default.svc:6380 /m);
   expect(await plane.kubectl(['get', 'crds', '-o', 'name'])).toBe('');
 });

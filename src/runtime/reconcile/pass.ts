@@ -204,6 +204,8 @@ export class RunningPass implements ChildContext, HandleContext {
   }
 
   holdsVolumes(live: Live): Promise<boolean> {
+    // With no cluster there is nothing to lose.
+    if (!this.services.cluster.props.client) return Promise.resolve(false);
     return holdsVolumes(this.client('look for volumes', false), live, this.signal);
   }
 

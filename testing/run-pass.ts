@@ -1,0 +1,202 @@
+// One pass of one controller, with no cluster.
+import { isDeepStrictEqual } from 'node:util';
+import type { Controller, Definition, Pass } from '../src/controller/define.js';
+import { finalizerOf, operatorLabel, Parent } from '../src/controller/ownership.js';
+import { withoutStringData, type Desired } from '../src/converge/desired.js';
+import { madeUpUid, mergePatched } from '../src/converge/offline.js';
+import { isCustomKind } from '../src/kind/define.js';
+import { admit } from '../src/kind/validate/admit.js';
+import { convert } from '../src/kind/versions.js';
+import { groupKindOf } from '../src/kube/groups.js';
+import { describeObject, keyOf, type Kind, type Live } from '../src/kube/kind.js';
+import { unavailable } from '../src/runtime/manager/connections.js';
+import { offlineCluster, passAlone } from '../src/runtime/reconcile/alone.js';
+import type { Outside } from '../src/runtime/reconcile/pass.js';
+import { digest } from '../src/util/digest.js';
+import { editable } from '../src/util/frozen.js';
+import type { PassOptions, PassResult } from './pass/options.js';
+import { describeWrite, masked, operatorName, stableObject, stableStatus } from './pass/stable.js';
+
+/** What a pass has left for one that names it in `after`. */
+interface Memory {
+  /** By `idOf`. */
+  readonly objects: Map<string, Desired>;
+  /** What the author's own `make` gave to `pass.generated`. */
+  readonly random: Set<string>;
+}
+
+const memories = new WeakMap<object, Memory>();
+
+/**
+ * Runs one pass of `controller` on a resource, in memory. The result is the same in every run, so it suits a snapshot.
+ * It rejects if an object is invalid, or if the pass fails with an error that an operator would retry.
+ */
+export async function runPass<K extends Kind>(
+  controller: Controller<K>,
+  options: PassOptions<K>,
+): Promise<PassResult<K>> {
+  const { after, connections = {}, showSecrets = false } = options;
+  const earlier = after && memories.get(after);
+  if (after && !earlier) throw new Error('runPass: "after" must be the very result of an earlier runPass');
+  const memory: Memory = { objects: new Map(earlier?.objects), random: new Set(earlier?.random) };
+  const { objects, random } = memory;
+  const self = fill(objects, controller, options);
+
+  const writes: string[] = [];
+  const written = new Set<string>();
+  const events: string[] = [];
+  const thrown: unknown[] = [];
+  const watched = { ...controller, definition: wrapped(controller.definition, random, thrown) };
+  const operator = { name: operatorName, controllers: [watched] };
+  const cluster = offlineCluster(operator, [...objects.values()], (write, before, now) => {
+    const id = idOf((now ?? before) as Live);
+    if (now) objects.set(id, editable(now));
+    else objects.delete(id);
+    const { text, edits } = describeWrite(write, before, now, id === idOf(self));
+    if (text) writes.push(text);
+    if (edits) written.add(id);
+  });
+  const ran = await passAlone(watched, keyOf(self.metadata), {
+    cluster,
+    outside: replacing(controller, connections),
+    events: { record: (_object, type, reason, message) => events.push(`${type} ${reason}: ${message}`) },
+  });
+  if (!ran) throw new Error(`${describeObject(self)} was not stored`);
+  const { state, reason, message } = ran.result;
+  if (state === 'failed')
+    throw new Error(`The pass for ${describeObject(self)} failed: ${message}`, { cause: thrown.at(-1) });
+
+  const owned = controller.definition.owns.map(groupKindOf);
+  const isChild = (object: Desired): boolean =>
+    owned.includes(groupKindOf(object)) && ran.pass.family.parent.claims(object as Live);
+  const shown = (test: (object: Desired) => boolean): Desired[] =>
+    [...objects.values()]
+      .filter(test)
+      .sort((a, b) => (describeObject(a) < describeObject(b) ? -1 : 1))
+      .map((object) => stableObject(object, showSecrets));
+  const result = {
+    state,
+    reason,
+    message,
+    status: stableStatus(objects.get(idOf(self))?.status),
+    children: shown(isChild),
+    others: shown((object) => written.has(idOf(object)) && !isChild(object)),
+    writes,
+    events,
+    requeueAfterMs: ran.pass.requeueMs,
+  };
+  const stable = masked(result, random) as PassResult<K>;
+  memories.set(stable, memory);
+  if (reason === 'Released') objects.delete(idOf(self));
+  return stable;
+}
+
+function idOf(object: Pick<Live, 'apiVersion' | 'kind'> & { metadata: { name: string } }): string {
+  return `${groupKindOf(object)} ${keyOf(object.metadata)}`;
+}
+
+/** Stores the test's objects as the API server would, and gives the resource. */
+function fill(
+  objects: Memory['objects'],
+  { name, kind, definition: { owns, uses, finalize } }: Controller,
+  { resource, given = [], children = [] }: PassOptions<Kind>,
+): Desired {
+  const kinds = [kind, ...owns, ...Object.values(uses).map((access) => access.kind)];
+  const home = resource.metadata.namespace || 'default';
+  const placed = (input: object): Desired => {
+    const object = withoutStringData(editable(input) as Desired);
+    if (!object.apiVersion || !object.kind || !object.metadata?.name)
+      throw new Error('runPass: each object needs apiVersion, kind and metadata.name');
+    const known = kinds.find((each) => groupKindOf(each) === groupKindOf(object));
+    if (!known)
+      throw new Error(`runPass: controller ${name} cannot see ${describeObject(object)}; add it to "uses"`);
+    object.metadata.namespace = known.namespaced ? object.metadata.namespace || home : undefined;
+    return object;
+  };
+  const store = (object: Desired, { check = true } = {}): Desired => {
+    const known = kinds.find((each) => groupKindOf(each) === groupKindOf(object)) as Kind;
+    let value = object;
+    if (check && isCustomKind(known)) {
+      const admitted = admit(known, convert(known, object, known.apiVersion), { strict: true });
+      const problems = admitted.issues.map(({ message }) => message).join('. ');
+      if (problems) throw new Error(`${describeObject(object)} is invalid: ${problems}`);
+      value = admitted.value as Desired;
+    }
+    const before = objects.get(idOf(value));
+    const generation =
+      (before?.metadata.generation ?? 1) + Number(!!before && !isDeepStrictEqual(before.spec, value.spec));
+    const metadata = { uid: madeUpUid + digest(idOf(value)).slice(0, 8), ...value.metadata };
+    if (before || metadata.generation === undefined) metadata.generation = generation;
+    objects.set(idOf(value), (value = { ...value, metadata }));
+    return value;
+  };
+  const over = (object: Desired): Desired =>
+    editable(mergePatched(objects.get(idOf(object)), object)) as Desired;
+
+  const own = placed({ apiVersion: kind.apiVersion, kind: kind.kind, ...resource });
+  // Its spec is given whole, and what the runtime has recorded on it stays.
+  const { metadata, status } = over(own);
+  const finalizer = finalizerOf(operatorName);
+  if (metadata.deletionTimestamp && finalize)
+    metadata.finalizers = [...new Set([...(metadata.finalizers ?? []), finalizer])];
+  const self = store(editable({ ...own, metadata, status }));
+
+  for (const each of given) store(over(placed(each)));
+  const ownerReferences = [new Parent(operatorName, kind, self as Live).reference];
+  for (const child of children.map(placed)) {
+    if (!owns.some((each) => groupKindOf(each) === groupKindOf(child)))
+      throw new Error(`runPass: controller ${name} does not own ${describeObject(child)}; put it in "given"`);
+    // One with no spec gets its first generation from the pass.
+    const marks = {
+      labels: { [operatorLabel]: operatorName },
+      ownerReferences,
+      generation: child.spec ? 1 : 0,
+    };
+    const isNew = !objects.has(idOf(child));
+    store(isNew ? (mergePatched({ metadata: marks }, child) as Desired) : over(child), { check: false });
+  }
+  return self;
+}
+
+function replacing({ name, definition }: Controller, given: Readonly<Record<string, unknown>>): Outside {
+  const unknown = Object.keys(given).find((each) => !Object.hasOwn(definition.connections, each));
+  if (unknown) throw new Error(`runPass: controller ${name} has no connection named "${unknown}" in "uses"`);
+  return {
+    secrets: [],
+    handle: (each) =>
+      Object.hasOwn(given, each)
+        ? given[each]
+        : unavailable(`runPass does not open the connection ${each}; replace it in "connections"`),
+  };
+}
+
+/** The author's functions, with generated values that are the same in every run, and with their errors kept. */
+function wrapped(definition: Definition, random: Set<string>, thrown: unknown[]): Definition {
+  const steady = (pass: Pass): Pass => ({
+    ...pass,
+    generated(secret, key, options) {
+      const fixed = (digest(secret) + digest(key)).slice(8, 56);
+      return pass.generated(secret, key, {
+        ...options,
+        make() {
+          const made = options?.make?.();
+          if (made) random.add(made);
+          return made ?? fixed;
+        },
+      });
+    },
+  });
+  const functions = (['render', 'reconcile', 'finalize'] as const).flatMap((name) => {
+    const run = definition[name] as ((...args: unknown[]) => unknown) | undefined;
+    const call = async (...args: unknown[]): Promise<unknown> => {
+      try {
+        return await run?.call(definition, ...args.slice(0, -1), steady(args.at(-1) as Pass));
+      } catch (error) {
+        thrown.push(error);
+        throw error;
+      }
+    };
+    return run ? [[name, call] as const] : [];
+  });
+  return { ...definition, ...Object.fromEntries(functions) };
+}
