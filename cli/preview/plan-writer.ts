@@ -33,19 +33,22 @@ export class PlanWriter implements Writer {
     if (write.dryRun) return this.dryRun.send(write, signal);
     const writes = this.current.getStore() as Map<string, Planned>;
     const before = write.verb === 'create' ? undefined : await this.find(write, signal);
-    const answer = await this.dryRun.send(write, signal).catch((error: unknown) => {
-      // The server cannot check what needs an object that is itself only planned: a Namespace, a Role, an account.
-      const needsPlanned =
-        isApiError(error, 'NotFound', 'Forbidden') &&
-        [...writes.values()].some(
-          (each) => !each.before && error.message.includes(`"${each.after?.metadata.name}" not found`),
-        );
-      if (before || !needsPlanned || !('object' in write)) throw error;
-      return write.object as Live;
-    });
+    const removes = write.verb === 'delete' || write.verb === 'evict';
+    const answer = await (removes ? Promise.resolve(undefined) : this.dryRun.send(write, signal)).catch(
+      (error: unknown) => {
+        // The server cannot check what needs an object that is itself only planned: a Namespace, a Role, an account.
+        const needsPlanned =
+          isApiError(error, 'NotFound', 'Forbidden') &&
+          [...writes.values()].some(
+            (each) => !each.before && error.message.includes(`"${each.after?.metadata.name}" not found`),
+          );
+        if (before || !needsPlanned || !('object' in write)) throw error;
+        return write.object as Live;
+      },
+    );
     const scaled = write.verb === 'scale' &&
       before && { ...before, spec: { ...(dig(before, 'spec') as object), replicas: write.replicas } };
-    const after = write.verb === 'delete' ? undefined : scaled || answer;
+    const after = scaled || answer;
     const { metadata } = (after ?? before ?? write) as Ref;
     if (before ?? after) writes.set(`${resourceName(write.kind)} ${keyOf(metadata)}`, { before, after });
     return answer;

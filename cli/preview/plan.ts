@@ -12,7 +12,6 @@ import { describeObject, keyOf, resourceName, type Live } from '../../src/kube/k
 import { Cluster, type ClusterProps } from '../../src/runtime/cache/cluster.js';
 import { passAlone } from '../../src/runtime/reconcile/alone.js';
 import type { Result } from '../../src/runtime/reconcile/result.js';
-import { dig } from '../../src/util/json.js';
 import { withOutside } from './outside.js';
 import { PlanWriter, type Planned } from './plan-writer.js';
 import { restartOf, type Restart } from './restart.js';
@@ -50,11 +49,10 @@ const atOnce = 8;
 
 /** A client that cannot store anything, whatever its user does. */
 export function dryRunClient(config: ClusterConfig): Client {
-  const guard = ({ method = 'GET', path, query, body }: ApiRequest): void => {
-    // The server takes the options of a DELETE and of an eviction from the body, and ignores those in the query.
-    const inBody = path.endsWith('/eviction') ? dig(body, 'deleteOptions', 'dryRun') : dig(body, 'dryRun');
-    const dryRun = method === 'DELETE' || path.endsWith('/eviction') ? String(inBody) : query?.dryRun;
-    if (method !== 'GET' && dryRun !== 'All') throw new Error(`A plan may not send ${method} ${path}`);
+  const guard = ({ method = 'GET', path, query }: ApiRequest): void => {
+    // The server takes a DELETE's options from its body, and ignores those in the query.
+    if (method === 'DELETE' || (method !== 'GET' && query?.dryRun !== 'All'))
+      throw new Error(`A plan may not send ${method} ${path}`);
   };
   return new Client(new Transport(config, { guard }), 'opkit');
 }

@@ -97,10 +97,16 @@ async function send(run: Run<ApplyOptions>, target: Target, live: Live | undefin
 
 /** Whether the stored object is as it was. Its version may have moved all the same, for a write of its status. */
 function isSame(before: Live, after: Live, target: Target): boolean {
-  const record = ({ metadata }: Live): unknown => [
-    metadata.generation,
+  // The paths of one version of a kind say nothing about those of another.
+  const moved = before.metadata.managedFields?.some(
+    ({ apiVersion }) => apiVersion !== target.object.apiVersion,
+  );
+  const record = ({ metadata: { generation, managedFields = [] } }: Live): unknown => [
+    generation,
     new Set(
-      metadata.managedFields?.filter(({ subresource }) => !subresource).map(({ time, ...entry }) => entry),
+      managedFields.flatMap(({ manager, subresource, fieldsV1 }) =>
+        subresource ? [] : [[manager, moved || fieldsV1]],
+      ),
     ),
   ];
   return (

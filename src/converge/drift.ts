@@ -55,16 +55,18 @@ export function inStep(
   }
 
   const fields = fieldsOf(entry);
-  if (!fields || (!wasApplied && entry?.apiVersion !== desired.apiVersion)) return false;
   const { apiVersion, kind, metadata, ...body } = desired;
-  const { name, namespace, ...meta } = metadata;
+  const { name, namespace, ownerReferences, ...meta } = metadata;
   // A controller judges ownership by itself, and its applies do not write status.
-  const rest = wasApplied ? { ...meta, ownerReferences: undefined } : meta;
+  const rest = wasApplied || !ownerReferences ? meta : { ...meta, ownerReferences };
   const want = {
     ...body,
     ...(Object.keys(rest).length > 0 && { metadata: rest }),
     ...(wasApplied && { status: undefined }),
   };
+  // An apply of nothing but a name leaves no entry.
+  if (!fields) return Object.keys(want).length === 0;
+  if (!wasApplied && entry?.apiVersion !== apiVersion) return false;
   if (holds(want, live, fields, '')) return true;
   if (!wasApplied || !/^(v1$|apps\/|batch\/)/.test(apiVersion)) return false;
   const stated = without(want, (field, key) => isEmptyList(field) && mergedLists.includes(key));

@@ -100,7 +100,7 @@ export function makersFields({ desired, entries }: Sides): FieldPath[] {
     .flatMap((paths) => paths.filter((path) => !stays(path)));
 }
 
-/** A record or a keyed list that both sides have. `members` are those that anyone owns. */
+/** A record or a keyed list that both sides have. `members` are the wanted fields, or the items that anyone owns. */
 interface Pair {
   readonly path: FieldPath;
   readonly want: unknown;
@@ -109,9 +109,12 @@ interface Pair {
 }
 
 function* pairs(want: unknown, have: unknown, sets: Fields[], path: FieldPath = []): Generator<Pair> {
-  const members = [...new Set(sets.flatMap(membersOf))];
   const records = isRecord(want) && isRecord(have);
-  if (members.length === 0 || !(records || (Array.isArray(want) && Array.isArray(have)))) return;
+  // Nobody owns what the server has defaulted.
+  const members = [
+    ...new Set(records ? Object.keys(want).map((name) => `f:${name}`) : sets.flatMap(membersOf)),
+  ];
+  if (!records && (members.length === 0 || !Array.isArray(want) || !Array.isArray(have))) return;
   yield { path, want, have, members };
   for (const member of members) {
     const inner = descend(sets, member);

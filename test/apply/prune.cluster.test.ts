@@ -204,7 +204,7 @@ describe('pruning', () => {
       finished = rule.hits === 0;
       rule.remove();
 
-      await put(secret('last', {}));
+      await put(secret('last', {}), { turnMs: 1500 });
       const left = [];
       for (const path of ['/api/v1/serviceaccounts', '/api/v1/configmaps', '/apis/apps/v1/deployments']) {
         const { items } = await plane.request<any>('GET', `${path}?labelSelector=${partOf}`);
@@ -214,8 +214,35 @@ describe('pruning', () => {
       }
       expect(left, `cut after write ${cuts + 1}`).toEqual([]);
     }
-    // The record, two objects, two deletions, the record again, and the run that was not cut.
-    expect(cuts).toBe(7);
+    // The record, two objects, the turn, two deletions, the record, the turn's end, and the run that was not cut.
+    expect(cuts).toBe(9);
+  });
+
+  test('spares what is annotated to be kept', async () => {
+    const { put, core } = await site();
+    await put([configMap('kept', {}, { annotations: { 'opkit.dev/keep': 'true' } }), configMap('plain')]);
+    expect(await put(configMap('next'))).toEqual({ next: 'created', kept: 'spared', plain: 'pruned' });
+    expect(await lookUp(plane, `${core}/configmaps/kept`)).toBeDefined();
+  });
+
+  test('by two runs at once leaves all the objects of one that succeeds', async () => {
+    for (let round = 0; round < 8; round++) {
+      const { put, core } = await site();
+      if (round % 2) await put(configMap('first'));
+      const inputs = ['a', 'b'].map((run) => [1, 2, 3].map((index) => `${run}-${index}`));
+      const ends = await Promise.allSettled(inputs.map((names) => put(names.map((name) => configMap(name)))));
+      const { items } = await plane.request<any>('GET', `${core}/configmaps?labelSelector=${partOf}`);
+      const left = items.map(({ metadata }: any) => metadata.name);
+
+      const winners = inputs.filter((_, index) => ends[index]!.status === 'fulfilled');
+      expect(
+        winners.some((names) => names.every((name) => left.includes(name))),
+        `${left}`,
+      ).toBe(true);
+      for (const end of ends)
+        if (end.status === 'rejected')
+          expect(end.reason.message).toMatch(/another run has pruned .*run this again/);
+    }
   });
 });
 

@@ -6,6 +6,7 @@ import {
   Namespace,
   Pod,
   Secret,
+  StatefulSet,
   waiting,
 } from 'cdk8s-operator-kit';
 import { expect, test } from 'vitest';
@@ -31,7 +32,7 @@ test('the RBAC holds what is declared, and no more', () => {
     'configmaps: delete',
     'events: create patch',
     'pods: get list watch',
-    'sites: get list watch',
+    'sites: get list patch watch',
     'sites/status: update',
   ]);
   expect(rulesOf({ owns: [ConfigMap], render, finalize: reconcile })).toEqual([
@@ -41,10 +42,24 @@ test('the RBAC holds what is declared, and no more', () => {
     'sites/finalizers: update',
     'sites/status: update',
   ]);
+  const more = rulesOf({
+    owns: [StatefulSet],
+    render,
+    pods: true,
+    uses: { pods: access(Pod, 'logs', 'exec', 'evict') },
+  });
+  expect(more.filter((rule) => /^(pods|events)/.test(rule))).toEqual([
+    'events: create list patch watch',
+    'pods: delete get list watch',
+    'pods/eviction: create',
+    'pods/exec: create get',
+    'pods/log: get',
+  ]);
 });
 
 test.each<[string, () => unknown]>([
-  ['either render or reconcile', () => defineController(Site, { owns: [], render, reconcile } as any)],
+  ['render, reconcile or both', () => defineController(Site, {} as any)],
+  ["'exec' is for Pods", () => access(ConfigMap, 'exec')],
   ['cannot own a cluster-scoped Namespace', () => defineController(Site, { owns: [Namespace], render })],
   ['cache the data of every Secret', () => defineController(Secret, { reconcile })],
   ['timeoutMs is 0', () => defineController(Site, { reconcile, timeoutMs: 0 })],

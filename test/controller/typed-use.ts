@@ -2,9 +2,12 @@
 import {
   access,
   ConfigMap,
+  defineConnection,
   defineController,
   defineKind,
   Deployment,
+  Pod,
+  progressing,
   ready,
   Secret,
   Service,
@@ -75,3 +78,28 @@ defineController(Site, { owns: [], render: () => ({ url: 1 }) });
 access(ConfigMap, 'escalate');
 // @ts-expect-error: render needs "owns"
 defineController(Site, { render: () => undefined });
+// @ts-expect-error: it needs render or reconcile
+defineController(Site, {});
+// @ts-expect-error: only render has children
+defineController(Site, { owns: [ConfigMap], reconcile: () => undefined });
+
+const counter = defineConnection({
+  flags: { start: z.coerce.number() },
+  open: ({ flags }) => ({ next: () => flags.start + 1 }),
+});
+
+defineController(Site, {
+  owns: [Secret],
+  uses: { counter, pods: access(Pod, 'read', 'logs').changes((pod) => pod.status?.phase) },
+  render: (_scope, _self, _uses, pass) =>
+    progressing('Starting', '', { url: pass.generated('login', 'url') }),
+  async reconcile(_self, { counter, pods }, pass) {
+    const [pod] = pods.list();
+    await pass.writeStatus({ url: counter.next().toFixed() + (await pods.logs(pod!)) });
+    // @ts-expect-error: status has no such field
+    await pass.writeStatus({ uri: '' });
+    // @ts-expect-error: exec is not declared
+    await pods.exec(pod!, ['true']);
+  },
+  status: (_self, report) => ({ url: report.status?.url }),
+});

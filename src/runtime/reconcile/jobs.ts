@@ -41,8 +41,8 @@ export class JobRecords {
       return true;
     };
 
+    await record(context.family.cached(ref) ?? context.departed(ref));
     const live = context.family.cached(ref);
-    await record(live ?? context.departed(ref));
     if (recorded() && (!live || live.metadata.deletionTimestamp)) {
       if (recorded() === 'Complete') return { state: 'ready' };
       const why = live
@@ -54,15 +54,13 @@ export class JobRecords {
       };
     }
     // That of an earlier template must not pass for this one's, should the earlier one come back.
-    if (!recorded()) await this.self.annotate({ [key]: null });
+    if (!recorded() && this.self.live.metadata.annotations?.[key]) await this.self.annotate({ [key]: null });
 
     // The Job gets its time to live once its end is on record, or it could come and go while the operator is down.
-    const mayExpire = (): boolean =>
-      ttl === undefined || !!recorded() || dig(live, 'spec', 'ttlSecondsAfterFinished') !== undefined;
-    const sync = (): Promise<Live> =>
-      syncChild(child, context, mayExpire() ? object : { ...object, spec: untimed });
-    const job = await sync();
-    return (await record(job)) ? sync() : job;
+    const mayExpire =
+      ttl === undefined || recorded() || dig(live, 'spec', 'ttlSecondsAfterFinished') !== undefined;
+    const job = await syncChild(child, context, mayExpire ? object : { ...object, spec: untimed });
+    return (await record(job)) && context.writer.stores ? this.sync(child, context) : job;
   }
 
   /** Forgets the Jobs that are no longer rendered. */

@@ -135,6 +135,13 @@ export class Loop {
     cluster.writerFor(originOf(controller, key)).forget();
   }
 
+  /** Those that went during the pass stay for the next. */
+  private forgetDeparted(key: string, dealtWith: readonly [string, Live][]): void {
+    const gone = this.departed.get(key);
+    for (const [id, child] of dealtWith) if (gone?.get(id) === child) gone.delete(id);
+    if (gone?.size === 0) this.departed.delete(key);
+  }
+
   private async work(key: string, failures: number): Promise<Next> {
     if (this.overdue.has(key)) return 'retry';
     const self = this.primary.store.objects.get(key);
@@ -144,9 +151,8 @@ export class Loop {
     const { namespace } = self.metadata;
     if (namespace && !this.caches.every((cache) => cache.covers(namespace))) return;
     this.services.dependencies.clear(key);
-    const gone = this.departed.get(key);
-    this.departed.delete(key);
-    const pass = new RunningPass(this.services, self, gone);
+    const gone = [...(this.departed.get(key) ?? [])];
+    const pass = new RunningPass(this.services, self, () => this.departed.get(key));
     const started = performance.now();
     this.passes.add(pass);
     const result = await meterBlocking(
@@ -166,8 +172,7 @@ export class Loop {
     if (pass.working) this.holdUntilReturned(key, pass.working, started);
     // Removing the last finalizer is our own write, and brings no further pass to clear these.
     if (!this.primary.store.objects.has(key)) this.forget(key);
-    else if (gone && (result.state === 'failed' || result.reason === 'Contested'))
-      this.departed.set(key, new Map([...gone, ...(this.departed.get(key) ?? [])]));
+    else if (result.state !== 'failed' && result.reason !== 'Contested') this.forgetDeparted(key, gone);
 
     this.metrics.reconciled(result, (performance.now() - started) / 1000);
     if (result.state === 'failed') return 'retry';

@@ -88,11 +88,11 @@ export class RunningPass implements ChildContext, HandleContext {
   private readonly aborter = new AbortController();
   private logger?: Logger;
 
-  /** @param gone the children that others have deleted since the last pass, by `idOf` */
+  /** @param gone gives the children that others have deleted since the last pass, by `idOf` */
   constructor(
     readonly services: Services,
     live: Live & { readonly status?: Status },
-    private readonly gone?: ReadonlyMap<string, Live>,
+    private readonly gone?: () => ReadonlyMap<string, Live> | undefined,
   ) {
     const { controller, cluster, dependencies, outside } = services;
     this.key = keyOf(live.metadata);
@@ -196,7 +196,7 @@ export class RunningPass implements ChildContext, HandleContext {
   }
 
   departed(ref: Ref): Live | undefined {
-    return this.gone?.get(idOf(ref));
+    return this.gone?.()?.get(idOf(ref));
   }
 
   correct<T extends Live | undefined>(correction: Correction, write: () => Promise<T>): Promise<T> {

@@ -2,10 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { connect, Deployment } from 'cdk8s-operator-kit/client';
-import { withRemovals } from '../../cli/preview/removals.js';
-import { inStep } from '../../src/controller/drift.js';
-import { mayCreatePlainly, outlineOf } from '../../src/controller/outline.js';
-import { asApplied } from '../../src/kube/managed-fields.js';
+import { inStep } from '../../src/converge/drift.js';
+import { ServerWriter } from '../../src/converge/writer.js';
+import { pathsOf } from '../../src/kube/managed-fields.js';
 import { usePlane } from '../support/plane.js';
 
 const plane = usePlane({ controllerManager: false });
@@ -76,7 +75,10 @@ test.each(['applied', 'created'])(
         fc.subarray(['containers', 'automountServiceAccountToken', 'nodeSelector', 'tolerations', 'volumes']),
         async (ours, theirs, taken) => {
           const desired = deploymentOf(`web-${count++}`, ours);
-          fc.pre(how === 'applied' || mayCreatePlainly(desired));
+          // Format 1 created only what a create puts on record, which leaves out most of what is empty or false.
+          fc.pre(
+            how === 'applied' || !/"hostIPC":false|(?<!"emptyDir":)(\[\]|\{\})/.test(JSON.stringify(desired)),
+          );
           const apply = (dryRun: boolean) =>
             deployments.apply(desired, { fieldManager: 'us', force: true, dryRun });
           const edited: any = await (how === 'applied'
@@ -85,8 +87,8 @@ test.each(['applied', 'created'])(
           for (const field of taken) edited.spec.template.spec[field] = theirs[field];
           const live = await deployments.update(edited, { fieldManager: 'them' });
 
-          const fields = live.metadata.managedFields!.find(({ manager }) => manager === 'us')!.fieldsV1;
-          const verdict = inStep(desired, live, { fields: fields as any, applied: how === 'applied' });
+          const entry = live.metadata.managedFields!.find(({ manager }) => manager === 'us');
+          const verdict = inStep(desired, live, entry, true);
           expect(verdict, JSON.stringify([desired, live])).toBe(
             isDeepStrictEqual((await apply(true)).spec, live.spec),
           );
@@ -100,29 +102,10 @@ test.each(['applied', 'created'])(
   },
 );
 
-test('the fields that are taken to be stored when false, zero or empty are', async () => {
-  const client = connect({ kubeconfig: plane.kubeconfig });
-  const securityContext = {
-    allowPrivilegeEscalation: false,
-    privileged: false,
-    readOnlyRootFilesystem: false,
-  };
-  const envFrom = [{ configMapRef: { name: 'a', optional: false } }];
-  const spec = {
-    automountServiceAccountToken: false,
-    enableServiceLinks: false,
-    containers: [{ name: 'a', image: 'a', securityContext, envFrom }],
-    volumes: [{ name: 'a', emptyDir: {} }],
-  };
-  const desired = deploymentOf('zeros', spec, { replicas: 0 });
-  expect(mayCreatePlainly(desired)).toBe(true);
-  expect(await client.resource(Deployment, await plane.namespace()).create(desired)).toMatchObject(desired);
-  await client.close();
-});
-
-test('a created object ends as an applied one would, and a plan foresees it', async () => {
+test('an object whose fields are handed over ends as an applied one would, and a dry run foresees it', async () => {
   const client = connect({ kubeconfig: plane.kubeconfig, fieldManager: 'us' });
-  const deployments = client.resource(Deployment, await plane.namespace());
+  const namespace = await plane.namespace();
+  const deployments = client.resource(Deployment, namespace);
   // The order of a merged list's items depends on its history, and an emptied struct may stay or go.
   const sorted = ({ spec }: any) =>
     JSON.parse(JSON.stringify(spec), (_key, value) => {
@@ -139,18 +122,25 @@ test('a created object ends as an applied one would, and a plan foresees it', as
     fc.asyncProperty(podSpec, fc.option(podSpec, { freq: 3 }), async (first, second) => {
       const name = `web-${count++}`;
       const [before, after] = [deploymentOf(name, first), deploymentOf(name, second ?? retagged(first))];
-      fc.pre(mayCreatePlainly(before));
       const wanted = sorted(await deployments.apply(after, { dryRun: true }));
-      const { metadata } = await deployments.create(before);
+      const { metadata } = await deployments.create(before, { fieldManager: 'them' });
 
-      expect(second ?? outlineOf(after) === outlineOf(before)).toBeTruthy();
-      if (outlineOf(after) !== outlineOf(before)) {
-        const claim = asApplied(metadata.managedFields!, 'us');
-        const strategic: any = withRemovals(after, claim.fieldsV1 as any);
-        expect(sorted(await deployments.patch(name, { strategic }, { dryRun: true }))).toEqual(wanted);
-        await deployments.patch(name, { merge: { metadata: { managedFields: [claim] } } });
+      const handOver = pathsOf(metadata.managedFields![0]!.fieldsV1 as any);
+      const write = {
+        kind: Deployment,
+        metadata: { name, namespace },
+        object: after,
+        handOver,
+        manager: 'us',
+      };
+      for (const dryRun of [true, false]) {
+        const written = await new ServerWriter(client, { dryRun }).send({
+          ...write,
+          verb: 'apply',
+          force: false,
+        });
+        expect(sorted(written), `dry run: ${dryRun}`).toEqual(wanted);
       }
-      expect(sorted(await deployments.apply(after, { force: true }))).toEqual(wanted);
     }),
     { seed: 5, numRuns: 60 },
   );

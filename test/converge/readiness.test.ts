@@ -1,0 +1,78 @@
+import { Deployment, externalKind, Job, Pod, rolloutOf } from 'cdk8s-operator-kit';
+import { expect, test } from 'vitest';
+import { probationEndOf } from '../../src/kube/pod-trouble.js';
+
+const Widget = externalKind({ group: 'example.com', version: 'v1', kind: 'Widget', plural: 'widgets' });
+const judge = (kind: any, status: object, spec = {}) =>
+  rolloutOf(kind, { metadata: { generation: 1 }, spec, status } as any);
+const seen = (...conditions: object[]) => ({ observedGeneration: 1, conditions });
+const quota = {
+  type: 'ReplicaFailure',
+  status: 'True',
+  message: 'pods "web-1-x" is forbidden: exceeded quota: small',
+};
+
+test.each([
+  ['no pass yet', Widget, { observedGeneration: -1 }, 'progressing'],
+  [
+    'Reconciling',
+    Widget,
+    seen({ type: 'Reconciling', status: 'True' }, { type: 'Ready', status: 'True' }),
+    'progressing',
+  ],
+  ['Stalled', Widget, seen({ type: 'Stalled', status: 'True', message: 'no' }), 'stuck'],
+  [
+    'Stalled on an earlier spec',
+    Widget,
+    { ...seen({ type: 'Stalled', status: 'True' }), observedGeneration: 0 },
+    'progressing',
+  ],
+  ['no longer Stalled', Widget, seen({ type: 'Stalled', status: 'False' }), 'ready'],
+  ['a quota', Deployment, seen(quota), 'progressing'],
+  [
+    'a quota past the deadline',
+    Deployment,
+    seen(quota, { type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }),
+    'stuck',
+  ],
+])('%s in a %#', (_name, kind, status, state) => {
+  expect(judge(kind, status).state).toBe(state);
+});
+
+test('a suspended Job holds nothing up, and a refusal is told without the random name', () => {
+  expect(judge(Job, {}, { suspend: true }).state).toBe('ready');
+  expect(judge(Deployment, seen(quota)).message).toBe('a Pod is refused: exceeded quota: small');
+});
+
+test.each([
+  [
+    { exitCode: 3, reason: 'Error', message: 'password hunter2 is wrong' },
+    'container app exited with code 3',
+  ],
+  [{ exitCode: 137, reason: 'OOMKilled' }, 'container app was OOMKilled'],
+])('a crash loop reads the same at each of its steps', (terminated, message) => {
+  const steps = [
+    { state: { terminated } },
+    { state: { waiting: { reason: 'CrashLoopBackOff' } }, lastState: { terminated } },
+    { state: { running: {} }, lastState: { terminated } },
+  ];
+  for (const step of steps)
+    expect(judge(Pod, { containerStatuses: [{ name: 'app', ready: false, ...step }] })).toEqual({
+      state: 'stuck',
+      message,
+    });
+});
+
+test('a restarted container has to outlast its last run, unless that was a long one', () => {
+  const at = (seconds: number) => new Date(seconds * 1000).toISOString();
+  const after = (ran: number) =>
+    probationEndOf({
+      containerStatuses: [
+        {
+          state: { running: { startedAt: at(1000) } },
+          lastState: { terminated: { startedAt: at(0), finishedAt: at(ran) } },
+        },
+      ],
+    } as any);
+  expect([after(4), after(900)]).toEqual([1_018_000, 0]);
+});
