@@ -1,5 +1,5 @@
 import type { Operator } from '../../src/controller/operator.js';
-import { pausedAnnotation } from '../../src/controller/ownership.js';
+import { checksumAnnotation, pausedAnnotation } from '../../src/controller/ownership.js';
 import { withoutStringData, type Desired } from '../../src/converge/desired.js';
 import { madeUpUid } from '../../src/converge/offline.js';
 import { isSecret } from '../../src/kube/groups.js';
@@ -9,6 +9,7 @@ import type { ManifestEntry } from '../../src/manifests/objects.js';
 import { offlineCluster, passAlone } from '../../src/runtime/reconcile/alone.js';
 import { messageOf } from '../../src/util/errors.js';
 import { stringify } from '../../src/util/exact-json.js';
+import { dig } from '../../src/util/json.js';
 import { admitted, isOfKind } from './admit.js';
 import { withOutside } from './outside.js';
 
@@ -98,6 +99,13 @@ function presentable(child: Desired, showSecrets: boolean): Desired {
     ...child,
     metadata: { ...child.metadata, ownerReferences: owners?.length ? owners : undefined },
   };
+  // Without a real UID for salt, the checksum would give a weak password away.
+  const template = dig(shown, 'spec', 'template', 'metadata') as
+    { annotations?: Record<string, string> } | undefined;
+  if (template?.annotations?.[checksumAnnotation]) {
+    const { [checksumAnnotation]: checksum, ...others } = template.annotations;
+    template.annotations = Object.keys(others).length > 0 ? others : undefined;
+  }
   if (showSecrets || !isSecret(child) || !child.data) return shown;
   return { ...shown, data: Object.fromEntries(Object.keys(child.data).map((key) => [key, '***'])) };
 }
