@@ -13,10 +13,10 @@ export function launch(
   operator: Operator,
   args: readonly string[],
   log: Logger,
-  writer?: ManagerProps['writer'],
+  props: Pick<ManagerProps, 'writer' | 'connections'> = {},
 ): Launched {
   const flags = parseFlags(operator, ['--health-probe-bind-address=0', ...args]);
-  const manager = new Manager({ operator, flags, log, writer });
+  const manager = new Manager({ operator, flags, log, ...props });
   const ended = manager.run();
   // A failure is for whoever calls `stop` to see.
   ended.catch(() => undefined);

@@ -3,8 +3,9 @@ import type { ControlPlane } from '../src/control-plane/types.js';
 import { until } from '../src/control-plane/until.js';
 import type { Operator } from '../src/controller/operator.js';
 import { createLog } from '../src/runtime/manager/log.js';
+import type { CheckOptions } from './check/options.js';
 import { install } from './install.js';
-import { launch } from './launch.js';
+import { launch, type Launched } from './launch.js';
 import { collectLog, type LogLine } from './log.js';
 
 export interface RunningOperator {
@@ -20,15 +21,23 @@ export interface RunningOperator {
  * Installs what `OperatorChart` synthesizes for `operator`, and runs it in this process as its ServiceAccount,
  * webhooks included. It resolves once the caches are full.
  */
-export async function startOperator(plane: ControlPlane, operator: Operator): Promise<RunningOperator> {
+export async function startOperator(
+  plane: ControlPlane,
+  operator: Operator,
+  { connections }: Pick<CheckOptions, 'connections'> = {},
+): Promise<RunningOperator> {
   const { logs, write } = collectLog();
   const log = await createLog('debug', { write });
   const installation = await install(plane, operator, log);
-  const { manager, stop: halt } = launch(operator, [`--kubeconfig=${installation.kubeconfig}`], log);
+  let launched: Launched | undefined;
   let stopping: Promise<void> | undefined;
-  const stop = (): Promise<void> => (stopping ??= halt().finally(() => installation.close()));
+  const stop = (): Promise<void> =>
+    (stopping ??= Promise.resolve(launched?.stop()).finally(() => installation.close()));
   try {
-    await until("the operator's caches to fill", () => manager.cluster.caches.every(({ filled }) => filled));
+    // It throws at once if a connection's setting is missing.
+    launched = launch(operator, [`--kubeconfig=${installation.kubeconfig}`], log, { connections });
+    const { cluster } = launched.manager;
+    await until("the operator's caches to fill", () => cluster.caches.every(({ filled }) => filled));
   } catch (error) {
     await stop();
     throw error;

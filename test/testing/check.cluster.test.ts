@@ -14,6 +14,7 @@ import {
   z,
 } from 'cdk8s-operator-kit';
 import { checkController } from 'cdk8s-operator-kit/testing';
+import * as kplus from 'cdk8s-plus-28';
 import { describe, expect, test, vi } from 'vitest';
 import { usePlane } from '../support/plane.js';
 import { add, Gadget, gadget, operatorOf, workloadSpec } from './gadget.js';
@@ -57,16 +58,75 @@ describe('a sound controller passes', () => {
           if (!spec.extra) add(scope, ConfigMap, 'g', { data: { text: spec.text } });
         },
       },
-      { update: { spec: { extra: true } }, ignore: ['PersistentVolumeClaim.spec.resources'] },
+      { update: { spec: { extra: true } } },
     );
     expect(report.writes).toEqual(
-      expect.arrayContaining(['POST deployments', 'DELETE configmaps/g', 'PUT gadgets/g/status']),
+      expect.arrayContaining(['PATCH deployments/g', 'DELETE configmaps/g', 'PUT gadgets/g/status']),
     );
     expect(report.crashes).toBeGreaterThanOrEqual(8);
     expect(report.drifts).toEqual(
       expect.arrayContaining([
         'deleted Secret g',
         expect.stringMatching(/^changed \d of the fields of Deployment g/),
+      ]),
+    );
+  });
+
+  test("with cdk8s-plus's ConfigMap and Secret, whose `immutable` could never be unset again", async () => {
+    function render(scope: any) {
+      new kplus.ConfigMap(scope, 'map', { metadata: { name: 'g' }, data: { a: 'b' } });
+      new kplus.Secret(scope, 'secret', { metadata: { name: 'g' }, stringData: { a: 'b' } });
+    }
+    expect((await check({ owns: [ConfigMap, Secret], render })).drifts.toSorted()).toEqual([
+      'changed 1 of the fields of ConfigMap g',
+      'changed 1 of the fields of Secret g',
+      'deleted ConfigMap g',
+      'deleted Secret g',
+    ]);
+  });
+
+  test('with keys of list items changed, and exclusive fields swapped', async () => {
+    const container = {
+      name: 'main',
+      image: 'g:1',
+      ports: [{ name: 'http', containerPort: 80 }],
+      env: [
+        { name: 'A', value: 'a' },
+        { name: 'B', valueFrom: { secretKeyRef: { name: 'g', key: 'b' } } },
+      ],
+      readinessProbe: { httpGet: { port: 80 } },
+      livenessProbe: { exec: { command: ['true'] } },
+      volumeMounts: [{ name: 'scratch', mountPath: '/tmp' }],
+    };
+    const volumes = [
+      { name: 'scratch', emptyDir: {} },
+      { name: 'keys', secret: { secretName: 'g' } },
+    ];
+    function render(scope: any) {
+      add(scope, Service, 'g', { spec: { type: 'ClusterIP', ports: [{ name: 'http', port: 80 }] } });
+      const spec = { ...workloadSpec({ containers: [container], volumes }), strategy: { type: 'Recreate' } };
+      add(scope, Deployment, 'g', { spec });
+    }
+    const given = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'g' }, stringData: { b: 'b' } };
+    const uses = { secrets: access(Secret, 'read') };
+    const { drifts } = await check({ owns: [Service, Deployment], uses, render }, { given });
+    expect(drifts.map((text) => text.replace(/spec\.template\.spec\.(containers\.0\.)?/, ''))).toEqual(
+      expect.arrayContaining([
+        'changed spec.ports.0.port in Service g',
+        'changed spec.type to NodePort in Service g',
+        ...[
+          'changed name',
+          'changed ports.0.containerPort',
+          'changed env.1.name',
+          'changed volumeMounts.0.mountPath',
+          'changed spec.strategy.type to RollingUpdate',
+          'swapped env.0.value for valueFrom',
+          'swapped env.1.valueFrom for value',
+          'swapped readinessProbe.httpGet for exec',
+          'swapped livenessProbe.exec for httpGet',
+          'swapped volumes.0.emptyDir for configMap',
+          'swapped volumes.1.secret for emptyDir',
+        ].map((edit) => `${edit} in Deployment g`),
       ]),
     );
   });
@@ -112,7 +172,7 @@ describe('a sound controller passes', () => {
     const resource = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'plain' }, data: { a: 'b' } };
     const update = { data: { a: 'c' } };
     expect(await checkController(plane, { operator: operatorOf(controller), resource, update })).toEqual({
-      writes: ['POST secrets', 'PATCH secrets/hidden'],
+      writes: ['PATCH secrets/hidden', 'PATCH secrets/hidden'],
       crashes: 2,
       drifts: ['changed 1 of the fields of Secret hidden', 'deleted Secret hidden'],
     });
@@ -190,6 +250,16 @@ describe('it catches a controller that', () => {
       'fails the check of drift. After the check changed 1 of the fields of Secret g:\nSecret g: data.key is [redacted], and should be [redacted]',
     );
     expect((await check(props, { ignore: ['Secret.data'] })).drifts).toEqual(['deleted Secret g']);
+  });
+
+  test('renders whatever port it finds in its child', async () => {
+    function render(scope: any, _self: any, _uses: any, pass: any) {
+      const port = pass.child(Service, 'g')?.spec.ports[0].port ?? 80;
+      add(scope, Service, 'g', { spec: { ports: [{ name: 'http', port, targetPort: 'http' }] } });
+    }
+    await expect(check({ owns: [Service], render })).rejects.toThrow(
+      'drift. After the check changed spec.ports.0.port in Service g:\nService g: spec.ports.0.port is 81, and should be 80',
+    );
   });
 
   test('does not make again what was deleted', async () => {

@@ -37,7 +37,12 @@ test('Elasticsearch, with a cluster of its own', async () => {
     ignore: ['Elasticsearch.spec.version'],
     simulate: playEck,
   });
-  expect(drifts).toEqual([expect.stringMatching(/^changed \d+ of/), 'deleted Elasticsearch search']);
+  expect(drifts).toEqual([
+    expect.stringMatching(/^changed \d+ of/),
+    'deleted Elasticsearch search',
+    'changed spec.nodeSets.0.name in Elasticsearch search',
+    'changed spec.nodeSets.0.podTemplate.spec.containers.0.name in Elasticsearch search',
+  ]);
   expect(crashes).toBeGreaterThanOrEqual(6);
 });
 
@@ -58,8 +63,6 @@ test('Redis', async () => {
     operator: only('redis'),
     resource: sample('redis'),
     update: { spec: { port: 6380 } },
-    // A claim never shrinks, so one that someone has grown is refused and not put back.
-    ignore: ['PersistentVolumeClaim.spec.resources'],
   });
   expect(drifts).toEqual(
     expect.arrayContaining(['deleted Secret cache-redis-password', 'deleted StatefulSet cache-redis']),
@@ -70,7 +73,6 @@ test('MonitorStack', async () => {
   const { writes, crashes } = await checkController(plane, {
     operator: only('monitorstack'),
     resource: sample('monitor-stack'),
-    ignore: ['PersistentVolumeClaim.spec.resources'],
   });
   expect(writes.join()).toMatch(/rolebindings/);
   expect(crashes).toBeGreaterThanOrEqual(12);

@@ -1,6 +1,6 @@
 import * as kit from 'cdk8s-operator-kit';
 import { checkController, markReady, startOperator } from 'cdk8s-operator-kit/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { usePlane } from '../support/plane.js';
 import { add, Gadget, gadget, operatorOf, podTemplate, workloadSpec } from './gadget.js';
 
@@ -81,4 +81,35 @@ test('one operator does not run twice on a control plane', async () => {
   await expect(checkController(plane, { operator, resource: gadget })).rejects.toThrow(
     'Operator gadgets already runs on this control plane; await its stop() first',
   );
+});
+
+test('a connection is opened with settings from the environment, unless the test replaces it', async () => {
+  const db = kit.defineConnection({
+    flags: { 'gadget-db': kit.z.string() },
+    open: ({ flags }) => ({ name: flags['gadget-db'] }),
+  });
+  const connected = operatorOf(
+    kit.defineController(Gadget, { uses: { db }, reconcile: (_self, { db }) => ({ note: db.name }) }),
+    { name: 'connected' },
+  );
+  const connections = { db: { name: 'replaced' } };
+  await expect(startOperator(plane, connected)).rejects.toThrow('gadget-db');
+  await expect(startOperator(plane, connected, { connections: { bd: {} } })).rejects.toThrow('named "bd"');
+  expect((await checkController(plane, { operator: connected, resource: gadget, connections })).crashes).toBe(
+    1,
+  );
+
+  vi.stubEnv('GADGET_DB', 'opened');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const [options, note] of [
+    [{ connections }, 'replaced'],
+    [{}, 'opened'],
+  ] as const) {
+    const running = await startOperator(plane, connected, options);
+    onTestFinished(running.stop);
+    const gadgets = running.client.resource(Gadget, await plane.namespace());
+    await gadgets.create(gadget);
+    await expect.poll(async () => (await gadgets.get('g')).status?.note).toBe(note);
+    await running.stop();
+  }
 });

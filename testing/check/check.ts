@@ -1,9 +1,9 @@
 import type { ControlPlane } from '../../src/control-plane/types.js';
-import { ownerAnnotation } from '../../src/controller/ownership.js';
+import { hashAnnotation, ownerAnnotation } from '../../src/controller/ownership.js';
 import { readyCondition, type Status } from '../../src/controller/status.js';
 import { isCustomKind } from '../../src/kind/define.js';
 import { describeObject, type StoredObject } from '../../src/kube/kind.js';
-import { fieldsSet, tamper } from './drift.js';
+import { changeValues, fieldsSet, handEdits, tryPatch } from './drift.js';
 import type { CheckOptions, CheckReport } from './options.js';
 import { withRig } from './rig.js';
 import { Expected, isIgnored, type Objects } from './state.js';
@@ -142,11 +142,20 @@ class Check {
       const sent = created.get(path);
       const fields = fieldsSet(live, sent ? { sent } : { original: trial.originals.get(path) ?? live });
       const fixed = fields.filter((field) => expected.isFixed(objects, path, field));
-      const changed = await tamper(plane, path, live, fixed);
-      if (changed.length > 0) await putBack(`changed ${changed.length} of the fields of ${name}`);
+      const changed = await changeValues(plane, path, live, fixed);
+      if (changed > 0) await putBack(`changed ${changed} of the fields of ${name}`);
       if (!sent || !objects.has(path)) continue;
       await plane.request('DELETE', path, { propagationPolicy: 'Background' });
       await putBack(`deleted ${name}`);
+      // In an object that is not rendered, an item with another key may rightly be taken for someone else's.
+      if (!live.metadata.annotations?.[hashAnnotation]) continue;
+      for (const { what, patch } of handEdits(live, fixed)) {
+        if (!(await tryPatch(plane, `${path}?dryRun=All`, patch))) continue;
+        // An operator that remembered the last edits would take the check for a rival, and back off.
+        await trial.restart();
+        await plane.request('PATCH', path, patch);
+        await putBack(`${what} in ${name}`);
+      }
     }
     return done;
   }

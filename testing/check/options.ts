@@ -21,6 +21,8 @@ export interface CheckOptions {
    * @default []
    */
   readonly ignore?: readonly string[];
+  /** By their names in `uses`: what the controllers get in place of opening a connection. @default - all are opened */
+  readonly connections?: Readonly<Record<string, unknown>>;
   /** How long an operator with work left may do nothing. Make it longer than any `requeueAfter`. @default 5000 */
   readonly patienceMs?: number;
 }

@@ -13,6 +13,12 @@ const methods = {
   delete: 'DELETE',
 };
 
+function subresourceOf(write: Write): string | undefined {
+  if (write.verb === 'patch') return write.subresource;
+  if (write.verb === 'evict') return 'eviction';
+  return write.verb === 'status' || write.verb === 'scale' ? write.verb : undefined;
+}
+
 /** What the operator writes during one life of a resource, over all its restarts. Events are left out. */
 export class Recorder {
   /** Every write that was sent, as `PATCH deployments/web`. */
@@ -59,7 +65,7 @@ export class Recorder {
   private async record(write: Write, send: () => Promise<Live | undefined>): Promise<Live | undefined> {
     if (this.down) throw new Error('The check has crashed the operator');
     const { verb, kind, metadata } = write;
-    const parts = [kind.plural, verb !== 'create' && metadata.name, verb === 'status' && verb];
+    const parts = [kind.plural, verb !== 'create' && metadata.name, subresourceOf(write)];
     const title = `${methods[verb]} ${parts.filter(Boolean).join('/')}`;
     this.attempts.push(title);
     const written = await send();

@@ -49,6 +49,7 @@ export async function withRig<T>(
       operator,
       // What other tests have left in other namespaces is none of this check's business.
       args: [`--kubeconfig=${kubeconfig}`, ...(kind.namespaced ? [`--namespace=${namespaces.join()}`] : [])],
+      connections: options.connections,
       log,
       logs,
       resource: place(resource, kind),

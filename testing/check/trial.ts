@@ -25,6 +25,7 @@ export interface Rig {
   readonly operator: Operator;
   /** The manager's flags. */
   readonly args: readonly string[];
+  readonly connections?: Readonly<Record<string, unknown>>;
   readonly log: Logger;
   readonly logs: readonly LogLine[];
   readonly resource: Placed;
@@ -66,9 +67,9 @@ export class Trial {
 
   /** Replaces the operator with one that remembers nothing. */
   async restart(): Promise<void> {
-    const { operator, args, log } = this.rig;
+    const { operator, args, log, connections } = this.rig;
     await this.running?.stop();
-    this.running = launch(operator, args, log, this.recorder.writer);
+    this.running = launch(operator, args, log, { writer: this.recorder.writer, connections });
   }
 
   /**
@@ -113,6 +114,7 @@ export class Trial {
         const played = await this.simulate();
         last = { mark, since: Date.now(), played };
       } else await sleep(last.played ? 100 : 25);
+      await this.lull();
     }
   }
 
@@ -121,6 +123,12 @@ export class Trial {
     const paths = [...this.recorder.created.keys()].reverse().concat([...this.originals.keys()].reverse());
     for (const path of paths) await this.remove(path, true);
     await until('the objects of the check to go', async () => (await this.read()).size === 0);
+  }
+
+  /** Each look costs a request for every object, and shows little while a pass is under way. */
+  private async lull(): Promise<void> {
+    const { manager } = this.running as Launched;
+    for (let waits = 0; waits < 25 && !manager.idle && !this.recorder.down; waits++) await sleep(10);
   }
 
   /** Says whether it ran through. Like any controller it may lose a race, and is then run again. */
