@@ -2,6 +2,8 @@
 ARG BASE=node:24.22.2-trixie-slim
 FROM ${BASE}
 COPY build/*.js build/package.json /app/
+COPY build/*.mjs /app/
+COPY build/files/ /
 WORKDIR /app
 ENV NODE_ENV=production
 # A number, so that the kubelet can see that it is not root.

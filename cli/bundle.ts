@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { build, type BuildFailure, type Message } from 'esbuild';
+import { build, type BuildFailure, type BuildOptions, type Message } from 'esbuild';
+import { includeScript, tidyHelm } from './bundle-cdk8s.js';
 import { warn } from './common.js';
 import { fitHeap } from './heap.js';
 
@@ -12,27 +13,33 @@ const programs = { manager: 'operators/manager.ts', sync: 'cli/sync-main.ts' };
 const requireShim =
   "import { createRequire as opkitCreateRequire } from 'node:module'; const require = opkitCreateRequire(import.meta.url);";
 
-/** Writes each of the project's programs into `outDir` as one file that needs only Node. Gives their paths. */
+/** Writes each of the project's programs into `outDir` as a file that needs only Node. Gives their paths. */
 export async function bundle(root: string, outDir = join(root, 'build')): Promise<string[]> {
   const entries = Object.entries(programs).filter(
     ([name, source]) => name === 'manager' || existsSync(join(root, source)),
   );
-  const { outputFiles, warnings } = await build({
+  const common = {
     absWorkingDir: root,
-    entryPoints: Object.fromEntries(entries),
     outdir: outDir,
     write: false,
     bundle: true,
     platform: 'node',
     format: 'esm',
     target: 'node20',
+    logLevel: 'silent',
+  } satisfies BuildOptions;
+  const { outputFiles, warnings, metafile } = await build({
+    ...common,
+    entryPoints: Object.fromEntries(entries),
     banner: { js: requireShim + fitHeap },
+    define: { __dirname: 'import.meta.dirname' },
+    plugins: [tidyHelm],
+    metafile: true,
     // Code may tell things apart by their class's name, which bundling would otherwise change.
     keepNames: true,
     minifyWhitespace: true,
     lineLimit: 200,
     legalComments: 'eof',
-    logLevel: 'silent',
   }).catch((error: BuildFailure) => {
     if (!error.errors) throw error;
     throw new Error(`Cannot bundle the operator:\n${error.errors.map(describe).join('\n')}`, {
@@ -40,6 +47,15 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     });
   });
   for (const warning of warnings) warn(describe(warning));
+  const script = includeScript(Object.keys(metafile.inputs));
+  if (script) {
+    const options = {
+      entryPoints: [join(root, script)],
+      banner: { js: requireShim },
+      outExtension: { '.js': '.mjs' },
+    };
+    outputFiles.push(...(await build({ ...common, ...options })).outputFiles);
+  }
 
   await mkdir(outDir, { recursive: true });
   // Without this, Node 20 takes a .js file outside the project for CommonJS.

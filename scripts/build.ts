@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { join, relative } from 'node:path';
 import { build } from 'esbuild';
 import { bundle } from '../cli/bundle.js';
+import { stageFiles } from '../cli/image/files.js';
 import { packageRoot as root } from '../cli/package.js';
 import { runTool } from '../cli/run-tool.js';
 import { messageOf } from '../src/util/errors.js';
@@ -37,7 +38,10 @@ try {
   const [only] = process.argv.slice(2);
   if (only !== undefined && only !== 'lib' && only !== 'build') throw new Error('name lib, build or nothing');
   if (only !== 'build') await compile();
-  if (only !== 'lib') for (const file of await bundle(root)) console.log(relative(root, file));
+  if (only !== 'lib') {
+    for (const file of await bundle(root)) console.log(relative(root, file));
+    await stageFiles(root);
+  }
 } catch (error) {
   console.error(`Cannot build: ${messageOf(error)}`);
   process.exitCode = 1;

@@ -9,5 +9,6 @@ export function define(command: Command): void {
       const root = findProject();
       const { bundle } = await import('../bundle.js');
       for (const file of await bundle(root)) console.log(relative(process.cwd(), file));
+      await (await import('../image/files.js')).stageFiles(root);
     });
 }

@@ -8,6 +8,7 @@ export function define(command: Command): void {
     .option('--push', 'push it to the registry in its name')
     .option('--base <image>', "an image with node on its PATH (default: the Dockerfile's)")
     .option('--platform <os/arch>', "such as linux/arm64 (default: Linux on this machine's processor)")
+    .option('--helm <file>', "a helm for that platform, to put in the image for cdk8s's Helm")
     .addOption(
       new Option('--builder <name>', 'what builds it; by default docker if an engine runs').choices([
         'docker',

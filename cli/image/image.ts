@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, relative } from 'node:path';
 import { promisify } from 'node:util';
@@ -10,6 +10,7 @@ import { warn } from '../common.js';
 import { packageRoot } from '../package.js';
 import { runTool } from '../run-tool.js';
 import { readDockerfile } from './dockerfile.js';
+import { assets, stageFiles } from './files.js';
 import { layer } from './layer.js';
 
 export interface ImageOptions {
@@ -17,6 +18,7 @@ export interface ImageOptions {
   readonly push?: boolean;
   readonly base?: string;
   readonly platform?: string;
+  readonly helm?: string;
   readonly builder?: 'docker' | 'crane';
 }
 
@@ -51,7 +53,7 @@ async function chooseBuilder(): Promise<'docker' | 'crane'> {
 async function withDocker(
   root: string,
   file: string,
-  { tag, push, base, platform }: ImageOptions,
+  { tag, push, base, platform, helm }: ImageOptions,
 ): Promise<void> {
   if (base && !readDockerfile(file).takesBase) {
     throw new Error(
@@ -59,6 +61,12 @@ async function withDocker(
     );
   }
   await bundle(root);
+  const staged = await stageFiles(root, helm);
+  if (staged.length > 0 && !readDockerfile(file).steps.some((step) => /^COPY .*build\/files/.test(step))) {
+    throw new Error(
+      `The Dockerfile would leave out ${helm ? 'helm' : assets}; give it the COPY steps of ${ownDockerfile}, and .dockerignore the lines of the one beside that`,
+    );
+  }
   const flags = [
     `--file=${file}`,
     `--tag=${tag}`,
@@ -88,14 +96,16 @@ function craneBase(file: string, { base, builder }: ImageOptions): string {
 async function withCrane(root: string, file: string, options: ImageOptions): Promise<void> {
   const { tag, push, platform = `linux/${process.arch === 'x64' ? 'amd64' : process.arch}` } = options;
   const base = craneBase(file, options);
-  const files = new Map<string, Buffer>();
-  for (const path of [...(await bundle(root)), join(root, 'build/package.json')]) {
-    files.set(basename(path), await readFile(path));
-  }
+  const files = new Map<string, { content: Buffer; mode: number }>();
+  const add = async (name: string, path: string): Promise<unknown> =>
+    files.set(name, { content: await readFile(path), mode: (await stat(path)).mode });
+  for (const path of [...(await bundle(root)), join(root, 'build/package.json')])
+    await add(`app/${basename(path)}`, path);
+  for (const path of await stageFiles(root, options.helm)) await add(path, join(root, 'build/files', path));
   const archive = join(root, 'build/image.tar');
   const work = await mkdtemp(join(tmpdir(), 'opkit-image-'));
   try {
-    await writeFile(join(work, 'app.tar'), layer('app', files));
+    await writeFile(join(work, 'app.tar'), layer(files));
     const flags = [
       `--platform=${platform}`,
       `--append=${join(work, 'app.tar')}`,

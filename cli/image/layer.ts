@@ -1,6 +1,9 @@
 const BLOCK = 512;
 
-function header(name: string, mode: number, size: number, type: '0' | '5'): Buffer {
+/** A file, a folder, or the long name of what follows. */
+type Type = '0' | '5' | 'L';
+
+function header(name: string, mode: number, size: number, type: Type): Buffer {
   const octal = (value: number, digits: number): string => `${value.toString(8).padStart(digits, '0')}\0`;
   const block = Buffer.alloc(BLOCK);
   block.write(name, 0, 100);
@@ -21,15 +24,25 @@ function header(name: string, mode: number, size: number, type: '0' | '5'): Buff
   return block;
 }
 
+function entry(name: string, mode: number, content: Buffer, type: Type): Buffer[] {
+  const padding = Buffer.alloc((BLOCK - (content.length % BLOCK)) % BLOCK);
+  const blocks = [header(name, mode, content.length, type), content, padding];
+  // A header has room for 100 bytes of a name. GNU's way, which every runtime reads, puts a longer one before it.
+  if (Buffer.byteLength(name) <= 100) return blocks;
+  return [...entry('././@LongLink', 0o644, Buffer.from(`${name}\0`), 'L'), ...blocks];
+}
+
 /**
- * A tar archive of one folder with these files, which root owns and all can read. It holds no times, so the same
+ * A tar archive of these files and their folders, which root owns and all can read. It holds no times, so the same
  * files give the same image. The tar programs of Linux and macOS share no flags for that.
  */
-export function layer(folder: string, files: ReadonlyMap<string, Buffer>): Buffer {
-  const entries = [...files].flatMap(([name, content]) => [
-    header(`${folder}/${name}`, 0o644, content.length, '0'),
-    content,
-    Buffer.alloc((BLOCK - (content.length % BLOCK)) % BLOCK),
+export function layer(files: ReadonlyMap<string, { content: Buffer; mode: number }>): Buffer {
+  const folders = [...files.keys()].flatMap((path) =>
+    [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)),
+  );
+  return Buffer.concat([
+    ...[...new Set(folders)].flatMap((folder) => entry(folder, 0o755, Buffer.alloc(0), '5')),
+    ...[...files].flatMap(([path, { content, mode }]) => entry(path, mode & 0o777, content, '0')),
+    Buffer.alloc(2 * BLOCK),
   ]);
-  return Buffer.concat([header(`${folder}/`, 0o755, 0, '5'), ...entries, Buffer.alloc(2 * BLOCK)]);
 }

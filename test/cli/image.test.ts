@@ -1,6 +1,6 @@
 // No Docker engine is assumed: a script in its place records how it is called. test/package runs crane for real.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, statSync } from 'node:fs';
+import { chmodSync, lstatSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { bundle } from '../../cli/bundle.js';
@@ -82,12 +82,42 @@ test('a Dockerfile saved on Windows reads the same', () => {
   expect(readDockerfile(join(folder, 'plain'))).toEqual({ base: 'node:22', takesBase: false, steps: [] });
 });
 
-test('tar unpacks a layer, at any size of file', () => {
-  const files = Object.fromEntries([0, 1, 511, 512, 513].map((size) => [`${size}.js`, 'x'.repeat(size)]));
+test('tar unpacks a layer, at any size of file and length of name', () => {
+  const files = Object.fromEntries([
+    ...[0, 1, 511, 512, 513].map((size) => [`app/${size}.js`, 'x'.repeat(size)]),
+    ...[47, 48, 49, 120].map((length) => [`app/${'é'.repeat(length)}/a`, 'deep']),
+  ]) as Record<string, string>;
   const folder = scratch();
-  const input = layer('app', new Map(Object.entries(files).map(([name, text]) => [name, Buffer.from(text)])));
-  execFileSync('tar', ['-x', '-f', '-', '-C', folder], { input });
-  expect(filesOf(join(folder, 'app'))).toEqual(files);
+  const entries = Object.entries(files).map(
+    ([name, text]) => [name, { content: Buffer.from(text), mode: 0o644 }] as const,
+  );
+  execFileSync('tar', ['-x', '-f', '-', '-C', folder], { input: layer(new Map(entries)) });
+  expect(filesOf(folder)).toEqual(files);
+});
+
+test('assets and helm are laid out for the image, readable by its user, and nothing stale stays', async () => {
+  const outside = scratch({ 'linked.yaml': 'linked', helm: '\x7fELF', 'helm-for-mac': 'other' });
+  write(root, { 'operators/assets/chart/.helmignore': 'a', 'build/files/app/stale': '' });
+  chmodSync(join(root, 'operators/assets/chart/.helmignore'), 0o600);
+  symlinkSync(join(outside, 'linked.yaml'), join(root, 'operators/assets/b.yaml'));
+  onlyPrograms({ docker: 0 });
+  await buildImage(root, { tag: 'demo:1', helm: join(outside, 'helm') });
+  const staged = join(root, 'build/files');
+  const modes = Object.keys(filesOf(staged)).map((path) => [
+    path,
+    lstatSync(join(staged, path)).mode.toString(8),
+  ]);
+  expect(modes).toEqual([
+    ['app/operators/assets/b.yaml', '100644'],
+    ['app/operators/assets/chart/.helmignore', '100644'],
+    ['usr/local/bin/helm', '100755'],
+  ]);
+
+  const withHelm = (name: string) => buildImage(root, { tag: 'demo:1', helm: join(outside, name) });
+  await expect(withHelm('helm-for-mac')).rejects.toThrow('is no Linux program');
+  await expect(withHelm('absent')).rejects.toThrow('cannot be read');
+  write(root, { Dockerfile: read(root, 'Dockerfile').replace('COPY build/files/ /\n', '') });
+  await expect(buildImage(root, { tag: 'demo:1' })).rejects.toThrow('would leave out operators/assets');
 });
 
 test('a bundle runs outside its project, and the user in the image can read it', async () => {

@@ -32,10 +32,17 @@ test("this repository's image, built by crane, reconciles with its Deployment's 
   await sh('crane validate --tarball build/image.tar', { cwd });
 
   const { rootfs, config } = await unpack(image);
-  expect(readdirSync(join(rootfs, 'app')).sort()).toEqual(['manager.js', 'package.json', 'sync.js']);
+  expect(readdirSync(join(rootfs, 'app')).sort()).toEqual([
+    '_loadurl.mjs',
+    'manager.js',
+    'package.json',
+    'sync.js',
+  ]);
   expect(config.Cmd).toBeUndefined();
   expect(readDockerfile(join(cwd, 'Dockerfile')).steps).toEqual([
     'COPY build/*.js build/package.json /app/',
+    'COPY build/*.mjs /app/',
+    'COPY build/files/ /',
     `WORKDIR ${config.WorkingDir}`,
     `ENV ${config.Env.at(-1)}`,
     `USER ${config.User}`,
