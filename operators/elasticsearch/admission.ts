@@ -79,6 +79,7 @@ export function guardAdmission(
       }
     }
   }
+  if (steps.length === 0) return;
   for (const quota of around.quotas)
     guardQuota(
       quota,

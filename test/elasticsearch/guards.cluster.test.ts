@@ -134,6 +134,23 @@ describe.each(eckVersions)('on ECK %s', (version) => {
     await expect.poll(async () => (await specOf(site)).version).toBe('8.15.0');
   });
 
+  test('a restored cluster, whose owner has a new uid and no status, keeps its version', async () => {
+    const site = await running({ version: '8.15.0' });
+    const { apiVersion, kind, metadata, spec } = await site.clusters.get('search');
+    const { labels, annotations } = metadata;
+    await site.resources.delete('search');
+    await caughtUp();
+    await site.kubectl(['delete', 'elasticsearch/search', '--ignore-not-found']);
+    // A backup tool strips the owner references, which name uids that are gone.
+    const restored = { name: 'search', labels, annotations };
+    await site.kubectl(['create', '-f', '-'], { apiVersion, kind, metadata: restored, spec });
+    await create(site);
+    await site.settles('search', 'Progressing');
+    const cluster = await site.clusters.get('search');
+    expect(cluster.metadata.ownerReferences[0].uid).toBe((await site.resources.get('search')).metadata.uid);
+    expect(cluster.spec).toEqual(spec);
+  });
+
   describe('a volume', () => {
     const template = (storage: string) => ({
       metadata: { name: 'elasticsearch-data' },
@@ -341,9 +358,7 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       let text: string | undefined = denial(`${field}: Invalid value: ${values[version]}: ${cause}`);
       await onWrite(plane, site.namespace, 'search', () => text);
       await site.resize('search', { memory: '8Gi' });
-      expect((await site.settles('search', 'Denied')).message).toBe(
-        `ECK refuses the change: ${cause} (${field})`,
-      );
+      expect(await site.refused('search', 'Denied')).toBe(`ECK refuses the change: ${cause} (${field})`);
       text = undefined;
       await site.settles('search', 'Progressing');
     });
