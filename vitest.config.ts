@@ -16,7 +16,7 @@ const heavyUnits = [
   'test/chart/synth.test.ts',
   'test/check/{command,schemas}.test.ts',
   'test/cli/{commands,heap,image,import,scaffold-tests}.test.ts',
-  'test/fuzz/git.test.ts',
+  'test/fuzz/*.test.ts',
   'test/limits/limits.test.ts',
   'test/monitoring/{checks,self-monitoring}.test.ts',
   'test/package/api.test.ts',

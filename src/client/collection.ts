@@ -1,6 +1,7 @@
 import type { Status } from 'kubernetes-types/meta/v1.js';
 import type { Kind, StoredObject } from '../kube/kind.js';
 import { formatSelector, type Selector } from '../kube/selector.js';
+import { isTooDeep } from '../util/json-size.js';
 import { wait } from '../util/wait.js';
 import { TooLargeError } from './body.js';
 import { ApiError } from './errors.js';
@@ -111,7 +112,8 @@ export class Collection<T extends StoredObject> {
       };
       if (!(next = metadata.continue)) return;
       // A few large objects must not make a long list go by fives.
-      if (fixedLimit === undefined && limit < maxPageItems && JSON.stringify(items).length < maxPageBytes / 4)
+      const mayGrow = fixedLimit === undefined && limit < maxPageItems && !isTooDeep(items);
+      if (mayGrow && JSON.stringify(items).length < maxPageBytes / 4)
         limit = Math.min(limit * 2, maxPageItems);
     }
   }

@@ -6,9 +6,12 @@ export type Thawed<T> = T extends object ? { -readonly [Key in keyof T]: Thawed<
 
 /** Freezes JSON data in place, at every depth. */
 export function deepFreeze<T>(value: T): Frozen<T> {
-  if (typeof value === 'object' && value !== null && !Object.isFrozen(value)) {
-    for (const child of Object.values(value)) deepFreeze(child);
-    Object.freeze(value);
+  // Not by recursion: one object that is nested thousands deep must not stop a watch.
+  for (const pending: unknown[] = [value]; pending.length > 0;) {
+    const next = pending.pop();
+    if (typeof next !== 'object' || next === null || Object.isFrozen(next)) continue;
+    for (const child of Object.values(Object.freeze(next)))
+      if (typeof child === 'object') pending.push(child);
   }
   return value as Frozen<T>;
 }

@@ -24,3 +24,11 @@ export function measureJson(text: string, limits: JsonLimits): { values: number;
   }
   return { values };
 }
+
+/** Kubernetes stores objects nested 10,000 deep, which overflow the stack of whatever walks them. */
+export const maxObjectDepth = 256;
+
+export function isTooDeep(value: unknown, levels: number = maxObjectDepth): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((child) => isTooDeep(child, levels - 1));
+}

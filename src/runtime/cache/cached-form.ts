@@ -4,6 +4,7 @@ import { creatorOf } from '../../controller/ownership.js';
 import type { Live, StoredObject } from '../../kube/kind.js';
 import { fieldsOf, isApplyBy } from '../../kube/managed-fields.js';
 import { deepFreeze } from '../../util/frozen.js';
+import { isTooDeep } from '../../util/json-size.js';
 
 const record = Symbol('managedFields');
 const maxAnnotationLength = 4096;
@@ -63,6 +64,7 @@ function shared(entries: readonly ManagedFieldsEntry[]): readonly ManagedFieldsE
       const { 'f:ownerReferences': owners, ...metadata } = fields?.['f:metadata'] ?? {};
       return owners ? { ...entry, fieldsV1: { ...fields, 'f:metadata': metadata } } : entry;
     });
+  if (isTooDeep(shape)) return shape;
   const text = JSON.stringify(shape);
   const known = shapes.get(text);
   if (known) return known;

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isApiError } from '../../client/errors.js';
 import type { Status } from '../../controller/status.js';
 import { describeObject, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
+import { isTooDeep } from '../../util/json-size.js';
 import type { PassWriter } from '../cache/pass-writer.js';
 import { Stale } from './result.js';
 
@@ -53,7 +54,10 @@ export class OwnResource {
   /** The whole object carries its version, so a status worked out from an old spec is refused. */
   async writeStatus(status: Status, over = this.live, writer = this.writer): Promise<Live> {
     const { kind, manager } = this;
-    const object = { ...over, status } as StoredObject;
+    const { managedFields, ...metadata } = over.metadata;
+    // The server ignores the spec here, so one that is too deep to write as JSON is left out.
+    const whole: Live = isTooDeep(over) ? { apiVersion: over.apiVersion, kind: over.kind, metadata } : over;
+    const object = { ...whole, status } as StoredObject;
     const written = (await writer.send({
       verb: 'status',
       kind,

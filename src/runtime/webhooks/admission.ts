@@ -7,13 +7,13 @@ import { admit } from '../../kind/validate/admit.js';
 import { describeObject, type Kind, type KubeObject, type StoredObject } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
 import { deepFreeze, editable } from '../../util/frozen.js';
+import { isTooDeep, maxObjectDepth } from '../../util/json-size.js';
 import { isRecord } from '../../util/json.js';
 import { patchBetween } from './patch.js';
 import { isKubeObject, requestOf } from './review.js';
 import { HttpError, mebibyte, type Endpoint } from './server.js';
 
 const envelope = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
-const maxDepth = 256;
 const maxReported = 100;
 
 type Request = Pick<Admission, 'operation' | 'old' | 'dryRun' | 'user'> & { readonly object: KubeObject };
@@ -36,11 +36,6 @@ export function admissionEndpoint(route: Route, log: Log): Endpoint {
   };
 }
 
-function nestsDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((child) => nestsDeeper(child, levels - 1));
-}
-
 function readRequest(raw: Record<string, unknown>, kind: Kind): Request {
   const { operation } = raw;
   if (operation !== 'CREATE' && operation !== 'UPDATE' && operation !== 'DELETE')
@@ -49,8 +44,8 @@ function readRequest(raw: Record<string, unknown>, kind: Kind): Request {
     const value = raw[field];
     if (!isKubeObject(value) || value.apiVersion !== kind.apiVersion || value.kind !== kind.kind)
       throw new HttpError(400, `request.${field} is no ${kind.kind} of ${kind.apiVersion}`);
-    if (nestsDeeper(value, maxDepth))
-      throw new HttpError(400, `request.${field} is nested over ${maxDepth} levels deep`);
+    if (isTooDeep(value))
+      throw new HttpError(400, `request.${field} is nested over ${maxObjectDepth} levels deep`);
     return deepFreeze(value) as KubeObject;
   };
   const old = operation === 'CREATE' ? undefined : (objectAt('oldObject') as StoredObject);
