@@ -124,6 +124,14 @@ test('data that is backed up while it is written outlives its namespace', async 
   const flags = JSON.parse(await cluster.get('team-prometheus:9090', '/api/v1/status/flags', shop)).data;
   expect(flags['web.enable-admin-api']).toBe('false');
 
+  // What the alert on a late backup reads, with the labels that it goes by.
+  const due = `opkit_backup_due_timestamp_seconds{job="operator",controller="redis",exported_namespace="${shop}",name="cache"}`;
+  await expect
+    .poll(() =>
+      cluster.get('opkit-prometheus:9090', `/api/v1/query?query=${encodeURIComponent(due)}`, 'opkit-system'),
+    )
+    .toContain(`"${Date.parse(dump.dueTime) / 1000}"`);
+
   await cluster.kubectl(['delete', 'namespace', shop, '--wait=false']);
 
   // Meanwhile, under another namespace and name: each mistake stops it with the cause, and its mending lets it go on.
