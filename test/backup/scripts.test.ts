@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { createAuthority, issueCertificate } from '../../src/util/certificate.js';
 import { needs } from '../support/needs.js';
 import { folder } from '../support/run-container.js';
 import { filled, keys, newRepository } from './site.js';
@@ -113,8 +114,11 @@ describe('a restore', () => {
     });
   });
 
-  test("gives a store's refusal without the keys that it quotes", slow, async () => {
-    const store = createServer((request, response) => {
+  test("trusts ca.crt, and gives a store's refusal without the keys that it quotes", slow, async () => {
+    const props = { commonName: 'store', lifetimeMs: 3_600_000 };
+    const authority = await createAuthority(props);
+    const pair = await issueCertificate(authority, { ...props, commonName: 's3', hosts: ['127.0.0.1'] });
+    const store = createServer(pair, (request, response) => {
       const id = /Credential=([^/]*)/.exec(request.headers.authorization ?? '')?.[1];
       const message = `No entry for ${id} with ${keys.AWS_SECRET_ACCESS_KEY}`;
       response.writeHead(400).end(`<Error><Code>InvalidArgument</Code><Message>${message}</Message></Error>`);
@@ -125,9 +129,13 @@ describe('a restore', () => {
       folder(),
       {},
       {
-        repository: `s3:http://127.0.0.1:${(store.address() as any).port}/bucket`,
+        repository: `s3:https://127.0.0.1:${(store.address() as any).port}/bucket`,
         // As an editor on Windows saves it.
-        secret: { ...keys, AWS_ACCESS_KEY_ID: `\ufeff${keys.AWS_ACCESS_KEY_ID}\r\n` },
+        secret: {
+          ...keys,
+          'ca.crt': authority.cert,
+          AWS_ACCESS_KEY_ID: `\ufeff${keys.AWS_ACCESS_KEY_ID}\r\n`,
+        },
         wrap: { timeout: 'shift; exec "$real" 5 "$@"' },
       },
     );
