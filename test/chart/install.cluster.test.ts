@@ -100,7 +100,7 @@ describe.for([
     // Its Pod is among the first things to go.
     await running.stop();
 
-    expect(await plane.tryKubectl(['delete', '-f', dist, '--timeout=150s'])).toMatchObject({ code: 0 });
+    await plane.kubectl(['delete', '-f', dist, '--timeout=150s']);
     expect(await plane.kubectl(['get', '-f', dist, '--ignore-not-found', '-o=name'])).toBe('');
   });
 });
