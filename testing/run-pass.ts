@@ -1,7 +1,13 @@
 // One pass of one controller, with no cluster.
 import { isDeepStrictEqual } from 'node:util';
 import type { Controller, Definition, Pass } from '../src/controller/define.js';
-import { finalizerOf, operatorLabel, Parent } from '../src/controller/ownership.js';
+import {
+  childLabel,
+  finalizerOf,
+  operatorLabel,
+  ownerAnnotation,
+  Parent,
+} from '../src/controller/ownership.js';
 import { withoutStringData, type Desired } from '../src/converge/desired.js';
 import { madeUpUid, mergePatched } from '../src/converge/offline.js';
 import { isCustomKind } from '../src/kind/define.js';
@@ -9,6 +15,7 @@ import { admit } from '../src/kind/validate/admit.js';
 import { convert } from '../src/kind/versions.js';
 import { groupKindOf } from '../src/kube/groups.js';
 import { describeObject, keyOf, type Kind, type Live } from '../src/kube/kind.js';
+import { keepAnnotation } from '../src/kube/marks.js';
 import { unavailable } from '../src/runtime/manager/connections.js';
 import { offlineCluster, passAlone } from '../src/runtime/reconcile/alone.js';
 import type { Outside } from '../src/runtime/reconcile/pass.js';
@@ -142,20 +149,26 @@ function fill(
   const self = store(editable({ ...own, metadata, status }));
 
   for (const each of given) store(over(placed(each)));
-  const ownerReferences = [new Parent(operatorName, kind, self as Live).reference];
+  const parent = new Parent(operatorName, kind, self as Live);
   for (const child of children.map(placed)) {
     if (!owns.some((each) => groupKindOf(each) === groupKindOf(child)))
       throw new Error(`runPass: controller ${name} does not own ${describeObject(child)}; put it in "given"`);
-    // One with no spec gets its first generation from the pass.
-    const marks = {
-      labels: { [operatorLabel]: operatorName },
-      ownerReferences,
-      generation: child.spec ? 1 : 0,
-    };
-    const isNew = !objects.has(idOf(child));
-    store(isNew ? (mergePatched({ metadata: marks }, child) as Desired) : over(child), { check: false });
+    store(objects.has(idOf(child)) ? over(child) : asChildOf(parent, child), { check: false });
   }
   return self;
+}
+
+/** `child` with the marks that an earlier pass would have given it. */
+function asChildOf(parent: Parent, child: Desired): Desired {
+  const byDefault = ['PersistentVolumeClaim', 'PersistentVolume'].includes(groupKindOf(child));
+  const kept = (child.metadata.annotations?.[keepAnnotation] ?? String(byDefault)) === 'true';
+  const metadata = {
+    labels: { [operatorLabel]: operatorName, [childLabel]: parent.labelOf(child) },
+    ...(kept ? { annotations: { [ownerAnnotation]: parent.id } } : { ownerReferences: [parent.reference] }),
+    // One with no spec gets its first generation from the pass.
+    generation: child.spec ? 1 : 0,
+  };
+  return mergePatched({ metadata }, child) as Desired;
 }
 
 function replacing({ name, definition }: Controller, given: Readonly<Record<string, unknown>>): Outside {

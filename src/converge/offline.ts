@@ -85,7 +85,7 @@ function changed(before: Stored, write: Exclude<Write, { verb: 'create' }>): Sto
         ...write.object,
         metadata: { ...before.metadata, ...write.object.metadata },
         status: before.status,
-      } as Stored;
+      };
     case 'status':
       return { ...before, status: (write.object as Stored).status };
     case 'scale':

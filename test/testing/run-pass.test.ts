@@ -108,6 +108,16 @@ describe('children', () => {
     expect((await runPass(stepped, { resource, after })).writes).toContain('delete ConfigMap default/note');
   });
 
+  test('a child that the test names is pruned too, unless it is a volume', async () => {
+    const controller = defineController(App, { owns: [ConfigMap, PersistentVolumeClaim], render() {} });
+    const children = ['ConfigMap', 'PersistentVolumeClaim'].map((kind) => ({
+      apiVersion: 'v1',
+      kind,
+      metadata: { name: 'old' },
+    }));
+    expect(kindsOf(await runPass(controller, { resource, children }))).toEqual(['PersistentVolumeClaim']);
+  });
+
   test("a given object with a child's name is someone else's", async () => {
     expect(await runPass(stepped, { resource, given: [job('Complete')] })).toMatchObject({
       state: 'refused',
