@@ -1,5 +1,5 @@
 import type { EnvVar } from 'kubernetes-types/core/v1.js';
-import { settingsOf, variableOf } from '../../src/controller/connection.js';
+import { passwordsIn, settingsOf, variableOf } from '../../src/controller/connection.js';
 import type { Operator } from '../../src/controller/operator.js';
 
 export type Settings = Readonly<Record<string, string | { readonly secret: string; readonly key: string }>>;
@@ -23,7 +23,7 @@ export function withSettings({ operator, settings = {}, env }: Props): readonly 
     const name = variableOf(flag);
     if (typeof value !== 'string')
       return { name, valueFrom: { secretKeyRef: { name: value.secret, key: value.key } } };
-    if (URL.canParse(value) && new URL(value).password)
+    if (passwordsIn(value).length > 0)
       fail('holds a password, which would be written to dist/; use { secret, key }');
     const { error } = schema.safeParse(value);
     if (error) fail(`is refused: ${error.issues[0]?.message}`);

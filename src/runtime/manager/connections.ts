@@ -3,11 +3,12 @@ import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import {
   connectionsOf,
+  passwordsIn,
   variableOf,
   type Connection,
   type ConnectionContext,
 } from '../../controller/connection.js';
-import type { Controller } from '../../controller/define.js';
+import type { Controller, Log } from '../../controller/define.js';
 import { messageOf } from '../../util/errors.js';
 import { unlessAborted, wait } from '../../util/wait.js';
 import type { Outside } from '../reconcile/pass.js';
@@ -31,6 +32,9 @@ const firstRetryMs = 500;
 const maxRetryMs = 30_000;
 const checkEveryMs = 5000;
 const checkMs = 3000;
+const openMs = 60_000;
+// With the 20 seconds that passes get, these fit in a Pod's 30.
+const workEndsMs = 2000;
 const closeMs = 5000;
 // An outside system that does not answer must not keep the other controllers from starting.
 const firstTryMs = 5000;
@@ -48,6 +52,8 @@ export class Connections implements Outside {
   private readonly flags = new Map<Connection, { name: string; flags: Record<string, unknown> }>();
   private readonly states = new Map<Connection, State>();
   private readonly failing = { ready: new Map<string, string>(), live: new Map<string, string>() };
+  /** The background work that has begun, until it has returned. */
+  private readonly working = new Set<Promise<void>>();
   private readonly closing = new AbortController();
   private startLeading!: (signal: AbortSignal) => void;
   private readonly leading = new Promise<AbortSignal>((resolve) => (this.startLeading = resolve));
@@ -99,6 +105,10 @@ export class Connections implements Outside {
 
   async close(): Promise<void> {
     this.closing.abort();
+    // It may still be using what is about to be closed.
+    await unlessAborted(Promise.all(this.working), AbortSignal.timeout(workEndsMs)).catch(() =>
+      this.props.log.warn('Background work has not ended with its signal'),
+    );
     await Promise.all(
       [...this.flags.keys()].map((connection) => this.closeOne(connection, this.states.get(connection))),
     );
@@ -115,12 +125,8 @@ export class Connections implements Outside {
         throw new Error(
           `--${flag} or ${variableOf(flag)}: ${text === undefined ? 'one must be set' : error.issues[0]?.message}`,
         );
-      const password = text && URL.canParse(text) ? new URL(text).password : '';
-      if (password)
-        this.secrets.push(
-          password,
-          new URLSearchParams(`p=${password.replaceAll('+', '%2B')}`).get('p') ?? '',
-        );
+      const passwords = passwordsIn(text ?? '');
+      if (passwords.length > 0) this.secrets.push(...passwords);
       else if (text && /password|token|secret|key/.test(flag)) this.secrets.push(text);
       return [flag, data] as const;
     });
@@ -129,6 +135,21 @@ export class Connections implements Outside {
 
   private explain(error: unknown): string {
     return new Redactor(this.secrets).redact(messageOf(error));
+  }
+
+  /** A client's error may carry the client, and so its settings. Only its message is logged. */
+  private redacting(log: Logger): Log {
+    const plain = (value: unknown): unknown =>
+      typeof value === 'string' || value instanceof Error ? this.explain(value) : value;
+    const at = (level: keyof Log) => (first: object | string, message?: string) => {
+      if (typeof first === 'string') return log[level](this.explain(first));
+      const fields = Object.entries(first instanceof Error ? { error: first } : first);
+      log[level](
+        Object.fromEntries(fields.map(([name, value]) => [name, plain(value)])),
+        this.explain(message ?? ''),
+      );
+    };
+    return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
   }
 
   private async keepOpening(connection: Connection, tried: () => void): Promise<void> {
@@ -143,25 +164,34 @@ export class Connections implements Outside {
       const own = new Set<string>();
       const lent = Object.assign(Object.create(metrics) as typeof metrics, {
         registerMetric(metric: Parameters<typeof metrics.registerMetric>[0]): void {
+          if (attempt.signal.aborted) return;
           metrics.registerMetric(metric);
           own.add((metric as unknown as { name: string }).name);
         },
       });
       const start = (task: () => Promise<void>): void =>
-        void (this.states.get(connection)?.open ? task() : starts.push(task));
+        void (!signal.aborted && this.states.get(connection)?.open ? task() : starts.push(task));
       const check = (probe: Probe) => (title: string, run: () => unknown) =>
         start(() => this.keepChecking(probe, title, run, log));
-      try {
+      const timer = setTimeout(
+        () => attempt.abort(new Error(`It did not answer in ${openMs / 1000} s`)),
+        openMs,
+      ).unref();
+      const open = async (): Promise<unknown> => {
         const value = await connection.open({
           flags,
-          log,
+          log: this.redacting(log),
           signal,
           metrics: lent,
           enqueue,
           health: { ready: check('ready'), live: check('live') },
           whileLeading: (work) => start(() => this.keepWorking(work, log)),
         });
-        if (this.closing.signal.aborted) return await this.closeOne(connection, { open: true, value });
+        if (signal.aborted) await this.closeOne(connection, { open: true, value });
+        return value;
+      };
+      try {
+        const value = await unlessAborted(open(), signal);
         this.states.set(connection, { open: true, value });
         for (const task of starts) void task();
         // Their passes have failed meanwhile, and would sit out their backoff.
@@ -169,11 +199,13 @@ export class Connections implements Outside {
           if (Object.values(definition.connections).includes(connection)) enqueue(kind);
         return;
       } catch (error) {
+        if (this.closing.signal.aborted) return;
         attempt.abort();
         for (const metric of own) metrics.removeSingleMetric(metric);
         this.states.set(connection, { open: false, why: this.explain(error) });
         log.error({ error: this.explain(error) }, 'Cannot open the connection; trying again');
       } finally {
+        clearTimeout(timer);
         tried();
       }
       await pause(failures, this.closing.signal);
@@ -197,7 +229,18 @@ export class Connections implements Outside {
   }
 
   private async keepWorking(work: (signal: AbortSignal) => unknown, log: Logger): Promise<void> {
-    const signal = await this.leading;
+    const signal = AbortSignal.any([await this.leading, this.closing.signal]);
+    const ended = this.retrying(work, signal, log);
+    this.working.add(ended);
+    await ended;
+    this.working.delete(ended);
+  }
+
+  private async retrying(
+    work: (signal: AbortSignal) => unknown,
+    signal: AbortSignal,
+    log: Logger,
+  ): Promise<void> {
     for (let failures = 0; !signal.aborted; failures++) {
       const started = performance.now();
       try {
