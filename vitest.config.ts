@@ -19,6 +19,7 @@ const heavyUnits = [
   'test/fuzz/*.test.ts',
   'test/limits/limits.test.ts',
   'test/monitoring/{checks,self-monitoring}.test.ts',
+  'test/docs/recipes.test.ts',
   'test/package/api.test.ts',
   'test/redis/modules.test.ts',
   'test/runtime/flags.test.ts',
