@@ -86,7 +86,7 @@ test('a Redis with no volume is told of, and is not restarted', async () => {
   expect([(await podOf('bare')).metadata.uid, await cli('bare', 'dbsize')]).toEqual([uid, '100']);
 });
 
-test('a Prometheus gets recommendations from its own metrics', async () => {
+test('a Prometheus gets a recommendation from its own metrics, and with Apply that memory', async () => {
   const status = await until('a recommendation', async () => {
     const found = (await cluster.resource(MonitorStack).get('metrics')).status?.autoscaling;
     return found?.memory.recommended && found.storage?.recommended && found;
@@ -95,4 +95,15 @@ test('a Prometheus gets recommendations from its own metrics', async () => {
     memory: { reason: 'HighUse' },
     storage: { reason: 'Steady', recommended: '1Gi' },
   });
+  const pods = cluster.resource(Pod);
+  expect((await pods.get('metrics-prometheus-0')).spec?.containers[0]?.resources).toEqual(resources);
+
+  const stacks = cluster.resource(MonitorStack);
+  await stacks.patch('metrics', { merge: { spec: { prometheus: { autoscaling } } } });
+  await until('it to run with that memory', async () => {
+    const memory = (await stacks.get('metrics')).status?.autoscaling?.memory;
+    const limit = (await pods.get('metrics-prometheus-0')).spec?.containers[0]?.resources?.limits?.memory;
+    return limit && limit === memory?.applied && /^(Steady|LowUse)$/.test(memory.reason);
+  });
+  await cluster.settles(MonitorStack, 'metrics');
 });
