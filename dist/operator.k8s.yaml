@@ -4508,6 +4508,14 @@ rules:
   - apiGroups:
       - apps
     resources:
+      - replicasets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apps
+    resources:
       - statefulsets
     verbs:
       - create

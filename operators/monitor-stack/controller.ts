@@ -6,6 +6,7 @@ import {
   Deployment,
   Job,
   PersistentVolumeClaim,
+  progressing,
   ready,
   Role,
   RoleBinding,
@@ -22,6 +23,7 @@ import { renderPassword } from '../shared/password.js';
 import { settleVolume } from '../shared/volume.js';
 import { autoscalePrometheus, sizedPrometheus } from './autoscaling.js';
 import { checkMonitorStack } from './checks.js';
+import { fitToGoObjects, goUses, isGoChild, releaseGoStack, retireGoObjects } from './from-go.js';
 import { MonitorStack } from './kind.js';
 import { stackStatus } from './status.js';
 
@@ -41,7 +43,8 @@ export const monitorStackController = defineController(MonitorStack, {
     Job,
   ],
   grants: MonitoringStack.grants,
-  uses: { secrets: access(Secret, 'read'), ...backupUses, ...autoscalingUses },
+  uses: { secrets: access(Secret, 'read'), ...backupUses, ...autoscalingUses, ...goUses },
+  adopt: isGoChild,
   pods: 'opkit.dev/workload',
   gauges: backupGauges,
 
@@ -71,9 +74,16 @@ export const monitorStackController = defineController(MonitorStack, {
       prometheus: { ...prometheus, storage, backup: backupOf(self, prometheus.backup, uses, pass) },
       grafana: { ...grafana, adminPasswordSecretRef },
     });
+    const delay = fitToGoObjects(scope, self, uses, pass);
+    return delay ? progressing('Migrating', delay) : undefined;
   },
 
-  reconcile: async (self, uses, pass) => ready({ autoscaling: await autoscalePrometheus(self, uses, pass) }),
+  async reconcile(self, uses, pass) {
+    await retireGoObjects(self, uses, pass);
+    return ready({ autoscaling: await autoscalePrometheus(self, uses, pass) });
+  },
+
+  onDeleting: releaseGoStack,
 
   status: (self, report, uses) => stackStatus(self, report, uses),
 });

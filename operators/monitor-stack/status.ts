@@ -33,8 +33,10 @@ function component(program: keyof typeof programs, self: Stack, report: StackRep
       status: { ready: false, replicas: 0, message: self.spec[program].enabled ? 'Not created' : 'Disabled' },
     };
   }
-  const { state, message = 'Ready' } = rollout;
-  const ready = state === 'ready';
+  // While it waits for the Go operator's Prometheus to end, it has no replica.
+  const idle = workload.spec?.replicas === 0;
+  const { state, message = idle ? 'Not started' : 'Ready' } = rollout;
+  const ready = state === 'ready' && !idle;
   const port = report.child(Service, names.service)?.spec?.ports?.[0]?.port;
   return {
     status: {

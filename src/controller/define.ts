@@ -114,6 +114,8 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
   readonly gauges?: Readonly<
     Record<string, { readonly help: string; value(self: Self<K>): number | undefined }>
   >;
+  /** Runs while a resource is being deleted, but adds no finalizer: for removing one that another operator left. */
+  onDeleting?(self: Self<K>, uses: Handles<U>, pass: Pass<Owned, StatusOf<K>>): Maybe<void>;
   /** Cleans up before the resource goes. Declaring it adds a finalizer; return `waiting()` to hold on. */
   finalize?(
     self: Self<K>,
@@ -176,6 +178,7 @@ export interface Definition {
   readonly timeoutMs: number;
   readonly render?: (scope: Construct, self: object, uses: object, pass: Pass) => unknown;
   readonly reconcile?: (self: object, uses: object, pass: Pass) => unknown;
+  readonly onDeleting?: (self: object, uses: object, pass: Pass) => unknown;
   readonly finalize?: (self: object, uses: object, pass: Pass) => unknown;
   readonly status?: (
     self: object,

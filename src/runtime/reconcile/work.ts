@@ -53,6 +53,7 @@ export async function work(
   const held = finalizers.includes(finalizer);
   const others = finalizers.filter((each) => each !== finalizer);
   if (deletionTimestamp) {
+    await controller.definition.onDeleting?.(self, uses, api);
     const outcome = conclude(held ? await finalize?.(self, uses, api) : undefined);
     if (outcome.state !== 'ready') return verdictOf(outcome);
     if (held) await pass.self.setFinalizers(others);

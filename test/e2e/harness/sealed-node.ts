@@ -47,6 +47,8 @@ export async function onSealedNode(command: string[], keep: boolean): Promise<nu
   };
   const nodeEnv = {
     ...env,
+    // With it, a StatefulSet never replaces a stuck Pod by itself, so the operator has to.
+    NODE_GATES: process.env.NODE_GATES ?? 'MaxUnavailableStatefulSet=true',
     NODE_BIN: `${debian}/usr/bin:${debian}/usr/sbin:${tools}/conda/bin:${debian}/bin`,
     LD_LIBRARY_PATH: `${debian}/usr/lib/${machine()}-linux-gnu`,
   };

@@ -1,0 +1,176 @@
+// Takes over what the Go monitor-operator made. Each step follows from the cluster as it is, so a crash loses nothing.
+import { ApiObject, JsonPatch } from 'cdk8s';
+import {
+  access,
+  Deployment,
+  PersistentVolumeClaim,
+  Pod,
+  ReplicaSet,
+  Service,
+  TerminalError,
+} from 'cdk8s-operator-kit';
+import type { Frozen, Handle, Kind, Pass, Stored } from 'cdk8s-operator-kit';
+import type { Construct } from 'constructs';
+import type { PodSpec } from 'kubernetes-types/core/v1.js';
+import { MonitorStack } from './kind.js';
+
+type Stack = Frozen<Stored<typeof MonitorStack>>;
+type AnyObject = Pick<Stack, 'metadata'>;
+
+const finalizer = 'monitoring.cillian.website/finalizer';
+const component = 'app.kubernetes.io/component';
+// spec.labels could change the value of any of its labels. This is the one that it could not work without.
+const labelled = `${component} in (prometheus,grafana),app.kubernetes.io/part-of`;
+const notOurs = `${labelled},!opkit.dev/workload`;
+const portNames = { prometheus: 'web', grafana: 'grafana' };
+
+export const goUses = {
+  stacks: access(MonitorStack, 'patch'),
+  goClaims: access(PersistentVolumeClaim, 'read', 'patch').matching(labelled),
+  goDeployments: access(Deployment, 'read', 'delete').matching(notOurs),
+  goReplicaSets: access(ReplicaSet, 'read').matching(notOurs),
+  goPods: access(Pod, 'read').matching(notOurs),
+};
+
+type GoUses = {
+  readonly [Name in keyof typeof goUses]: Handle<
+    (typeof goUses)[Name]['kind'],
+    (typeof goUses)[Name]['verbs'][number]
+  >;
+};
+
+function isOwnedBy({ metadata }: AnyObject, self: Stack): boolean {
+  // By name, as a restore gives the stack another UID.
+  return !!metadata.ownerReferences?.some(
+    ({ apiVersion, kind, name, controller }) =>
+      controller &&
+      apiVersion === MonitorStack.apiVersion &&
+      kind === MonitorStack.kind &&
+      name === self.metadata.name,
+  );
+}
+
+/** Whether the Go operator made `object` for this stack. One that has lost its owner is known by its labels. */
+export function isGoChild(object: AnyObject, self: Stack): boolean {
+  const { labels = {}, ownerReferences } = object.metadata;
+  if (ownerReferences?.length) return isOwnedBy(object, self);
+  const marks = { name: 'monitor-operator', 'managed-by': 'monitor-operator', instance: self.metadata.name };
+  return Object.entries(marks).every(([key, value]) => labels[`app.kubernetes.io/${key}`] === value);
+}
+
+/** The first thing that runs the old Prometheus on the claim, or could start it again. */
+function claimUser(self: Stack, uses: GoUses): string | undefined {
+  const claim = `${self.metadata.name}-prometheus-data`;
+  const usesClaim = (pod?: Frozen<PodSpec>): boolean =>
+    !!pod?.containers.some(({ name }) => name === 'prometheus') &&
+    !!pod.volumes?.some((volume) => volume.persistentVolumeClaim?.claimName === claim);
+  const users = {
+    Deployment: uses.goDeployments.list({ where: ({ spec }) => usesClaim(spec?.template.spec) }),
+    ReplicaSet: uses.goReplicaSets.list({
+      where: ({ spec }) => spec?.replicas !== 0 && usesClaim(spec?.template?.spec),
+    }),
+    // One that is terminating still writes.
+    Pod: uses.goPods.list({
+      where: ({ spec, status }) => usesClaim(spec) && !['Succeeded', 'Failed'].includes(status?.phase ?? ''),
+    }),
+  };
+  return Object.entries(users).flatMap(([kind, all]) =>
+    all.map(({ metadata }) => `${kind} ${metadata.name}`),
+  )[0];
+}
+
+function goDeployment(
+  program: string,
+  self: Stack,
+  uses: GoUses,
+): Frozen<Stored<typeof Deployment>> | undefined {
+  const live = uses.goDeployments.get(`${self.metadata.name}-${program}`);
+  return live && isGoChild(live, self) ? live : undefined;
+}
+
+/** Adapts the rendered stack to what the Go operator left. Says what Prometheus waits for, if it must wait. */
+export function fitToGoObjects(
+  scope: Construct,
+  self: Stack,
+  uses: GoUses,
+  pass: Pick<Pass<typeof Service>, 'child' | 'order'>,
+): string | undefined {
+  const { metadata, spec } = self;
+  if (metadata.finalizers?.includes(finalizer) && spec.labels?.[component] !== undefined) {
+    const message = `spec.labels sets ${component}, which hides the Go operator's Pods; delete its Deployments ${metadata.name}-prometheus and ${metadata.name}-grafana, wait until their Pods are gone, and remove the finalizer ${finalizer}`;
+    throw new TerminalError('CannotMigrate', message);
+  }
+  const objects = scope.node.findAll().filter((each) => ApiObject.isApiObject(each));
+  const rendered = (kind: Pick<Kind, 'kind'>, suffix: string): ApiObject | undefined =>
+    objects.find((each) => each.kind === kind.kind && each.name === `${metadata.name}-${suffix}`);
+
+  // The server may refuse the spec's size for the claim, and then the Services must stay with the old Pods.
+  const oldClaim = uses.goClaims.get(`${metadata.name}-prometheus-data`);
+  const claim = oldClaim?.metadata.labels?.['opkit.dev/workload']
+    ? undefined
+    : rendered(PersistentVolumeClaim, 'prometheus-data');
+  if (claim && oldClaim?.status?.phase === 'Bound') {
+    for (const service of objects.filter(({ kind }) => kind === Service.kind)) pass.order(claim, service);
+  }
+  // An Ingress or a ServiceMonitor may refer to a port by its name.
+  for (const [program, name] of Object.entries(portNames)) {
+    const service = rendered(Service, program);
+    if (service && pass.child(Service, service.name)?.spec?.ports?.some((port) => port.name === name)) {
+      service.addJsonPatch(JsonPatch.replace('/spec/ports/0/name', name));
+    }
+  }
+  // Its selector cannot be changed. It has no volume, in either operator.
+  if (goDeployment('grafana', self, uses))
+    rendered(Deployment, 'grafana')?.metadata.addAnnotation('opkit.dev/recreate', 'true');
+
+  // With no replica, the server still checks the StatefulSet before the old Prometheus is stopped.
+  const user = claimUser(self, uses);
+  if (!user) return undefined;
+  objects.find(({ kind }) => kind === 'StatefulSet')?.addJsonPatch(JsonPatch.replace('/spec/replicas', 0));
+  return `Prometheus starts when the Go operator's ${user} is gone, as they would share a volume`;
+}
+
+/** Once the new children stand, stops the old workloads. */
+export async function retireGoObjects(self: Stack, uses: GoUses, pass: Pick<Pass, 'event'>): Promise<void> {
+  const isNew =
+    self.metadata.finalizers?.includes(finalizer) ||
+    self.status?.observedGeneration !== self.metadata.generation;
+  if (isNew) warnOfGoDefaults(self, pass);
+  // An enabled Grafana's has been replaced already.
+  for (const program of ['prometheus', ...(self.spec.grafana.enabled ? [] : ['grafana'])]) {
+    const live = goDeployment(program, self, uses);
+    if (live) await uses.goDeployments.delete(live);
+  }
+  await releaseGoStack(self, uses);
+}
+
+/** Removes the Go operator's finalizer. Before that it frees the claim, which would be collected with the stack. */
+export async function releaseGoStack(self: Stack, uses: GoUses): Promise<void> {
+  // The runtime has freed a claim that was rendered. This is for one that the spec no longer names.
+  const claim = uses.goClaims.get(`${self.metadata.name}-prometheus-data`);
+  if (claim && isOwnedBy(claim, self) && self.spec.prometheus?.storage?.retain !== false) {
+    await uses.goClaims.edit(claim, ({ metadata }) => delete metadata.ownerReferences);
+  }
+  if (!self.metadata.finalizers?.includes(finalizer)) return;
+  await uses.stacks.edit(self, ({ metadata }) => {
+    metadata.finalizers = metadata.finalizers?.filter((each) => each !== finalizer);
+  });
+}
+
+/** The Go operator's CRD wrote these into every stack that left them out. */
+function warnOfGoDefaults({ spec }: Stack, pass: Pick<Pass, 'event'>): void {
+  const { enabled, adminPassword, adminPasswordSecretRef } = spec.grafana;
+  if (enabled && adminPassword === 'admin' && !adminPasswordSecretRef) {
+    const message =
+      "Grafana's password is the well-known default; remove it from spec.grafana to have one generated";
+    pass.event('Warning', 'DefaultPassword', message);
+  }
+  for (const program of ['prometheus', 'grafana'] as const) {
+    if (!spec[program].enabled || spec[program].tag !== 'latest') continue;
+    pass.event(
+      'Warning',
+      'LatestTag',
+      `spec.${program}.tag is latest, so any restart may bring a new major version; name a version`,
+    );
+  }
+}
