@@ -63,6 +63,7 @@ describe.each([
 
   test('a controller that goes, and leaves its finalizer', () => {
     expect(change([controller({ owns: [] }), other], [other])).toEqual([
+      expect.stringContaining('status changed its default'),
       expect.stringMatching(/^warning gadgets\.test\.opkit\.dev: .*nothing will lift its finalizer/),
     ]);
   });
