@@ -100,7 +100,8 @@ describe.for([
     // Its Pod is among the first things to go.
     await running.stop();
 
-    await plane.kubectl(['delete', '-f', dist, '--timeout=150s']);
+    // On a slow machine, the namespace's own deletion reaches some objects before kubectl does.
+    await plane.kubectl(['delete', '-f', dist, '--ignore-not-found', '--timeout=150s']);
     expect(await plane.kubectl(['get', '-f', dist, '--ignore-not-found', '-o=name'])).toBe('');
   });
 });
