@@ -32,18 +32,23 @@ export async function renderChildren(
     ...owns,
     ...Object.values(uses).map((access) => access.kind),
   ]);
+  for (const { kind, definition } of operator.webhooks)
+    kinds.push(kind, ...Object.values(definition.uses).map((access) => access.kind));
   const problems: string[] = [];
   const stored = new Map<ManifestEntry, KubeObject>();
   const failed = (entry: ManifestEntry) => (error: unknown) =>
     void problems.push(`${placeOf(entry)}: ${messageOf(error)}`);
-  for (const entry of entries) {
+  const input = entries.map((entry) => {
     const given = JSON.parse(stringify(withoutStringData(entry.object))) as KubeObject;
     const namespaced = kinds.find((kind) => isOfKind(kind, given))?.namespaced ?? true;
     given.metadata.namespace = namespaced ? given.metadata.namespace || namespace : undefined;
     // What a stored resource says of pausing or deleting is beside the question of what its children are.
     Object.assign(given.metadata, { deletionTimestamp: undefined });
     delete given.metadata.annotations?.[pausedAnnotation];
-    const object = await admitted(operator, given, warn).catch(failed(entry));
+    return given;
+  });
+  for (const [index, entry] of entries.entries()) {
+    const object = await admitted(operator, input[index] as KubeObject, input, warn).catch(failed(entry));
     if (object) stored.set(entry, object);
   }
   if (problems.length > 0) throw new Error(problems.join('\n'));

@@ -1,6 +1,7 @@
 import { Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { EnvVar, ResourceRequirements } from 'kubernetes-types/core/v1.js';
+import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { ServiceMonitor, ServiceMonitorSpecEndpointsScheme } from '../../imports/monitoring.coreos.com.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { planWebhooks } from '../../src/controller/webhook-plan.js';
@@ -13,6 +14,8 @@ import {
   Service,
 } from '../../src/kube/built-in.js';
 import { resourceName } from '../../src/kube/kind.js';
+import { formatSelector } from '../../src/kube/selector.js';
+import type { Frozen } from '../../src/util/frozen.js';
 import { Manifest } from '../manifest.js';
 import { podProblems, podTemplate, type PodSettings } from '../workload/pod-settings.js';
 import { throwIfAny } from '../workload/problems.js';
@@ -44,6 +47,8 @@ export interface OperatorChartProps extends PodSettings {
   readonly resources?: ResourceRequirements;
   /** Works in just these, with a Role in each in place of the ClusterRole. They must exist. @default - all */
   readonly watchNamespaces?: readonly string[];
+  /** Works in the namespaces that have these labels, as they come and go. It keeps the ClusterRole. @default - all */
+  readonly watchNamespaceSelector?: Frozen<LabelSelector>;
   /** Adds a ServiceMonitor, which needs the Prometheus Operator's CRDs. @default false */
   readonly serviceMonitor?: boolean | { readonly labels: Readonly<Record<string, string>> };
   /**
@@ -85,10 +90,18 @@ export class OperatorChart extends Chart {
     }
     throwIfAny('OperatorChart', podProblems('', props));
     const watchNamespaces = props.watchNamespaces && [...new Set(props.watchNamespaces.map(checkNamespace))];
+    const { watchNamespaceSelector } = props;
+    const namespaceSelector = watchNamespaceSelector && formatSelector(watchNamespaceSelector);
+    if (namespaceSelector === '')
+      throw new Error(
+        'OperatorChart: watchNamespaceSelector is empty; give a label, or leave it out to watch all',
+      );
+    if (namespaceSelector && watchNamespaces)
+      throw new Error('OperatorChart: give watchNamespaces or watchNamespaceSelector, not both');
 
     const plan = planWebhooks(operator, name);
     const certManager = props.certManager === true ? {} : props.certManager || undefined;
-    const wiring = { plan, names, watchNamespaces, certManager };
+    const wiring = { plan, names, watchNamespaces, watchNamespaceSelector, certManager };
 
     if (props.createNamespace ?? !/^(default$|kube-)/.test(names.namespace)) {
       new Manifest(this, 'namespace', Namespace, {
@@ -100,7 +113,12 @@ export class OperatorChart extends Chart {
       const crd = reconciled ? withUnseenStatus(crdOf(kind, wiring)) : crdOf(kind, wiring);
       new Manifest(this, crd.metadata.name, CustomResourceDefinition, crd);
     }
-    const rbac = new OperatorRbac(this, 'rbac', { operator, names, watchNamespaces });
+    const rbac = new OperatorRbac(this, 'rbac', {
+      operator,
+      names,
+      watchNamespaces,
+      selectsNamespaces: !!namespaceSelector,
+    });
     const served =
       plan.callers.length > 0 ? new OperatorWebhooks(this, 'webhooks', { ...wiring, rbac }) : undefined;
     const webhooks = served && {
@@ -121,6 +139,7 @@ export class OperatorChart extends Chart {
             image,
             replicas,
             watchNamespaces,
+            namespaceSelector,
             webhooks,
           }),
         }),

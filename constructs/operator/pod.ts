@@ -15,6 +15,7 @@ export interface ManagerPodProps {
   readonly replicas: number;
   readonly resources?: ResourceRequirements;
   readonly watchNamespaces?: readonly string[];
+  readonly namespaceSelector?: string;
   readonly args?: readonly string[];
   readonly env?: readonly EnvVar[];
   /** Set when the manager serves webhooks. */
@@ -48,6 +49,7 @@ export function managerPod({ manager, selector }: OperatorNames, props: ManagerP
           ...(webhooks?.name ? [`--webhook-name=${webhooks.name}`] : []),
           ...(secretName ? [`--webhook-cert-dir=${certDir}`] : []),
           ...watchNamespaces.map((namespace) => `--namespace=${namespace}`),
+          ...(props.namespaceSelector ? [`--namespace-selector=${props.namespaceSelector}`] : []),
           ...args,
         ],
         env: props.env && [...props.env],

@@ -3,6 +3,7 @@ import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { rightsOf, toRules } from '../../src/controller/rbac.js';
 import { controllersAnnotation, summaryOf } from '../../src/controller/summary.js';
+import { webhookRightsOf } from '../../src/controller/webhook-plan.js';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -18,6 +19,8 @@ export interface OperatorRbacProps {
   readonly operator: Operator;
   readonly names: OperatorNames;
   readonly watchNamespaces?: readonly string[];
+  /** The manager finds its namespaces by their labels. */
+  readonly selectsNamespaces?: boolean;
 }
 
 const read = ['get', 'list', 'watch'];
@@ -27,12 +30,18 @@ const edit = ['create', 'delete', ...read, 'patch', 'update'];
 export class OperatorRbac extends Construct {
   private readonly names: OperatorNames;
 
-  constructor(scope: Construct, id: string, { operator, names, watchNamespaces }: OperatorRbacProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    { operator, names, watchNamespaces, selectsNamespaces }: OperatorRbacProps,
+  ) {
     super(scope, id);
     this.names = names;
     new Manifest(this, 'account', ServiceAccount, { metadata: { name: names.manager } });
 
-    const rights = operator.controllers.flatMap(rightsOf);
+    const rights = [...operator.controllers.flatMap(rightsOf), ...operator.webhooks.flatMap(webhookRightsOf)];
+    if (selectsNamespaces)
+      rights.push({ group: '', resource: 'namespaces', verbs: ['list', 'watch'], namespaced: false });
     const local = watchNamespaces ? rights.filter(({ namespaced }) => namespaced) : [];
     const annotations = { [controllersAnnotation]: JSON.stringify(summaryOf(operator.controllers)) };
     this.grant('manager', toRules(rights.filter((right) => !local.includes(right))), undefined, annotations);

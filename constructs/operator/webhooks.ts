@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import type { ValidatingWebhook, WebhookClientConfig } from 'kubernetes-types/admissionregistration/v1.js';
+import type { MutatingWebhook, WebhookClientConfig } from 'kubernetes-types/admissionregistration/v1.js';
 import type { LabelSelector, LabelSelectorRequirement } from 'kubernetes-types/meta/v1.js';
 import { toRules } from '../../src/controller/rbac.js';
 import {
@@ -15,7 +15,7 @@ import {
   Service,
   ValidatingWebhookConfiguration,
 } from '../../src/kube/built-in.js';
-import { editable } from '../../src/util/frozen.js';
+import { editable, type Frozen } from '../../src/util/frozen.js';
 import { Manifest } from '../manifest.js';
 import { OperatorCertificate, type CertManagerProps } from './certificate.js';
 import type { OperatorNames } from './names.js';
@@ -26,6 +26,7 @@ export interface WebhookWiring {
   readonly plan: WebhookPlan;
   readonly names: OperatorNames;
   readonly watchNamespaces?: readonly string[];
+  readonly watchNamespaceSelector?: Frozen<LabelSelector>;
   readonly certManager?: CertManagerProps;
 }
 
@@ -99,7 +100,7 @@ function injectFrom({ plan, names, certManager }: WebhookWiring): Record<string,
   return certManager && { [certManagerAnnotation]: `${names.namespace}/${plan.service}` };
 }
 
-function entry(route: Route, wiring: WebhookWiring): ValidatingWebhook {
+function entry(route: Route, wiring: WebhookWiring): MutatingWebhook {
   const { kind, definition } = route.webhook;
   const rule = {
     apiGroups: [kind.group],
@@ -120,13 +121,15 @@ function entry(route: Route, wiring: WebhookWiring): ValidatingWebhook {
     matchPolicy: 'Equivalent',
     namespaceSelector: namespaceSelector(route, wiring),
     objectSelector: definition.objectSelector && editable(definition.objectSelector),
+    matchConditions: definition.matchConditions && editable(definition.matchConditions),
+    reinvocationPolicy: route.type === 'mutate' ? definition.reinvocationPolicy : undefined,
     rules: [rule],
   };
 }
 
 function namespaceSelector(
   { webhook }: Route,
-  { names, watchNamespaces }: WebhookWiring,
+  { names, watchNamespaces, watchNamespaceSelector }: WebhookWiring,
 ): LabelSelector | undefined {
   const { kind, definition } = webhook;
   const own: LabelSelector = editable(definition.namespaceSelector ?? {});
@@ -134,6 +137,13 @@ function namespaceSelector(
   const matchExpressions: LabelSelectorRequirement[] = own.matchExpressions ?? [];
   if (watchNamespaces && kind.namespaced)
     matchExpressions.push({ key, operator: 'In', values: [...watchNamespaces] });
+  if (watchNamespaceSelector && kind.namespaced) {
+    const watched: LabelSelector = editable(watchNamespaceSelector);
+    // As expressions, since the webhook's own matchLabels may have the same key.
+    for (const [label, value] of Object.entries(watched.matchLabels ?? {}))
+      matchExpressions.push({ key: label, operator: 'In', values: [value] });
+    matchExpressions.push(...(watched.matchExpressions ?? []));
+  }
   // A webhook on Pods or Secrets that fails closed would otherwise keep its own server from starting.
   if (!isCustomKind(kind) && definition.failurePolicy === 'Fail')
     matchExpressions.push({ key, operator: 'NotIn', values: [...new Set(['kube-system', names.namespace])] });

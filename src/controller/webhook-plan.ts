@@ -8,6 +8,7 @@ import {
 } from '../kube/built-in.js';
 import { resourceName, type Kind } from '../kube/kind.js';
 import type { Operator } from './operator.js';
+import type { Right } from './rbac.js';
 import type { Webhook } from './webhook.js';
 
 export const conversionPath = '/convert';
@@ -50,7 +51,7 @@ function routesOf(webhook: Webhook): Route[] {
     type,
     name: [type, kind.plural, kind.version, kind.group || 'core'].join('.'),
     path: `/${type}/${kind.version}/${resourceName(kind)}`,
-    operations,
+    operations: operations.filter((each) => definition.operations.some((wanted) => wanted === each)),
     webhook,
   });
   const writes = ['CREATE', 'UPDATE'];
@@ -61,6 +62,16 @@ function routesOf(webhook: Webhook): Route[] {
       ...(definition.validateDelete ? ['DELETE'] : []),
     ]),
   ].filter(({ operations }) => operations.length > 0);
+}
+
+/** What a webhook needs in order to read its `uses`. */
+export function webhookRightsOf({ definition }: Webhook): Right[] {
+  return Object.values(definition.uses).map(({ kind: { group, plural, namespaced } }) => ({
+    group,
+    resource: plural,
+    verbs: ['get', 'list'],
+    namespaced,
+  }));
 }
 
 /** `prefix` is what the names of the chart's objects start with. */

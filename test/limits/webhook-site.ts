@@ -51,7 +51,7 @@ export async function startWebhooks(pause?: () => Promise<unknown>) {
     'a',
   ).routes;
   const endpoints = new Map([
-    ['/admit', admissionEndpoint(route!, log)],
+    ['/admit', admissionEndpoint(route!, log, {} as never)],
     ['/convert', conversionEndpoint([DailyJob], log)],
   ]);
   const server = await startServer({ address, endpoints, log, observe() {}, drainMs: 0 });

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { ConfigMap, defineKind, defineOperator, defineWebhook, z } from 'cdk8s-operator-kit';
+import { access, ConfigMap, defineKind, defineOperator, defineWebhook, z } from 'cdk8s-operator-kit';
 import { describe, expect, test } from 'vitest';
 import { operator as reference } from '../../operators/operator.js';
 import { eckCrds } from '../support/foreign-crds.js';
@@ -29,6 +29,7 @@ describe("an author's webhooks", () => {
   const seen: any[] = [];
   const doors = defineWebhook(Door, {
     timeoutSeconds: 5,
+    reinvocationPolicy: 'IfNeeded',
     default({ spec }) {
       spec.colour ??= 'red';
     },
@@ -50,7 +51,23 @@ describe("an author's webhooks", () => {
     objectSelector: { matchLabels: { checked: 'yes' } },
     validate: (_map, request) => request.refuse('data', 'is not wanted'),
   });
-  const operator = defineOperator({ name: 'doors', controllers: [], webhooks: [doors, maps] });
+  const Key = defineKind({
+    group: Door.group,
+    version: 'v1',
+    kind: 'Key',
+    spec: z.object({ door: z.string() }),
+  });
+  const keys = defineWebhook(Key, {
+    operations: ['CREATE'],
+    matchConditions: [{ name: 'not-master', expression: "object.metadata.name != 'master'" }],
+    uses: { doors: access(Door, 'read'), keys: access(Key, 'read') },
+    async validate({ spec }, request, { doors, keys }) {
+      const [other] = await keys.list({ allNamespaces: true, where: (key) => key.spec.door === spec.door });
+      if (other) request.refuse('spec.door', `already has the key ${other.metadata.name}`);
+      if (!(await doors.get(spec.door))?.spec.width) request.refuse('spec.door', 'does not exist');
+    },
+  });
+  const operator = defineOperator({ name: 'doors', controllers: [], webhooks: [doors, maps, keys] });
   const path = '/apis/test.example.com/v1/namespaces/default/doors';
   const door = (name: string, spec?: object, metadata = {}) => ({
     apiVersion: Door.apiVersion,
@@ -77,6 +94,18 @@ describe("an author's webhooks", () => {
     expect((await create('plain', { width: 80 })).spec).toEqual({ width: 80, colour: 'red' });
     expect((await create('blue', { width: 80, colour: 'blue' })).spec.colour).toBe('blue');
     expect(running.logs.map(({ msg }) => msg)).not.toContain('Starting the controllers');
+  });
+
+  test('a standby reads what is stored now, for just the operations and conditions that it asks for', async () => {
+    const keysPath = path.replace(/doors$/, 'keys');
+    const cut = (name: string, spec: object) =>
+      plane.request('POST', keysPath, { apiVersion: Key.apiVersion, kind: 'Key', metadata: { name }, spec });
+    await expect(cut('first', { door: 'front' })).rejects.toThrow('spec.door does not exist');
+    await plane.request('POST', path, door('front', { width: 80 }));
+    await cut('first', { door: 'front' });
+    await expect(cut('second', { door: 'front' })).rejects.toThrow('already has the key first');
+    await cut('master', { door: 'none' });
+    await plane.request('PATCH', `${keysPath}/first`, { spec: { door: 'none' } });
   });
 
   test('kubectl shows each refused field', async () => {

@@ -40,7 +40,7 @@ beforeAll(async () => {
     'a',
   ).routes;
   const endpoints = new Map([
-    [route.path, admissionEndpoint(route, log)],
+    [route.path, admissionEndpoint(route, log, {} as never)],
     ['/convert', conversionEndpoint([DailyJob], log)],
   ]);
   props = { address: { host, port }, endpoints, log, observe() {}, drainMs: 10 };

@@ -10,6 +10,7 @@ import { deepFreeze, editable } from '../../util/frozen.js';
 import { isTooDeep, maxObjectDepth } from '../../util/json-size.js';
 import { isRecord } from '../../util/json.js';
 import { patchBetween } from './patch.js';
+import { readersFor, type ObjectSource } from './readers.js';
 import { isKubeObject, requestOf } from './review.js';
 import { HttpError, mebibyte, type Endpoint } from './server.js';
 
@@ -24,13 +25,13 @@ interface Fault {
 }
 
 /** Answers the AdmissionReviews of one route. */
-export function admissionEndpoint(route: Route, log: Log): Endpoint {
+export function admissionEndpoint(route: Route, log: Log, source: ObjectSource): Endpoint {
   return {
     // The object and the old one, each of at most 3 MiB.
     maxBytes: 7 * mebibyte,
     async answer(review, signal) {
       const raw = requestOf(review, envelope);
-      const verdict = await decide(route, readRequest(raw, route.webhook.kind), log, signal);
+      const verdict = await decide(route, readRequest(raw, route.webhook.kind), log, source, signal);
       return { ...envelope, response: { uid: raw.uid, ...verdict } };
     },
   };
@@ -72,6 +73,7 @@ async function decide(
   route: Route,
   { object, ...request }: Request,
   log: Log,
+  source: ObjectSource,
   gone: AbortSignal,
 ): Promise<object> {
   const { kind, definition } = route.webhook;
@@ -90,17 +92,21 @@ async function decide(
   const draft = mutating ? editable(object) : object;
   try {
     await within(definition.timeoutSeconds, gone, (signal) =>
-      definition[name]?.(draft, {
-        ...request,
-        signal,
-        log: withFields(log, { webhook: route.path, object: subject }),
-        refuse(field, problem) {
-          const message = problem.startsWith(`${field} `) ? problem.slice(field.length + 1) : problem;
-          faults.push({ field, message });
+      definition[name]?.(
+        draft,
+        {
+          ...request,
+          signal,
+          log: withFields(log, { webhook: route.path, object: subject }),
+          refuse(field, problem) {
+            const message = problem.startsWith(`${field} `) ? problem.slice(field.length + 1) : problem;
+            faults.push({ field, message });
+          },
+          // The API server drops a warning that holds a control character.
+          warn: (message) => void warnings.add(message.replace(/\p{Cc}+/gu, ' ')),
         },
-        // The API server drops a warning that holds a control character.
-        warn: (message) => void warnings.add(message.replace(/\p{Cc}+/gu, ' ')),
-      }),
+        readersFor(definition.uses, source, { namespace: kind.namespaced ? namespace : undefined, signal }),
+      ),
     );
   } catch (cause) {
     // The function tripped over a fault that the API server is about to name far better.

@@ -9,6 +9,7 @@ import { messageOf } from '../../util/errors.js';
 import { decodeText } from '../../util/text.js';
 import { admissionEndpoint } from './admission.js';
 import { conversionEndpoint } from './conversion.js';
+import { serverSource } from './readers.js';
 import { checkPair, expiryOf } from './rotation.js';
 import { SecretSource } from './secret-source.js';
 import { startServer, type ServerProps } from './server.js';
@@ -45,7 +46,8 @@ export async function serveWebhooks(props: ServeWebhooksProps): Promise<Webhooks
   const plan = planWebhooks(props.operator, props.name);
   if (plan.callers.length === 0) return { problem: () => undefined, close: () => Promise.resolve() };
 
-  const endpoints = new Map(plan.routes.map((route) => [route.path, admissionEndpoint(route, log)]));
+  const objects = serverSource(client.transport, props.namespaces);
+  const endpoints = new Map(plan.routes.map((route) => [route.path, admissionEndpoint(route, log, objects)]));
   if (plan.converted.length > 0) endpoints.set(conversionPath, conversionEndpoint(plan.converted, log));
   const server = await startServer({ ...props, ...timing, endpoints });
 

@@ -1,0 +1,70 @@
+import { Collection } from '../../client/collection.js';
+import { isApiError } from '../../client/errors.js';
+import { objectPath } from '../../client/paths.js';
+import type { Transport } from '../../client/transport.js';
+import type { Access, ListFilter } from '../../controller/access.js';
+import { isSecret } from '../../kube/groups.js';
+import { keyOf, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
+import { compileSelector, formatSelector } from '../../kube/selector.js';
+import { deepFreeze } from '../../util/frozen.js';
+import { withoutData } from '../cache/cached-form.js';
+
+interface Scope {
+  /** Undefined for a cluster-scoped kind, or in a list for every namespace. */
+  readonly namespace: string | undefined;
+  readonly signal: AbortSignal;
+}
+
+/** Where webhooks read. */
+export interface ObjectSource {
+  find(kind: Kind, name: string, scope: Scope): Promise<StoredObject | undefined>;
+  list(kind: Kind, labelSelector: string, scope: Scope): AsyncIterable<StoredObject> | Iterable<StoredObject>;
+}
+
+/** The API server itself: a standby answers webhooks too, and has no cache. */
+export function serverSource(transport: Transport, watched: readonly string[] | undefined): ObjectSource {
+  return {
+    async find(kind, name, { namespace, signal }) {
+      try {
+        return await transport.json<StoredObject>({ path: objectPath(kind, namespace, name), signal });
+      } catch (error) {
+        // A 404 that names no object is about the kind, and says nothing of whether the object exists.
+        if (isApiError(error, 'NotFound') && error.status.details?.name) return undefined;
+        throw error;
+      }
+    },
+    async *list(kind, labelSelector, { namespace: one, signal }) {
+      for (const namespace of (kind.namespaced && !one && watched) || [one]) {
+        const props = { namespace, labelSelector, metadataOnly: isSecret(kind) };
+        for await (const { items } of new Collection(transport, kind, props).pages(signal)) yield* items;
+      }
+    },
+  };
+}
+
+/** The handles of one request, by the names in `uses`. `own` has the namespace of the object under review. */
+export function readersFor(uses: Readonly<Record<string, Access>>, source: ObjectSource, own: Scope): object {
+  const readerOf = ({ kind, selector = '' }: Access): object => ({
+    async get(name: string, given = own.namespace): Promise<Live | undefined> {
+      if (kind.namespaced && !given) throw new Error(`get needs the namespace of ${kind.kind} ${name}`);
+      const found = await source.find(kind, name, { ...own, namespace: kind.namespaced ? given : undefined });
+      return found && compileSelector(selector)(found.metadata.labels) ? deepFreeze(found) : undefined;
+    },
+    async list({
+      namespace = own.namespace,
+      allNamespaces,
+      labelSelector = '',
+      where,
+    }: ListFilter<Live> = {}): Promise<Live[]> {
+      const scope = { ...own, namespace: allNamespaces || !kind.namespaced ? undefined : namespace };
+      const labels = [selector, formatSelector(labelSelector)].filter((each) => each.trim()).join(',');
+      const kept: Live[] = [];
+      for await (const found of source.list(kind, labels, scope)) {
+        const object = isSecret(kind) ? withoutData(found) : deepFreeze(found);
+        if (!where || where(object)) kept.push(object);
+      }
+      return kept.sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
+    },
+  });
+  return Object.fromEntries(Object.entries(uses).map(([name, access]) => [name, readerOf(access)]));
+}
