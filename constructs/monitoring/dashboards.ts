@@ -1,6 +1,6 @@
 import { digest } from '../../src/util/digest.js';
 import { measureJson } from '../../src/util/json-size.js';
-import { isRecord } from '../../src/util/json.js';
+import { isRecord, put } from '../../src/util/json.js';
 import { MAX_CONFIG_MAP_BYTES, quoted, repeats, type Problem } from '../workload/problems.js';
 import { childName } from '../workload/workload.js';
 import { badUrl } from './prometheus-values.js';
@@ -85,7 +85,9 @@ function resolveInputs(model: Model, datasources: readonly Datasource[]): Model 
     if (typeof value === 'string') return fill(value, parent);
     if (Array.isArray(value)) return value.map((item) => walk(item, parent));
     if (!isRecord(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, walk(item, value)]));
+    const copy: Model = {};
+    for (const [key, item] of Object.entries(value)) put(copy, key, walk(item, value));
+    return copy;
   };
   return walk(rest, {}) as Model;
 }

@@ -1,3 +1,5 @@
+import { isSmallNumber } from './json.js';
+
 export interface JsonLimits {
   readonly depth: number;
   readonly values: number;
@@ -31,4 +33,19 @@ export const maxObjectDepth = 256;
 export function isTooDeep(value: unknown, levels: number = maxObjectDepth): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((child) => isTooDeep(child, levels - 1));
+}
+
+const maxNumberedMaps = 2000;
+
+/** Why an object cannot be rendered, if it cannot. cdk8s copies it key by key, and by recursion. */
+export function problemWithShape(object: object): string | undefined {
+  if (isTooDeep(object)) return `is nested over ${maxObjectDepth} levels deep; flatten it`;
+  if (numberedMaps(object) <= maxNumberedMaps) return undefined;
+  return `has more than ${maxNumberedMaps} maps with keys such as "100"; use lists, or keys with a letter`;
+}
+
+function numberedMaps(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  const own = !Array.isArray(value) && Object.keys(value).some(isSmallNumber) ? 1 : 0;
+  return Object.values(value).reduce((sum: number, child) => sum + numberedMaps(child), own);
 }

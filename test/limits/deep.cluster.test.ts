@@ -41,6 +41,10 @@ test('a resource nested 9,000 deep is refused, in a list and in a watch, and the
     const { status } = await settles(Nest, name, 'InvalidSpec');
     expect(JSON.stringify(status)).toContain('nested over 256 levels');
   }
+  await create(Nest, 'numbered', { spec: { free: { a: Array(2001).fill({ 1000: 1 }) } } });
+  expect(JSON.stringify((await settles(Nest, 'numbered', 'InvalidSpec')).status)).toContain(
+    'more than 2000 maps',
+  );
   await patch(Nest, 'listed', { spec: { free: { a: 1 } } });
   await settles(Nest, 'listed');
   expect(JSON.stringify(logs)).not.toContain('call stack');

@@ -69,6 +69,7 @@ test('manifests', async () => {
     'the longest list': [`${head}spec: [${'1,'.repeat(124_000)}]`, '1 objects'],
     'faults without end': [`${head}spec: [${','.repeat(249_000)}]`, 'invalid YAML'],
     'stray brackets': [`${head}${']'.repeat(249_000)}`, 'invalid YAML'],
+    'numbered keys': [`${head}spec: [&a {1000: 1}, ${'*a,'.repeat(50_000)}]`, '1 objects'],
     'empty lines': [head + '\n'.repeat(8_000_000), 'more than 250000 tokens'],
     'deep JSON': [`${'{"a":'.repeat(2_000_000)}1${'}'.repeat(2_000_000)}`, tooDeep],
     'JSON documents': ['{}'.repeat(4_000_000), 'apiVersion is missing'],
@@ -142,6 +143,8 @@ test('a MonitorStack', async () => {
     'too many rules': [rules(...times(100_000, () => ({ record: 'a', expr: 'b' }))), 'use at most 1000000'],
     'a deep dashboard': [dashboards('['.repeat(700_000) + ']'.repeat(700_000)), 'more than 100 levels'],
     'a dense dashboard': [dashboards(`[${'{},'.repeat(500_000)}1]`), 'more than 250000 values'],
+    'numbered keys': [config(`rule_files: [&a {1000: 1}, ${'*a,'.repeat(50_000)}]`), ' objects'],
+    'and in a dashboard': [dashboards(`{"panels":[${'{"1000":1},'.repeat(50_000)}1]}`), ' objects'],
     'dashboards that swell': [dashboards(...times(256, () => swelling)), 'is too large'],
   });
 });

@@ -5,7 +5,7 @@ import { finalizerOf } from '../../controller/ownership.js';
 import type { Status } from '../../controller/status.js';
 import type { Issue } from '../../kind/validate/admit.js';
 import { describeObject, type Live } from '../../kube/kind.js';
-import { isTooDeep, maxObjectDepth } from '../../util/json-size.js';
+import { problemWithShape } from '../../util/json-size.js';
 import type { ConfigSource } from './checksum.js';
 import { syncChildren, type Written } from './children.js';
 import { readOne } from './handles.js';
@@ -61,8 +61,8 @@ export async function work(
   }
   // An earlier release may have had `finalize`, and nothing else would ever remove what it added.
   if (held && !finalize) await pass.self.setFinalizers(others);
-  if (isTooDeep(pass.self.live))
-    throw new TerminalError('InvalidSpec', `It is nested over ${maxObjectDepth} levels deep; flatten it`);
+  const misshapen = problemWithShape(pass.self.live);
+  if (misshapen) throw new TerminalError('InvalidSpec', `It ${misshapen}`);
   // The server does not check again what it stored under an earlier schema.
   if (issues.length > 0)
     throw new TerminalError('InvalidSpec', issues.map(({ message }) => message).join('. '));

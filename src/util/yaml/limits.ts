@@ -5,7 +5,7 @@ export const yamlLimits = {
   tokens: 250_000,
   /** The others are for all the texts that share one `Usage`. */
   documents: 200_000,
-  values: 3_000_000,
+  values: 2_000_000,
   aliasValues: 1_000_000,
   aliasCharacters: 32 * 1024 * 1024,
 };
