@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { z } from 'zod';
 import { describeObject, type KubeObject } from '../kube/kind.js';
 import { messageOf } from '../util/errors.js';
@@ -100,9 +101,12 @@ function step(object: KubeObject & AnyConverted, from: Version, to: Version): Ku
   const owner = from.props.toHub ? from : to;
   const converter = owner.props[name] as (source: unknown) => AnyConverted;
   const failure = `${describeObject(object)}: ${name} of ${owner.props.version}`;
+  // The default that stands for "no pass yet" is no status to convert.
+  const { status: stored, ...bare } = object;
+  const unseen = isDeepStrictEqual(stored, { observedGeneration: -1 });
   let result: AnyConverted;
   try {
-    result = converter(editable(withDefaults(from.schemas().object, object, '')));
+    result = converter(editable(withDefaults(from.schemas().object, unseen ? bare : object, '')));
   } catch (error) {
     throw new Error(`${failure} failed: ${messageOf(error)}`, { cause: error });
   }
@@ -111,14 +115,14 @@ function step(object: KubeObject & AnyConverted, from: Version, to: Version): Ku
 
   const { labels = object.metadata.labels, annotations = object.metadata.annotations } =
     result.metadata ?? {};
-  const { conditions, observedGeneration } = object.status ?? {};
+  const { conditions, observedGeneration, childKinds } = (stored ?? {}) as Record<string, unknown>;
   const status = result.status ?? object.status;
   const converted = editable({
     apiVersion: `${to.props.group}/${to.props.version}`,
     kind: object.kind,
     metadata: { ...object.metadata, labels, annotations },
     spec: result.spec,
-    status: status && { ...status, conditions, observedGeneration },
+    status: status && { ...status, conditions, observedGeneration, childKinds },
   });
   return withDefaults(to.schemas().object, converted, '') as KubeObject;
 }

@@ -50,7 +50,7 @@ test('every handle gives the one CRD, with one version stored', () => {
 });
 
 test('conversion goes through the hub, with defaults, metadata and conditions kept', () => {
-  const status = { observedGeneration: 3, conditions: [] };
+  const status = { observedGeneration: 3, conditions: [], childKinds: ['Service'] };
   expect(convert(three, object('v1alpha1', { spec: {}, status }), 'test.example.com/v2')).toEqual(
     object('v2', { spec: { ms: 120_000 }, status }),
   );

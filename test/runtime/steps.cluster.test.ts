@@ -115,6 +115,18 @@ test('status can be written in the middle of a pass, which leaves Ready alone', 
   expect((await reaches()).status.note).toBe('copied');
 });
 
+test('what reconcile said in status outlasts a pass in which it fails', async () => {
+  const { start, change } = await site({
+    render: () => ({}),
+    reconcile({ self }) {
+      if (self.spec.value === '2') throw new Error('the database is down');
+      return ready({ note: 'acted' });
+    },
+  });
+  await start();
+  expect((await change('2', 'ReconcileError')).status.note).toBe('acted');
+});
+
 test('a paused resource says so, keeps its Ready, and is not worked on', async () => {
   const { start, get, patch, condition, ready, reaches, restart } = await site({
     render: ({ add, value }) => void add(ConfigMap, { data: { value } }),

@@ -11,7 +11,6 @@ const maxAnnotationLength = 4096;
 const maxShapes = 1000;
 // Children of one kind nearly all have the same fields, so they share one record of them.
 const shapes = new Map<string, readonly ManagedFieldsEntry[]>();
-const metadataOnly = new WeakSet<Live>();
 
 /** A server's object as it is cached: frozen, and with `managedFields` set aside only if we have written it. */
 export function toCached(object: StoredObject, ourManagers: readonly string[]): Live {
@@ -33,10 +32,6 @@ export function podStatusOnly({ apiVersion, kind, metadata, status }: Live & { s
   return deepFreeze({ apiVersion, kind, metadata: rest, status });
 }
 
-export function isMetadataOnly(live: Live): boolean {
-  return metadataOnly.has(live);
-}
-
 /**
  * A Secret with nothing of its data, of which kubectl keeps a copy in an annotation. Anyone's Secret may carry
  * 256 KB of other annotations, so only the shortest are kept.
@@ -50,9 +45,7 @@ export function withoutData({ apiVersion, kind, metadata }: Live): Live {
     .sort((a, b) => size(a) - size(b))
     .filter((entry) => (total += size(entry)) <= maxAnnotationLength);
   const annotations = kept.length > 0 ? Object.fromEntries(kept) : undefined;
-  const form = deepFreeze({ apiVersion, kind, metadata: { ...rest, annotations } });
-  metadataOnly.add(form);
-  return form;
+  return deepFreeze({ apiVersion, kind, metadata: { ...rest, annotations } });
 }
 
 function shared(entries: readonly ManagedFieldsEntry[]): readonly ManagedFieldsEntry[] {

@@ -17,7 +17,6 @@ import { digest } from '../../util/digest.js';
 import { deepFreeze, editable } from '../../util/frozen.js';
 import { dig } from '../../util/json.js';
 import type { Cache } from '../cache/cache.js';
-import { isMetadataOnly } from '../cache/cached-form.js';
 import { namespaceTerminating, type ChildContext } from './child.js';
 import type { Reads } from './reads.js';
 import type { Redactor } from './redactor.js';
@@ -68,8 +67,9 @@ async function edit(
   const ref = refTo(kind, given);
   const { resourceVersion } = given.metadata;
   const stale = (): Stale => new Stale(`${describeObject(given)} changed during the pass`);
-  // A listed Secret has no data, and a change made to that would replace all of it.
-  const live = isMetadataOnly(given) ? secrets.track(await writer.find(ref)) : given;
+  // A listed Secret has no type and no data, and a change made to that would replace all of it.
+  const live: Live | undefined =
+    isSecret(kind) && !('type' in given) ? secrets.track(await writer.find(ref)) : given;
   if (live?.metadata.resourceVersion !== resourceVersion) throw stale();
 
   const changed = editable(live);

@@ -74,6 +74,8 @@ export class RunningPass implements ChildContext, HandleContext {
 
   /** The author's status so far. */
   status?: Status;
+  /** `reconcile` has returned, or the resource is being finalized. */
+  reconciled = false;
   /** Undefined until `render` has given them. */
   children?: Child[];
   /** By `idOf`. */

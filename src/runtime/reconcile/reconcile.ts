@@ -7,7 +7,7 @@ import { admit } from '../../kind/validate/admit.js';
 import { messageOf } from '../../util/errors.js';
 import { Judge } from './judge.js';
 import { idOf, type RunningPass } from './pass.js';
-import { asAuthorSees, checkedStatus, report, reportPause, writeInterim } from './report.js';
+import { asAuthorSees, checkedStatus, report, reportPause, storedFields, writeInterim } from './report.js';
 import { Halt, Stale, Stopping, type Result } from './result.js';
 import { joined, work, type Call } from './work.js';
 
@@ -42,9 +42,7 @@ async function workAndReport(pass: RunningPass, failures: number): Promise<Resul
     : { value: live, issues: [] };
   const writeStatus = async (given: object): Promise<void> => {
     pass.signal.throwIfAborted();
-    const stored = pass.status ?? (self as { status?: Status }).status;
-    const { conditions, observedGeneration, ...fields } = stored ?? {};
-    await writeInterim(pass, checkedStatus(pass, joined(fields, given)));
+    await writeInterim(pass, checkedStatus(pass, joined(storedFields(pass.self), given)));
   };
   const call: Call = { self, ...pass.forAuthor(writeStatus) };
   const judge = new Judge(pass);
@@ -102,15 +100,18 @@ function authorsStatus(
   { state, reason, message }: Result,
   judge: Judge,
 ): Status | undefined {
-  const hook = pass.services.controller.definition.status;
-  if (!hook) return pass.status;
+  const { status: hook, render, reconcile: acts } = pass.services.controller.definition;
+  // What `reconcile` said last time stands until it has run again.
+  const partial = pass.status && render && acts && !pass.reconciled;
+  const status = partial ? joined(storedFields(pass.self), pass.status) : pass.status;
+  if (!hook) return status;
   return hook(
     self,
     {
       state,
       reason,
       message,
-      status: pass.status,
+      status,
       child: (kind, name, namespace) => api.child(kind, name, namespace),
       rollout(kind, name, namespace) {
         const ref = pass.childRef(kind, name, namespace);

@@ -40,6 +40,13 @@ export function asAuthorSees(kind: CustomKind, live: Live & { status?: Status })
   return Object.freeze(unwritten ? rest : { ...rest, status: { ...status, observedGeneration: undefined } });
 }
 
+/** The author's own fields in the stored status. */
+export function storedFields({ kind, live }: Needs['self']): Status {
+  const { conditions, observedGeneration, childKinds, ...fields } =
+    (isCustomKind(kind) ? soundPart(kind, live.status) : live.status) ?? {};
+  return fields;
+}
+
 /** The author's status as it can be stored. It throws if the schema refuses it. */
 export function checkedStatus(pass: Needs, given: Status | undefined): Status | undefined {
   const { kind, name, definition } = pass.services.controller;

@@ -54,6 +54,7 @@ export async function work(
   const others = finalizers.filter((each) => each !== finalizer);
   if (deletionTimestamp) {
     await controller.definition.onDeleting?.(self, uses, api);
+    pass.reconciled = true;
     const outcome = conclude(held ? await finalize?.(self, uses, api) : undefined);
     if (outcome.state !== 'ready') return verdictOf(outcome);
     if (held) await pass.self.setFinalizers(others);
@@ -88,6 +89,7 @@ export async function work(
   let acted = written.complete;
   if (reconcile && written.complete && (preview?.acts ?? true)) {
     const outcome = conclude(await reconcile(self, uses, api));
+    pass.reconciled = true;
     acted = outcome.state === 'ready' || outcome.applies;
     verdicts.unshift(verdictOf(outcome));
   }
