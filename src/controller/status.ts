@@ -84,6 +84,11 @@ export function nextStatus(
   return status;
 }
 
+/** What a status says, without when it came to say so. */
+export function timeless(status: Status): string {
+  return JSON.stringify(status, (key, value: unknown) => (key === 'lastTransitionTime' ? undefined : value));
+}
+
 /** Now, to the second, as Kubernetes writes it. */
 export function timestamp(): string {
   return new Date().toISOString().replace(/\.\d+/, '');

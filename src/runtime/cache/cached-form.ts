@@ -60,7 +60,8 @@ function shared(entries: readonly ManagedFieldsEntry[]): readonly ManagedFieldsE
   if (isTooDeep(shape)) return shape;
   const text = JSON.stringify(shape);
   const known = shapes.get(text);
-  if (known) return known;
+  // One that others have filled with fields of their own is not worth remembering.
+  if (known ?? text.length > 20_000) return known ?? shape;
   if (shapes.size === maxShapes) shapes.clear();
   shapes.set(text, shape);
   return shape;

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isApiError } from '../../client/errors.js';
-import type { Status } from '../../controller/status.js';
+import { timeless, type Status } from '../../controller/status.js';
 import { describeObject, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
 import { isTooDeep } from '../../util/json-size.js';
 import type { PassWriter } from '../cache/pass-writer.js';
 import { Stale } from './result.js';
 
 /** Stored objects, and the status whose write left them so. The server may have dropped or defaulted some of it. */
-const lastSent = new WeakMap<Live, Status>();
+const lastSent = new WeakMap<Live, string>();
 
 /** The resource that a pass is for, and the writes to it. Each is refused if someone else has written meanwhile. */
 export class OwnResource {
@@ -48,7 +48,10 @@ export class OwnResource {
 
   /** Whether writing `status` would change nothing. */
   has(status: Status): boolean {
-    return isDeepStrictEqual(status, this.live.status) || isDeepStrictEqual(status, lastSent.get(this.live));
+    return (
+      isDeepStrictEqual(status, this.live.status) ||
+      (lastSent.has(this.live) && lastSent.get(this.live) === timeless(status))
+    );
   }
 
   /** The whole object carries its version, so a status worked out from an old spec is refused. */
@@ -69,7 +72,7 @@ export class OwnResource {
     this.wroteStatus = true;
     // After a write that changed nothing, the cache keeps the object that it had.
     const cached = written.metadata.resourceVersion === over.metadata.resourceVersion ? over : written;
-    if (!isDeepStrictEqual(status, (written as typeof over).status)) lastSent.set(cached, status);
+    if (!isDeepStrictEqual(status, (written as typeof over).status)) lastSent.set(cached, timeless(status));
     return written;
   }
 

@@ -7,6 +7,7 @@ import {
   conditionsOf,
   nextStatus,
   readyCondition,
+  timeless,
   withCondition,
   type Status,
 } from '../../controller/status.js';
@@ -149,9 +150,7 @@ function correctionOf(
   writer: PassWriter,
 ): Parameters<Needs['correct']>[0] {
   const ref = { kind: self.kind, metadata: self.live.metadata };
-  const change = digest(
-    JSON.stringify(status, (key, value: unknown) => (key === 'lastTransitionTime' ? undefined : value)),
-  );
+  const change = digest(timeless(status));
   const rivals = async (): Promise<string[]> => {
     const now = await writer.find(ref);
     return now ? rivalsOf({ status }, now, (name) => name === manager) : [];
