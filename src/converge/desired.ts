@@ -86,7 +86,7 @@ function withoutRepeats(spec: PodSpec, warn: (message: string) => void): PodSpec
     if (!Array.isArray(items) || !items.every(isRecord) || new Set(items.map(key)).size === items.length)
       return parent;
     const kept = new Map<string, T>();
-    for (const item of items as T[]) {
+    for (const item of items) {
       const earlier = kept.get(key(item));
       if (earlier)
         warn(`${list} has ${key(item)} more than once; ${join ? 'they are joined' : 'the last one counts'}`);

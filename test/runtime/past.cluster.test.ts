@@ -4,6 +4,7 @@ import {
   Deployment,
   Namespace,
   PersistentVolumeClaim,
+  progressing,
   Secret,
   Service,
   StorageClass,
@@ -143,6 +144,19 @@ test('a generated value survives the loss of labels, annotations or the owner', 
   }
   // So no other value reached what is made from it, even for a moment.
   expect(await writes('configmaps')).toHaveLength(2);
+});
+
+test('a generated value is blanked in what the pass says', async () => {
+  const { start, events } = await site({
+    render({ add, pass }) {
+      const password = pass.generated('web', 'password');
+      add(Secret, { stringData: { password } });
+      pass.event('Normal', 'Tried', `with ${password}`);
+      return progressing('Refused', `${password} is wrong`);
+    },
+  });
+  expect(readyOf(await start('Refused')).message).toBe('[redacted] is wrong');
+  await expect.poll(events).toMatchObject([{ message: 'with [redacted]' }]);
 });
 
 test('a value that is generated and not rendered is refused', async () => {

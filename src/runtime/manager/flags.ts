@@ -93,6 +93,10 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
       'after',
       '\nAn address with no host, such as :8081, binds every interface in a Pod and loopback elsewhere.\n\nExample:\n  --namespace team-a --metrics-bind-address :8080 --metrics-secure=false',
     )
+    // The value of a mistyped flag may be a connection's password.
+    .configureOutput({
+      outputError: (text, write) => write(text.replace(/(unknown option '[^=]*)=.*'/, "$1'")),
+    })
     .exitOverride();
   // Their schemas are applied later, as an error here would quote the value.
   const settings = settingsOf(operator.controllers).map(

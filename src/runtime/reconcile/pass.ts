@@ -152,7 +152,8 @@ export class RunningPass implements ChildContext, HandleContext {
         this.orders.push(steps);
       },
       schedule: (cron, timeZone = 'UTC') => this.schedule(cron, timeZone),
-      event: (type, reason, message) => events.record(this.self.live, type, reason, message),
+      event: (type, reason, message) =>
+        events.record(this.self.live, type, reason, this.secrets.redact(message)),
       requeueAfter: (ms) => this.requeueAfter(ms),
       writeStatus,
       request: async (request: ApiRequest) =>

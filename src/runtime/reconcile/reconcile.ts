@@ -50,7 +50,7 @@ async function workAndReport(pass: RunningPass, failures: number): Promise<Resul
   try {
     const verdict = await withDeadline(pass, work(pass, call, issues, judge));
     if (!verdict) return { state: 'ready', reason: 'Released', message: '' };
-    result = verdict;
+    result = verdict.message ? { ...verdict, message: pass.secrets.redact(verdict.message) } : verdict;
   } catch (error) {
     if (error instanceof Halt) result = error.result;
     else if (error instanceof TerminalError)
