@@ -31,8 +31,8 @@ const withRealCrds = mainJob.slice(0, 2);
 const compat = [
   'test/apply/{apply,kubectl}.cluster.test.ts',
   'test/chart/install.cluster.test.ts',
-  'test/{controller,converge,kind}/*.cluster.test.ts',
-  'test/runtime/{cdk8s-plus,declarative}.cluster.test.ts',
+  'test/{converge,kind}/*.cluster.test.ts',
+  'test/runtime/{cdk8s-plus,declarative,hand-edits}.cluster.test.ts',
   'test/webhooks/admission.cluster.test.ts',
 ];
 
