@@ -1,7 +1,10 @@
 // The example with no cluster and no database.
+import { Testing } from 'cdk8s';
+import { OperatorChart } from 'cdk8s-operator-kit/constructs';
 import { runPass } from 'cdk8s-operator-kit/testing';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { operator } from '../../examples/postgres/operator.js';
 import { roleName } from '../../examples/postgres/roles.js';
 import { serverController } from '../../examples/postgres/server.js';
 import { userController } from '../../examples/postgres/user.js';
@@ -90,3 +93,23 @@ test('no two resources have one role, and none is longer than PostgreSQL keeps',
   });
   fc.assert(property, { seed: 1, numRuns: 20 });
 });
+
+const chartWith = (settings) =>
+  new OperatorChart(Testing.app(), 'operator', { operator, image: 'test:1', settings });
+
+test('a setting stays text in the chart', () => {
+  const deployment = Testing.synth(chartWith({ 'cluster-name': '$(HOME)' })).find(
+    ({ kind }) => kind === 'Deployment',
+  );
+  expect(deployment.spec.template.spec.containers[0].env).toContainEqual({
+    name: 'CLUSTER_NAME',
+    value: '$$(HOME)',
+  });
+});
+
+test.each([
+  [{ 'postgres-ulr': 'postgres://db' }, 'is no flag of a connection; there are postgres-url, cluster-name'],
+  [{ 'postgres-url': 'mysql://db' }, 'is refused'],
+  [{ 'postgres-url': 'postgres://me:hunter2@db' }, 'holds a password'],
+  [{ 'postgres-url': 'postgres://me@db?password=hunter2' }, 'holds a password'],
+])('the chart refuses %j', (settings, message) => expect(() => chartWith(settings)).toThrow(message));
