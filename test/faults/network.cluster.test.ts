@@ -146,7 +146,7 @@ describe.concurrent('the operator converges after', () => {
     await plane.request('DELETE', site.path('configmaps', 'robbed-a'));
     await site.converged();
     const writes = site.proxy.requests.slice(before).filter(({ write }) => write);
-    context.expect(writes.map(({ path }) => path)).toEqual([site.path('configmaps')]);
+    context.expect(writes.map(({ path }) => path)).toEqual([site.path('configmaps', 'robbed-a')]);
   });
 
   test('a resource is deleted while only its own watch is down, and makes nothing for it again', async (context) => {
