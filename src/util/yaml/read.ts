@@ -1,6 +1,6 @@
 // The one way in which YAML is read. The library recurses, and a stack overflow inside it can abort Node. So
 // nesting and size are checked token by token, before it builds anything from them.
-import { Composer, CST, Parser, YAMLParseError, type Document } from 'yaml';
+import { Composer, CST, Parser, type Document } from 'yaml';
 import { faultOf, YamlFault } from './fault.js';
 import { lexemesOf } from './lexemes.js';
 import { tooDeep, Usage, yamlLimits } from './limits.js';
@@ -84,11 +84,11 @@ function* tokensOf(
   for (const lexeme of lexemesOf(text)) {
     const { offset, stack } = parser;
     for (const token of parser.next(lexeme)) {
-      if (token.type === 'error')
-        throw faultOf(new YAMLParseError([token.offset, offset], 'UNEXPECTED_TOKEN', token.message), text);
       // The document is composed as it stands, so nothing more may be shed from it.
       open.length = 0;
       yield token;
+      // Only the first fault is reported, and it is this one or an earlier one.
+      if (token.type === 'error') return;
     }
     if (stack.length > yamlLimits.depth + 2) throw new YamlFault(tooDeep, offset);
     if (lexeme !== CST.SCALAR && !/^ +$/.test(lexeme) && ++held > maxTokens) {
