@@ -1,0 +1,87 @@
+// What is recorded of a pass. The route serves it as JSON, so every name here is a promise.
+import type { Verdict } from '../../controller/define.js';
+
+/** On the metrics server: `GET /passes?resource=PLURAL.GROUP&namespace=NAMESPACE&name=NAME` gives `Passes`. */
+export const passesPath = '/passes';
+
+export interface Passes {
+  /** Oldest first. Empty if this replica has run none, or no longer remembers any. */
+  readonly passes: readonly PassRecord[];
+}
+
+export interface PassRecord {
+  /** The `reconcileID` of its log lines. */
+  readonly id: string;
+  readonly traceId?: string;
+  readonly controller: string;
+  readonly object: ObjectName;
+  /** Of the spec that it acted on. */
+  readonly generation?: number;
+  /** RFC 3339. */
+  readonly started: string;
+  readonly durationMs: number;
+  readonly triggers: readonly Trigger[];
+  /** How many more there were than are listed. */
+  readonly moreTriggers?: number;
+  readonly writes: readonly WriteRecord[];
+  readonly moreWrites?: number;
+  readonly result: Verdict & { readonly requeueMs?: number };
+  /** Set while the resource keeps triggering itself: what each of those passes has written anew. */
+  readonly selfTriggering?: readonly { readonly object: ObjectName; readonly fields: readonly string[] }[];
+}
+
+export interface ObjectName {
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export const triggerTypes = [
+  // A change to the resource itself, to one of its children, or to something else that its last pass read.
+  'resource',
+  'child',
+  'dependency',
+  'timer',
+  'schedule',
+  'retry',
+  // A connection called `enqueue`.
+  'outside',
+  'start',
+  // A kind or a namespace has become readable, or has ceased to be.
+  'resync',
+] as const;
+
+export type TriggerType = (typeof triggerTypes)[number];
+
+/** Only the first three types have more than `type`. */
+export interface Trigger {
+  readonly type: TriggerType;
+  readonly object?: ObjectName;
+  readonly change?: 'created' | 'updated' | 'deleted';
+  /** Such as `spec.replicas`: never a value. The last is `…` if there are more. */
+  readonly fields?: readonly string[];
+  /** Whose fields those now are. Deleting an object or removing a field leaves no name. */
+  readonly managers?: readonly string[];
+}
+
+/** Why a pass wrote. */
+export type WriteReason =
+  | 'missing'
+  | 'rendering changed'
+  | 'drift'
+  | 'adopted'
+  | 'no longer rendered'
+  | 'status changed'
+  | 'finalizer'
+  | 'bookkeeping'
+  | 'controller code';
+
+export interface WriteRecord {
+  readonly verb: 'apply' | 'create' | 'patch' | 'status' | 'delete' | 'scale' | 'evict';
+  readonly object: ObjectName;
+  readonly why: WriteReason;
+  /** What it changed, where the object was known before. */
+  readonly fields?: readonly string[];
+  /** Set if it failed: the server's reason, such as `Forbidden`, or `NoAnswer`. */
+  readonly error?: string;
+}
