@@ -14,6 +14,7 @@ import {
 import type { Kind } from '../../src/kube/kind.js';
 import { Manifest } from '../manifest.js';
 import type { OperatorNames } from './names.js';
+import { addWhyAccess } from './why-access.js';
 
 export interface OperatorRbacProps {
   readonly operator: Operator;
@@ -64,6 +65,7 @@ export class OperatorRbac extends Construct {
       metadata: { name: names.metricsReader },
       rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }],
     });
+    addWhyAccess(this, names);
 
     for (const kind of operator.kinds) {
       const namesake = operator.kinds.some((other) => other !== kind && other.kind === kind.kind);

@@ -106,7 +106,7 @@ function explain(error: unknown, hasInput: boolean): unknown {
 }
 
 /** Sends a WebSocket's opening request as any other: a WebSocket of its own would hide why it was refused. */
-class Handshake extends Dispatcher {
+export class Handshake extends Dispatcher {
   socket?: Duplex;
   /** Read by undici. The server sends 32 KiB at a time. */
   readonly webSocketOptions = { maxPayloadSize: 2 ** 20 };

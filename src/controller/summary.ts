@@ -15,3 +15,8 @@ export function summaryOf(controllers: readonly Controller[]): Summary {
     ]),
   );
 }
+
+/** The ServiceAccount as which `opkit why` asks for the last passes. `prefix` is the name of the operator's chart. */
+export function whyAccountOf(prefix: string): string {
+  return `${prefix}-why`;
+}
