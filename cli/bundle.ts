@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { build, type BuildFailure, type BuildOptions, type Message } from 'esbuild';
+import { build, type BuildFailure, type BuildOptions, type Message, type Plugin } from 'esbuild';
 import { includeScript, tidyHelm } from './bundle-cdk8s.js';
 import { warn } from './common.js';
 import { fitHeap } from './heap.js';
@@ -28,12 +28,13 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     target: 'node20',
     logLevel: 'silent',
   } satisfies BuildOptions;
+  let tracing: string | undefined;
   const { outputFiles, warnings, metafile } = await build({
     ...common,
     entryPoints: Object.fromEntries(entries),
     banner: { js: requireShim + fitHeap },
     define: { __dirname: 'import.meta.dirname' },
-    plugins: [tidyHelm],
+    plugins: [tidyHelm, leaveOutTracing((path) => (tracing = path))],
     metafile: true,
     // Code may tell things apart by their class's name, which bundling would otherwise change.
     keepNames: true,
@@ -47,6 +48,15 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     });
   });
   for (const warning of warnings) warn(describe(warning));
+  if (tracing) {
+    const options = {
+      entryPoints: [tracing],
+      banner: { js: requireShim },
+      minifyWhitespace: true,
+      lineLimit: 200,
+    };
+    outputFiles.push(...(await build({ ...common, ...options })).outputFiles);
+  }
   const script = includeScript(Object.keys(metafile.inputs));
   if (script) {
     const options = {
@@ -66,6 +76,20 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     await chmod(path, 0o644);
   }
   return outputFiles.map(({ path }) => path);
+}
+
+/** Node reads and keeps all of a file, also what never runs. So OpenTelemetry's SDK stays in one of its own. */
+function leaveOutTracing(onFound: (path: string) => void): Plugin {
+  return {
+    name: 'leave-out-tracing',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^\.\/open-telemetry\.js$/ }, ({ path, importer, resolveDir }) => {
+        if (!/start-tracing\.[jt]s$/.test(importer)) return undefined;
+        onFound(join(resolveDir, path));
+        return { path, external: true };
+      });
+    },
+  };
 }
 
 function describe({ location, text }: Message): string {

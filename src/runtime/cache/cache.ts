@@ -1,3 +1,4 @@
+import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { Collection, type WatchEvent } from '../../client/collection.js';
 import type { ApiError } from '../../client/errors.js';
 import { Reflector, type ListWatch } from '../../client/reflector.js';
@@ -34,11 +35,14 @@ export interface Change {
   readonly previous?: Live;
   /** The pass whose own write this is, or `list` for what was there when the cache first filled. */
   readonly origin?: string;
+  /** Those of `next`, which the cache does not keep. A list gives none. */
+  readonly managedFields?: readonly ManagedFieldsEntry[];
 }
 
 /** What a request of ours has shown about an object, ahead of the watch. */
 export type Learned =
-  { readonly object: Live; readonly evenUnselected?: boolean } | { readonly goneUid: string };
+  | (Pick<Change, 'managedFields'> & { readonly object: Live; readonly evenUnselected?: boolean })
+  | { readonly goneUid: string };
 
 /** Why a kind cannot be listed. What the store holds of it is then the last that was seen, or nothing. */
 export interface Problem {
@@ -284,7 +288,7 @@ export class Cache {
     if (!newer(resourceVersion, this.store.objects.get(key)?.metadata.resourceVersion)) return;
     shard.touched?.add(key);
     const form = this.props.metadataOnly ? withoutData(object) : object;
-    this.put(key, evenUnselected || this.selects(labels) ? form : undefined, origin);
+    this.put(key, evenUnselected || this.selects(labels) ? form : undefined, origin, learned.managedFields);
   }
 
   private addTombstone(key: string, uid: string, origin: string): void {
@@ -302,14 +306,15 @@ export class Cache {
   }
 
   private onEvent({ type, object }: WatchEvent<StoredObject>): void {
-    const { uid, resourceVersion } = object.metadata;
+    const { uid, resourceVersion, managedFields } = object.metadata;
     const key = keyOf(object.metadata);
     const cached = this.store.objects.get(key)?.metadata.resourceVersion;
     if (this.hasTombstone(key, object.metadata)) {
       if (type === 'DELETED' && this.tombstones.get(key)?.uid === uid) this.tombstones.delete(key);
     } else if (type === 'DELETED') {
       if (cached && !newer(cached, resourceVersion)) this.put(key, undefined);
-    } else if (newer(resourceVersion, cached)) this.put(key, this.transform(object));
+    } else if (newer(resourceVersion, cached))
+      this.put(key, this.transform(object), undefined, managedFields);
   }
 
   private replace(shard: Shard, objects: Live[], version: string): void {
@@ -337,8 +342,14 @@ export class Cache {
     if (first) this.notify();
   }
 
-  private put(key: string, next: Live | undefined, origin?: string): void {
+  private put(
+    key: string,
+    next: Live | undefined,
+    origin?: string,
+    managedFields?: Change['managedFields'],
+  ): void {
     const previous = this.store.set(key, next);
-    if (previous ?? next) for (const listener of this.onChange) listener({ key, next, previous, origin });
+    if (previous ?? next)
+      for (const listener of this.onChange) listener({ key, next, previous, origin, managedFields });
   }
 }

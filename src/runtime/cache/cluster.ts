@@ -7,6 +7,7 @@ import { Event, Pod } from '../../kube/built-in.js';
 import { isSecret } from '../../kube/groups.js';
 import { resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { formatSelector } from '../../kube/selector.js';
+import type { Journal } from '../record/journal.js';
 import { Cache, type CacheContext, type CacheProps } from './cache.js';
 import { podStatusOnly } from './cached-form.js';
 import { PassWriter, type Shared } from './pass-writer.js';
@@ -105,8 +106,8 @@ export class Cluster {
   }
 
   /** `origin` names the resource that it writes for, so that its own writes do not wake it. */
-  writerFor(origin: string, signal?: AbortSignal): PassWriter {
-    return new PassWriter(this.shared, origin, signal);
+  writerFor(origin: string, signal?: AbortSignal, journal?: Journal): PassWriter {
+    return new PassWriter(this.shared, origin, signal, journal);
   }
 
   private find({ kind, selector, fieldSelector, metadataOnly, trim }: CacheProps): Cache | undefined {

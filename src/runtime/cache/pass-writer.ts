@@ -4,6 +4,8 @@ import { isApiError, isTransient } from '../../client/errors.js';
 import { isGone, type Ref, type Write, type Writer } from '../../converge/writer.js';
 import { keyOf, resourceName, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
 import { wait } from '../../util/wait.js';
+import type { Journal } from '../record/journal.js';
+import type { WriteReason } from '../record/types.js';
 import type { Cache, Learned } from './cache.js';
 import { toCached } from './cached-form.js';
 
@@ -29,7 +31,14 @@ export class PassWriter implements Writer {
     private readonly shared: Shared,
     private readonly origin: string,
     private readonly signal?: AbortSignal,
+    private readonly journal?: Journal,
+    private readonly why: WriteReason = 'controller code',
   ) {}
+
+  /** The same writer, with `why` on record for its writes. */
+  because(why: WriteReason): PassWriter {
+    return new PassWriter(this.shared, this.origin, this.signal, this.journal, why);
+  }
 
   get stores(): boolean {
     return this.shared.writer.stores;
@@ -43,23 +52,32 @@ export class PassWriter implements Writer {
     const { writer, managers } = this.shared;
     this.signal?.throwIfAborted();
     if (write.dryRun || !writer.stores) return writer.send(write, this.signal);
+    const caches = this.shared.cachesOf(write);
+    const whole = caches.find(({ props }) => !props.metadataOnly && !props.trim);
+    const before = whole?.store.objects.get(keyOf(write.metadata));
     let written: Live | undefined;
     try {
-      await this.learn(write, async () => {
-        const answer = await writer.send(write, this.signal);
-        written = answer && toCached(answer as StoredObject, managers);
-        if (written && !isGone(written)) return { object: written };
-        const goneUid =
-          written?.metadata.uid ?? (write.verb === 'delete' ? write.preconditions.uid : undefined);
-        return goneUid ? { goneUid } : undefined;
-      });
+      await this.learn(
+        write,
+        async () => {
+          const answer = await writer.send(write, this.signal);
+          const managedFields = answer?.metadata.managedFields;
+          written = answer && toCached(answer as StoredObject, managers);
+          if (written && !isGone(written)) return { object: written, managedFields };
+          const goneUid =
+            written?.metadata.uid ?? (write.verb === 'delete' ? write.preconditions.uid : undefined);
+          return goneUid ? { goneUid } : undefined;
+        },
+        caches,
+      );
     } catch (error) {
+      this.journal?.failed(write, this.why, error);
       // A gateway's 502 and a 504 say no more than silence does.
       const code = isApiError(error) ? error.code : 504;
-      if (code >= 500 && this.shared.cachesOf(write).length > 0)
-        this.markUncertain(write, code > 500 ? landingMs : 0);
+      if (code >= 500 && caches.length > 0) this.markUncertain(write, code > 500 ? landingMs : 0);
       throw error;
     }
+    this.journal?.wrote(write, this.why, before, written);
     return write.verb === 'delete' && written && isGone(written) ? undefined : written;
   }
 
@@ -90,7 +108,7 @@ export class PassWriter implements Writer {
       if (!found) return cached && { goneUid: cached.metadata.uid };
       // The caller gets the managed fields, which the caches do without.
       const object = toCached({ ...found, metadata: { ...found.metadata } }, this.shared.managers);
-      return { object, evenUnselected: wanted(object) };
+      return { object, evenUnselected: wanted(object), managedFields: found.metadata.managedFields };
     });
     return found;
   }
@@ -155,10 +173,12 @@ export class PassWriter implements Writer {
     return [...names];
   }
 
-  private async learn(ref: Ref, request: () => Promise<Learned | undefined>): Promise<void> {
-    const releases = this.shared
-      .cachesOf(ref)
-      .map((cache) => [cache, cache.hold(keyOf(ref.metadata))] as const);
+  private async learn(
+    ref: Ref,
+    request: () => Promise<Learned | undefined>,
+    caches = this.shared.cachesOf(ref),
+  ): Promise<void> {
+    const releases = caches.map((cache) => [cache, cache.hold(keyOf(ref.metadata))] as const);
     let learned: Learned | undefined;
     this.shared.pending++;
     try {
@@ -168,7 +188,7 @@ export class PassWriter implements Writer {
       for (const [cache, release] of releases) {
         const forChildren = cache === this.shared.childCacheOf(ref.kind);
         release(
-          learned && 'object' in learned && !forChildren ? { object: learned.object } : learned,
+          learned && 'object' in learned && !forChildren ? { ...learned, evenUnselected: false } : learned,
           this.origin,
         );
       }

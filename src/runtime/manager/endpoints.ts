@@ -4,7 +4,9 @@ import * as https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { Client } from '../../client/client.js';
 import type { Log } from '../../controller/define.js';
+import { keyOf } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
+import { passesPath } from '../record/types.js';
 import type { Address } from './flags.js';
 import type { Metrics } from './metrics.js';
 import { metricsGuard } from './metrics-auth.js';
@@ -32,10 +34,14 @@ export async function serveHealth(
   return { url, close: () => void watchdog.close() };
 }
 
-/** `/metrics`. With `reviewer`, it is served over HTTPS to those whom that client's API server allows. */
+/** The recorded passes of one resource, each as JSON. `resource` is such as `deployments.apps`. */
+export type PassesOf = (resource: string, key: string) => readonly string[];
+
+/** `/metrics` and `/passes`. With `reviewer`, they are served over HTTPS to those whom that client's API server allows. */
 export async function serveMetrics(
   address: Address,
   metrics: Metrics,
+  passesOf: PassesOf,
   reviewer: Client | undefined,
   log: Log,
 ): Promise<Endpoint> {
@@ -43,17 +49,28 @@ export async function serveMetrics(
   const server = guard ? https.createServer(await selfSigned()) : http.createServer();
   metrics.includeProcess();
 
-  async function answer({ url, method, headers }: http.IncomingMessage): Promise<Reply> {
+  function passes(query: URLSearchParams): Reply {
+    const [resource, namespace, name] = ['resource', 'namespace', 'name'].map(
+      (each) => query.get(each) ?? '',
+    );
+    if (!resource || !name)
+      return { code: 400, text: `Ask for ${passesPath}?resource=PLURAL.GROUP&namespace=NAMESPACE&name=NAME` };
+    const text = `{"passes":[${passesOf(resource, keyOf({ namespace, name })).join()}]}`;
+    return { code: 200, text, type: 'application/json' };
+  }
+
+  async function answer({ url = '', method, headers }: http.IncomingMessage): Promise<Reply> {
     const bare = (code: number): Reply => ({ code, text: http.STATUS_CODES[code] ?? '' });
-    if (url?.split('?')[0] !== '/metrics') return bare(404);
+    const [path = ''] = url.split('?');
+    if (path !== '/metrics' && path !== passesPath) return bare(404);
     if (method !== 'GET' && method !== 'HEAD') return bare(405);
     try {
       const code = (await guard?.(headers.authorization)) ?? 200;
-      return code === 200
-        ? { code, text: await metrics.text(), type: metrics.registry.contentType }
-        : bare(code);
+      if (code !== 200) return bare(code);
+      if (path === passesPath) return passes(new URLSearchParams(url.slice(path.length)));
+      return { code, text: await metrics.text(), type: metrics.registry.contentType };
     } catch (error) {
-      log.warn({ path: '/metrics', error: messageOf(error) }, 'Cannot serve metrics');
+      log.warn({ path, error: messageOf(error) }, 'Cannot serve metrics');
       return bare(500);
     }
   }

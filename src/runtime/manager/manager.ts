@@ -18,6 +18,7 @@ import { Cluster } from '../cache/cluster.js';
 import { EventRecorder } from '../reconcile/events.js';
 import { Loop } from '../reconcile/loop.js';
 import { Stopping } from '../reconcile/result.js';
+import { TracedTransport } from '../record/tracing.js';
 import { Connections } from './connections.js';
 import { serveHealth, serveMetrics, type Endpoint } from './endpoints.js';
 import type { Address, Flags } from './flags.js';
@@ -82,7 +83,7 @@ export class Manager {
       },
     };
     this.client = new Client(new Transport(this.config, hooks), operator.name);
-    const transport = new Transport(this.config, {
+    const transport = new TracedTransport(this.config, {
       ...hooks,
       guard: ({ method = 'GET' }) => {
         if (method !== 'GET' && !this.mayWrite) throw new Error('This replica may no longer write');
@@ -227,6 +228,10 @@ export class Manager {
       this.endpoints.metrics = await serveMetrics(
         bound(flags.metricsBindAddress),
         this.metrics,
+        (resource, key) =>
+          this.loops
+            .filter(({ services }) => resourceName(services.controller.kind) === resource)
+            .flatMap(({ recorder }) => recorder.history.of(key)),
         reviewer,
         log,
       );

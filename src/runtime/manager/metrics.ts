@@ -4,6 +4,7 @@ import { resourceName, type Live } from '../../kube/kind.js';
 import type { Cache } from '../cache/cache.js';
 import type { QueueObserver, WorkQueue } from '../reconcile/queue.js';
 import type { Result } from '../reconcile/result.js';
+import type { Recorder } from '../record/recorder.js';
 
 export interface ControllerMetrics extends QueueObserver {
   reconciled(result: Result, seconds: number): void;
@@ -14,6 +15,7 @@ export interface ControllerMetrics extends QueueObserver {
 interface Sample {
   readonly queue: WorkQueue;
   readonly overdue: number;
+  readonly recorder: Pick<Recorder, 'counts' | 'unready'>;
   readonly resources: Iterable<Live>;
 }
 
@@ -21,6 +23,8 @@ const passBuckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30
 const queueBuckets = exponentialBuckets(0.0001, 10, 8);
 // Each takes a series for the life of the process. Those past this are counted with no name.
 const maxBlockers = 100;
+// Authors choose reasons, and may make them from data. Those past this many are counted as `Other`.
+const maxReasons = 50;
 const byController = ['controller'];
 const byQueue = ['name', 'controller'];
 
@@ -59,6 +63,15 @@ export class Metrics {
     'opkit_overdue_passes',
     'Passes that have timed out and not yet returned',
     byController,
+  );
+  private readonly triggers = this.counter('opkit_reconcile_triggers_total', 'What has asked for a pass', [
+    'controller',
+    'trigger',
+  ]);
+  private readonly unready = this.gauge(
+    'opkit_resources_not_ready',
+    'Resources that their last pass left not ready',
+    ['controller', 'reason'],
   );
   private readonly perResource = new Map<string, Gauge>();
   private readonly depth = this.gauge('workqueue_depth', 'Keys that wait', byQueue);
@@ -112,6 +125,7 @@ export class Metrics {
 
   text(): Promise<string> {
     for (const gauge of this.perResource.values()) gauge.reset();
+    this.triggers.reset();
     for (const sample of this.samplers) sample();
     return this.registry.metrics();
   }
@@ -136,6 +150,19 @@ export class Metrics {
       this.depth.set(queued, queue.depth);
       this.active.set(own, queue.active);
       this.overdue.set(own, overdue);
+    });
+    const reasons = new Set<string>();
+    this.samplers.push(() => {
+      const { counts, unready } = sample().recorder;
+      for (const [trigger, count] of Object.entries(counts))
+        this.triggers.inc({ controller, trigger }, count);
+      const totals = new Map([...reasons, 'Other'].map((reason) => [reason, 0]));
+      for (const each of unready.values()) {
+        if (reasons.size < maxReasons) reasons.add(each);
+        const reason = reasons.has(each) ? each : 'Other';
+        totals.set(reason, (totals.get(reason) ?? 0) + 1);
+      }
+      for (const [reason, total] of totals) this.unready.set({ controller, reason }, total);
     });
     for (const [name, measure] of Object.entries(definition.gauges ?? {})) {
       const gauge =

@@ -1,6 +1,7 @@
 import { CommanderError } from 'commander';
 import type { Operator } from '../../controller/operator.js';
-import { messageOf } from '../../util/errors.js';
+import { explain } from '../../util/errors.js';
+import { startTracing } from '../record/start-tracing.js';
 import { parseFlags } from './flags.js';
 import { createLog, flushLog } from './log.js';
 import { Manager } from './manager.js';
@@ -24,24 +25,27 @@ export async function runWith(
   timing: Partial<Timing>,
 ): Promise<never> {
   let code = 0;
+  let stopTracing: (() => Promise<void>) | undefined;
   let report = (message: string): void => console.error(message);
   try {
     const flags = parseFlags(operator, argv);
     const log = await createLog(flags.logLevel);
+    stopTracing = await startTracing(operator.name, log);
     const manager = new Manager({ operator, flags, log, timing });
     report = (message) => log.error(message);
     // One controller's forgotten await should not take the others down.
     process.on('unhandledRejection', (error) =>
-      log.error({ error: messageOf(error) }, 'A promise was not awaited, and failed'),
+      log.error({ error: explain(error) }, 'A promise was not awaited, and failed'),
     );
     // A second signal finds no handler, and ends the process at once.
     for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => manager.stop());
     await manager.run();
   } catch (error) {
     if (error instanceof CommanderError) process.exit(error.exitCode);
-    report(messageOf(error));
+    report(explain(error));
     code = 1;
   }
+  await stopTracing?.();
   await flushLog();
   // A handler that hangs may still hold the event loop open.
   process.exit(code);

@@ -20,6 +20,7 @@ import { describeObject, type Live } from '../../kube/kind.js';
 import { digest } from '../../util/digest.js';
 import { entriesOf } from '../cache/cached-form.js';
 import type { PassWriter } from '../cache/pass-writer.js';
+import type { WriteReason } from '../record/types.js';
 import type { Correction } from './contention.js';
 import type { Family } from './family.js';
 import type { Child } from './render.js';
@@ -125,7 +126,7 @@ export async function syncChild(child: Child, context: ChildContext, sent = chil
       kind: ref.kind,
       live,
       policy,
-      writer: context.writer,
+      writer: context.writer.because(reasonFor(live, policy)),
       exclusive: true,
       holdsVolumes: (each) => context.holdsVolumes(each),
     });
@@ -139,6 +140,11 @@ export async function syncChild(child: Child, context: ChildContext, sent = chil
     { ref, change: hash, before: live, isNew, undone: live ? 'changed back' : 'deleted', rivals },
     write,
   );
+}
+
+function reasonFor(live: Live | undefined, { adopt, wasApplied }: Policy): WriteReason {
+  if (!live) return 'missing';
+  return adopt ? 'adopted' : wasApplied ? 'drift' : 'rendering changed';
 }
 
 /** Asks the server who has the name, and gives the object if it is for us and `render` has seen it. */

@@ -64,7 +64,9 @@ export class Judge {
     // With its version, so that one that has just become ready stays.
     const { uid, resourceVersion } = pod.metadata;
     try {
-      await this.pass.writer.delete({ kind: Pod, metadata: pod.metadata }, { uid, resourceVersion });
+      await this.pass.writer
+        .because('stuck on an old revision')
+        .delete({ kind: Pod, metadata: pod.metadata }, { uid, resourceVersion });
     } catch (error) {
       if (isApiError(error, 'Conflict')) return;
       throw error;

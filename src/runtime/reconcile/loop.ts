@@ -3,12 +3,16 @@ import { keyOf, type Live } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
 import { meterBlocking } from '../manager/blocking.js';
 import type { ControllerMetrics, Metrics } from '../manager/metrics.js';
+import { Recorder } from '../record/recorder.js';
+import { tracer } from '../record/tracing.js';
+import type { PassRecord, TriggerType } from '../record/types.js';
 import { Contention } from './contention.js';
 import { Dependencies } from './dependencies.js';
 import type { EventRecorder } from './events.js';
 import { idOf, originOf, RunningPass, type Services } from './pass.js';
-import { WorkQueue, type Next } from './queue.js';
+import { WorkQueue, type Lane, type Next } from './queue.js';
 import { abandonFactor, reconcile } from './reconcile.js';
+import type { Result } from './result.js';
 
 export interface LoopProps extends Omit<Services, 'dependencies' | 'contention' | 'events'> {
   readonly events: EventRecorder;
@@ -24,6 +28,7 @@ const passEnded = new Error('The pass has ended; await every call that it makes'
 export class Loop {
   readonly queue: WorkQueue;
   readonly services: Services;
+  readonly recorder = new Recorder();
   private readonly metrics: ControllerMetrics;
   private readonly primary: Cache;
   private readonly caches: readonly Cache[];
@@ -44,29 +49,46 @@ export class Loop {
     this.metrics = metrics.forController(controller, concurrency, () => ({
       queue: this.queue,
       overdue: this.overdue.size,
+      recorder: this.recorder,
       resources: this.primary.store.objects.values(),
     }));
-    this.queue = new WorkQueue((key, failures) => this.work(key, failures), concurrency, this.metrics);
+    this.queue = new WorkQueue((key, failures) => this.work(key, failures), concurrency, {
+      ...this.metrics,
+      due: (key, next) =>
+        this.recorder.triggered(key, next === 'retry' ? next : next.scheduled ? 'schedule' : 'timer'),
+    });
 
     const isNews = (key: string | undefined, { origin }: Change): key is string =>
       !!key && origin !== 'list' && origin !== originOf(controller, key);
-    const wake = (key: string | undefined, change: Change, remakes = false): void => {
+    const add = (key: string, type: TriggerType, cache: Cache, change: Change): void => {
+      this.recorder.changed(key, type, cache, change);
+      this.queue.add(key);
+    };
+    const wake = (
+      key: string | undefined,
+      type: TriggerType,
+      cache: Cache,
+      change: Change,
+      remakes = false,
+    ): void => {
       if (!isNews(key, change)) return;
       // A child often goes because its resource has, and the two watches need not tell of it in that order.
       const metadata = remakes && !change.next && this.primary.store.objects.get(key)?.metadata;
       if (metadata)
         cluster.writerFor(originOf(controller, key)).markUncertain({ kind: controller.kind, metadata });
-      this.queue.add(key);
+      add(key, type, cache, change);
     };
     this.primary.onChange.push((change) => {
       const { key, next, previous } = change;
       if (previous && previous.metadata.uid !== next?.metadata.uid) {
         shared.events.forget(previous.metadata.uid);
         this.departed.delete(key);
+        this.recorder.forget(key);
       }
       // A pass that changed its own spec has yet to act on that.
-      if (next && previous && next.metadata.generation !== previous.metadata.generation) this.queue.add(key);
-      else wake(key, change);
+      if (next && previous && next.metadata.generation !== previous.metadata.generation)
+        add(key, 'resource', this.primary, change);
+      else wake(key, 'resource', this.primary, change);
     });
     const owned = new Set(controller.definition.owns.map((kind) => cluster.children(kind)));
     for (const cache of owned) {
@@ -77,8 +99,9 @@ export class Loop {
           const gone = this.departed.get(key) ?? new Map<string, Live>();
           this.departed.set(key, gone.set(idOf({ kind: cache.kind, metadata: previous.metadata }), previous));
         }
-        wake(key, change, true);
-        wake(next && parentKey(controller.kind, next), change, true);
+        wake(key, 'child', cache, change, true);
+        const nextKey = next && parentKey(controller.kind, next);
+        if (nextKey !== key) wake(nextKey, 'child', cache, change, true);
       });
     }
     const readable = Object.values(controller.definition.uses).filter(({ verbs }) => verbs.includes('read'));
@@ -89,17 +112,20 @@ export class Loop {
     for (const cache of used) {
       const creates = readable.some((each) => cluster.used(each) === cache && each.verbs.includes('create'));
       cache.onChange.push((change) => {
-        for (const key of dependencies.concerned(cache, change)) wake(key, change, creates);
+        for (const key of dependencies.concerned(cache, change))
+          wake(key, 'dependency', cache, change, creates);
       });
     }
 
     // No pass runs before every cache is full: it would take what it cannot see yet for missing.
     const caches = [...new Set([this.primary, ...owned, ...used])];
     this.caches = caches;
+    let why: TriggerType = 'start';
     for (const cache of caches) {
       cache.onState.push(() => {
         if (!caches.every(({ filled }) => filled)) return;
-        this.enqueue();
+        this.enqueue({}, why);
+        why = 'resync';
         this.queue.start();
       });
     }
@@ -111,17 +137,20 @@ export class Loop {
   }
 
   /** Asks for a pass of one resource, or with no name of each in the namespace or in all. */
-  enqueue({ name, namespace }: { readonly name?: string; readonly namespace?: string } = {}): void {
+  enqueue(
+    { name, namespace }: { readonly name?: string; readonly namespace?: string } = {},
+    why: TriggerType = 'outside',
+  ): void {
     const { objects } = this.primary.store;
     const { kind } = this.services.controller;
     if (name !== undefined) {
       if (kind.namespaced && !namespace)
         throw new Error(`enqueue needs the namespace of ${kind.kind} ${name}`);
       const key = keyOf({ name, namespace: kind.namespaced ? namespace : undefined });
-      if (objects.has(key)) this.queue.add(key);
+      if (objects.has(key)) this.trigger(key, why);
     } else
       for (const key of objects.keys())
-        if (!namespace || key.startsWith(`${namespace}/`)) this.queue.add(key, 'backlog');
+        if (!namespace || key.startsWith(`${namespace}/`)) this.trigger(key, why, 'backlog');
   }
 
   /** Abandons the passes under way. */
@@ -129,7 +158,13 @@ export class Loop {
     for (const pass of this.passes) pass.abort(reason);
   }
 
+  private trigger(key: string, why: TriggerType, lane?: Lane): void {
+    this.recorder.triggered(key, why);
+    this.queue.add(key, lane);
+  }
+
   private forget(key: string): void {
+    this.recorder.forget(key);
     const { dependencies, cluster, controller } = this.services;
     dependencies.clear(key);
     cluster.writerFor(originOf(controller, key)).forget();
@@ -155,17 +190,8 @@ export class Loop {
     const pass = new RunningPass(this.services, self, () => this.departed.get(key));
     const started = performance.now();
     this.passes.add(pass);
-    const result = await meterBlocking(
-      () => reconcile(pass, failures),
-      this.blockingMs,
-      (ms) => {
-        pass.log.warn(
-          { blockedMs: Math.round(ms) },
-          'The pass blocked the thread, and with it all other work',
-        );
-        this.metrics.blocked(key);
-      },
-    );
+    const run = (): ReturnType<Loop['run']> => this.run(pass, failures, started);
+    const { result } = await (tracer ? tracer.pass(pass, run) : run());
     this.passes.delete(pass);
     // A write that the author did not await would race the next pass.
     pass.abort(passEnded);
@@ -176,7 +202,29 @@ export class Loop {
 
     this.metrics.reconciled(result, (performance.now() - started) / 1000);
     if (result.state === 'failed') return 'retry';
-    return result.requeueMs === undefined ? undefined : { afterMs: result.requeueMs };
+    return result.requeueMs === undefined
+      ? undefined
+      : { afterMs: result.requeueMs, scheduled: result.scheduled };
+  }
+
+  private async run(
+    pass: RunningPass,
+    failures: number,
+    started: number,
+  ): Promise<{ result: Result; record: PassRecord }> {
+    const triggers = this.recorder.take(pass.key);
+    const result = await meterBlocking(
+      () => reconcile(pass, failures),
+      this.blockingMs,
+      (ms) => {
+        pass.log.warn(
+          { blockedMs: Math.round(ms) },
+          'The pass blocked the thread, and with it all other work',
+        );
+        this.metrics.blocked(pass.key);
+      },
+    );
+    return { result, record: this.recorder.finished(pass, triggers, result, performance.now() - started) };
   }
 
   /** Code that has timed out may still act on an outside system, where no signal stops it. */
@@ -194,7 +242,7 @@ export class Loop {
       if (abandoned === true)
         log.error({ key }, 'A pass has never returned, and no longer holds its resource');
       this.overdue.delete(key);
-      this.queue.add(key);
+      this.trigger(key, 'retry');
     });
   }
 }

@@ -4,6 +4,7 @@ import { timeless, type Status } from '../../controller/status.js';
 import { describeObject, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
 import { isTooDeep } from '../../util/json-size.js';
 import type { PassWriter } from '../cache/pass-writer.js';
+import type { WriteReason } from '../record/types.js';
 import { Stale } from './result.js';
 
 /** Stored objects, and the status whose write left them so. The server may have dropped or defaulted some of it. */
@@ -23,7 +24,7 @@ export class OwnResource {
   ) {}
 
   async setFinalizers(finalizers: readonly string[]): Promise<Live> {
-    return (this.live = await this.patch({
+    return (this.live = await this.patch('finalizer', {
       finalizers,
       resourceVersion: this.live.metadata.resourceVersion,
     }));
@@ -35,10 +36,10 @@ export class OwnResource {
       const { uid, resourceVersion, annotations: stored } = this.live.metadata;
       if (Object.entries(annotations).every(([name, text]) => (stored?.[name] ?? null) === text)) return;
       try {
-        this.live = await this.patch({ annotations, resourceVersion });
+        this.live = await this.patch('bookkeeping', { annotations, resourceVersion });
       } catch (error) {
         if (!isApiError(error, 'Conflict')) throw error;
-        await this.patch({ annotations, uid });
+        await this.patch('bookkeeping', { annotations, uid });
         throw new Stale(`${describeObject(this.live)} changed during the pass`);
       }
     };
@@ -61,7 +62,7 @@ export class OwnResource {
     // The server ignores the spec here, so one that is too deep to write as JSON is left out.
     const whole: Live = isTooDeep(over) ? { apiVersion: over.apiVersion, kind: over.kind, metadata } : over;
     const object = { ...whole, status } as StoredObject;
-    const written = (await writer.send({
+    const written = (await writer.because('status changed').send({
       verb: 'status',
       kind,
       metadata: over.metadata,
@@ -76,7 +77,7 @@ export class OwnResource {
     return written;
   }
 
-  private async patch(metadata: object): Promise<Live> {
+  private async patch(why: WriteReason, metadata: object): Promise<Live> {
     const { kind, manager, live } = this;
     const write = {
       verb: 'patch',
@@ -85,6 +86,6 @@ export class OwnResource {
       manager,
       patch: { merge: { metadata } },
     } as const;
-    return (await this.writer.send(write)) as Live;
+    return (await this.writer.because(why).send(write)) as Live;
   }
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { Client } from '../../client/client.js';
@@ -14,6 +13,7 @@ import { describeObject, keyOf, resourceName, type Kind, type Live, type Rollout
 import type { Cache } from '../cache/cache.js';
 import type { Cluster } from '../cache/cluster.js';
 import type { PassWriter } from '../cache/pass-writer.js';
+import { Journal } from '../record/journal.js';
 import type { ChildContext } from './child.js';
 import type { Contention, Correction } from './contention.js';
 import type { Dependencies } from './dependencies.js';
@@ -60,6 +60,9 @@ export function idOf({ kind, metadata }: Ref): string {
 export class RunningPass implements ChildContext, HandleContext {
   readonly key: string;
   readonly namespace: string | undefined;
+  /** Of the spec that it acts on. */
+  readonly generation: number | undefined;
+  readonly journal = new Journal();
   readonly signal: AbortSignal;
   /** Rejects when the pass is aborted. */
   readonly aborted: Promise<never>;
@@ -99,6 +102,7 @@ export class RunningPass implements ChildContext, HandleContext {
     const { controller, cluster, dependencies, outside } = services;
     this.key = keyOf(live.metadata);
     this.namespace = live.metadata.namespace;
+    this.generation = live.metadata.generation;
     this.signal = this.aborter.signal;
     // Each request in flight listens, and how many there are is the author's choice.
     setMaxListeners(0, this.signal);
@@ -106,7 +110,7 @@ export class RunningPass implements ChildContext, HandleContext {
     this.aborted.catch(() => undefined);
     this.manager = cluster.managerOf(controller);
     this.wasTaken = readyCondition(live.status)?.reason === 'NameTaken';
-    this.writer = cluster.writerFor(originOf(controller, this.key), this.signal);
+    this.writer = cluster.writerFor(originOf(controller, this.key), this.signal, this.journal);
     this.reads = new Reads(dependencies, this.key, this.signal);
     this.secrets = new Redactor(outside.secrets);
     this.self = new OwnResource(controller.kind, live, this.writer, this.manager);
@@ -117,7 +121,8 @@ export class RunningPass implements ChildContext, HandleContext {
   // Made on first use, as most passes log nothing.
   get log(): Logger {
     const { name, namespace } = this.self.live.metadata;
-    return (this.logger ??= this.services.log.child({ namespace, name, reconcileID: randomUUID() }));
+    const { id, traceId } = this.journal;
+    return (this.logger ??= this.services.log.child({ namespace, name, reconcileID: id, trace_id: traceId }));
   }
 
   abort(reason: Error): void {

@@ -15,7 +15,8 @@ export async function prune(
   reads: Reads,
   context: Context,
 ): Promise<void> {
-  const { family, writer, manager, log } = context;
+  const { family, manager, log } = context;
+  const writer = context.writer.because('no longer rendered');
   const wanted = new Set(
     children.map(({ kind, object }) => `${resourceName(kind)} ${keyOf(object.metadata)}`),
   );

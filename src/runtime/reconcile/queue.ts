@@ -2,11 +2,13 @@
 export type Lane = 'fresh' | 'backlog';
 
 /** What becomes of a key after its turn: nothing, a retry with backoff, or another turn after a delay. */
-export type Next = undefined | 'retry' | { readonly afterMs: number };
+export type Next = undefined | 'retry' | { readonly afterMs: number; readonly scheduled?: boolean };
 
 export interface QueueObserver {
   added(): void;
   retried(): void;
+  /** The delay that `next` asked for is over. */
+  due?(key: string, next: NonNullable<Next>): void;
   worked(waitedSeconds: number, tookSeconds: number): void;
 }
 
@@ -137,21 +139,19 @@ export class WorkQueue {
           this.failures.set(key, failures + 1);
         } else this.failures.delete(key);
         if (again) this.add(key, again);
-        else if (next)
-          this.later(
-            key,
-            next === 'retry' ? Math.min(firstRetryMs * 2 ** failures, maxRetryMs) : next.afterMs,
-          );
+        else if (next) this.later(key, next, failures);
         this.schedule();
       });
     this.running.set(key, { done });
   }
 
-  private later(key: string, ms: number): void {
+  private later(key: string, next: NonNullable<Next>, failures: number): void {
     if (this.state === 'stopped') return;
-    this.timers.set(
-      key,
-      setTimeout(() => this.add(key), Math.min(ms, maxTimerMs)),
-    );
+    const ms = next === 'retry' ? Math.min(firstRetryMs * 2 ** failures, maxRetryMs) : next.afterMs;
+    const due = (): void => {
+      this.observer.due?.(key, next);
+      this.add(key);
+    };
+    this.timers.set(key, setTimeout(due, Math.min(ms, maxTimerMs)));
   }
 }

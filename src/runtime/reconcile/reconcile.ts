@@ -5,6 +5,7 @@ import type { Status } from '../../controller/status.js';
 import { isCustomKind } from '../../kind/define.js';
 import { admit } from '../../kind/validate/admit.js';
 import { messageOf } from '../../util/errors.js';
+import { traced } from '../record/tracing.js';
 import { Judge } from './judge.js';
 import { idOf, type RunningPass } from './pass.js';
 import { asAuthorSees, checkedStatus, report, reportPause, storedFields, writeInterim } from './report.js';
@@ -26,7 +27,9 @@ export async function reconcile(pass: RunningPass, failures: number): Promise<Re
   }
   const untilNextMs = pass.scheduled && Math.max(0, pass.scheduled.next.getTime() - Date.now());
   const delays = [result.requeueMs, pass.requeueMs, untilNextMs].filter((ms) => ms !== undefined);
-  return delays.length > 0 ? { ...result, requeueMs: Math.min(...delays) } : result;
+  if (delays.length === 0) return result;
+  const requeueMs = Math.min(...delays);
+  return { ...result, requeueMs, scheduled: requeueMs === untilNextMs };
 }
 
 async function workAndReport(pass: RunningPass, failures: number): Promise<Result> {
@@ -105,21 +108,23 @@ function authorsStatus(
   const partial = pass.status && render && acts && !pass.reconciled;
   const status = partial ? joined(storedFields(pass.self), pass.status) : pass.status;
   if (!hook) return status;
-  return hook(
-    self,
-    {
-      state,
-      reason,
-      message,
-      status,
-      child: (kind, name, namespace) => api.child(kind, name, namespace),
-      rollout(kind, name, namespace) {
-        const ref = pass.childRef(kind, name, namespace);
-        const live = pass.family.find(ref);
-        return pass.rollouts.get(idOf(ref)) ?? (live && judge.cached(kind, live));
+  return traced('status', () =>
+    hook(
+      self,
+      {
+        state,
+        reason,
+        message,
+        status,
+        child: (kind, name, namespace) => api.child(kind, name, namespace),
+        rollout(kind, name, namespace) {
+          const ref = pass.childRef(kind, name, namespace);
+          const live = pass.family.find(ref);
+          return pass.rollouts.get(idOf(ref)) ?? (live && judge.cached(kind, live));
+        },
       },
-    },
-    uses,
+      uses,
+    ),
   );
 }
 

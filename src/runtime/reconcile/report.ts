@@ -21,7 +21,10 @@ import { editable } from '../../util/frozen.js';
 import type { PassWriter } from '../cache/pass-writer.js';
 import { originOf, type RunningPass } from './pass.js';
 
-type Needs = Pick<RunningPass, 'services' | 'self' | 'family' | 'log' | 'key' | 'manager' | 'correct'>;
+type Needs = Pick<
+  RunningPass,
+  'services' | 'self' | 'family' | 'log' | 'key' | 'manager' | 'correct' | 'journal'
+>;
 
 /** What each controller has been warned of, as a warning for each pass would drown the log. */
 const warned = new WeakMap<Controller, Set<string>>();
@@ -110,7 +113,11 @@ export async function report(pass: Needs, verdict: Verdict, given: Status | unde
   if (definition.writesStatus) {
     if (self.has(status)) return said;
     // A pass that has timed out can write no more, but must still be heard of.
-    const writer = services.cluster.writerFor(originOf(services.controller, pass.key));
+    const writer = services.cluster.writerFor(
+      originOf(services.controller, pass.key),
+      undefined,
+      pass.journal,
+    );
     const send = async (): Promise<Live> => {
       try {
         return await self.writeStatus(status, self.live, writer);

@@ -6,6 +6,8 @@ export interface Result extends Verdict {
   readonly raced?: boolean;
   /** Another pass is due in this many milliseconds. */
   readonly requeueMs?: number;
+  /** That pass is the next of its schedule. */
+  readonly scheduled?: boolean;
 }
 
 /** Ends a pass early with a result that is no failure. */

@@ -6,6 +6,7 @@ import type { Status } from '../../controller/status.js';
 import type { Issue } from '../../kind/validate/admit.js';
 import { describeObject, type Live } from '../../kube/kind.js';
 import { problemWithShape } from '../../util/json-size.js';
+import { traced } from '../record/tracing.js';
 import type { ConfigSource } from './checksum.js';
 import { syncChildren, type Written } from './children.js';
 import { readOne } from './handles.js';
@@ -33,7 +34,7 @@ export async function work(
   judge: Judge,
 ): Promise<Verdict | undefined> {
   const { controller, cluster, preview } = pass.services;
-  const { render, reconcile, finalize } = controller.definition;
+  const { render, reconcile, finalize, onDeleting } = controller.definition;
   const { operatorName } = cluster.props;
   const { self, uses, api } = call;
   const conclude = (result: unknown): Outcome<Status> => {
@@ -53,9 +54,11 @@ export async function work(
   const held = finalizers.includes(finalizer);
   const others = finalizers.filter((each) => each !== finalizer);
   if (deletionTimestamp) {
-    await controller.definition.onDeleting?.(self, uses, api);
+    if (onDeleting) await traced('onDeleting', () => onDeleting(self, uses, api));
     pass.reconciled = true;
-    const outcome = conclude(held ? await finalize?.(self, uses, api) : undefined);
+    const outcome = conclude(
+      held && finalize ? await traced('finalize', () => finalize(self, uses, api)) : undefined,
+    );
     if (outcome.state !== 'ready') return verdictOf(outcome);
     if (held) await pass.self.setFinalizers(others);
     return undefined;
@@ -78,17 +81,18 @@ export async function work(
   let written: Written = { complete: true };
   if (render) {
     const chart = scopeFor(controller.kind, self);
-    const outcome = conclude(await render(chart, self, uses, api));
+    const outcome = conclude(await traced('render', () => render(chart, self, uses, api)));
     if (outcome.state === 'waiting' && !outcome.applies) return verdictOf(outcome);
     pass.signal.throwIfAborted();
     const owner = { operatorName, controller, parent: pass.family.parent, namespace: pass.namespace };
-    pass.children = childrenIn(chart, pass.orders, owner);
-    written = await writeChildren(pass, pass.children, judge);
+    const children = traced('synthesize', () => childrenIn(chart, pass.orders, owner));
+    pass.children = children;
+    written = await traced('write children', () => writeChildren(pass, children, judge));
     verdicts.push(verdictOf(outcome));
   }
   let acted = written.complete;
   if (reconcile && written.complete && (preview?.acts ?? true)) {
-    const outcome = conclude(await reconcile(self, uses, api));
+    const outcome = conclude(await traced('reconcile', () => reconcile(self, uses, api)));
     pass.reconciled = true;
     acted = outcome.state === 'ready' || outcome.applies;
     verdicts.unshift(verdictOf(outcome));

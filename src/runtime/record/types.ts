@@ -4,6 +4,9 @@ import type { Verdict } from '../../controller/define.js';
 /** On the metrics server: `GET /passes?resource=PLURAL.GROUP&namespace=NAMESPACE&name=NAME` gives `Passes`. */
 export const passesPath = '/passes';
 
+/** The `diagnostics_channel` that gets each `PassRecord`, which is how `opkit dev` hears of it. */
+export const passChannel = 'opkit:pass';
+
 export interface Passes {
   /** Oldest first. Empty if this replica has run none, or no longer remembers any. */
   readonly passes: readonly PassRecord[];
@@ -71,6 +74,7 @@ export type WriteReason =
   | 'drift'
   | 'adopted'
   | 'no longer rendered'
+  | 'stuck on an old revision'
   | 'status changed'
   | 'finalizer'
   | 'bookkeeping'
