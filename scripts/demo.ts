@@ -2,7 +2,6 @@
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
-import { stringify } from 'yaml';
 import { operator } from '../operators/operator.js';
 import { objectPath } from '../src/client/paths.js';
 import { startControlPlane } from '../src/control-plane/control-plane.js';
@@ -14,6 +13,7 @@ import { parseFlags } from '../src/runtime/manager/flags.js';
 import { createLog } from '../src/runtime/manager/log.js';
 import { Manager } from '../src/runtime/manager/manager.js';
 import { messageOf } from '../src/util/errors.js';
+import { writeYaml } from '../src/util/yaml/write.js';
 import { eckCrds } from './eck-crds.js';
 
 const account = { namespace: 'opkit-system', name: 'opkit-controller-manager' };
@@ -32,7 +32,7 @@ async function showCluster(plane: ControlPlane, memory: string): Promise<void> {
     const found = await plane.request<{ spec: object }>('GET', cluster);
     return JSON.stringify(found.spec).includes(`"memory":"${memory}"`) && found;
   });
-  console.log(stringify({ spec }).trimEnd());
+  console.log(writeYaml({ spec }).trimEnd());
 }
 
 async function install(plane: ControlPlane): Promise<void> {

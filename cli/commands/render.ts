@@ -33,20 +33,18 @@ Example:
   opkit render -f cr.yaml`,
     )
     .action(async ({ filename, recursive, namespace, output, showSecrets, act }: Flags) => {
-      const [{ readManifests }, { renderChildren }, { stringify }] = await Promise.all([
+      const [{ readManifests }, { renderChildren }, { writeYaml }] = await Promise.all([
         import('../../src/manifests/read.js'),
         import('../preview/render.js'),
-        import('yaml'),
+        import('../../src/util/yaml/write.js'),
       ]);
       const operator = await loadOperator(findProject());
       const entries = await readManifests(filename, { recursive, onWarning: warn });
       const items = await renderChildren(operator, entries, { namespace, showSecrets, act, warn });
-      // Kubernetes reads YAML 1.1, where a bare "no" or "on" is a boolean.
-      const style = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
       process.stdout.write(
         output === 'json'
           ? `${JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2)}\n`
-          : items.map((item) => stringify(item, style)).join('---\n'),
+          : items.map((item) => writeYaml(item)).join('---\n'),
       );
     });
 }

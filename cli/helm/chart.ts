@@ -1,7 +1,7 @@
 // A Helm chart from what a project synthesizes.
 import type { Deployment } from 'kubernetes-types/apps/v1.js';
 import type { Container } from 'kubernetes-types/core/v1.js';
-import { stringify } from 'yaml';
+import { writeYaml } from '../../src/util/yaml/write.js';
 import { budgetOf, spreadOf } from '../../constructs/operator/availability.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { onlyIf, toTemplate, type Slots } from './template.js';
@@ -87,8 +87,7 @@ function managerTemplate({ deployment: { spec, ...rest }, container, selector }:
 }
 
 function valuesOf({ deployment, container }: Manager): string {
-  const entry = (comment: string, value: object): string =>
-    `# ${comment}\n${stringify(value, { version: '1.1', directives: false })}`;
+  const entry = (comment: string, value: object): string => `# ${comment}\n${writeYaml(value)}`;
   return [
     entry("The operator's image, with its tag or digest.", { image: container.image }),
     entry('More than one adds a PodDisruptionBudget and spreads the Pods.', {
@@ -132,7 +131,7 @@ export function helmChart({ objects, marked, version }: ChartProps): {
     kubeVersion: '>=1.28.0-0',
   };
   const files = new Map([
-    ['Chart.yaml', `${banner}\n${stringify(chart)}`],
+    ['Chart.yaml', `${banner}\n${writeYaml(chart)}`],
     ['values.yaml', valuesOf(managerIn(objects))],
     ['values.schema.json', `${JSON.stringify(valuesSchema, null, 2)}\n`],
   ]);

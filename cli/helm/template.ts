@@ -1,6 +1,7 @@
 // Objects as Helm templates that give every text back exactly.
 import { Document, Scalar, visit } from 'yaml';
 import { escapeForGo } from '../../src/util/go-yaml.js';
+import { quoteAmbiguous } from '../../src/util/yaml/write.js';
 
 /** Stand-ins, each with the template pipeline that takes its place. */
 export interface Slots {
@@ -20,6 +21,7 @@ const block = /^(?=[^]*\n)[!-~][ -~\n]*[!-~]\n?$/;
 export function toTemplate(object: unknown, { words, values }: Slots): string {
   const slots = Object.keys({ ...words, ...values });
   const document = new Document(object, { version: '1.1', aliasDuplicateObjects: false });
+  quoteAmbiguous(document);
   visit(document, {
     Scalar(place, node) {
       const text = node.value;

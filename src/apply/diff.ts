@@ -1,9 +1,9 @@
-import { stringify as toYaml } from 'yaml';
 import type { Client } from '../client/client.js';
 import { groupKindOf } from '../kube/groups.js';
 import { splitApiVersion } from '../kube/kind.js';
 import type { Source } from '../manifests/read.js';
 import { dig, isRecord, type Json } from '../util/json.js';
+import { writeYaml } from '../util/yaml/write.js';
 import { Applier } from './apply.js';
 import { lastApplied } from './classic.js';
 import type { ApplyOptions } from './options.js';
@@ -96,13 +96,7 @@ function texts(target: Target, { before, after }: Effect): [string, string] {
       const known = ['apiVersion', 'kind', 'metadata', 'type', 'immutable', 'data'];
       for (const field of Object.keys(shown)) if (!known.includes(field)) shown[field] = '***';
     }
-    return toYaml(shown, {
-      version: '1.1',
-      sortMapEntries: true,
-      lineWidth: 0,
-      indentSeq: false,
-      aliasDuplicateObjects: false,
-    });
+    return writeYaml(shown, { sortMapEntries: true, indentSeq: false });
   };
   return [text(before, after, 'before'), text(after, before, 'after')];
 }

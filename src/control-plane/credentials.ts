@@ -1,6 +1,6 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
-import { stringify } from 'yaml';
 import { createAuthority, issueCertificate, type KeyPair } from '../util/certificate.js';
+import { writeYaml } from '../util/yaml/write.js';
 import type { Sandbox } from './sandbox.js';
 
 export const lifetimeMs = 30 * 24 * 60 * 60_000;
@@ -56,7 +56,7 @@ export function renderKubeconfig(
       ? { token: login }
       : { 'client-certificate-data': base64(login.cert), 'client-key-data': base64(login.key) };
   const name = 'opkit';
-  return stringify({
+  return writeYaml({
     apiVersion: 'v1',
     kind: 'Config',
     clusters: [{ name, cluster: { server: url, 'certificate-authority-data': base64(ca) } }],

@@ -1,10 +1,10 @@
 // The one decision: from a desired and a stored object to the next step. Nothing here sends a request.
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
-import { crdKind, groupKindOf } from '../kube/groups.js';
+import { crdKind, groupKindOf, nullMeansUnset } from '../kube/groups.js';
 import type { KubeObject, Live } from '../kube/kind.js';
 import { fieldsAt, fieldsOf, isApplyBy, pathsOf, type FieldPath } from '../kube/managed-fields.js';
 import { keepAnnotation, recreateAnnotation } from '../kube/marks.js';
-import { nullMeansUnset, toApplied, withoutStringData, type Desired } from './desired.js';
+import { toApplied, withoutStringData, type Desired } from './desired.js';
 import { inStep } from './drift.js';
 import { droppedFields, makersFields, renamedItems, subtree, unsetFields, type Sides } from './hand-over.js';
 import { conflictMessage, conflictsOver } from './refusals.js';

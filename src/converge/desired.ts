@@ -1,6 +1,6 @@
 // An object as it is written for plain `kubectl apply`, in the form that means the same to a server-side apply.
 import type { Container, EnvVar, PodSpec } from 'kubernetes-types/core/v1.js';
-import { crdKind, groupKindOf, isBuiltIn, isSecret } from '../kube/groups.js';
+import { groupKindOf, isSecret, nullMeansUnset } from '../kube/groups.js';
 import type { KubeObject } from '../kube/kind.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 
@@ -16,11 +16,6 @@ export function withoutStringData(object: Desired): Desired {
   return encoded.length > 0
     ? { ...rest, data: { ...(rest.data as object), ...Object.fromEntries(encoded) } }
     : rest;
-}
-
-/** Whether null means "unset" everywhere in it. A CRD's schema and a custom resource may hold null as a value. */
-export function nullMeansUnset(object: KubeObject): boolean {
-  return isBuiltIn(object) && groupKindOf(object) !== crdKind;
 }
 
 /** Leaves out each field for which `drop` is true, at any depth. What does not change is not copied. */

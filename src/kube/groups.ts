@@ -34,6 +34,11 @@ export function isBuiltIn({ apiVersion }: Typed): boolean {
   return isBuiltInGroup(splitApiVersion(apiVersion).group);
 }
 
+/** Whether null means "unset" everywhere in it. A CRD's schema and a custom resource may hold null as a value. */
+export function nullMeansUnset(object: Typed): boolean {
+  return isBuiltIn(object) && !isCrd(object);
+}
+
 export function isSecret({ apiVersion, kind }: Typed): boolean {
   return apiVersion === 'v1' && kind === 'Secret';
 }

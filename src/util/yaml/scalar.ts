@@ -29,7 +29,7 @@ function wholeNumber(text: string): bigint | undefined {
   return size < 2n ** 64n ? size : undefined;
 }
 
-function plainScalar(text: string): ScalarValue {
+export function plainScalar(text: string): ScalarValue {
   const word = words.get(text);
   if (word !== undefined) return word;
   if (!/^[-+.\d]/.test(text)) return text;

@@ -1,0 +1,28 @@
+import { Document, visit, type DocumentOptions, type SchemaOptions, type ToStringOptions } from 'yaml';
+import { escapeForGo } from '../go-yaml.js';
+import { plainScalar } from './scalar.js';
+
+/** Quotes each text that the library would write plain and another reader take for something else, as Go does `0o17`. */
+export function quoteAmbiguous(document: Document): void {
+  visit(document, {
+    Scalar(place, node) {
+      const text = node.value;
+      if (typeof text !== 'string') return;
+      // The library writes this key plain even when told to quote it, and it would merge.
+      if (place === 'key' && text === '<<') node.tag = 'tag:yaml.org,2002:str';
+      // An escape means something only in quotes.
+      if (plainScalar(text) !== text || /^(=|<<|0o\d+)$/.test(text) || escapeForGo(text) !== text)
+        node.type = 'QUOTE_DOUBLE';
+    },
+  });
+}
+
+/** One document that means the same to Kubernetes and to readers of YAML 1.1 and 1.2. */
+export function writeYaml(
+  value: unknown,
+  options: DocumentOptions & SchemaOptions & ToStringOptions & { keepUndefined?: boolean } = {},
+): string {
+  const document = new Document(value, { version: '1.1', aliasDuplicateObjects: false, ...options });
+  quoteAmbiguous(document);
+  return escapeForGo(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, ...options }));
+}
