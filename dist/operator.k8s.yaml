@@ -5261,6 +5261,8 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
+  annotations:
+    admissions.enforcer/disabled: "true"
   labels:
     app.kubernetes.io/name: opkit
   name: opkit-webhooks
@@ -5293,6 +5295,8 @@ webhooks:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
+  annotations:
+    admissions.enforcer/disabled: "true"
   labels:
     app.kubernetes.io/name: opkit
   name: opkit-webhooks

@@ -1,4 +1,5 @@
 import { Chart } from 'cdk8s';
+import type * as kplus from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
 import type { EnvVar, ResourceRequirements } from 'kubernetes-types/core/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
@@ -7,7 +8,6 @@ import type { Operator } from '../../src/controller/operator.js';
 import { planWebhooks } from '../../src/controller/webhook-plan.js';
 import {
   CustomResourceDefinition,
-  Deployment,
   Namespace,
   NetworkPolicy,
   PodDisruptionBudget,
@@ -17,12 +17,13 @@ import { resourceName } from '../../src/kube/kind.js';
 import { formatSelector } from '../../src/kube/selector.js';
 import type { Frozen } from '../../src/util/frozen.js';
 import { Manifest } from '../manifest.js';
-import { podProblems, podTemplate, type PodSettings } from '../workload/pod-settings.js';
+import { podProblems, type PodSettings } from '../workload/pod-settings.js';
 import { throwIfAny } from '../workload/problems.js';
 import { budgetOf } from './availability.js';
 import type { CertManagerProps } from './certificate.js';
+import { managerDeployment } from './deployment.js';
 import { checkNamespace, operatorNames, type OperatorNames } from './names.js';
-import { managerPod, metricsPort, webhookPort } from './pod.js';
+import { metricsPort, webhookPort } from './pod.js';
 import { OperatorRbac } from './rbac.js';
 import { withSettings, type Settings } from './settings.js';
 import { withUnseenStatus } from './unseen-status.js';
@@ -70,6 +71,11 @@ export interface OperatorChartProps extends PodSettings {
 /** All that installs an operator: its namespace, CRDs, RBAC, Deployment, metrics Service and webhooks. */
 export class OperatorChart extends Chart {
   readonly names: OperatorNames;
+  /** Its first container is the manager. What you add to it joins what the props say. */
+  readonly deployment: kplus.Deployment;
+  readonly serviceAccount: kplus.ServiceAccount;
+  readonly roles: readonly kplus.Role[];
+  readonly clusterRoles: readonly kplus.ClusterRole[];
 
   constructor(scope: Construct, id: string, props: OperatorChartProps) {
     const { operator, name = operator.name, replicas = 1 } = props;
@@ -126,24 +132,17 @@ export class OperatorChart extends Chart {
       secret: served.mountedSecret,
     };
 
-    new Manifest(this, 'deployment', Deployment, {
-      metadata: { name: names.manager, labels: names.selector },
-      spec: {
-        replicas,
-        selector: { matchLabels: names.selector },
-        template: podTemplate(props, {
-          metadata: { labels: names.selector },
-          spec: managerPod(names, {
-            ...props,
-            env: withSettings(props),
-            image,
-            replicas,
-            watchNamespaces,
-            namespaceSelector,
-            webhooks,
-          }),
-        }),
-      },
+    this.serviceAccount = rbac.serviceAccount;
+    this.roles = rbac.roles;
+    this.clusterRoles = rbac.clusterRoles;
+    this.deployment = managerDeployment(this, names, rbac.serviceAccount, {
+      ...props,
+      env: withSettings(props),
+      image,
+      replicas,
+      watchNamespaces,
+      namespaceSelector,
+      webhooks,
     });
     if (replicas > 1) {
       new Manifest(this, 'budget', PodDisruptionBudget, {

@@ -1,4 +1,8 @@
+import { Lazy } from 'cdk8s';
+import type * as kplus from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
+import type { ObjectReference } from 'kubernetes-types/core/v1.js';
+import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { rightsOf, toRules } from '../../src/controller/rbac.js';
@@ -14,6 +18,8 @@ import {
 import type { Kind } from '../../src/kube/kind.js';
 import { Manifest } from '../manifest.js';
 import type { OperatorNames } from './names.js';
+import { loadPlus, writeThrough } from './plus.js';
+import { clusterRole, namespacedRole } from './roles.js';
 import { addWhyAccess } from './why-access.js';
 
 export interface OperatorRbacProps {
@@ -29,6 +35,9 @@ const edit = ['create', 'delete', ...read, 'patch', 'update'];
 
 /** The manager's ServiceAccount and rights, and the roles for people who use its kinds. */
 export class OperatorRbac extends Construct {
+  readonly serviceAccount: kplus.ServiceAccount;
+  readonly roles: kplus.Role[] = [];
+  readonly clusterRoles: kplus.ClusterRole[] = [];
   private readonly names: OperatorNames;
 
   constructor(
@@ -38,7 +47,7 @@ export class OperatorRbac extends Construct {
   ) {
     super(scope, id);
     this.names = names;
-    new Manifest(this, 'account', ServiceAccount, { metadata: { name: names.manager } });
+    this.serviceAccount = this.addAccount();
 
     const rights = [...operator.controllers.flatMap(rightsOf), ...operator.webhooks.flatMap(webhookRightsOf)];
     if (selectsNamespaces)
@@ -61,10 +70,9 @@ export class OperatorRbac extends Construct {
       { apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'], verbs: ['create'] },
       { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
     ]);
-    new Manifest(this, 'metrics-reader', ClusterRole, {
-      metadata: { name: names.metricsReader },
-      rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }],
-    });
+    this.addRole('metrics-reader', { name: names.metricsReader }, [
+      { nonResourceURLs: ['/metrics'], verbs: ['get'] },
+    ]);
     addWhyAccess(this, names);
 
     for (const kind of operator.kinds) {
@@ -85,12 +93,28 @@ export class OperatorRbac extends Construct {
     const name = `${this.names.prefix}-${purpose}-role`;
     const id = `${purpose}-${namespace ? `in-${namespace}` : 'everywhere'}`;
     const [role, binding] = namespace ? [Role, RoleBinding] : [ClusterRole, ClusterRoleBinding];
-    new Manifest(this, `${id}-role`, role, { metadata: { name, namespace, annotations }, rules });
+    this.addRole(`${id}-role`, { name, namespace, annotations }, rules);
     new Manifest(this, `${id}-binding`, binding, {
       metadata: { name: `${name}binding`, namespace },
       roleRef: { apiGroup: role.group, kind: role.kind, name },
       subjects: [{ kind: 'ServiceAccount', name: this.names.manager, namespace: this.names.namespace }],
     });
+  }
+
+  /** Adds a Role if `metadata` has a namespace, or else a ClusterRole. */
+  private addRole(id: string, metadata: ObjectMeta, rules: readonly PolicyRule[]): void {
+    if (metadata.namespace) this.roles.push(namespacedRole(this, id, metadata, rules));
+    else this.clusterRoles.push(clusterRole(this, id, metadata, rules));
+  }
+
+  private addAccount(): kplus.ServiceAccount {
+    const manifest = new Manifest(this, 'account', ServiceAccount, {
+      metadata: { name: this.names.manager },
+      secrets: Lazy.any({ produce: () => built().secrets }) as ObjectReference[],
+    });
+    const account = new (loadPlus().ServiceAccount)(manifest, 'plus', { automountToken: true });
+    const built = writeThrough<{ secrets?: ObjectReference[] }>(account, manifest);
+    return account;
   }
 
   private addUserRoles({ group, plural }: Kind, label: string, scalable: boolean): void {
@@ -106,7 +130,7 @@ export class OperatorRbac extends Construct {
     };
     for (const [level, rules] of Object.entries(roles)) {
       const name = `${this.names.prefix}-${label}-${level}-role`;
-      new Manifest(this, name, ClusterRole, { metadata: { name }, rules });
+      this.addRole(name, { name }, rules);
     }
   }
 }

@@ -30,6 +30,9 @@ export interface WebhookWiring {
   readonly certManager?: CertManagerProps;
 }
 
+// Without it AKS edits each namespaceSelector, and the next server-side apply conflicts with that.
+const keepSelectors = { 'admissions.enforcer/disabled': 'true' };
+
 /** The webhook Service, the configurations, and either the rights to keep a certificate or cert-manager's objects. */
 export class OperatorWebhooks extends Construct {
   /** The Secret that the manager must mount, if it keeps no certificate itself. */
@@ -72,7 +75,7 @@ export class OperatorWebhooks extends Construct {
       const webhooks = plan.routes.filter((route) => route.type === type).map((route) => entry(route, props));
       if (webhooks.length === 0) continue;
       new Manifest(this, type, kind, {
-        metadata: { name: plan.configuration, annotations: injectFrom(props) },
+        metadata: { name: plan.configuration, annotations: { ...keepSelectors, ...injectFrom(props) } },
         webhooks,
       });
     }

@@ -208,6 +208,16 @@ describe('webhooks', () => {
     expect(of('MutatingWebhookConfiguration')).toEqual([]);
   });
 
+  test.for([false, true])('AKS is told to leave the selectors alone (cert-manager: %s)', (certManager) => {
+    const operator = withWebhooks(defineWebhook(Box, { validate, default: () => {} }));
+    const { of } = synth({ operator, certManager });
+    for (const type of ['Mutating', 'Validating']) {
+      const { annotations } = of(`${type}WebhookConfiguration`)[0].metadata;
+      expect(annotations['admissions.enforcer/disabled']).toBe('true');
+      expect('cert-manager.io/inject-ca-from' in annotations).toBe(certManager);
+    }
+  });
+
   test('with cert-manager the operator has no right to a Secret, and a named issuer replaces ours', () => {
     const issuerRef = { name: 'company', kind: 'ClusterIssuer' };
     const { of } = synth({ operator: dailyJob, certManager: { issuerRef } });
