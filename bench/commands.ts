@@ -24,7 +24,7 @@ export function rotated<T>(items: readonly T[], turn: number): T[] {
   return items.map((_, index) => items[(index + turn) % items.length] as T);
 }
 
-export async function measureSynth({ repeats, stacks }: Options, record: Recorder): Promise<void> {
+export async function measureSynth({ measure, repeats, stacks, quick }: Options, record: Recorder): Promise<void> {
   const { app = '' } = readConfig(cwd);
   if (!app.includes('main.ts'))
     throw new Error(`The app in cdk8s.yaml is "${app}", in which main.ts cannot be replaced`);
@@ -32,11 +32,11 @@ export async function measureSynth({ repeats, stacks }: Options, record: Recorde
     { contender: 'project', size: 0, file: 'main.ts' },
     { contender: 'empty', size: 0, file: 'bench/synth/empty.ts' },
     ...[0, ...stacks].map((size) => ({ contender: 'stacks', size, file: 'bench/synth/stacks.ts' })),
-  ];
+  ].filter(({ contender }) => measure.includes(contender === 'stacks' ? 'stacks' : 'synth'));
   const output = await mkdtemp(join(tmpdir(), 'opkit-bench-'));
   try {
     // Turn 0 only fills the caches of the file system and of the launcher.
-    for (let turn = 0; turn <= repeats; turn++) {
+    for (let turn = quick ? 1 : 0; turn <= repeats; turn++) {
       for (const { contender, size, file } of rotated(turn === 0 ? cases.slice(0, 3) : cases, turn)) {
         const time = await seconds(
           ['npx', 'cdk8s', 'synth', '--app', app.replace('main.ts', file), '--output', output],
@@ -46,7 +46,7 @@ export async function measureSynth({ repeats, stacks }: Options, record: Recorde
           },
         );
         if ((await readdir(output)).length === 0) throw new Error(`The synth of ${file} wrote nothing`);
-        if (turn > 0) await record(contender, size, { [contender === 'stacks' ? 'stacks' : 'synth']: time });
+        if (turn > 0) record(contender, size, { [contender === 'stacks' ? 'stacks' : 'synth']: time });
       }
     }
   } finally {
@@ -70,7 +70,7 @@ function manifests(count: number): string {
 }
 
 /** Each apply creates its objects in a new namespace, and is then repeated with nothing to change. */
-export async function measureApply({ repeats, objects }: Options, record: Recorder): Promise<void> {
+export async function measureApply({ repeats, objects, quick }: Options, record: Recorder): Promise<void> {
   await runTool('Compiling the package', ['npm', 'run', 'build', 'lib'], { cwd });
   await Site.with(async ({ plane, client }) => {
     const folder = dirname(plane.kubeconfig);
@@ -82,7 +82,7 @@ export async function measureApply({ repeats, objects }: Options, record: Record
       ['kubectl', [plane.binaries.kubectl, 'apply', '--server-side']],
     ];
     // Turn 0 only warms the server, and fills kubectl's discovery cache.
-    for (let turn = 0; turn <= repeats; turn++) {
+    for (let turn = quick ? 1 : 0; turn <= repeats; turn++) {
       for (const [name, tool] of rotated(tools, turn)) {
         const namespace = `${name}-${turn}`;
         await client.resource(Namespace).create({ metadata: { name: namespace } });
@@ -92,7 +92,7 @@ export async function measureApply({ repeats, objects }: Options, record: Record
           await Promise.all(kinds.map((kind) => client.resource(kind, namespace).list()))
         ).flat();
         if (found.length !== objects) throw new Error(`${name} made ${found.length} objects of ${objects}`);
-        if (turn > 0) await record(name, objects, { apply, reapply: await seconds(command, env) });
+        if (turn > 0) record(name, objects, { apply, reapply: await seconds(command, env) });
       }
     }
   });

@@ -2,15 +2,24 @@
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { bundle } from '../cli/bundle.js';
+import { heapFlags } from '../cli/heap.js';
 import { packageRoot } from '../cli/package.js';
 import { runTool } from '../cli/run-tool.js';
 
 export type CommandLine = readonly [string, ...string[]];
 
+interface Settings {
+  readonly workers: number;
+  readonly node?: string;
+}
+
+// The chart's default, in MiB.
+const memoryLimit = 512;
+
 const here = join(packageRoot, 'bench');
 const out = join(packageRoot, 'node_modules/.cache/opkit-bench');
 
-async function go(mode: string, workers: number): Promise<CommandLine> {
+async function go(mode: string, { workers }: Settings): Promise<CommandLine> {
   const program = join(out, 'go-operator');
   await runTool('Building bench/go', ['go', 'build', '-o', program, '.'], {
     cwd: join(here, 'go'),
@@ -19,14 +28,14 @@ async function go(mode: string, workers: number): Promise<CommandLine> {
   return [program, `--mode=${mode}`, `--concurrency=${workers}`];
 }
 
-/** Each gives the command that starts it, with so many workers. */
+/** Each gives the command that starts it. */
 export const contenders = {
-  async kit(workers: number): Promise<CommandLine> {
+  async kit({ workers, node = process.execPath }: Settings): Promise<CommandLine> {
     const [program = ''] = await bundle(join(here, 'kit'), join(out, 'kit'));
-    return [process.execPath, program, `--concurrency=${workers}`, '--health-probe-bind-address=0'];
+    return [node, ...heapFlags(memoryLimit), program, `--concurrency=${workers}`, '--health-probe-bind-address=0'];
   },
-  'go-update': (workers: number) => go('update', workers),
-  'go-apply': (workers: number) => go('apply', workers),
+  'go-update': (settings: Settings) => go('update', settings),
+  'go-apply': (settings: Settings) => go('apply', settings),
   async kopf(): Promise<CommandLine> {
     const python = join(out, 'python/bin/python');
     await runTool('Making a Python environment', ['python3', '-m', 'venv', join(out, 'python')]);

@@ -44,7 +44,7 @@ function compare(what: string, found: unknown, wanted: unknown): void {
 }
 
 /** Throws unless there are `count` Apps, each with just its status and its three children. */
-export async function checkEndState(client: Client, count: number): Promise<void> {
+export async function checkEndState(client: Client, count: number, upgraded = false): Promise<void> {
   const apps = new Map<string, Stored<typeof App>>();
   for (const app of await client.resource(App).list({ allNamespaces: true })) {
     const { name, namespace, generation } = app.metadata;
@@ -53,7 +53,7 @@ export async function checkEndState(client: Client, count: number): Promise<void
     compare(
       `the status of ${namespace}/${name}`,
       [fields, ...conditions.map((each) => [each.type, each.status, each.reason, each.observedGeneration])],
-      // No workload controller runs, so no Deployment ever becomes available.
+      // Nobody has rolled out the Deployments' latest spec.
       [
         { endpoint: endpointOf(app), observedGeneration: generation },
         ['Ready', 'False', 'Progressing', generation],
@@ -67,7 +67,7 @@ export async function checkEndState(client: Client, count: number): Promise<void
     const model = essence(
       await client
         .resource(kind, 'default')
-        .create(childrenOf(blank)[field as keyof Children], { dryRun: true }),
+        .create(childrenOf(blank, upgraded)[field as keyof Children], { dryRun: true }),
     );
     let found = 0;
     for (const namespace of namespaces) {

@@ -1,16 +1,16 @@
 // `npm run bench`. bench/README.md gives the method.
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { findBinaries } from 'cdk8s-operator-kit/testing';
 import { runTool } from '../cli/run-tool.js';
 import { messageOf } from '../src/util/errors.js';
-import { chart } from './chart.js';
 import { measureApply, measureSynth, rotated } from './commands.js';
 import { contenders, type CommandLine, type Contender } from './contenders.js';
 import { runOperator } from './operator-run.js';
 import { operatorMeasures, parseOptions, type Options } from './options.js';
 import { report } from './report.js';
-import { addRun, short, type Recorder, type Results } from './results.js';
+import { addRun, joined, short, type Recorder, type Results } from './results.js';
 import { judgeTargets } from './targets.js';
 
 async function describeMachine(options: Options): Promise<Results['machine']> {
@@ -21,9 +21,11 @@ async function describeMachine(options: Options): Promise<Results['machine']> {
   const machine: Record<string, string> = {
     Machine: `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`,
     'Load at the start': short(loadavg()[0] ?? 0),
-    Node: process.versions.node,
+    'Node, for commands': process.versions.node,
   };
-  if (options.measure.join() === 'synth') return machine;
+  if (options.measure.every((name) => name === 'synth' || name === 'stacks')) return machine;
+  if (options.contender.includes('kit'))
+    machine['Node, for the kit'] = await version([options.node ?? process.execPath, '--version']);
   const { apiServer, etcd } = await findBinaries();
   machine.Kubernetes = `${await version([apiServer, '--version'])}, on etcd ${await version([etcd, '--version'])}`;
   if (options.contender.some((name) => name.startsWith('go-'))) {
@@ -46,43 +48,53 @@ async function measure(given: Options, save: string | undefined): Promise<Result
   const commands = new Map<Contender, CommandLine>();
   for (const name of options.contender) {
     console.error(`Building ${name}`);
-    commands.set(name, await contenders[name](options.workers));
+    commands.set(name, await contenders[name](options));
   }
 
   const results: Results = { machine: await describeMachine(options), options, rows: [], failures: [] };
-  const keep = async (): Promise<unknown> => save && writeFile(save, asJson(results));
-  await keep();
-  const record: Recorder = async (contender, size, values) => {
+  const keep = (): void => void (save && writeFileSync(save, asJson(results)));
+  keep();
+  const record: Recorder = (contender, size, values) => {
     addRun(results.rows, contender, size, values);
     console.error(
       `${contender} ${size || ''}: ${Object.entries(values)
         .map(([name, value]) => `${name} ${short(value)}`)
         .join(', ')}`,
     );
-    await keep();
+    keep();
   };
   // One run that fails must not cost the others their figures.
   const attempt = (what: string, work: Promise<void>): Promise<unknown> =>
     work.catch((error) => {
       console.error(`${what}: ${messageOf(error)}`);
       results.failures.push(`${what}: ${messageOf(error)}`);
-      return keep();
+      keep();
     });
 
-  for (const size of options.size) {
-    const running = [...commands].filter(([name]) => name !== 'kopf' || size <= options.kopfMax);
-    for (let turn = 0; turn < options.repeats; turn++) {
-      for (const [name, command] of rotated(running, turn)) {
-        await attempt(
-          `${name} at ${size}`,
-          runOperator(name, command, size, options).then((values) => record(name, size, values)),
-        );
+  const operators = async (): Promise<void> => {
+    for (const size of options.size) {
+      const running = [...commands].filter(([name]) => name !== 'kopf' || size <= options.kopfMax);
+      for (let turn = 0; turn < options.repeats; turn++) {
+        for (const [name, command] of rotated(running, turn)) {
+          const run = runOperator(name, command, size, options, (values) => record(name, size, values));
+          await attempt(`${name} at ${size}`, run);
+        }
       }
     }
-  }
-  if (options.measure.includes('synth')) await attempt('synth', measureSynth(options, record));
-  if (options.measure.includes('apply')) await attempt('apply', measureApply(options, record));
+  };
+  const others = async (): Promise<void> => {
+    await attempt('synth', measureSynth(options, record));
+    if (options.measure.includes('apply')) await attempt('apply', measureApply(options, record));
+  };
+  // A quick run's figures mean nothing, so its parts may get in each other's way.
+  await (options.quick ? Promise.all([operators(), others()]) : operators().then(others));
   return results;
+}
+
+async function readResults(file: string): Promise<Results> {
+  const results = JSON.parse(await readFile(file, 'utf8')) as Results;
+  if (Array.isArray(results.rows)) return results;
+  throw new Error(`${file} was not written by --save or --json`);
 }
 
 // A plain exit, since the contender is ended on the way out.
@@ -91,11 +103,9 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exi
 try {
   const [options, output] = parseOptions(process.argv.slice(2));
   const results = output.from
-    ? (JSON.parse(await readFile(output.from, 'utf8')) as Results)
+    ? joined(await Promise.all(output.from.map(readResults)))
     : await measure(options, output.save);
-  if (!Array.isArray(results.rows)) throw new Error(`${output.from} was not written by --save or --json`);
   process.stdout.write(output.json ? asJson(results) : `${report(results)}\n`);
-  if (output.chart) await writeFile(output.chart, chart(results.rows));
   // A missed target is a figure, and only a run that broke is a failure.
   if (results.failures.length > 0) process.exitCode = 1;
 } catch (error) {

@@ -11,7 +11,7 @@ import { Site } from './site.js';
 
 const maxProbes = 200;
 const maxBacklog = 2000;
-const steadyMs = 5000;
+const firstProbe = 'probes/app-00000';
 const idleEditMs = 40;
 const backlogEditMs = 25;
 
@@ -19,8 +19,10 @@ interface Run {
   readonly site: Site;
   readonly size: number;
   readonly probes: number;
-  readonly start: () => Running;
-  readonly stop: () => Promise<void>;
+  readonly quick: boolean;
+  readonly start: (...flags: string[]) => Running;
+  /** Kills every process that was started. */
+  readonly stop: () => Promise<unknown>;
 }
 
 /** Counts the contender's requests from `since` on, a time of the clock. */
@@ -64,13 +66,14 @@ async function converge({ site, size, probes, start }: Run): Promise<[Running, F
       serverCpu,
       writes: writes / size,
       reads,
+      convergeMemory: running.peakMiB,
     },
   ];
 }
 
-async function steady({ site }: Run, running: Running): Promise<Figures> {
+async function steady({ site, quick }: Run, running: Running): Promise<Figures> {
   const since = Date.now();
-  await running.awaiting('the steady state to pass', sleep(steadyMs));
+  await running.awaiting('the steady state to pass', sleep(quick ? 200 : 5000));
   return { steadyWrites: (await count(site, since)).writes };
 }
 
@@ -78,6 +81,56 @@ async function idle({ site, probes }: Run, running: Running): Promise<Figures> {
   const times = await running.awaiting('edits', site.timeEdits(probes, idleEditMs));
   await running.quiet();
   return { idleP50: percentile(times, 50), idleP99: percentile(times, 99) };
+}
+
+/** Each Deployment's status changes three times. The first and the last change its App's status too. */
+async function rollout({ site, size }: Run, running: Running): Promise<Figures> {
+  const report = await site.rollouts();
+  const begun = await site.statuses(size, ({ message }) => !!message?.endsWith('0 of 1 replicas are available'));
+  const [since, startedAt, cpuBefore] = [Date.now(), performance.now(), running.cpuSeconds];
+  // It waits between the changes that show, or a slow contender would merge them and so do less.
+  await running.awaiting('rollouts to begin', Promise.all([begun(), report({ replicas: 1, updatedReplicas: 1 })]));
+  await running.awaiting('Pods to be ready', report({ readyReplicas: 1 }));
+  const ended = await site.statuses(size, ({ status }) => status === 'True');
+  await running.awaiting('rollouts to end', Promise.all([ended(), report({ availableReplicas: 1 })]));
+  const figures = { rollout: (performance.now() - startedAt) / 1000, rolloutCpu: running.cpuSeconds - cpuBefore };
+  await running.quiet();
+  return { ...figures, rolloutWrites: (await count(site, since)).writes / size };
+}
+
+/** A release that adds a field to every child takes over. Each App is then no longer ready. */
+async function upgrade({ site, size, start, stop }: Run): Promise<[Running, Figures]> {
+  await stop();
+  const done = await site.statuses(size, ({ status }) => status === 'False');
+  const since = Date.now();
+  const running = start();
+  await running.awaiting('the upgrade', done());
+  const figures = { upgrade: (performance.now() - running.startedAt) / 1000, upgradeCpu: running.cpuSeconds };
+  await running.quiet();
+  return [running, { ...figures, upgradeWrites: (await count(site, since)).writes / size }];
+}
+
+/** The leader steps down while a standby is warm. An edit is sent the moment that the Lease names the standby. */
+async function failover({ site, start, stop }: Run): Promise<Figures> {
+  await stop();
+  const elected = await site.newLeader();
+  const leader = start('--leader-elect');
+  const holder = await leader.awaiting('it to lead', elected());
+  const standby = start('--leader-elect');
+  await Promise.all([leader.quiet(), standby.quiet()]);
+  const standbyMemory = standby.peakMiB;
+  const replaced = await site.newLeader(holder);
+  const since = Date.now();
+  let wonAt = NaN;
+  const ready = async (): Promise<void> => {
+    void leader.stop('SIGTERM');
+    await replaced();
+    wonAt = performance.now();
+  };
+  await standby.awaiting('an edit after the failover', site.timeEdits(1, 0, { ready }));
+  const failoverTime = (performance.now() - wonAt) / 1000;
+  await standby.quiet();
+  return { failoverTime, failoverWrites: (await count(site, since, firstProbe)).writes, standbyMemory };
 }
 
 async function restart({ site, start, stop }: Run): Promise<[Running, Figures]> {
@@ -88,7 +141,7 @@ async function restart({ site, start, stop }: Run): Promise<[Running, Figures]> 
   await running.awaiting('an edit after the restart', site.timeEdits(1, 0));
   const restartTime = (performance.now() - running.startedAt) / 1000;
   await running.quiet();
-  return [running, { restartTime, restartWrites: (await count(site, since, 'probes/app-00000')).writes }];
+  return [running, { restartTime, restartWrites: (await count(site, since, firstProbe)).writes }];
 }
 
 /** It starts on all the old resources and many new ones. Edits run from the first new status to near the last. */
@@ -107,43 +160,67 @@ async function backlog({ site, size, probes, start, stop }: Run): Promise<Figure
     }).catch(reject);
   });
   await running.awaiting('the backlog to move', begun);
-  const edits = site.timeEdits(probes, backlogEditMs, () => done.size > 0.9 * total);
+  const edits = site.timeEdits(probes, backlogEditMs, { enough: () => done.size > 0.9 * total });
   const times = await running.awaiting('edits during the backlog', edits);
   return { backlogP50: percentile(times, 50), backlogP99: percentile(times, 99), backlogEdits: times.length };
 }
 
+/** Gives `record` the figures in parts, each as soon as the state that it left has been checked. */
 export function runOperator(
   name: Contender,
   command: CommandLine,
   size: number,
   options: Options,
-): Promise<Figures> {
-  // The floor is no operator: it converges once, and that is all.
+  record: (figures: Figures) => void,
+): Promise<void> {
   const wants = (measure: Options['measure'][number]): boolean =>
-    name !== 'floor' && options.measure.includes(measure);
+    options.measure.includes(measure) &&
+    // The floor converges once, and that is all. kopf watches no children, and has no warm standby.
+    name !== 'floor' &&
+    !(name === 'kopf' && (measure === 'life' || measure === 'failover'));
   return Site.with(async (site) => {
     const env = { ...(await site.install(name === 'kit')), BENCH_WORKERS: String(options.workers) };
     const log = join(dirname(site.plane.kubeconfig), 'contender.log');
-    let current: Running | undefined;
+    const started: Running[] = [];
+    let upgraded = false;
     const run: Run = {
       site,
       size,
       probes: Math.min(size, maxProbes),
-      start: () => (current = new Running(command, env, log, options.timeout)),
-      stop: async () => current?.stop(),
+      quick: !!options.quick,
+      start(...flags) {
+        const release = { ...env, BENCH_UPGRADED: String(upgraded) };
+        const quietMs = options.quick ? 250 : undefined;
+        const running = new Running([...command, ...flags], release, log, options.timeout, quietMs);
+        started.push(running);
+        return running;
+      },
+      stop: () => Promise.all(started.splice(0).map((running) => running.stop())),
     };
     try {
       const [first, figures] = await converge(run);
+      const restartPeaks: number[] = [];
       if (wants('steady')) Object.assign(figures, await steady(run, first));
       if (wants('idle')) Object.assign(figures, await idle(run, first));
-      if (name !== 'floor') figures.firstMemory = first.peakMiB;
-      if (wants('restart') || wants('memory')) {
-        const [second, more] = await restart(run);
-        Object.assign(figures, more, { memory: Math.max(figures.firstMemory ?? 0, second.peakMiB) });
+      if (wants('life')) {
+        Object.assign(figures, await rollout(run, first), { firstMemory: first.peakMiB });
+        upgraded = true;
+        const [second, more] = await upgrade(run);
+        restartPeaks.push(second.peakMiB);
+        const all = Object.assign(figures, more) as Required<Figures>;
+        all.life = all.converge + all.rollout + all.upgrade;
+        all.lifeCpu = all.cpu + all.rolloutCpu + all.upgradeCpu;
+      } else figures.firstMemory = first.peakMiB;
+      if (wants('restart')) {
+        const [third, more] = await restart(run);
+        Object.assign(figures, more);
+        restartPeaks.push(third.peakMiB);
       }
-      await checkEndState(site.client, size);
-      if (wants('backlog')) Object.assign(figures, await backlog(run));
-      return figures;
+      if (restartPeaks.length > 0) figures.restartMemory = Math.max(...restartPeaks);
+      await checkEndState(site.client, size, upgraded);
+      record(figures);
+      if (wants('failover')) record(await failover(run));
+      if (wants('backlog')) record(await backlog(run));
     } finally {
       await run.stop();
     }

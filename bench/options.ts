@@ -1,8 +1,8 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { contenders, type Contender } from './contenders.js';
 
-export const operatorMeasures = ['converge', 'steady', 'idle', 'restart', 'memory', 'backlog'] as const;
-const measures = [...operatorMeasures, 'synth', 'apply'] as const;
+export const operatorMeasures = ['converge', 'steady', 'idle', 'life', 'restart', 'failover', 'backlog'] as const;
+const measures = [...operatorMeasures, 'synth', 'stacks', 'apply'] as const;
 
 export interface Options {
   readonly measure: readonly (typeof measures)[number][];
@@ -14,16 +14,17 @@ export interface Options {
   readonly timeout: number;
   readonly stacks: readonly number[];
   readonly objects: number;
+  readonly node?: string;
+  readonly quick?: boolean;
 }
 
 interface Output {
   readonly json?: boolean;
   readonly save?: string;
-  readonly from?: string;
-  readonly chart?: string;
+  readonly from?: readonly string[];
 }
 
-const quick: Partial<Options> = { size: [20], repeats: 1, stacks: [2, 20], objects: 30 };
+const quick: Partial<Options> = { size: [20], repeats: 1, stacks: [2], objects: 30 };
 
 function whole(text: string): number {
   if (/^[1-9]\d{0,4}$/.test(text.trim())) return Number(text);
@@ -55,11 +56,11 @@ export function parseOptions(argv: readonly string[]): [Options, Output] {
     .option('--timeout <seconds>', 'fail a run that waits this long for one step', whole, 600)
     .option('--stacks <counts>', 'how many MonitoringStacks to synthesize', wholes, [50, 500])
     .option('--objects <count>', 'how many objects to apply', whole, 500)
+    .addOption(new Option('--node <program>', "the image's Node, on which the kit runs (default: this one)").env('OPKIT_TEST_NODE_24'))
     .option('--quick', 'one tiny run of everything, to see that it works; its figures mean nothing')
     .option('--json', 'print the results as JSON')
     .option('--save <file>', 'keep that JSON in a file too, written after every run')
-    .option('--from <file>', 'measure nothing, and report what --save or --json wrote')
-    .option('--chart <file>', 'draw the main figures as SVG')
+    .option('--from <files...>', 'measure nothing, and report together what --save or --json wrote')
     .addHelpText('after', '\nLists take commas:\n  --measure converge --size 1000 --contender kit,go-update')
     .parse(argv, { from: 'user' });
   if (command.getOptionValue('quick')) {
@@ -67,6 +68,6 @@ export function parseOptions(argv: readonly string[]): [Options, Output] {
       if (command.getOptionValueSource(name) === 'default') command.setOptionValue(name, value);
     }
   }
-  const { json, save, from, chart, ...options } = command.opts<Options & Output>();
-  return [options, { json, save, from, chart }];
+  const { json, save, from, ...options } = command.opts<Options & Output>();
+  return [options, { json, save, from }];
 }

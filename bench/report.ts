@@ -30,13 +30,16 @@ function section(rows: readonly Row[], heading: string, shown: readonly Figure[]
         ...names.map((name) => cell(rowOf(own, figure, size, name))),
       ];
     });
-  return table([[heading, ...names], ...lines]);
+  const runs = names.map((name) =>
+    String(Math.max(...own.filter(({ contender }) => contender === name).map(({ samples }) => samples.length))),
+  );
+  return table([[heading, ...names], ...lines, ['Runs', ...runs]]);
 }
 
 export function report({ machine, options, rows, failures }: Results): string {
   const all = Object.keys(figures) as Figure[];
-  const sections = (noun: string, first: Figure, last: Figure): string[] =>
-    sizesOf(rows, first).map((size) =>
+  const sections = (noun: string, first: Figure, last: Figure, always = first): string[] =>
+    sizesOf(rows, always).map((size) =>
       section(
         rows,
         size ? `${short(size)} ${noun}` : 'Synth',
@@ -49,16 +52,16 @@ export function report({ machine, options, rows, failures }: Results): string {
     target,
     short(value),
     short(limit),
-    met ? 'met' : 'MISSED',
+    met ? 'met' : '**missed**',
   ]);
   const leftOut = options.contender.includes('kopf') && options.size.some((size) => size > options.kopfMax);
   return [
     Object.entries(machine)
       .map(([name, value]) => `- ${name}: ${value}`)
       .join('\n'),
-    `Each cell is a median, with the least and the most in brackets. Runs of each: ${options.repeats}. Workers: ${options.workers}.` +
+    `Each cell is a median, with the least and the most in brackets. Workers: ${options.workers}.` +
       (leftOut ? ` kopf is not run above ${short(options.kopfMax)} resources.` : ''),
-    ...sections('resources', 'converge', 'firstMemory'),
+    ...sections('resources', 'life', 'standbyMemory', 'converge'),
     ...sections('', 'synth', 'synth'),
     stacks.length > 0 &&
       table([

@@ -2,22 +2,34 @@ import type { Options } from './options.js';
 
 /** Every figure, in the order of the report. Less is better. */
 export const figures = {
+  life: { title: 'The whole life', unit: 's' },
+  lifeCpu: { title: '…its processor time', unit: 's' },
   converge: { title: 'Converging new resources', unit: 's' },
   firstStatus: { title: '…of which, to the first status', unit: 's' },
-  cpu: { title: "…the contender's processor time", unit: 's' },
-  serverCpu: { title: "…the API server's processor time", unit: 's' },
+  cpu: { title: '…its processor time', unit: 's' },
+  serverCpu: { title: "…the API server's", unit: 's' },
   writes: { title: '…writes per resource', unit: '' },
   reads: { title: '…reads in all', unit: '' },
+  rollout: { title: 'Rolling out', unit: 's' },
+  rolloutCpu: { title: '…its processor time', unit: 's' },
+  rolloutWrites: { title: '…writes per resource', unit: '' },
+  upgrade: { title: 'Upgrading', unit: 's' },
+  upgradeCpu: { title: '…its processor time', unit: 's' },
+  upgradeWrites: { title: '…writes per resource', unit: '' },
   steadyWrites: { title: 'Writes in steady state', unit: '' },
-  restartWrites: { title: 'Writes after a restart', unit: '' },
   restartTime: { title: 'Restart to first edit served', unit: 's' },
+  restartWrites: { title: '…other writes', unit: '' },
+  failoverTime: { title: 'Winning the lease to first edit served', unit: 's' },
+  failoverWrites: { title: '…other writes', unit: '' },
   idleP99: { title: 'Edit to child, idle, p99', unit: 'ms' },
   idleP50: { title: '…p50', unit: 'ms' },
   backlogP99: { title: 'Edit to child, in a backlog, p99', unit: 'ms' },
   backlogP50: { title: '…p50', unit: 'ms' },
   backlogEdits: { title: '…edits that fitted in it', unit: '' },
-  memory: { title: 'Peak memory', unit: 'MiB' },
-  firstMemory: { title: 'Peak memory before a restart', unit: 'MiB' },
+  convergeMemory: { title: 'Peak memory, converging', unit: 'MiB' },
+  firstMemory: { title: '…before any restart', unit: 'MiB' },
+  restartMemory: { title: '…after one', unit: 'MiB' },
+  standbyMemory: { title: '…of a standby', unit: 'MiB' },
   synth: { title: 'npx cdk8s synth', unit: 's' },
   stacks: { title: 'npx cdk8s synth of stacks', unit: 's' },
   apply: { title: 'Applying new objects', unit: 's' },
@@ -26,7 +38,7 @@ export const figures = {
 
 export type Figure = keyof typeof figures;
 export type Figures = Partial<Record<Figure, number>>;
-export type Recorder = (contender: string, size: number, values: Figures) => Promise<void>;
+export type Recorder = (contender: string, size: number, values: Figures) => void;
 
 /** One figure of one contender at one size, over all its runs. */
 export interface Row {
@@ -82,6 +94,19 @@ export function addRun(rows: Row[], contender: string, size: number, values: Fig
       ...spread,
     };
   }
+}
+
+/** Several measurements as one: the runs of a figure are pooled. */
+export function joined(parts: readonly Results[]): Results {
+  const rows: Row[] = [];
+  for (const { figure, size, contender, samples } of parts.flatMap((part) => part.rows))
+    for (const sample of samples) addRun(rows, contender, size, { [figure]: sample });
+  return {
+    machine: Object.fromEntries(parts.toReversed().flatMap(({ machine }) => Object.entries(machine))),
+    options: (parts[0] as Results).options,
+    rows,
+    failures: parts.flatMap(({ failures }) => failures),
+  };
 }
 
 /** The sizes at which a figure was measured, the smallest first. */

@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandLine } from './contenders.js';
 
 const ticksPerSecond = 100;
-const quietMs = 1500;
 
 /** A contender's process. Its processor time and memory are the kernel's figures, so this needs Linux. */
 export class Running {
@@ -18,6 +17,7 @@ export class Running {
     env: Readonly<Record<string, string>>,
     private readonly logFile: string,
     private readonly timeoutSeconds: number,
+    private readonly quietMs = 1500,
   ) {
     // A file, so that nobody waits for the harness to read its log.
     const log = openSync(logFile, 'a');
@@ -65,14 +65,15 @@ export class Running {
   /** Waits until it has all but stopped using the processor: the one sign of an empty queue that all of them give. */
   quiet(): Promise<void> {
     const watch = async (): Promise<void> => {
-      for (let before = -1; this.cpuSeconds - before > 0.025; await sleep(quietMs)) before = this.cpuSeconds;
+      for (let before = -1; this.cpuSeconds - before > 0.025; await sleep(this.quietMs)) before = this.cpuSeconds;
     };
     return this.awaiting('it to fall quiet', watch());
   }
 
-  async stop(): Promise<void> {
-    process.off('exit', this.kill);
-    this.kill();
+  /** With SIGTERM it may finish its passes and release its lease. */
+  async stop(signal: NodeJS.Signals = 'SIGKILL'): Promise<void> {
+    this.child.kill(signal);
     await this.ended;
+    process.off('exit', this.kill);
   }
 }

@@ -5,6 +5,7 @@ import { Testing } from 'cdk8s';
 import {
   connect,
   Deployment,
+  Lease,
   Namespace,
   type Client,
   type Kind,
@@ -31,6 +32,16 @@ const rivalRules = [
   },
   { apiGroups: [App.group], resources: ['apps', 'apps/status'], verbs: ['patch', 'update'] },
 ];
+
+interface Condition {
+  readonly status: string;
+  readonly message?: string;
+}
+
+interface Pace {
+  readonly enough?: () => boolean;
+  readonly ready?: () => Promise<unknown>;
+}
 
 const nameOf = (index: number): string => `app-${String(index).padStart(5, '0')}`;
 
@@ -101,7 +112,7 @@ export class Site {
   /** Starts to watch from now. The result calls `see` for each change, until that returns true. */
   async watch<K extends Kind>(
     kind: K,
-    place?: Place,
+    place?: string,
   ): Promise<(see: (object: Stored<K>) => boolean) => Promise<void>> {
     const resource = this.client.resource(kind, place);
     const scope = { allNamespaces: !place, signal: this.closing.signal };
@@ -119,8 +130,9 @@ export class Site {
   /**
    * Gives a new image to one probe after another, on a clock that does not wait for answers, until `count` are
    * edited or `enough` says so. Gives the milliseconds from sending each edit to seeing it in the Deployment.
+   * `ready` is called once the watch is open, and the edits wait for it.
    */
-  async timeEdits(count: number, everyMs: number, enough = (): boolean => false): Promise<number[]> {
+  async timeEdits(count: number, everyMs: number, { enough, ready }: Pace = {}): Promise<number[]> {
     const image = `example.com/app:${++this.edits}`;
     const waiting = new Map<string, (at: number) => void>();
     const follow = await this.watch(Deployment, 'probes');
@@ -134,13 +146,14 @@ export class Site {
     const edit = async (index: number): Promise<number[]> => {
       // The first waits too, for the watch to open.
       await sleep((index + 1) * everyMs);
-      if (index > 0 && enough()) return [];
+      if (index > 0 && enough?.()) return [];
       const seen = new Promise<number>((resolve) => waiting.set(nameOf(index), resolve));
       const sentAt = performance.now();
       await this.client.resource(App, 'probes').patch(nameOf(index), { merge: { spec: { image } } });
       return [(await seen) - sentAt];
     };
     try {
+      await ready?.();
       const all = Promise.all(Array.from({ length: count }, (_, index) => edit(index)));
       return await Promise.race([all.then((times) => times.flat()), broken]);
     } finally {
@@ -148,11 +161,43 @@ export class Site {
     }
   }
 
-  /** The contender's requests, as the server logged them. Refused ones count too, and Events do not. */
+  /** Starts to watch the Apps. The result waits until `count` of them have been written with a status that passes. */
+  async statuses(count: number, passes: (ready: Condition) => boolean): Promise<() => Promise<void>> {
+    const follow = await this.watch(App);
+    const done = new Set<string>();
+    return () =>
+      follow(({ metadata, status }) => {
+        const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+        const current = status?.observedGeneration === metadata.generation;
+        return !!ready && current && passes(ready) && done.add(metadata.uid).size === count;
+      });
+  }
+
+  /** Plays the Deployment controller. The result gives every Deployment, as it is now, these fields of status. */
+  async rollouts(): Promise<(status: object) => Promise<void>> {
+    const all = (await this.client.resource(Deployment).list({ allNamespaces: true })).map(
+      ({ metadata: { name, namespace, generation } }) => ({ name, namespace, generation }),
+    );
+    return (status) =>
+      inParallel(all, 16, ({ name, namespace, generation }) =>
+        this.client
+          .resource(Deployment, namespace)
+          .patch(name, { merge: { status: { ...status, observedGeneration: generation } } }, { subresource: 'status' }),
+      );
+  }
+
+  /** Starts to watch the contenders' Lease. The result waits for it to get a holder other than `holder`. */
+  async newLeader(holder?: string): Promise<() => Promise<string | undefined>> {
+    const follow = await this.watch(Lease, account.namespace);
+    let next: string | undefined;
+    return () => follow(({ spec }) => !!(next = spec?.holderIdentity) && next !== holder).then(() => next);
+  }
+
+  /** The contender's requests, as the server logged them. Refused ones count too; Events and Leases do not. */
   async requests(): Promise<AuditEntry[]> {
     const user = `system:serviceaccount:${account.namespace}:${account.name}`;
     return (await this.plane.auditLog()).filter(
-      (entry) => entry.user === user && entry.resource !== 'events',
+      (entry) => entry.user === user && entry.resource !== 'events' && entry.resource !== 'leases',
     );
   }
 

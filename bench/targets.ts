@@ -7,6 +7,7 @@ export interface Target {
   readonly met: boolean;
 }
 
+const [small, large] = [1000, 10_000];
 const counted = (size: number): string => size.toLocaleString('en-US');
 
 /** The project's targets, as far as `rows` can judge them. Times are medians, and counts are the worst run's. */
@@ -17,54 +18,41 @@ export function judgeTargets(rows: readonly Row[]): Target[] {
   };
   const at = (figure: Figure, size: number, contender: string): number =>
     rowOf(rows, figure, size, contender)?.median ?? NaN;
-  /** The kit against whichever of `rivals` does best on this very figure. */
-  const against = (figure: Figure, limit: number, rivals: string[], sizes = sizesOf(rows, figure)): void => {
-    for (const size of sizes) {
-      const [best] = rivals
-        .flatMap((name) => rowOf(rows, figure, size, name) ?? [])
-        .sort((a, b) => a.median - b.median);
-      if (best)
-        add(
-          `${figures[figure].title}, at ${counted(size)}: kit ÷ ${best.contender}`,
-          at(figure, size, 'kit') / best.median,
-          limit,
-        );
-    }
+  /** The kit against whichever variant of Go does better on this very figure. */
+  const againstGo = (title: string, figure: Figure, size: number, limit: number): void => {
+    const [best] = ['go-update', 'go-apply']
+      .flatMap((name) => rowOf(rows, figure, size, name) ?? [])
+      .sort((a, b) => a.median - b.median);
+    if (best) add(`${title}, at ${counted(size)} ÷ ${best.contender}`, at(figure, size, 'kit') / best.median, limit);
   };
-  const go = ['go-update', 'go-apply'];
 
-  against('converge', 1, go);
-  against('converge', 1.25, ['floor']);
+  againstGo('Time for the whole life', 'life', large, 1);
+  againstGo('Processor time for the whole life', 'lifeCpu', large, 1);
+  againstGo('Peak memory before a restart', 'firstMemory', large, 1);
+  againstGo('Peak memory after a restart', 'restartMemory', large, 1);
+  againstGo('Processor time, converging', 'cpu', small, 1.75);
+  againstGo('Peak memory, converging', 'convergeMemory', small, 1.75);
+  againstGo(figures.restartTime.title, 'restartTime', small, 2.5);
+  againstGo(figures.restartTime.title, 'restartTime', large, 1.5);
+  add(`${figures.failoverTime.title}, at ${counted(large)} (s)`, at('failoverTime', large, 'kit'), 1);
+  againstGo(figures.failoverTime.title, 'failoverTime', large, 1);
+  for (const figure of ['idleP99', 'backlogP99'] as const)
+    for (const size of sizesOf(rows, figure)) againstGo(figures[figure].title, figure, size, 1.1);
   for (const [figure, title, limit] of [
     ['writes', 'Writes per new resource', 4],
-    ['steadyWrites', figures.steadyWrites.title, 0],
-    ['restartWrites', figures.restartWrites.title, 0],
+    ['steadyWrites', 'Writes in steady state', 0],
+    ['restartWrites', 'Writes after a restart', 0],
   ] as const) {
-    for (const size of sizesOf(rows, figure))
-      add(`${title}, at ${counted(size)}`, rowOf(rows, figure, size, 'kit')?.max ?? NaN, limit);
+    const own = rows.filter((row) => row.figure === figure && row.contender === 'kit');
+    if (own.length > 0) add(title, Math.max(...own.map(({ max }) => max)), limit);
   }
-  against('idleP99', 1.25, go);
-  against('backlogP99', 1.25, go);
-  against('memory', 1.5, go, sizesOf(rows, 'memory').slice(-1));
 
-  add('Synth: project ÷ empty', at('synth', 0, 'project') / at('synth', 0, 'empty'), 1.5);
-  for (const [figure, contender] of [
-    ['converge', 'kit'],
-    ['memory', 'kit'],
-    ['stacks', 'stacks'],
-  ] as const) {
-    const [small, large] = sizesOf(rows, figure).filter(Boolean).slice(-2);
-    if (!small || !large) continue;
-    // Start-up is most of a small synth, and would hide any growth.
-    const fixed = figure === 'stacks' ? at(figure, 0, contender) : 0;
-    const [from, to] = [small, large].map((size) => at(figure, size, contender) - fixed) as [number, number];
-    if (from > 0)
-      add(
-        `${figures[figure].title}: growth from ${counted(small)} to ${counted(large)}`,
-        to / from,
-        large / small,
-      );
-  }
+  add('Synth: project ÷ empty', at('synth', 0, 'project') / at('synth', 0, 'empty'), 1.4);
+  const [few, many] = sizesOf(rows, 'stacks').filter(Boolean).slice(-2);
+  // Start-up is most of a small synth, and would hide any growth.
+  const net = (size: number): number => at('stacks', size, 'stacks') - at('stacks', 0, 'stacks');
+  if (few && many && net(few) > 0)
+    add(`Synth of stacks: growth from ${counted(few)} to ${counted(many)}`, net(many) / net(few), many / few);
   for (const size of sizesOf(rows, 'apply')) {
     add(
       `Applying ${counted(size)} objects: opkit ÷ kubectl`,

@@ -12,7 +12,8 @@ export interface Children {
   readonly deployment: Input<typeof Deployment>;
 }
 
-export function childrenOf({ metadata: { name }, spec }: AppLike): Children {
+/** The operator's `upgraded` release adds one field to each child. */
+export function childrenOf({ metadata: { name }, spec }: AppLike, upgraded = false): Children {
   const selector = { 'app.kubernetes.io/name': name };
   const metadata = { name, labels: { ...selector, 'app.kubernetes.io/managed-by': 'bench' } };
   const container = {
@@ -23,16 +24,17 @@ export function childrenOf({ metadata: { name }, spec }: AppLike): Children {
     resources: { requests: { cpu: '100m', memory: '64Mi' } },
   };
   return {
-    configMap: { metadata, data: { MESSAGE: spec.message } },
+    configMap: { metadata, data: { MESSAGE: spec.message, ...(upgraded && { LOG_LEVEL: 'info' }) } },
     // Headless, since the server's address allocator would slow everyone alike and hide their differences.
     service: {
       metadata,
-      spec: { clusterIP: 'None', selector, ports: [{ name: 'http', port: 80, targetPort: 'http' }] },
+      spec: { clusterIP: 'None', selector, ports: [{ name: 'http', port: 80, targetPort: 'http' }], ...(upgraded && { publishNotReadyAddresses: true }) },
     },
     deployment: {
       metadata,
       spec: {
         replicas: spec.replicas,
+        ...(upgraded && { minReadySeconds: 5 }),
         selector: { matchLabels: selector },
         template: { metadata: { labels: selector }, spec: { containers: [container] } },
       },

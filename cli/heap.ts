@@ -1,14 +1,21 @@
 /**
- * Runs before a bundle's own code. Left to itself, Node gives its heap half of a container's memory, but at least
- * 256 MiB and at most 4 GiB: under a small limit it is killed before it collects, and under a large one it gives up
- * with half unused. The size can be set only at start, and the limit may come from Helm, a LimitRange or an autoscaler,
- * so the process reads the limit and replaces itself. 64 MiB and a quarter of the rest stay for code and buffers.
+ * V8's flags under a memory limit of so many MiB. Left to itself, Node gives its heap half of a container's memory,
+ * but at least 256 MiB and at most 4 GiB: under a small limit it is killed before it collects, and under a large one
+ * it gives up with half unused. 64 MiB and a quarter of the rest stay for code and buffers.
+ */
+export function heapFlags(limit: number): string[] {
+  return [`--max-old-space-size=${Math.max(64, Math.floor((limit - 64) * 0.75))}`];
+}
+
+/**
+ * Runs before a bundle's own code. The heap can be sized only at start, and the limit may come from Helm, a LimitRange
+ * or an autoscaler, so the process reads the limit and replaces itself.
  */
 export const fitHeap = `{
   const limit = process.constrainedMemory() / 2 ** 20;
   const chosen = /max.old.space.size|max.heap.size/.test([process.env.NODE_OPTIONS, ...process.execArgv].join());
   if (process.env.KUBERNETES_SERVICE_HOST && limit > 0 && limit < 2 ** 30 && !chosen) {
-    const flag = '--max-old-space-size=' + Math.max(64, Math.floor((limit - 64) * 0.75));
-    process.execve?.(process.execPath, [process.execPath, flag, ...process.execArgv, ...process.argv.slice(1)], process.env);
+    const flags = (${heapFlags.toString()})(limit);
+    process.execve?.(process.execPath, [process.execPath, ...flags, ...process.execArgv, ...process.argv.slice(1)], process.env);
   }
 }`;

@@ -54,7 +54,7 @@ func (a applier) configMap(ctx context.Context, app *App) error {
 		return err
 	}
 	return a.apply(ctx, core.ConfigMap(app.Name, app.Namespace).WithLabels(childLabels(app)).WithOwnerReferences(owner(app)).
-		WithData(map[string]string{"MESSAGE": app.Spec.Message}))
+		WithData(configData(app)))
 }
 
 func (a applier) service(ctx context.Context, app *App) error {
@@ -62,8 +62,11 @@ func (a applier) service(ctx context.Context, app *App) error {
 		return err
 	}
 	port := core.ServicePort().WithName("http").WithPort(80).WithTargetPort(intstr.FromString("http"))
-	return a.apply(ctx, core.Service(app.Name, app.Namespace).WithLabels(childLabels(app)).WithOwnerReferences(owner(app)).
-		WithSpec(core.ServiceSpec().WithClusterIP(corev1.ClusterIPNone).WithSelector(selector(app)).WithPorts(port)))
+	spec := core.ServiceSpec().WithClusterIP(corev1.ClusterIPNone).WithSelector(selector(app)).WithPorts(port)
+	if upgraded {
+		spec.WithPublishNotReadyAddresses(true)
+	}
+	return a.apply(ctx, core.Service(app.Name, app.Namespace).WithLabels(childLabels(app)).WithOwnerReferences(owner(app)).WithSpec(spec))
 }
 
 func (a applier) deployment(ctx context.Context, app *App) (*appsv1.Deployment, error) {
@@ -79,6 +82,9 @@ func (a applier) deployment(ctx context.Context, app *App) (*appsv1.Deployment, 
 		WithSpec(apps.DeploymentSpec().WithReplicas(app.Spec.Replicas).
 			WithSelector(meta.LabelSelector().WithMatchLabels(selector(app))).
 			WithTemplate(core.PodTemplateSpec().WithLabels(selector(app)).WithSpec(core.PodSpec().WithContainers(container))))
+	if upgraded {
+		deployment.Spec.WithMinReadySeconds(minReadySeconds)
+	}
 	if err := a.apply(ctx, deployment); err != nil {
 		return nil, err
 	}

@@ -26,15 +26,16 @@ import (
 func main() {
 	mode := flag.String("mode", "update", "how children are written: update or apply")
 	workers := flag.Int("concurrency", 16, "reconciles at a time")
+	elect := flag.Bool("leader-elect", false, "work only while holding a Lease")
 	flag.Parse()
 	ctrl.SetLogger(zap.New())
-	if err := run(*mode, *workers); err != nil {
+	if err := run(*mode, *workers, *elect); err != nil {
 		ctrl.Log.Error(err, "Cannot run")
 		os.Exit(1)
 	}
 }
 
-func run(mode string, workers int) error {
+func run(mode string, workers int, elect bool) error {
 	scheme := runtime.NewScheme()
 	utilruntime.Must(corev1.AddToScheme(scheme))
 	utilruntime.Must(appsv1.AddToScheme(scheme))
@@ -48,6 +49,12 @@ func run(mode string, workers int) error {
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:  scheme,
 		Metrics: metrics.Options{BindAddress: "0"},
+
+		LeaderElection:                elect,
+		LeaderElectionID:              "bench-leader",
+		LeaderElectionNamespace:       "bench-system",
+		LeaderElectionReleaseOnCancel: true,
+
 		Cache: cache.Options{
 			DefaultTransform: cache.TransformStripManagedFields(),
 			ByObject: map[client.Object]cache.ByObject{
@@ -80,7 +87,7 @@ func run(mode string, workers int) error {
 		Owns(&corev1.ConfigMap{}, changed).
 		Owns(&corev1.Service{}, changed).
 		Owns(&appsv1.Deployment{}, changed).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, EnableWarmup: &elect}).
 		Complete(r)
 	if err != nil {
 		return err

@@ -55,9 +55,18 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 func readiness(app *App, deployment *appsv1.Deployment) metav1.Condition {
 	ready := metav1.Condition{Type: "Ready", Status: "True", Reason: "Reconciled", ObservedGeneration: app.Generation}
-	if deployment.Status.ObservedGeneration < deployment.Generation || deployment.Status.AvailableReplicas < app.Spec.Replicas {
-		ready.Status, ready.Reason = "False", "Progressing"
-		ready.Message = fmt.Sprintf("Deployment %s/%s is not available", app.Namespace, app.Name)
+	var progress string
+	switch status, wanted := deployment.Status, app.Spec.Replicas; {
+	case status.ObservedGeneration < deployment.Generation:
+		progress = "its controller has not seen the latest spec"
+	case status.UpdatedReplicas < wanted:
+		progress = fmt.Sprintf("%d of %d replicas are updated", status.UpdatedReplicas, wanted)
+	case status.AvailableReplicas < wanted:
+		progress = fmt.Sprintf("%d of %d replicas are available", status.AvailableReplicas, wanted)
+	default:
+		return ready
 	}
+	ready.Status, ready.Reason = "False", "Progressing"
+	ready.Message = fmt.Sprintf("Deployment %s/%s: %s", app.Namespace, app.Name, progress)
 	return ready
 }

@@ -4,6 +4,8 @@ package main
 // them. So a child that is in step comes out as it went in.
 
 import (
+	"os"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -19,6 +21,11 @@ const (
 	nameLabel = "app.kubernetes.io/name"
 )
 
+// The upgraded release adds one field to each child.
+var upgraded = os.Getenv("BENCH_UPGRADED") == "true"
+
+const minReadySeconds = 5
+
 var requests = corev1.ResourceList{"cpu": resource.MustParse("100m"), "memory": resource.MustParse("64Mi")}
 
 func selector(app *App) map[string]string { return map[string]string{nameLabel: app.Name} }
@@ -33,8 +40,16 @@ func adopt(c client.Client, app *App, meta *metav1.ObjectMeta) error {
 	return controllerutil.SetControllerReference(app, meta, c.Scheme())
 }
 
+func configData(app *App) map[string]string {
+	data := map[string]string{"MESSAGE": app.Spec.Message}
+	if upgraded {
+		data["LOG_LEVEL"] = "info"
+	}
+	return data
+}
+
 func shapeConfigMap(c client.Client, app *App, configMap *corev1.ConfigMap) error {
-	configMap.Data = map[string]string{"MESSAGE": app.Spec.Message}
+	configMap.Data = configData(app)
 	return adopt(c, app, &configMap.ObjectMeta)
 }
 
@@ -43,6 +58,9 @@ func shapeService(c client.Client, app *App, service *corev1.Service) error {
 	service.Spec.Selector = selector(app)
 	service.Spec.Ports = []corev1.ServicePort{
 		{Name: "http", Protocol: corev1.ProtocolTCP, Port: 80, TargetPort: intstr.FromString("http")},
+	}
+	if upgraded {
+		service.Spec.PublishNotReadyAddresses = true
 	}
 	return adopt(c, app, &service.ObjectMeta)
 }
@@ -62,5 +80,8 @@ func shapeDeployment(c client.Client, app *App, deployment *appsv1.Deployment) e
 		{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: app.Name}}},
 	}
 	container.Resources.Requests = requests.DeepCopy()
+	if upgraded {
+		spec.MinReadySeconds = minReadySeconds
+	}
 	return adopt(c, app, &deployment.ObjectMeta)
 }

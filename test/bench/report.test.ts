@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
-import { chart } from '../../bench/chart.js';
 import { parseOptions } from '../../bench/options.js';
 import { report } from '../../bench/report.js';
-import { addRun, percentile, short, type Figures, type Row } from '../../bench/results.js';
+import { addRun, joined, percentile, short, type Figures, type Row } from '../../bench/results.js';
 import { judgeTargets } from '../../bench/targets.js';
 
 function rowsOf(...runs: [string, number, Figures][]) {
@@ -14,18 +13,18 @@ function rowsOf(...runs: [string, number, Figures][]) {
 const verdicts = (rows: Row[]) => judgeTargets(rows).map(({ target, value, met }) => [target, value, met]);
 
 const rows = rowsOf(
-  ['kit', 1000, { converge: 9, idleP99: 10, writes: 4 }],
+  ['kit', 1000, { converge: 9, cpu: 4, idleP99: 10, writes: 4 }],
   ['kit', 1000, { converge: 2, idleP99: 10, writes: 4.001 }],
   ['kit', 1000, { converge: 3, idleP99: 10, writes: 4 }],
-  ['go-update', 1000, { converge: 2, idleP99: 20 }],
-  ['go-apply', 1000, { converge: 4, idleP99: 8 }],
+  ['go-update', 1000, { converge: 2, cpu: 2, idleP99: 20 }],
+  ['go-apply', 1000, { converge: 4, cpu: 3, idleP99: 10 }],
 );
 
 test('the kit is judged against the better Go on each figure, and by its worst count', () => {
   expect(verdicts(rows)).toEqual([
-    ['Converging new resources, at 1,000: kit ÷ go-update', 1.5, false],
-    ['Writes per new resource, at 1,000', 4.001, false],
-    ['Edit to child, idle, p99, at 1,000: kit ÷ go-apply', 1.25, true],
+    ['Processor time, converging, at 1,000 ÷ go-update', 2, false],
+    ['Edit to child, idle, p99, at 1,000 ÷ go-apply', 1, true],
+    ['Writes per new resource', 4.001, false],
   ]);
 });
 
@@ -35,10 +34,10 @@ test('start-up does not hide how synth grows', () => {
     ['stacks', 50, { stacks: 2.5 }],
     ['stacks', 500, { stacks: 12 }],
   );
-  expect(verdicts(stacks)).toEqual([['npx cdk8s synth of stacks: growth from 50 to 500', 20, false]]);
+  expect(verdicts(stacks)).toEqual([['Synth of stacks: growth from 50 to 500', 20, false]]);
 });
 
-test('the report gives medians with their spread, and the chart draws them to scale', () => {
+test('the report gives medians with their spread', () => {
   const text = report({
     machine: {},
     options: parseOptions([])[0],
@@ -46,10 +45,34 @@ test('the report gives medians with their spread, and the chart draws them to sc
     failures: ['kopf at 1000: 600 s passed'],
   });
   expect(text).toMatch(/Converging new resources \(s\) +\| 3 \(2–9\) +\| 2 +\| 4 /);
-  expect(text).toMatch(/\| 4\.0010 +\| 4 +\| MISSED/);
+  expect(text).toMatch(/\| 4\.0010 +\| 4 +\| \*\*missed/);
   expect(text).toContain('Failed: kopf at 1000');
-  const widths = [...chart(rows).matchAll(/<rect x=.* width="(\d+)"/g)].map(([, width]) => Number(width));
-  expect(widths.slice(0, 3)).toEqual([55, 37, 73]);
+});
+
+test('memory is judged both before and after a restart, and a failover by the clock as well', () => {
+  const large = rowsOf(
+    ['kit', 10_000, { firstMemory: 300, restartMemory: 250, failoverTime: 1.5 }],
+    ['go-update', 10_000, { firstMemory: 200, restartMemory: 250, failoverTime: 2 }],
+  );
+  expect(verdicts(large).map(([, ...verdict]) => verdict)).toEqual([
+    [1.5, false],
+    [1, true],
+    [1.5, false],
+    [0.75, true],
+  ]);
+});
+
+test('saved results are pooled', () => {
+  const part = (converge: number) => ({
+    machine: {},
+    options: parseOptions([])[0],
+    rows: rowsOf(['kit', 1000, { converge }]),
+    failures: [`failure ${converge}`],
+  });
+  expect(joined([part(1), part(4)])).toMatchObject({
+    rows: [{ samples: [1, 4], median: 2.5 }],
+    failures: ['failure 1', 'failure 4'],
+  });
 });
 
 test('percentiles go by nearest rank, and figures keep three digits', () => {

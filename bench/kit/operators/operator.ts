@@ -22,10 +22,12 @@ export const App = defineKind({
   status: z.object({ endpoint: z.string().optional() }),
 });
 
+const upgraded = process.env.BENCH_UPGRADED === 'true';
+
 const controller = defineController(App, {
   owns: [ConfigMap, Service, Deployment],
   render(scope, app) {
-    const { configMap, service, deployment } = childrenOf(app);
+    const { configMap, service, deployment } = childrenOf(app, upgraded);
     new Manifest(scope, 'config', ConfigMap, configMap);
     new Manifest(scope, 'service', Service, service);
     new Manifest(scope, 'deployment', Deployment, deployment);
