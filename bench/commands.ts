@@ -24,7 +24,10 @@ export function rotated<T>(items: readonly T[], turn: number): T[] {
   return items.map((_, index) => items[(index + turn) % items.length] as T);
 }
 
-export async function measureSynth({ measure, repeats, stacks, quick }: Options, record: Recorder): Promise<void> {
+export async function measureSynth(
+  { measure, repeats, stacks, quick }: Options,
+  record: Recorder,
+): Promise<void> {
   const { app = '' } = readConfig(cwd);
   if (!app.includes('main.ts'))
     throw new Error(`The app in cdk8s.yaml is "${app}", in which main.ts cannot be replaced`);

@@ -32,7 +32,13 @@ async function go(mode: string, { workers }: Settings): Promise<CommandLine> {
 export const contenders = {
   async kit({ workers, node = process.execPath }: Settings): Promise<CommandLine> {
     const [program = ''] = await bundle(join(here, 'kit'), join(out, 'kit'));
-    return [node, ...heapFlags(memoryLimit), program, `--concurrency=${workers}`, '--health-probe-bind-address=0'];
+    return [
+      node,
+      ...heapFlags(memoryLimit),
+      program,
+      `--concurrency=${workers}`,
+      '--health-probe-bind-address=0',
+    ];
   },
   'go-update': (settings: Settings) => go('update', settings),
   'go-apply': (settings: Settings) => go('apply', settings),

@@ -86,14 +86,23 @@ async function idle({ site, probes }: Run, running: Running): Promise<Figures> {
 /** Each Deployment's status changes three times. The first and the last change its App's status too. */
 async function rollout({ site, size }: Run, running: Running): Promise<Figures> {
   const report = await site.rollouts();
-  const begun = await site.statuses(size, ({ message }) => !!message?.endsWith('0 of 1 replicas are available'));
+  const begun = await site.statuses(
+    size,
+    ({ message }) => !!message?.endsWith('0 of 1 replicas are available'),
+  );
   const [since, startedAt, cpuBefore] = [Date.now(), performance.now(), running.cpuSeconds];
   // It waits between the changes that show, or a slow contender would merge them and so do less.
-  await running.awaiting('rollouts to begin', Promise.all([begun(), report({ replicas: 1, updatedReplicas: 1 })]));
+  await running.awaiting(
+    'rollouts to begin',
+    Promise.all([begun(), report({ replicas: 1, updatedReplicas: 1 })]),
+  );
   await running.awaiting('Pods to be ready', report({ readyReplicas: 1 }));
   const ended = await site.statuses(size, ({ status }) => status === 'True');
   await running.awaiting('rollouts to end', Promise.all([ended(), report({ availableReplicas: 1 })]));
-  const figures = { rollout: (performance.now() - startedAt) / 1000, rolloutCpu: running.cpuSeconds - cpuBefore };
+  const figures = {
+    rollout: (performance.now() - startedAt) / 1000,
+    rolloutCpu: running.cpuSeconds - cpuBefore,
+  };
   await running.quiet();
   return { ...figures, rolloutWrites: (await count(site, since)).writes / size };
 }

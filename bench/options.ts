@@ -1,7 +1,15 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { contenders, type Contender } from './contenders.js';
 
-export const operatorMeasures = ['converge', 'steady', 'idle', 'life', 'restart', 'failover', 'backlog'] as const;
+export const operatorMeasures = [
+  'converge',
+  'steady',
+  'idle',
+  'life',
+  'restart',
+  'failover',
+  'backlog',
+] as const;
 const measures = [...operatorMeasures, 'synth', 'stacks', 'apply'] as const;
 
 export interface Options {
@@ -56,7 +64,11 @@ export function parseOptions(argv: readonly string[]): [Options, Output] {
     .option('--timeout <seconds>', 'fail a run that waits this long for one step', whole, 600)
     .option('--stacks <counts>', 'how many MonitoringStacks to synthesize', wholes, [50, 500])
     .option('--objects <count>', 'how many objects to apply', whole, 500)
-    .addOption(new Option('--node <program>', "the image's Node, on which the kit runs (default: this one)").env('OPKIT_TEST_NODE_24'))
+    .addOption(
+      new Option('--node <program>', "the image's Node, on which the kit runs (default: this one)").env(
+        'OPKIT_TEST_NODE_24',
+      ),
+    )
     .option('--quick', 'one tiny run of everything, to see that it works; its figures mean nothing')
     .option('--json', 'print the results as JSON')
     .option('--save <file>', 'keep that JSON in a file too, written after every run')

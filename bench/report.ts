@@ -31,7 +31,9 @@ function section(rows: readonly Row[], heading: string, shown: readonly Figure[]
       ];
     });
   const runs = names.map((name) =>
-    String(Math.max(...own.filter(({ contender }) => contender === name).map(({ samples }) => samples.length))),
+    String(
+      Math.max(...own.filter(({ contender }) => contender === name).map(({ samples }) => samples.length)),
+    ),
   );
   return table([[heading, ...names], ...lines, ['Runs', ...runs]]);
 }

@@ -65,7 +65,8 @@ export class Running {
   /** Waits until it has all but stopped using the processor: the one sign of an empty queue that all of them give. */
   quiet(): Promise<void> {
     const watch = async (): Promise<void> => {
-      for (let before = -1; this.cpuSeconds - before > 0.025; await sleep(this.quietMs)) before = this.cpuSeconds;
+      for (let before = -1; this.cpuSeconds - before > 0.025; await sleep(this.quietMs))
+        before = this.cpuSeconds;
     };
     return this.awaiting('it to fall quiet', watch());
   }

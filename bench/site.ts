@@ -182,7 +182,11 @@ export class Site {
       inParallel(all, 16, ({ name, namespace, generation }) =>
         this.client
           .resource(Deployment, namespace)
-          .patch(name, { merge: { status: { ...status, observedGeneration: generation } } }, { subresource: 'status' }),
+          .patch(
+            name,
+            { merge: { status: { ...status, observedGeneration: generation } } },
+            { subresource: 'status' },
+          ),
       );
   }
 

@@ -23,7 +23,8 @@ export function judgeTargets(rows: readonly Row[]): Target[] {
     const [best] = ['go-update', 'go-apply']
       .flatMap((name) => rowOf(rows, figure, size, name) ?? [])
       .sort((a, b) => a.median - b.median);
-    if (best) add(`${title}, at ${counted(size)} ÷ ${best.contender}`, at(figure, size, 'kit') / best.median, limit);
+    if (best)
+      add(`${title}, at ${counted(size)} ÷ ${best.contender}`, at(figure, size, 'kit') / best.median, limit);
   };
 
   againstGo('Time for the whole life', 'life', large, 1);

@@ -28,7 +28,12 @@ export function childrenOf({ metadata: { name }, spec }: AppLike, upgraded = fal
     // Headless, since the server's address allocator would slow everyone alike and hide their differences.
     service: {
       metadata,
-      spec: { clusterIP: 'None', selector, ports: [{ name: 'http', port: 80, targetPort: 'http' }], ...(upgraded && { publishNotReadyAddresses: true }) },
+      spec: {
+        clusterIP: 'None',
+        selector,
+        ports: [{ name: 'http', port: 80, targetPort: 'http' }],
+        ...(upgraded && { publishNotReadyAddresses: true }),
+      },
     },
     deployment: {
       metadata,
