@@ -42,6 +42,8 @@ export interface Watcher<T> {
   readonly onOpen?: () => void;
   readonly onEvent: (event: WatchEvent<T>) => void;
   readonly signal?: AbortSignal;
+  /** When the server is to end it. @default - `watchSeconds`, and up to a fifth more */
+  readonly seconds?: number;
 }
 
 interface List<T> {
@@ -54,6 +56,11 @@ type Line<T> = WatchEvent<T> | { type: 'BOOKMARK'; object: T } | { type: 'ERROR'
 const maxBacklog = 5000;
 const maxPageItems = 500;
 const maxPageBytes = 16 * 2 ** 20;
+
+/** Versions of one resource are whole numbers that only grow. */
+export function newer(a: string, b: string | undefined): boolean {
+  return b === undefined || (a.length === b.length ? a > b : a.length > b.length);
+}
 
 export function filterQuery({ labelSelector, fieldSelector }: Filter): Record<string, string | undefined> {
   return { labelSelector: labelSelector && formatSelector(labelSelector), fieldSelector };
@@ -118,13 +125,21 @@ export class Collection<T extends StoredObject> {
     }
   }
 
+  /** The version that a list would show now. It has no selector, with which the server might read every object. */
+  async latestVersion(signal?: AbortSignal): Promise<string> {
+    const accept = this.accept('PartialObjectMetadataList');
+    const request = { path: this.path, query: { limit: 1 }, accept, signal };
+    return (await this.transport.json<List<T>>(request)).metadata.resourceVersion;
+  }
+
   /**
    * One watch request, which moves `position` on as it goes. The server is asked to end it soon, so one that
    * lasts longer has gone silent: that needs no heartbeat, and works through any proxy.
    */
-  async watch(position: { resourceVersion: string }, { onOpen, onEvent, signal }: Watcher<T>): Promise<void> {
+  async watch(position: { resourceVersion: string }, watcher: Watcher<T>): Promise<void> {
+    const { onOpen, onEvent, signal, seconds } = watcher;
     const { watchSeconds, watchGraceMs } = this.timing;
-    const timeoutSeconds = Math.round(watchSeconds * (1 + Math.random() / 5));
+    const timeoutSeconds = seconds ?? Math.round(watchSeconds * (1 + Math.random() / 5));
     const request = {
       path: this.path,
       query: { ...this.query, ...position, watch: true, allowWatchBookmarks: true, timeoutSeconds },

@@ -1,11 +1,14 @@
 import type { StoredObject } from '../kube/kind.js';
 import { Semaphore } from '../util/semaphore.js';
 import { wait } from '../util/wait.js';
-import type { Collection, WatchEvent } from './collection.js';
+import { newer, type Collection, type WatchEvent } from './collection.js';
 import { hasCause, isApiError, type ApiError } from './errors.js';
 
 /** What a reflector reads from. */
-export type ListWatch<T extends StoredObject> = Pick<Collection<T>, 'pages' | 'watch' | 'timing'>;
+export type ListWatch<T extends StoredObject> = Pick<
+  Collection<T>,
+  'pages' | 'watch' | 'latestVersion' | 'timing'
+>;
 
 /** Where a reflector puts what it learns. */
 export interface Sink<T> {
@@ -57,6 +60,7 @@ const relist: Listing = { step: 'list', expiries: 0 };
  *     watch    ran its time                -> watch
  *              cut short, or failed        -> backoff -> watch
  *              refused, or version is gone -> backoff -> list
+ *              asked to catch up           -> short watches -> watch
  */
 export class Reflector<T extends StoredObject> {
   private state: State = relist;
@@ -64,6 +68,11 @@ export class Reflector<T extends StoredObject> {
   /** Set from a refusal until a watch opens again, whatever else fails between. */
   private refused = false;
   private backoffs = 0;
+  private running = false;
+  /** The callers of `catchUp`. */
+  private readonly waiters = new Set<() => void>();
+  /** Ends the step under way, unless that is already on the way to catching up. */
+  private interrupt?: () => void;
 
   constructor(
     private readonly source: ListWatch<T>,
@@ -81,17 +90,72 @@ export class Reflector<T extends StoredObject> {
 
   /** Never rejects; resolves once `signal` aborts. */
   async run(signal: AbortSignal): Promise<void> {
+    let step: AbortController;
+    const endStep = (): void => step.abort();
+    signal.addEventListener('abort', endStep);
+    this.running = true;
     while (!signal.aborted) {
       const { state } = this;
+      // Only a step that begins after the call can vouch for what was written before it.
+      const asked = [...this.waiters];
+      step = new AbortController();
+      this.interrupt = state.step !== 'list' && asked.length === 0 ? endStep : undefined;
       try {
-        if (state.step === 'list') this.state = await this.list(state, signal);
-        else if (state.step === 'watch') this.state = await this.watch(state, signal);
-        else this.state = await this.backOff(state, signal);
+        if (state.step === 'backoff') this.state = await this.backOff(state, step.signal);
+        else if (state.step === 'list') {
+          this.state = await this.list(state, step.signal);
+          this.release(asked);
+        } else if (asked.length > 0) this.state = await this.replay(state, asked, step.signal);
+        else this.state = await this.watch(state, step.signal);
       } catch (error) {
-        if (!signal.aborted && state.step !== 'backoff')
+        if (state.step === 'backoff') this.state = state.next;
+        else if (!step.signal.aborted)
           this.state = { step: 'backoff', next: this.recover(state, error as Error) };
       }
+      if (this.refused) this.release([...this.waiters]);
     }
+    this.running = false;
+    this.release([...this.waiters]);
+  }
+
+  /**
+   * Resolves once the sink has all that was written before this call, with no new list unless the watch cannot be
+   * resumed. There is nothing to wait for before the first list, after the end, or while the server refuses.
+   */
+  catchUp(): Promise<void> {
+    if (!this.running || this.refused) return Promise.resolve();
+    return new Promise((resolve) => {
+      this.waiters.add(resolve);
+      this.interrupt?.();
+    });
+  }
+
+  private release(waiters: readonly (() => void)[]): void {
+    for (const waiter of waiters) if (this.waiters.delete(waiter)) waiter();
+  }
+
+  /**
+   * An open watch may be any way behind, and one of a quiet kind never reaches the server's latest version. But a new
+   * watch starts with all that it has missed, so one that runs its time with nothing to tell has missed nothing.
+   */
+  private async replay(
+    { position }: Watching,
+    asked: readonly (() => void)[],
+    signal: AbortSignal,
+  ): Promise<State> {
+    const latest = await this.source.latestVersion(signal);
+    // As after a restore of etcd.
+    if (newer(position.resourceVersion, latest)) return relist;
+    for (let from; from !== position.resourceVersion && newer(latest, position.resourceVersion);) {
+      from = position.resourceVersion;
+      const started = performance.now();
+      await this.source.watch(position, { signal, seconds: 1, onEvent: (e) => this.sink.onEvent(e) });
+      // Something on the way has ended it, so its silence says nothing.
+      if (performance.now() - started < 950) return relist;
+    }
+    this.health = { is: 'up' };
+    this.release(asked);
+    return { step: 'watch', position };
   }
 
   private async list({ expiries }: Listing, signal: AbortSignal): Promise<State> {

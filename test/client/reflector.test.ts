@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Reflector } from '../../src/client/reflector.js';
 import { object, pass, refusal, scriptedSource, usePausedClock } from './scripted.js';
 
@@ -140,4 +140,64 @@ test('stops in the middle of a backoff, and leaves no timer', async () => {
   stop.abort();
   await ended;
   expect([source.calls, vi.getTimerCount()]).toEqual([['list'], 0]);
+});
+
+describe('catching up', () => {
+  async function asked(begin = watching) {
+    const started = await begin();
+    const done = vi.fn();
+    void started.reflector.catchUp().then(done);
+    await pass();
+    return { ...started, done };
+  }
+
+  test('gives the open watch up, and takes short ones until one has nothing to tell', async () => {
+    const { source, told, done, reflector } = await asked();
+    await source.version(9);
+    source.event('ADDED', object('two', 6));
+    await pass(1000);
+    await source.end();
+    expect(done).not.toHaveBeenCalled();
+    await pass(1000);
+    await source.end();
+    expect(done).toHaveBeenCalled();
+    expect(source.calls.slice(2)).toEqual(['version', 'watch 5 briefly', 'watch 6 briefly', 'watch 6']);
+    expect([told, reflector.downMs]).toEqual([['ADDED two'], 0]);
+  });
+
+  test('needs no watch at the latest version', async () => {
+    const { source, done } = await asked();
+    await source.version(5);
+    expect(done).toHaveBeenCalled();
+    expect(source.calls.slice(2)).toEqual(['version', 'watch 5']);
+  });
+
+  test.for([
+    ['etcd has been restored', 3, undefined],
+    ['a proxy ends the watch early', 9, undefined],
+    ['the version has expired', 9, refusal(410)],
+  ] as const)('takes a new list when %s', async ([, latest, error]) => {
+    const { source, done } = await asked();
+    await source.version(latest);
+    if (latest > 5) await source.end(error);
+    await pass(1000);
+    expect(source.calls.at(-1)).toBe('list');
+    expect(done).not.toHaveBeenCalled();
+    await source.page([], 10);
+    expect(done).toHaveBeenCalled();
+  });
+
+  test('does not go by a list that was begun before', async () => {
+    const { source, done } = await asked(async () => start());
+    await source.page([], 5);
+    expect(source.calls).toEqual(['list', 'version']);
+    expect(done).not.toHaveBeenCalled();
+  });
+
+  test('has nothing to wait for once the kind is refused', async () => {
+    const { source, done, told } = await asked();
+    await source.end(refusal(403));
+    expect(told).toEqual(['refused 403']);
+    expect(done).toHaveBeenCalled();
+  });
 });

@@ -43,8 +43,17 @@ export function scriptedSource() {
         more = page.more;
       }
     },
+    latestVersion(signal?: AbortSignal) {
+      calls.push('version');
+      return answer(signal);
+    },
+    async version(version: number) {
+      await pass();
+      current.resolve(String(version));
+      await pass();
+    },
     watch(position: { resourceVersion: string }, watcher: any) {
-      calls.push(`watch ${position.resourceVersion}`);
+      calls.push(`watch ${position.resourceVersion}${watcher.seconds ? ' briefly' : ''}`);
       watch = { position, ...watcher };
       return answer(watcher.signal);
     },

@@ -54,7 +54,7 @@ async function startPair(context: TestContext, { skewMs = 0, busyMs = 400, timin
     env: { CLOCK_SKEW_MS: String(-skewMs) },
   });
   const lease = leading(leader).lease as string;
-  const looks = () => otherWay.requests.filter(({ code }) => code === 200);
+  const looks = () => otherWay.requests.filter((seen) => isLease(seen) && seen.code === 200);
   await expect.poll(looks).not.toEqual([]);
 
   return {
@@ -221,7 +221,7 @@ describe('an instance', () => {
   });
 
   test.concurrent(
-    'that stands by is ready while it can reach the lease, and asks for nothing else',
+    'that stands by is ready while it can reach the lease, and writes nothing',
     async (context) => {
       const site = await openSite(plane, context);
       const leader = await site.start(electing(site), { kubeconfig: await plane.kubeconfigFor(second) });
@@ -235,10 +235,60 @@ describe('an instance', () => {
       context.expect(await standby.probe('/healthz')).toBe('200 ok');
       site.proxy.heal();
       await context.expect.poll(() => standby.probe('/readyz')).toBe('200 ok');
+      await site.create('one');
+      await site.converged();
       await standby.stop();
-      context.expect(site.proxy.requests.filter((seen) => seen.write || !isLease(seen))).toEqual([]);
+      context.expect(site.proxy.requests.filter((seen) => seen.write)).toEqual([]);
     },
   );
+
+  /** A standby whose watches have told it nothing of the leader's last writes. */
+  async function behind(context: TestContext, timing = {}) {
+    const site = await openSite(plane, context);
+    await site.create('old');
+    const leader = await site.start(electing(site), { kubeconfig: await plane.kubeconfigFor(second) });
+    await site.converged();
+    // Only the Widgets' own watch is prompt, which is the worst case: it brings passes, and their children are late.
+    const late: (() => void)[] = [];
+    const delay = site.proxy.inject(
+      ({ watch, path }) => watch && !path.endsWith('/widgets'),
+      (exchange) => late.push(exchange.forward),
+    );
+    const standby = await site.start(electing(site), { timing });
+    await context.expect.poll(() => late.length).toBe(4);
+    await site.create('new');
+    await site.edit('old', { text: 'second', parts: ['c'] });
+    await site.converged();
+    await leader.settled();
+    const lists = () =>
+      site.proxy.requests.filter(({ query }) => query.has('limit') && query.get('limit') !== '1');
+    return { site, leader, standby, delay, late, lists };
+  }
+
+  test.concurrent('that takes over catches up without a list, and so repeats no write', async (context) => {
+    const { site, leader, standby, delay, lists } = await behind(context);
+    context.expect(lists()).toHaveLength(5);
+    delay.remove();
+    await leader.stop();
+    await standby.settled();
+    context.expect(await writesOf(plane, account, site.namespace)).toEqual([]);
+    await site.edit('new', { text: 'third' });
+    await site.converged();
+    context.expect(lists()).toHaveLength(5);
+  });
+
+  test.concurrent('that cannot catch up takes the lease, and runs no pass until it has', async (context) => {
+    const { site, leader, standby, delay, late } = await behind(context, { catchUpMs: 300 });
+    await leader.stop();
+    await context.expect.poll(() => leading(standby)).toBeDefined();
+    await site.edit('new', { text: 'third' });
+    const renewals = () => site.proxy.requests.filter((seen) => seen.write && isLease(seen)).length;
+    await context.expect.poll(renewals).toBeGreaterThan(1);
+    context.expect(await writesOf(plane, account, site.namespace)).toEqual([]);
+    delay.remove();
+    for (const forward of late) forward();
+    await site.converged();
+  });
 
   test.concurrent(
     'with --selector has its own lease and its own resources, and can be handed one',

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Election } from '../../src/runtime/manager/lease.js';
+import { Election, type Standby } from '../../src/runtime/manager/lease.js';
 import { defaultTiming } from '../../src/runtime/manager/timing.js';
 import { unlessAborted, wait } from '../../src/util/wait.js';
 import { pass, refusal, usePausedClock } from '../client/scripted.js';
@@ -18,7 +18,7 @@ function leaseStore() {
 }
 
 /** A replica that campaigns at once. Its `link` can be made slow or silent. */
-function replica(store: ReturnType<typeof leaseStore>) {
+function replica(store: ReturnType<typeof leaseStore>, standby?: Standby) {
   const link = { silent: false, answerMs: 0, calls: [] as string[] };
   const call =
     (verb: string, act: (lease: any) => unknown) =>
@@ -57,7 +57,7 @@ function replica(store: ReturnType<typeof leaseStore>) {
   onTestFinished(() => stop.abort());
   const times: { led?: number; ended?: number } = {};
   void (async () => {
-    await election.acquire(stop.signal);
+    await election.acquire(stop.signal, standby);
     times.led = performance.now();
     await election.keep(stop.signal);
     times.ended = performance.now();
@@ -89,6 +89,7 @@ test('the real timings', () => {
     renewMs: 2000,
     standbyMs: 1000,
     leaseRequestMs: 4000,
+    catchUpMs: 5000,
     drainMs: 20_000,
     unhealthyMs: 300_000,
     blockingMs: 1000,
@@ -184,4 +185,19 @@ test('renewals by the watchdog count as its own', async () => {
   leader.lead.renewedAt = performance.now();
   await pass(30_000);
   expect(leader.times.ended! - start).toBe(19_000);
+});
+
+test('a standby prepares before it takes a free lease, and again if another has led meanwhile', async () => {
+  const store = leaseStore();
+  const release = () => store.put({ spec: { holderIdentity: '' } });
+  release();
+  const prepare = vi.fn(() => wait(1000));
+  const standby = replica(store, { wait() {}, prepare });
+  await pass(500);
+  release();
+  await pass(1000);
+  expect(store.holder()).toBe('');
+  await pass(600);
+  expect(store.holder()).toBe(standby.election.identity);
+  expect(prepare).toHaveBeenCalledTimes(2);
 });

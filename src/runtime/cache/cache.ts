@@ -1,5 +1,5 @@
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
-import { Collection, type WatchEvent } from '../../client/collection.js';
+import { Collection, newer, type WatchEvent } from '../../client/collection.js';
 import type { ApiError } from '../../client/errors.js';
 import { Reflector, type ListWatch } from '../../client/reflector.js';
 import { Store } from '../../client/store.js';
@@ -74,11 +74,6 @@ interface Hold {
 
 // Each list takes a connection and a page's memory, and there may be hundreds of namespaces.
 const listsAtOnce = 2;
-
-// Versions of one resource are whole numbers that only grow.
-function newer(a: string, b: string | undefined): boolean {
-  return b === undefined || (a.length === b.length ? a > b : a.length > b.length);
-}
 
 function isSettled({ listed, problem }: Shard): boolean {
   return listed || !!problem;
@@ -161,6 +156,11 @@ export class Cache {
     signal.addEventListener('abort', () => this.shards.forEach(({ dropped }) => dropped.abort()));
     for (const { reflector, dropped } of this.shards.values()) void reflector.run(dropped.signal);
     if (this.shards.size === 0) this.notify();
+  }
+
+  /** Resolves once it holds all that was written before this call, wherever it can be listed. */
+  async catchUp(): Promise<void> {
+    await Promise.all([...this.shards.values()].map(({ reflector }) => reflector.catchUp()));
   }
 
   /** Watches these from now on, and forgets what it held of any other. A cache of the whole cluster stays as it is. */

@@ -6,7 +6,7 @@ import type { Log } from '../../controller/define.js';
 import type { Lease } from '../../kube/built-in.js';
 import type { Stored } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
-import { wait } from '../../util/wait.js';
+import { unlessAborted, wait } from '../../util/wait.js';
 import type { Timing } from './timing.js';
 
 export interface ElectionProps {
@@ -19,6 +19,14 @@ export interface ElectionProps {
   readonly onRenewed: (identity: string) => void;
   /** Called when a request got no answer. */
   readonly onBroken: () => void;
+}
+
+/** What a replica does until it leads. */
+export interface Standby {
+  /** Called each time that it has tried for the Lease in vain. */
+  wait(): void;
+  /** Called when the Lease is free. It is taken afterwards, and only if nobody has held it in between. */
+  prepare(): Promise<void> | undefined;
 }
 
 /**
@@ -46,11 +54,24 @@ export class Election {
   }
 
   /** Resolves once we lead, or `signal` aborts. */
-  async acquire(signal: AbortSignal): Promise<void> {
+  async acquire(signal: AbortSignal, standby?: Standby): Promise<void> {
     const { standbyMs, leaseRequestMs } = this.props.timing;
+    let prepared: { readonly version?: string; readonly done?: Promise<void> } | undefined;
     while (!signal.aborted) {
-      await this.attempt(leaseRequestMs);
+      const before = prepared;
+      await this.attempt(leaseRequestMs, (version) => {
+        if (prepared && prepared.version === version) return true;
+        prepared = { version, done: standby?.prepare() };
+        return !prepared.done;
+      });
       if (this.leading) return;
+      if (prepared !== before && prepared?.done) {
+        await unlessAborted(prepared.done, signal).catch(() => undefined);
+        continue;
+      }
+      // Having started something, it is no longer as it was when it prepared.
+      prepared = undefined;
+      standby?.wait();
       const untilFree = Math.ceil((this.rival?.expiresAt ?? 0) - performance.now());
       await wait(untilFree > 0 ? Math.min(untilFree, standbyMs) : standbyMs, signal).catch(() => undefined);
     }
@@ -93,11 +114,12 @@ export class Election {
     this.props.lead.renewedAt = -Infinity;
   }
 
-  private async attempt(timeoutMs: number): Promise<void> {
+  private async attempt(timeoutMs: number, isReady?: (version?: string) => boolean): Promise<void> {
     try {
       await within(timeoutMs, (signal) =>
         this.withLease(signal, async (lease) => {
-          if (this.mayTake(lease)) await this.take(lease, signal);
+          if (this.mayTake(lease) && (isReady?.(lease?.metadata.resourceVersion) ?? true))
+            await this.take(lease, signal);
           else this.resign();
         }),
       );

@@ -41,7 +41,7 @@ export interface ManagerProps {
   readonly timing?: Partial<Timing>;
 }
 
-/** One running operator: its servers, its lease, and while it leads, its caches and loops. */
+/** One running operator: its servers, its caches, its lease, and while it leads, its loops. */
 export class Manager {
   readonly metrics = new Metrics();
   readonly endpoints: { health?: Endpoint; metrics?: Endpoint } = {};
@@ -62,7 +62,10 @@ export class Manager {
   private readonly stopping = new AbortController();
   private readonly halted = new AbortController();
   private webhooks?: { problem(): string | undefined; close(): Promise<void> };
+  private watching = false;
   private working = false;
+  /** The caches that a standby has asked to catch up, each with the promise that it has. */
+  private caughtUp = new Map<Cache, Promise<unknown>>();
 
   constructor(private readonly props: ManagerProps) {
     const { operator, flags, log, env } = props;
@@ -163,7 +166,10 @@ export class Manager {
     try {
       await this.serve();
       await this.connections.open();
-      await this.election?.acquire(this.stopping.signal);
+      await this.election?.acquire(this.stopping.signal, {
+        wait: () => this.watch(),
+        prepare: () => (this.watching ? this.catchUp() : undefined),
+      });
       await this.lead();
     } finally {
       this.stop();
@@ -253,6 +259,26 @@ export class Manager {
     }
   }
 
+  private watch(): void {
+    if (this.watching) return;
+    this.watching = true;
+    if (this.namespaces) this.namespaces.start(this.halted.signal);
+    else for (const cache of this.cluster.caches) cache.start(this.halted.signal);
+  }
+
+  /** One kind that cannot be watched must not keep every controller from working, so the wait has an end. */
+  private async catchUp(): Promise<void> {
+    const selected = this.namespaces?.cache.catchUp();
+    this.caughtUp = new Map(
+      this.cluster.caches.map((cache) => [cache, Promise.all([selected, cache.catchUp()])]),
+    );
+    this.props.log.info({ lease: this.election?.name }, 'The lease is free; catching up');
+    await Promise.race([
+      Promise.all(this.caughtUp.values()),
+      wait(this.timing.catchUpMs, this.halted.signal).catch(() => undefined),
+    ]);
+  }
+
   private async lead(): Promise<void> {
     const { election, stopping, halted } = this;
     const { log } = this.props;
@@ -261,10 +287,12 @@ export class Manager {
       { server: this.client.server, lease: election?.name, identity: election?.identity },
       'Starting the controllers',
     );
-    // Only now, so that a new leader's lists hold all that the last one wrote.
     this.working = true;
-    if (this.namespaces) this.namespaces.start(halted.signal);
-    else for (const cache of this.cluster.caches) cache.start(halted.signal);
+    this.watch();
+    for (const loop of this.loops)
+      void Promise.all(loop.caches.flatMap((cache) => this.caughtUp.get(cache) ?? [])).then(() =>
+        loop.start(),
+      );
     this.connections.lead(stopping.signal);
 
     const until = (signal: AbortSignal): Promise<void> =>
@@ -322,7 +350,7 @@ export class Manager {
   }
 
   private watchProblems(isBad: (cache: Cache) => boolean): string[] {
-    return (this.working ? this.caches.filter(isBad) : []).map(
+    return (this.watching ? this.caches.filter(isBad) : []).map(
       ({ kind, downMs }) =>
         `the watch on ${resourceName(kind)} ${downMs > 0 ? `has been down for ${Math.ceil(downMs / 1000)} s` : 'has not started'}`,
     );

@@ -11,6 +11,8 @@ export const defaultTiming = {
   /** How often a standby reads the Lease. Each second here is a second added to every takeover. */
   standbyMs: 1000,
   leaseRequestMs: 4000,
+  /** How long a standby leaves a free Lease to others while a cache of its own has not caught up. */
+  catchUpMs: 5000,
   /** For the passes under way at shutdown. Within the 30 seconds that a Pod gets by default. */
   drainMs: 20_000,
   /** For a watch that is down, or a thread that is blocked. A restart does not mend an ordinary outage. */

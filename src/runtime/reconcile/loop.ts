@@ -24,6 +24,10 @@ export interface LoopProps extends Omit<Services, 'dependencies' | 'contention' 
 
 const passEnded = new Error('The pass has ended; await every call that it makes');
 
+function isUnanswered({ metadata, status }: Live & { status?: { observedGeneration?: number } }): boolean {
+  return !!metadata.deletionTimestamp || status?.observedGeneration !== metadata.generation;
+}
+
 /** One controller at work: it turns changes into keys, and keys into passes. */
 export class Loop {
   readonly queue: WorkQueue;
@@ -31,7 +35,12 @@ export class Loop {
   readonly recorder = new Recorder();
   private readonly metrics: ControllerMetrics;
   private readonly primary: Cache;
-  private readonly caches: readonly Cache[];
+  /** All that its passes read. */
+  readonly caches: readonly Cache[];
+  /** Until `start` it takes no notice of changes: they are another replica's to act on. */
+  private started = false;
+  private filled = false;
+  private swept = false;
   private readonly blockingMs: number;
   private readonly passes = new Set<RunningPass>();
   /** The keys whose pass has timed out and not yet returned. They hold their resource, but no worker. */
@@ -50,7 +59,7 @@ export class Loop {
       queue: this.queue,
       overdue: this.overdue.size,
       recorder: this.recorder,
-      resources: this.primary.store.objects.values(),
+      resources: this.started ? this.primary.store.objects.values() : [],
     }));
     this.queue = new WorkQueue((key, failures) => this.work(key, failures), concurrency, {
       ...this.metrics,
@@ -59,7 +68,7 @@ export class Loop {
     });
 
     const isNews = (key: string | undefined, { origin }: Change): key is string =>
-      !!key && origin !== 'list' && origin !== originOf(controller, key);
+      this.started && !!key && origin !== 'list' && origin !== originOf(controller, key);
     const add = (key: string, type: TriggerType, cache: Cache, change: Change): void => {
       this.recorder.changed(key, type, cache, change);
       this.queue.add(key);
@@ -79,6 +88,7 @@ export class Loop {
       add(key, type, cache, change);
     };
     this.primary.onChange.push((change) => {
+      if (!this.started) return;
       const { key, next, previous } = change;
       if (previous && previous.metadata.uid !== next?.metadata.uid) {
         shared.events.forget(previous.metadata.uid);
@@ -117,18 +127,24 @@ export class Loop {
       });
     }
 
-    // No pass runs before every cache is full: it would take what it cannot see yet for missing.
-    const caches = [...new Set([this.primary, ...owned, ...used])];
-    this.caches = caches;
-    let why: TriggerType = 'start';
-    for (const cache of caches) {
+    this.caches = [...new Set([this.primary, ...owned, ...used])];
+    for (const cache of this.caches) {
       cache.onState.push(() => {
-        if (!caches.every(({ filled }) => filled)) return;
-        this.enqueue({}, why);
-        why = 'resync';
-        this.queue.start();
+        // No pass runs before every cache is full: it would take what it cannot see yet for missing.
+        this.filled = this.caches.every(({ filled }) => filled);
+        this.sweep();
       });
     }
+  }
+
+  /** Call it once this replica may act, on caches that hold all that the last leader wrote or have yet to list. */
+  start(): void {
+    this.started = true;
+    // What a standby has seen go unanswered is not to wait behind the backlog.
+    if (this.services.controller.definition.writesStatus)
+      for (const [key, self] of this.primary.store.objects)
+        if (isUnanswered(self)) this.trigger(key, 'start');
+    this.sweep();
   }
 
   /** Nothing runs, waits, is due for a retry or has yet to return. */
@@ -147,8 +163,8 @@ export class Loop {
       if (kind.namespaced && !namespace)
         throw new Error(`enqueue needs the namespace of ${kind.kind} ${name}`);
       const key = keyOf({ name, namespace: kind.namespaced ? namespace : undefined });
-      if (objects.has(key)) this.trigger(key, why);
-    } else
+      if (this.started && objects.has(key)) this.trigger(key, why);
+    } else if (this.started)
       for (const key of objects.keys())
         if (!namespace || key.startsWith(`${namespace}/`)) this.trigger(key, why, 'backlog');
   }
@@ -161,6 +177,13 @@ export class Loop {
   private trigger(key: string, why: TriggerType, lane?: Lane): void {
     this.recorder.triggered(key, why);
     this.queue.add(key, lane);
+  }
+
+  private sweep(): void {
+    if (!this.started || !this.filled) return;
+    this.enqueue({}, this.swept ? 'resync' : 'start');
+    this.swept = true;
+    this.queue.start();
   }
 
   private forget(key: string): void {
