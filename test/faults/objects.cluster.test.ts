@@ -126,6 +126,9 @@ describe.concurrent('a handler', () => {
       ]);
     broken = false;
     await site.edit('bad', { text: 'second', parts: ['c'] });
+    // One watch tells of both edits, in order. Without this the retry could come before the first is known.
+    await site.edit('good', { text: 'second' });
+    await context.expect.poll(async () => (await site.list('widgets'))[1].status.observedGeneration).toBe(2);
     for (const wake of sleepers) wake();
     await site.converged();
     await operator.settled();

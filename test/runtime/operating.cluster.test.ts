@@ -59,7 +59,7 @@ test('--namespace works in just those, with only their Roles', async () => {
   );
   for (const space of [a, b]) await space.settles(Site, 'web', 'Progressing');
   await running.settled();
-  expect((await outside.get(Site, 'web')).status).toBeUndefined();
+  expect((await outside.get(Site, 'web')).status).toEqual({ observedGeneration: -1 });
   expect(running.logs.filter(({ level }) => level === 'warn' || level === 'error')).toEqual([]);
 });
 
@@ -71,7 +71,7 @@ test('--selector takes only its share, and a resource that moves keeps its child
   const first = await shard('a');
   await settles(Site, 'a', 'Progressing');
   await first.settled();
-  expect((await get(Site, 'b')).status).toBeUndefined();
+  expect((await get(Site, 'b')).status).toEqual({ observedGeneration: -1 });
 
   const { uid } = (await get(ConfigMap, 'a')).metadata;
   await shard('b');
@@ -92,7 +92,7 @@ test('--controllers picks the controllers, and --concurrency bounds their passes
   open();
   await settles(Chore, 'e');
   await running.settled();
-  expect((await get(Site, 'web')).status).toBeUndefined();
+  expect((await get(Site, 'web')).status).toEqual({ observedGeneration: -1 });
 });
 
 test('a log line names the controller, the object and the pass, and --log-level filters them', async () => {
