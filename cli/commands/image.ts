@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { repeated } from '../common.js';
 import type { ImageOptions } from '../image/image.js';
 import { findProject } from '../project.js';
 
@@ -7,8 +8,12 @@ export function define(command: Command): void {
     .requiredOption('--tag <image>', 'the name and tag to give it')
     .option('--push', 'push it to the registry in its name')
     .option('--base <image>', "an image with node on its PATH (default: the Dockerfile's)")
-    .option('--platform <os/arch>', "such as linux/arm64 (default: Linux on this machine's processor)")
-    .option('--helm <file>', "a helm for that platform, to put in the image for cdk8s's Helm")
+    .option(
+      '--platform <list>',
+      "such as linux/arm64 (default: linux/amd64,linux/arm64 with --push, else this machine's processor)",
+      (text, earlier?: string) => (earlier ? `${earlier},${text}` : text),
+    )
+    .option('--helm <file>', "a helm to put in the image, for cdk8s's Helm; one for each platform", repeated)
     .addOption(
       new Option('--builder <name>', 'what builds it; by default docker if an engine runs').choices([
         'docker',

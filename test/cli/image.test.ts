@@ -1,4 +1,4 @@
-// No Docker engine is assumed: a script in its place records how it is called. test/package runs crane for real.
+// No Docker engine is assumed: a script in its place records how it is called. crane runs for real.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, lstatSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,6 +7,9 @@ import { bundle } from '../../cli/bundle.js';
 import { readDockerfile } from '../../cli/image/dockerfile.js';
 import { buildImage } from '../../cli/image/image.js';
 import { layer } from '../../cli/image/layer.js';
+import { startRegistry } from '../package/registry.js';
+import { sh } from '../package/shell.js';
+import { needProgram } from '../support/needs.js';
 import { filesOf, newProject, quiet, read, scratch, write } from './support.js';
 
 let root: string;
@@ -17,11 +20,16 @@ beforeEach(async () => {
 });
 afterEach(() => vi.unstubAllEnvs());
 
-/** Makes these the only programs on PATH, each with this exit code. Gives the calls so far. */
+/** Makes these the only programs on PATH, each with this exit code. The base image has amd64 and arm64. Gives the calls so far. */
 function onlyPrograms(programs: Record<string, number>) {
+  const index = JSON.stringify({
+    manifests: ['amd64', 'arm64'].map((architecture) => ({ platform: { os: 'linux', architecture } })),
+  });
   const bin = scratch({ calls: '' });
   for (const [name, code] of Object.entries(programs)) {
-    write(bin, { [name]: `#!/bin/sh\necho ${name} "$@" >>${bin}/calls\nexit ${code}\n` });
+    write(bin, {
+      [name]: `#!/bin/sh\necho ${name} "$@" >>${bin}/calls\n[ "$3" != inspect ] || echo '${index}'\nexit ${code}\n`,
+    });
     chmodSync(join(bin, name), 0o755);
   }
   vi.stubEnv('PATH', bin);
@@ -42,9 +50,61 @@ test('where an engine answers, Docker builds, and pushes only when asked', async
     'docker version',
     `${build} --tag=demo:1 ${root}`,
     'docker version',
+    'docker buildx imagetools inspect --raw node:24',
     `${build} --tag=r.example.com/demo:1 --build-arg=BASE=node:24 --platform=linux/arm64 ${root}`,
     'docker push r.example.com/demo:1',
   ]);
+});
+
+test('Docker pushes amd64 and arm64 by default, and then their index', async () => {
+  const calls = onlyPrograms({ docker: 0 });
+  const tag = 'r.example.com:5000/demo';
+  await buildImage(root, { tag, push: true });
+  const [amd, arm] = ['amd64', 'arm64'].map((name) => `${tag}:latest-linux-${name}`);
+  const build = `docker build --file=${root}/Dockerfile`;
+  expect(calls().slice(2)).toEqual([
+    `${build} --tag=${amd} --platform=linux/amd64 ${root}`,
+    `docker push ${amd}`,
+    `${build} --tag=${arm} --platform=linux/arm64 ${root}`,
+    `docker push ${arm}`,
+    `docker buildx imagetools create --tag=${tag} ${amd} ${arm}`,
+  ]);
+  const several = buildImage(root, { tag, platform: 'linux/amd64, linux/arm64' });
+  await expect(several).rejects.toThrow('add --push');
+});
+
+test('crane pushes one index, where each platform has its own base and its own helm', async (context) => {
+  needProgram(context, 'crane');
+  const { host, base } = await startRegistry();
+  const elf = (machine: number) => `\x7fELF${'\0'.repeat(14)}${String.fromCharCode(machine)}\0`;
+  const helms = scratch({ amd64: Buffer.from(elf(62), 'latin1'), arm64: Buffer.from(elf(183), 'latin1') });
+  const tag = `${host}/demo:1`;
+  const push = (options: object) => buildImage(root, { tag, base, push: true, builder: 'crane', ...options });
+  const platforms = async () =>
+    JSON.parse(await sh(`crane manifest ${tag}`)).manifests?.map((each: any) => each.platform.architecture);
+
+  await push({ helm: [join(helms, 'arm64'), join(helms, 'amd64')] });
+  expect(await platforms()).toEqual(['amd64', 'arm64']);
+  expect(await sh(`crane ls ${host}/demo`)).toBe('1\n');
+  for (const name of ['amd64', 'arm64']) {
+    const image = `--platform=linux/${name} ${tag}`;
+    const { config } = JSON.parse(await sh(`crane config ${image}`));
+    expect(config).toMatchObject({ Labels: { base: name }, Entrypoint: ['node', '/app/manager.js'] });
+    await sh(`crane export ${image} - | tar -xOf - usr/local/bin/helm | cmp - ${join(helms, name)}`);
+  }
+
+  // What was not asked for by name is left out where it would not run. What was, is refused.
+  const warnings = quiet();
+  const armOnly = { base: `${base}-arm64` };
+  for (const options of [armOnly, { helm: join(helms, 'arm64') }]) {
+    warnings.mockClear();
+    await push(options);
+    expect(warnings.mock.calls.join()).toContain('linux/amd64, so that platform is left out');
+    expect(await platforms()).toBeUndefined();
+    expect(JSON.parse(await sh(`crane config ${tag}`)).architecture).toBe('arm64');
+    await expect(push({ ...options, platform: 'linux/amd64' })).rejects.toThrow('Cannot build the image');
+  }
+  await expect(push({ platform: 'linux/amd64,linux/s390x' })).rejects.toThrow('has no linux/s390x');
 });
 
 test('with neither builder, it says what to install', async () => {
@@ -66,7 +126,7 @@ test.each([
   [{ tag: 'Demo:1' }, '--tag is "Demo:1"; use a lower-case name'],
   [{ tag: '--push' }, '--tag is "--push"'],
   [{ tag: 'demo:1', base: 'a b' }, '--base is "a b"'],
-  [{ tag: 'demo:1', platform: 'linux/amd64,linux/arm64' }, 'name one'],
+  [{ tag: 'demo:1', platform: 'linux/amd64,' }, 'name one or several'],
 ])('%j is refused', async (options, message) => {
   onlyPrograms({});
   await expect(buildImage(root, options)).rejects.toThrow(message);

@@ -5,7 +5,7 @@ import { until } from '../support/operator.js';
 import type { TestPlane } from '../support/plane.js';
 import { sh, start } from './shell.js';
 
-/** A registry on loopback, with a base image that holds a link to this Node. It lasts for the test file. */
+/** A registry on loopback, with a base image for amd64 and arm64 that holds a link to this Node. It lasts for the test file. */
 export async function startRegistry() {
   const server = start(['crane', 'registry', 'serve', '--address', '127.0.0.1:0']);
   const port = () => /port (\d+)/.exec(server.output())?.[1];
@@ -20,7 +20,10 @@ export async function startRegistry() {
   // Like the official image, it has a command of its own, which must not become the operator's argument.
   await sh(
     `tar -cf base.tar usr && crane append --oci-empty-base -f base.tar -t ${base}
-    crane mutate ${base} --cmd node --env PATH=/usr/local/bin`,
+    for name in amd64 arm64; do
+      crane mutate ${base} --cmd node --env PATH=/usr/local/bin --set-platform linux/$name --label base=$name -t ${base}-$name
+    done
+    crane index append -m ${base}-amd64 -m ${base}-arm64 -t ${base}`,
     { cwd },
   );
   /** `noEngine` goes on PATH: its docker finds no engine, whatever this machine has. */
