@@ -28,6 +28,7 @@ test.each([
   ['--health-probe-bind-address=0', { healthProbeBindAddress: false }],
   ['--metrics-bind-address [::1]:8443', { metricsBindAddress: { host: '::1', port: 8443 } }],
   ['--namespace b --namespace=a,b', { namespace: ['a', 'b'] }],
+  ['--target-namespaces=b,a', { namespace: ['a', 'b'] }],
 ])('%s', (line, flags) => expect(parse(line)).toMatchObject(flags));
 
 test.each([

@@ -81,6 +81,11 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
         .argParser(namespaceSelector)
         .conflicts('namespace'),
     )
+    .addOption(
+      new Option('--target-namespaces <names>', 'like --namespace, but empty means all, as from OLM')
+        .argParser((text) => (text ? listOf(isNamespace)(text) : []))
+        .conflicts(['namespace', 'namespaceSelector']),
+    )
     .option('--selector <labels>', 'look after only the resources with these labels', selector)
     .option('--controllers <names>', `run only these of ${names.join(', ')}`, listOf(isController))
     .option('--concurrency <count>', 'passes at a time, for each controller', concurrency, 16)
@@ -105,8 +110,10 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
   );
   for (const option of settings) command.addOption(option);
   const given = command.parse(argv, { from: 'user' }).opts<Flags & Record<string, string>>();
+  const targets = command.getOptionValue('targetNamespaces') as string[] | undefined;
   return {
     ...given,
+    ...(targets?.length && { namespace: targets }),
     settings: Object.fromEntries(settings.map((option) => [option.name(), given[option.attributeName()]])),
   };
 }
