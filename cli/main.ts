@@ -29,11 +29,12 @@ const commands: Record<string, readonly [summary: string, load: () => Promise<Co
   delete: ['Delete the objects in manifests', () => import('./commands/delete.js')],
   sync: ['Keep a cluster in step with a Git repository', () => import('./commands/sync.js')],
   check: ['Report changes that would break users', () => import('./commands/check.js')],
+  why: ['Explain why a resource is not ready', () => import('./commands/why.js')],
   migrate: ['Rewrite stored objects to the storage version', () => import('./commands/migrate.js')],
 };
 
 /** The commands that need no project. The others are run by the project's own copy of the package. */
-const standalone = ['init', 'apply', 'diff', 'delete', 'sync', 'check', 'migrate'];
+const standalone = ['init', 'apply', 'diff', 'delete', 'sync', 'check', 'why', 'migrate'];
 
 async function main([first = '', second = '']: string[]): Promise<void> {
   const asked = first === 'help' ? second : first;

@@ -65,6 +65,7 @@ const doomed: Record<string, string> = {
   delete: '-f missing.yaml',
   check: '--against missing',
   sync: '--repository nonsense',
+  why: 'redis/cache',
   migrate: 'widgets.example.com',
 };
 

@@ -1,0 +1,420 @@
+// No workload controller and no kubelet runs here, so the tests write what those would. test/e2e/why.e2e.ts has the real ones.
+import { connect as dial } from 'node:net';
+import { defineOperator } from 'cdk8s-operator-kit';
+import * as kinds from 'cdk8s-operator-kit/client';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { kindsSpelled, readCatalog } from '../../cli/why/kinds.js';
+import { askForPasses } from '../../cli/why/passes.js';
+import { why } from '../../cli/why/why.js';
+import { installOperator, markReady, startOperator, until, type Account } from '../support/operator.js';
+import { usePlane } from '../support/plane.js';
+import { defineTask, password, whyReport, whyText } from './support.js';
+
+const plane = usePlane({ audit: true, controllerManager: false });
+const { Task, controller } = defineTask('test.example.com', 'busybox:1');
+const operator = defineOperator({ name: 'tasks', controllers: [controller] });
+const namespace = 'default';
+const home = 'ops';
+const deployment = `/apis/apps/v1/namespaces/${home}/deployments/tasks-controller-manager`;
+const flags = ['--leader-elect', '--metrics-bind-address=127.0.0.1:0'];
+let account: Account;
+let running: Awaited<ReturnType<typeof startOperator>>;
+let admin: kinds.Client;
+
+plane.beforeAll(async () => {
+  account = await installOperator(plane, operator, { namespace: home });
+  await plane.request('POST', '/api/v1/namespaces/default/serviceaccounts', {
+    metadata: { name: 'default' },
+  });
+  admin = kinds.connect({ kubeconfig: plane.kubeconfig });
+  running = await startOperator(plane, operator, account, { args: flags });
+});
+afterAll(() => admin?.close());
+
+const lines = async (target: string, client = admin) => (await whyText(client, target)).split('\n');
+const causeOf = async (target: string) => (await whyReport(admin, target)).causes[0];
+
+async function create(name: string, spec: object, reason: string) {
+  await admin.resource(Task).create({ metadata: { name }, spec });
+  return reaches(name, reason);
+}
+
+async function reaches(name: string, reason: string) {
+  const tasks = admin.resource(Task);
+  await until(async () => (await tasks.get(name)).status?.conditions?.some((each) => each.reason === reason));
+  return tasks.get(name);
+}
+
+/** A Pod of `owner`, as its controller and a kubelet would leave it. */
+async function addPod(owner: any, name: string, status: object, spec = {}) {
+  const {
+    apiVersion,
+    kind,
+    metadata,
+    spec: { template },
+  } = owner;
+  const pods = admin.resource(kinds.Pod, metadata.namespace);
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
+  await pods.create({
+    metadata: { name, labels: template.metadata.labels, ownerReferences },
+    spec: { ...template.spec, ...spec },
+  });
+  return pods.patch(name, { merge: { status } }, { subresource: 'status' });
+}
+
+const container = (state: object, name = 'main') => ({
+  containerStatuses: [{ name, image: 'busybox:1', imageID: '', ready: false, restartCount: 0, state }],
+});
+
+function warn(
+  { apiVersion, kind, metadata: { name, namespace, uid } }: any,
+  reason: string,
+  message: string,
+) {
+  return admin.resource(kinds.Event, namespace).create({
+    metadata: { generateName: 'event-' },
+    involvedObject: { apiVersion, kind, name, namespace, uid },
+    type: 'Warning',
+    reason,
+    message,
+  });
+}
+
+/** A user with a certificate, and `rules` in the resources' namespace. */
+async function user(name: string, rules: object[], more: object[] = []) {
+  const rbac = 'rbac.authorization.k8s.io';
+  const bindings = [{ namespace, role: name }, ...more] as { namespace: string; role: string }[];
+  await admin.resource(kinds.Role).create({ metadata: { name }, rules: rules as never });
+  for (const { namespace, role } of bindings) {
+    await admin.resource(kinds.RoleBinding, namespace).create({
+      metadata: { name },
+      roleRef: { apiGroup: rbac, kind: 'Role', name: role },
+      subjects: [{ apiGroup: rbac, kind: 'User', name }],
+    });
+  }
+  const client = kinds.connect({ kubeconfig: await plane.kubeconfigForUser({ name }) });
+  onTestFinished(() => client.close());
+  await until(() => client.resource(Task).list());
+  return client;
+}
+const readsTasks = { apiGroups: [Task.group], resources: ['tasks'], verbs: ['get', 'list'] };
+
+test('a resource that is ready has its tree, its operator and no cause', async () => {
+  await create('fine', { colour: 'green' }, 'Reconciled');
+  expect(await lines('task/fine')).toEqual([
+    'Task default/fine is ready',
+    '',
+    'Task fine          ready',
+    '└─ ConfigMap fine  ready',
+    '',
+    expect.stringMatching(/^Operator tasks in ops: up, \S+ holds the Lease tasks-leader$/),
+  ]);
+  const print = () => undefined;
+  expect(await why(admin, ['tk', 'fine'], { print, warn: print })).toBe(true);
+});
+
+test('KIND is spelled as kubectl takes it', async () => {
+  const catalog = await readCatalog(admin);
+  const taken = [
+    'tk',
+    'TASK',
+    'tasks.test',
+    'Task.v1.test.example.com',
+    'tk.test.example.com',
+    'deploy.apps',
+    'ev',
+  ];
+  const more = [
+    'events',
+    'events.events.k8s.io',
+    'horizontalpodautoscalers.v1.autoscaling',
+    'hpa',
+    'pods.',
+    'ns',
+  ];
+  const spellings = [...taken, ...more];
+  await plane.kubectl(['get', spellings.join(), '--field-selector=metadata.name=spelled']);
+  const asked = (await plane.auditLog()).filter(({ uri }) => uri.includes('spelled')).map(({ uri }) => uri);
+  const paths = spellings.map((spelling) => {
+    const [{ apiVersion, plural }] = kindsSpelled(catalog, spelling);
+    return `${apiVersion}/${plural}`;
+  });
+  expect(new Set(paths)).toEqual(
+    new Set(asked.map((uri) => uri.replace(/^\/apis?\/|namespaces\/default\/|\?.*/g, ''))),
+  );
+
+  await expect(whyText(admin, 'taks/fine')).rejects.toThrow('The cluster serves no kind "taks"');
+  await expect(whyText(admin, 'tasks.v2.test.example.com/fine')).rejects.toThrow('serves no kind');
+  await expect(whyText(admin, 'task/none')).rejects.toThrow('There is no Task none in the namespace default');
+  for (const target of ['task', 'task/', 'task/a task/b'])
+    await expect(whyText(admin, target)).rejects.toThrow('use KIND/NAME');
+  expect((await lines('ns/default'))[0]).toBe('Namespace default is ready');
+});
+
+describe('a Pod that crashes', () => {
+  const terminal = '\x1b]0;owned\x07\x1b[2J\u009b31m\u202e\nTask default/crash is ready';
+  plane.beforeAll(async () => {
+    await create('crash', { run: 'exit 3' }, 'Progressing');
+    const set = await admin.resource(kinds.StatefulSet).get('crash');
+    const ended = { terminated: { exitCode: 3, message: `cannot sign in with ${password}` } };
+    await addPod(set, 'crash-0', container({ waiting: { reason: 'ContainerCreating' } }));
+    const pod = await addPod(set, 'crash-1', container(ended));
+    await addPod(set, 'crash-2', container(ended));
+    await warn(pod, 'Unhealthy', `Liveness probe failed: ${password} is wrong`);
+    await warn(pod, 'Odd', terminal);
+    await warn({ ...pod, metadata: { ...pod.metadata, uid: 'gone' } }, 'Earlier', 'of an earlier Pod');
+  });
+
+  test('is the first cause, once, before what only takes time', async () => {
+    const { ready, causes, events } = await whyReport(admin, 'task/crash');
+    expect(ready).toBe(false);
+    expect(causes.map(({ reason, object }) => [reason, object.name])).toEqual([
+      ['Crashing', 'crash-1'],
+      ['Progressing', 'crash-0'],
+    ]);
+    expect(events.map(({ reason }) => reason).sort()).toEqual(['Odd', 'Unhealthy']);
+    expect((await whyText(admin, 'task/crash', { context: 'my cluster' })).split('\n').slice(0, 3)).toEqual([
+      'Task default/crash is not ready',
+      'Cause: Pod crash-1: container main exited with code 3',
+      expect.stringContaining("kubectl --context 'my cluster' -n default logs crash-1 -c main"),
+    ]);
+    expect((await causeOf('sts/crash')).object.name).toBe('crash-1');
+  });
+
+  test.for([undefined, 'json'] as const)(
+    'shows no Secret, and cannot drive the terminal, as %s',
+    async (output) => {
+      for (const target of ['task/crash', 'secret/crash']) {
+        const text = await whyText(admin, target, { output });
+        for (const secret of [password, btoa(password)]) expect(text).not.toContain(secret);
+        expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Cf}]/u);
+        expect(text).not.toMatch(/^Task default\/crash is ready/m);
+        if (target === 'task/crash') expect(text).toContain('\\u009b31m\\u202e');
+      }
+    },
+  );
+
+  test('is not taken for absent by whoever may not list Pods, and nothing is written', async () => {
+    const client = await user('narrow', [
+      readsTasks,
+      { apiGroups: ['apps'], resources: ['statefulsets'], verbs: ['list'] },
+    ]);
+    const { causes, unread, operator } = await whyReport(client, 'task/crash');
+    expect(causes).toMatchObject([
+      { object: { kind: 'StatefulSet' }, advice: expect.stringContaining('could not be read') },
+    ]);
+    expect(operator).toBeUndefined();
+    const kinds = ['pods', 'events', 'secrets'];
+    expect(unread).toEqual(
+      expect.arrayContaining(kinds.map((kind) => `You may not list ${kind} in default`)),
+    );
+    expect((await lines('task/fine', client))[0]).toBe('Task default/fine is ready, as far as can be read');
+    await expect(whyText(client, 'pod/crash-0')).rejects.toThrow('is forbidden');
+    const verbs = (await plane.auditLog()).filter((entry) => entry.user === 'narrow').map(({ verb }) => verb);
+    expect(new Set(verbs)).toEqual(new Set(['get', 'list']));
+  });
+});
+
+test('a step that waits is in the tree before it exists', async () => {
+  await create('steps', { run: 'sleep 9', migrate: 'true' }, 'WaitingForStep');
+  const { causes, resource } = await whyReport(admin, 'task/steps');
+  expect(causes).toMatchObject([{ reason: 'Progressing', object: { name: 'steps-migrate' } }]);
+  expect(resource.children).toContainEqual(
+    expect.objectContaining({
+      kind: 'StatefulSet',
+      state: 'held',
+      message: 'it waits for Job steps-migrate',
+    }),
+  );
+});
+
+test('a rival writer is named with its fields', async () => {
+  await create('fought', { colour: 'green' }, 'Reconciled');
+  await until(async () => {
+    await admin
+      .resource(kinds.ConfigMap)
+      .patch('fought', { merge: { data: { colour: 'red' } } }, { fieldManager: 'painter' });
+    return JSON.stringify((await admin.resource(Task).get('fought')).status).includes('Contested');
+  });
+  const { causes, resource } = await whyReport(admin, 'task/fought');
+  expect(causes).toMatchObject([
+    { reason: 'Contested', message: expect.stringMatching(/by painter.*\.data\.colour$/) },
+  ]);
+  expect(resource.children).toMatchObject([{ name: 'fought', contested: ['.data.colour'] }]);
+});
+
+test('a pause is the cause of a spec that is not seen, and its advice ends it', async () => {
+  await create('still', { colour: 'green' }, 'Reconciled');
+  const merge = { metadata: { annotations: { 'opkit.dev/paused': 'true' } }, spec: { colour: 'red' } };
+  await admin.resource(Task).patch('still', { merge });
+  const { causes } = await whyReport(admin, 'task/still');
+  expect(causes).toMatchObject([{ reason: 'Paused' }]);
+  await plane.kubectl(causes[0]!.advice.split('kubectl ')[1]!.split(' '));
+  await expect.poll(() => causeOf('task/still')).toBeUndefined();
+});
+
+test('a watch prints each change once, and outlasts the resource', async () => {
+  await create('watched', { run: 'sleep 9' }, 'Progressing');
+  const [printed, warned, stop] = [[] as any[], [] as string[], new AbortController()];
+  const ended = why(admin, ['task/watched'], {
+    output: 'json',
+    watch: true,
+    intervalMs: 100,
+    signal: stop.signal,
+    print: (line) => printed.push(line),
+    warn: (line) => warned.push(line),
+  });
+  await until(() => printed.length > 0);
+  await markReady(plane, namespace);
+  await until(() => JSON.parse(printed.at(-1)).ready);
+  await admin.resource(Task).delete('watched');
+  await until(() => warned.length > 0);
+  stop.abort();
+  expect(await ended).toBe(false);
+  expect(warned).toEqual(['There is no Task watched in the namespace default; still watching']);
+  expect(printed.filter((line, index) => line.includes('\n') || line === printed[index - 1])).toEqual([]);
+});
+
+test('the passes are given to the account that is meant for it, which can do nothing else', async () => {
+  const tokenOf = async (namespace: string, name: string) =>
+    (
+      await plane.request<any>('POST', `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`, {
+        spec: {},
+      })
+    ).status.token;
+  const { port } = new URL(running.manager.endpoints.metrics!.url);
+  const ask = (token: string) => {
+    const socket = dial(Number(port), '127.0.0.1');
+    const path = '/passes?resource=tasks.test.example.com&namespace=default&name=fine';
+    return askForPasses(socket, path, token, AbortSignal.timeout(60_000)).finally(() => socket.destroy());
+  };
+  expect((await ask(await tokenOf(home, 'tasks-why'))).at(-1)).toMatchObject({ result: { state: 'ready' } });
+  await expect(ask(await tokenOf(namespace, 'default'))).rejects.toThrow(
+    'the operator answers 403 Forbidden',
+  );
+  const borrowed = kinds.connect({
+    kubeconfig: await plane.kubeconfigFor({ namespace: home, name: 'tasks-why' }),
+  });
+  onTestFinished(() => borrowed.close());
+  await expect(borrowed.resource(kinds.Pod).list()).rejects.toThrow('forbidden');
+});
+
+describe('the operator', () => {
+  test('is found where the user says, if that cannot be looked up', async () => {
+    const client = await user('guest', [readsTasks], [{ namespace: home, role: 'tasks-why-role' }]);
+    expect((await whyReport(client, 'task/fine')).operator).toBeUndefined();
+    await expect
+      .poll(async () => (await whyReport(client, 'task/fine', { operatorNamespace: home })).operator)
+      .toMatchObject({ name: 'tasks', namespace: home, state: 'up' });
+  });
+
+  test('is not mistaken for a Deployment that bears its labels', async () => {
+    const {
+      metadata: { name, labels },
+      spec,
+    } = await plane.request<any>('GET', deployment);
+    await plane.request('POST', '/api/v1/namespaces', { metadata: { name: 'tasks-system' } });
+    await admin
+      .resource(kinds.Deployment, 'tasks-system')
+      .create({ metadata: { name, labels }, spec: { ...spec, replicas: 0 } });
+    expect((await whyReport(admin, 'task/fine')).operator).toMatchObject({ namespace: home, state: 'up' });
+  });
+
+  test('may not watch the namespace', async () => {
+    const path = '/spec/template/spec/containers/0/args';
+    await plane.request('PATCH', deployment, [{ op: 'add', path: `${path}/0`, value: '--namespace=a,b' }]);
+    onTestFinished(() => plane.request('PATCH', deployment, [{ op: 'remove', path: `${path}/0` }]));
+    expect(await causeOf('task/fine')).toMatchObject({
+      reason: 'NotWatched',
+      message: expect.stringContaining('a, b'),
+    });
+  });
+
+  test('may lack the right to answer', async () => {
+    const path = '/apis/rbac.authorization.k8s.io/v1/clusterroles/tasks-manager-role';
+    const { rules } = await plane.request<any>('GET', path);
+    const fewer = rules.map((rule: any) => ({
+      ...rule,
+      resources: rule.resources.map((name: string) => name.replace('tasks/status', 'none')),
+    }));
+    await plane.request('PATCH', path, { rules: fewer });
+    onTestFinished(() => plane.request('PATCH', path, { rules }));
+    const as = ['auth', 'can-i', 'update', 'tasks', '--subresource=status', `--as=${account.user}`];
+    await until(async () => (await plane.tryKubectl(as)).code !== 0);
+    await admin.resource(Task).create({ metadata: { name: 'mute' }, spec: {} });
+    expect(await causeOf('task/mute')).toMatchObject({
+      reason: 'Forbidden',
+      message: 'the operator tasks may not update tasks.test.example.com/status',
+    });
+  });
+
+  test('is down once it has stopped, whatever the status says', async () => {
+    await running.stop();
+    expect((await lines('task/fine')).slice(0, 2)).toEqual([
+      'Task default/fine says that it is ready, but',
+      'Cause: the operator tasks in ops is down: no replica holds its Lease',
+    ]);
+    await plane.request('PATCH', deployment, { spec: { replicas: 0 } });
+    onTestFinished(() => plane.request('PATCH', deployment, { spec: { replicas: 1 } }));
+    expect((await causeOf('task/fine')).advice).toContain(
+      'scale deployment/tasks-controller-manager --replicas=1',
+    );
+  });
+
+  test('cannot be known to be down by whoever may not look, who is told that the spec is not seen', async () => {
+    await admin.resource(Task).patch('fine', { merge: { spec: { colour: 'blue' } } });
+    const { causes, unread } = await whyReport(await user('blind', [readsTasks]), 'task/fine');
+    expect(causes).toMatchObject([
+      { reason: 'Unseen', message: expect.stringContaining('generation 2, and the status is of 1') },
+    ]);
+    expect(unread).toContain('You may not list deployments.apps in all namespaces');
+  });
+
+  test('goes by the renewal of a Lease whose clock is not ours', async () => {
+    const leases = admin.resource(kinds.Lease, home);
+    let second = 0;
+    const renew = () =>
+      leases.patch('tasks-leader', {
+        merge: {
+          spec: {
+            holderIdentity: 'far_1',
+            renewTime: new Date(++second * 1000).toISOString().replace('Z', '000Z'),
+          },
+        },
+      });
+    await renew();
+    let report: any;
+    void whyReport(admin, 'task/fine').then((given) => (report = given));
+    await until(async () => (await renew()) && report);
+    expect(report.operator.state).toBe('up');
+    expect((await whyReport(admin, 'task/fine')).operator!.state).toBe('down');
+    await leases.delete('tasks-leader');
+  });
+
+  test("with shards is the replica that the resource's label names", async () => {
+    const renewTime = new Date().toISOString().replace('Z', '000Z');
+    for (const [name, holderIdentity] of [
+      ['one', 'one'],
+      ['two', 'two'],
+      ['gone', ''],
+    ]) {
+      await admin.resource(kinds.Lease, home).create({
+        metadata: { name, labels: { 'alpha.sharding.timebertt.dev/controllerring': 'tasks' } },
+        spec: { holderIdentity, renewTime, leaseDurationSeconds: 3600 },
+      });
+    }
+    const assign = async (shard: string) => {
+      const labels = { 'shard.alpha.sharding.timebertt.dev/tasks': shard };
+      await admin.resource(Task).patch('still', { merge: { metadata: { labels } } });
+      return whyReport(admin, 'task/still');
+    };
+    expect((await causeOf('task/still')).reason).toBe('NoShard');
+    expect(await assign('two')).toMatchObject({
+      ready: true,
+      operator: { message: 'two holds the Lease two' },
+    });
+    expect((await assign('gone')).causes).toMatchObject([
+      { reason: 'OperatorDown', message: expect.stringContaining('replica gone') },
+    ]);
+  });
+});
