@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import type { SourceMapPayload } from 'node:module';
+import { join, relative, resolve } from 'node:path';
 import { build, type BuildFailure, type BuildOptions, type Message, type Plugin } from 'esbuild';
 import { includeScript, tidyHelm } from './bundle-cdk8s.js';
 import { warn } from './common.js';
 import { fitHeap } from './heap.js';
+import { mapPathOf, mapPrefix } from './source-stacks.js';
 
 /** What runs in the image, by its name there. Only this repository has the second. */
 const programs = { manager: 'operators/manager.ts', sync: 'cli/sync-main.ts' };
@@ -13,7 +15,7 @@ const programs = { manager: 'operators/manager.ts', sync: 'cli/sync-main.ts' };
 const requireShim =
   "import { createRequire as opkitCreateRequire } from 'node:module'; const require = opkitCreateRequire(import.meta.url);";
 
-/** Writes each of the project's programs into `outDir` as a file that needs only Node. Gives their paths. */
+/** Writes the project's programs into `outDir`, where they need only Node. Gives the files' paths, the programs first. */
 export async function bundle(root: string, outDir = join(root, 'build')): Promise<string[]> {
   const entries = Object.entries(programs).filter(
     ([name, source]) => name === 'manager' || existsSync(join(root, source)),
@@ -29,12 +31,19 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     logLevel: 'silent',
   } satisfies BuildOptions;
   let tracing: string | undefined;
-  const { outputFiles, warnings, metafile } = await build({
+  const {
+    outputFiles: written,
+    warnings,
+    metafile,
+  } = await build({
     ...common,
     entryPoints: Object.fromEntries(entries),
     banner: { js: requireShim + fitHeap },
     define: { __dirname: 'import.meta.dirname' },
-    plugins: [tidyHelm, leaveOutTracing((path) => (tracing = path))],
+    plugins: [tidyHelm, leaveOutTracing((path) => (tracing = path)), sourceStacks],
+    inject: [sourceStacks.name],
+    sourcemap: 'external',
+    sourcesContent: false,
     metafile: true,
     // Code may tell things apart by their class's name, which bundling would otherwise change.
     keepNames: true,
@@ -48,6 +57,20 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     });
   });
   for (const warning of warnings) warn(describe(warning));
+  const isMap = ({ path }: { path: string }): boolean => path.endsWith('.map');
+  const outputFiles: { path: string; contents: Uint8Array | string }[] = [
+    ...written.filter((file) => !isMap(file)),
+    ...written.filter(isMap).map(({ path, text }) => {
+      const { version, sources, names, mappings } = JSON.parse(text) as SourceMapPayload;
+      const map = {
+        version,
+        sources: sources.map((source) => relative(root, resolve(outDir, source))),
+        names,
+        mappings,
+      };
+      return { path: mapPathOf(path.replace(/\.map$/, '')), contents: mapPrefix + JSON.stringify(map) };
+    }),
+  ];
   if (tracing) {
     const options = {
       entryPoints: [tracing],
@@ -77,6 +100,18 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
   }
   return outputFiles.map(({ path }) => path);
 }
+
+const sourceStacks: Plugin = {
+  name: 'opkit-source-stacks',
+  setup(bundler) {
+    const namespace = sourceStacks.name;
+    bundler.onResolve({ filter: new RegExp(`^${namespace}$`) }, ({ path }) => ({ path, namespace }));
+    bundler.onLoad({ filter: /./, namespace }, () => ({
+      contents: "import { mapStacks } from './source-stacks.js'; mapStacks(import.meta.url);",
+      resolveDir: import.meta.dirname,
+    }));
+  },
+};
 
 /** Node reads and keeps all of a file, also what never runs. So OpenTelemetry's SDK stays in one of its own. */
 function leaveOutTracing(onFound: (path: string) => void): Plugin {
