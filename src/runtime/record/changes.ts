@@ -7,7 +7,11 @@ import { clip } from '../../util/text.js';
 
 /** A field's name, or a list's item. */
 type Step = string | { readonly index: number; readonly item: unknown };
-export type Path = readonly Step[];
+
+export interface Path {
+  readonly steps: readonly Step[];
+  readonly removed: boolean;
+}
 
 export const maxFields = 10;
 /** Stands last in a list of fields that was cut. */
@@ -27,18 +31,34 @@ export function changedPaths(before: Live, after: Live, only?: string): Path[] {
     if (a === b || found.length > maxFields) return;
     path.push(at);
     const count = found.length;
-    if (path.length >= maxDepth) found.push([...path]);
-    else if (Array.isArray(a) && Array.isArray(b)) {
-      for (let index = 0; index < Math.max(a.length, b.length); index++) {
-        const at = { index, item: (b[index] ?? a[index]) as unknown };
-        if (index < a.length && index < b.length) step(at, a[index], b[index]);
-        else if (found.length <= maxFields) found.push([...path, at]);
+    let same = false;
+    if (path.length < maxDepth) {
+      if (Array.isArray(a) && Array.isArray(b)) same = items(a, b);
+      // A new map is told by its keys, and a new item as a whole.
+      else if (isRecord(a ?? nothing) && isRecord(b ?? nothing) && (typeof at === 'string' || (a && b))) {
+        members((a ?? nothing) as Json, (b ?? nothing) as Json);
+        same = !!a && !!b;
       }
-    } else if (isRecord(a ?? nothing) && isRecord(b ?? nothing)) {
-      members((a ?? nothing) as Json, (b ?? nothing) as Json);
-      if (found.length === count && !(a && b)) found.push([...path]);
-    } else found.push([...path]);
+    }
+    if (!same && found.length === count) found.push({ steps: [...path], removed: b === undefined });
     path.pop();
+  }
+
+  /** Pairs items by name where they have one, or one more at the front would change them all. False if any has moved. */
+  function items(a: readonly unknown[], b: readonly unknown[]): boolean {
+    const idOf = (item: unknown, index: number): string | number =>
+      (isRecord(item) && typeof item.name === 'string' && item.name) || index;
+    if (a.length === b.length && a.every((item, index) => idOf(item, index) === idOf(b[index], index))) {
+      b.forEach((item, index) => step({ index, item }, a[index], item));
+      return true;
+    }
+    const left = new Map(a.map((item, index) => [idOf(item, index), { index, item }]));
+    b.forEach((item, index) => {
+      step({ index, item }, left.get(idOf(item, index))?.item, item);
+      left.delete(idOf(item, index));
+    });
+    for (const at of left.values()) step(at, at.item, undefined);
+    return false;
   }
 
   function members(a: Json, b: Json): void {
@@ -57,7 +77,9 @@ export function changedPaths(before: Live, after: Live, only?: string): Path[] {
 
 /** Such as `spec.containers[name=app].image` and `metadata.labels[app.kubernetes.io/name]`. */
 export function fieldNames(paths: readonly Path[]): string[] {
-  return paths.map((path, index) => (index < maxFields ? clip(path.reduce(extend, ''), maxLength) : more));
+  return paths.map((path, index) =>
+    index < maxFields ? clip(path.steps.reduce(extend, ''), maxLength) : more,
+  );
 }
 
 function extend(text: string, step: Step): string {
@@ -74,7 +96,10 @@ function extend(text: string, step: Step): string {
 export function managersOf(paths: readonly Path[], entries: readonly ManagedFieldsEntry[]): string[] {
   const names = new Set<string>();
   for (const path of paths) {
-    const name = lastWriter(entries.filter((entry) => owns(fieldsOf(entry), path)));
+    const depths = entries.map((entry) => ownedDepth(fieldsOf(entry), path));
+    // Who made a map still owns it when others have taken all its keys, and that reads like owning it as a whole.
+    const deepest = Math.max(1, ...depths);
+    const name = lastWriter(entries.filter((_entry, index) => depths[index] === deepest));
     if (name) names.add(name);
   }
   return [...names];
@@ -86,15 +111,15 @@ export function lastWriter(entries: readonly ManagedFieldsEntry[]): string | und
   return last?.manager;
 }
 
-function owns(fields: Fields | undefined, path: Path): boolean {
-  for (const step of path) {
-    if (!fields) return false;
-    const member =
-      typeof step === 'string' ? `f:${step}` : Object.keys(fields).find((each) => itemTest(each)(step.item));
+/** How many steps lead to what `fields` owns of this path: the field, or a value that holds it. 0 if neither. */
+function ownedDepth(fields: Fields | undefined, { steps, removed }: Path): number {
+  for (const [depth, step] of steps.entries()) {
+    if (!fields) return 0;
+    const isField = typeof step === 'string';
+    const member = isField ? `f:${step}` : Object.keys(fields).find((each) => itemTest(each)(step.item));
     const inner: Fields | undefined = member === undefined ? undefined : fields[member];
-    // A set with no members is a value that is owned as a whole.
-    if (!inner) return step !== path[0] && Object.keys(fields).length === 0;
+    if (!inner) return Object.keys(fields).length === 0 && !(removed && isField) ? depth : 0;
     fields = inner;
   }
-  return true;
+  return steps.length;
 }
