@@ -1,8 +1,11 @@
 import { spawn } from 'node:child_process';
+import { passChannel, type PassRecord } from '../../src/runtime/record/types.js';
 import { scriptCommand } from '../project.js';
 
 // The channel closes however the parent dies, and an operator must not run on unseen.
 const followParent = `process.once('disconnect', () => process.kill(process.pid, 'SIGTERM')); process.channel?.unref();`;
+// The callback takes the error of a channel that has closed.
+const sendPasses = `import { subscribe } from 'node:diagnostics_channel'; subscribe('${passChannel}', (pass) => process.send({ pass }, () => {}));`;
 // An operator gives its passes 20 seconds to finish, and a developer has a fix waiting.
 const graceMs = 3000;
 
@@ -11,10 +14,11 @@ export function startManager(
   root: string,
   args: readonly string[],
   env: Readonly<Record<string, string>>,
+  onPass: (pass: PassRecord) => void,
   onExit: (how: string) => void,
 ): () => Promise<void> {
   const [node, ...script] = scriptCommand('operators/manager.ts');
-  const preload = `--import=data:text/javascript,${encodeURIComponent(followParent)}`;
+  const preload = `--import=data:text/javascript,${encodeURIComponent(sendPasses + followParent)}`;
   // Detached, so that Ctrl-C reaches only the parent, which stops things in order.
   const child = spawn(node, [preload, ...script, ...args], {
     cwd: root,
@@ -22,6 +26,8 @@ export function startManager(
     detached: true,
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
   });
+  // The loader uses the channel too.
+  child.on('message', (message: { pass?: PassRecord } | null) => message?.pass && onPass(message.pass));
   let stopping = false;
   const ended = new Promise<string>((resolve) => {
     child.once('error', ({ message }) => resolve(message));

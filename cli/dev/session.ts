@@ -6,6 +6,7 @@ import { until } from '../../src/control-plane/until.js';
 import { isCrd } from '../../src/kube/groups.js';
 import { describeObject } from '../../src/kube/kind.js';
 import { readManifests } from '../../src/manifests/read.js';
+import { describePass } from '../../src/runtime/record/describe.js';
 import { messageOf } from '../../src/util/errors.js';
 import { stringify } from '../../src/util/exact-json.js';
 import { resultLine } from '../apply-output.js';
@@ -60,10 +61,16 @@ export class Session {
     await this.stopManager?.();
     this.props.signal.throwIfAborted();
     let alive = true;
-    this.stopManager = startManager(root, args, { ...build.env, KUBECONFIG }, (how) => {
-      alive = false;
-      say(`The operator ended with ${how}. Save a file to start it again`);
-    });
+    this.stopManager = startManager(
+      root,
+      args,
+      { ...build.env, KUBECONFIG },
+      (pass) => say(describePass(pass)),
+      (how) => {
+        alive = false;
+        say(`The operator ended with ${how}. Save a file to start it again`);
+      },
+    );
     // Its webhooks must answer before a resource is applied.
     await until(
       'the operator to be ready',

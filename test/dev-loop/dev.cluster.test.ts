@@ -62,6 +62,11 @@ test('it runs a project on a control plane of its own, and follows what is saved
   await expect.poll(() => output.stderr, slow).toMatch(/Not reloaded: [^]*operator\.ts/);
   await gadgets.patch('g', { merge: { spec: { text: 'all' } } });
   await expect.poll(text).toBe('hello ALL');
+  await expect
+    .poll(() => output.stderr)
+    .toMatch(
+      /opkit dev: Gadget default\/g: spec\.text changed by \S+ -> apply ConfigMap g \(rendering changed: data\.text\); status -> ready \(\d+ ms\)\n/,
+    );
 
   // This build needs a new right, and no longer serves the webhook. The edit above stays.
   write(root, {
@@ -72,6 +77,16 @@ test('it runs a project on a control plane of its own, and follows what is saved
   await expect.poll(text).toBe('bye all');
   await expect.poll(async () => (await client.resource(Deployment).find('g'))?.status?.readyReplicas).toBe(1);
   await expect.poll(async () => (await gadgets.get('g')).status?.conditions?.[0]?.status).toBe('True');
+  expect(output.stderr).not.toContain('keeps triggering itself');
+
+  const withClock = source('bye', { webhook: false, owns: 'kit.ConfigMap, kit.Deployment' }).replace(
+    "'Deployment', metadata: { name }",
+    "'Deployment', metadata: { name, annotations: { at: String(Date.now()) } }",
+  );
+  write(root, { 'operators/operator.ts': withClock });
+  await expect
+    .poll(() => output.stderr, slow)
+    .toMatch(/keeps triggering itself: .* metadata\.annotations\.at of Deployment g\./);
   await client.close();
 
   child.kill('SIGINT');
