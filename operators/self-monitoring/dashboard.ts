@@ -46,6 +46,12 @@ export function operatorDashboard(job: string): Dashboard {
       '{{controller}} all': rate('controller_runtime_reconcile_errors_total', 'controller'),
       '{{controller}} refused': rate('controller_runtime_terminal_reconcile_errors_total', 'controller'),
     }),
+    panel('Triggers', 'ops', 'What asks for passes. Several triggers may share one pass.', {
+      '{{controller}} {{trigger}}': rate('opkit_reconcile_triggers_total', 'controller, trigger'),
+    }),
+    panel('Not ready', 'short', 'Resources that are not ready, by reason. "opkit why" explains each.', {
+      '{{controller}} {{reason}}': `sum by (controller, reason) (${series('opkit_resources_not_ready')})`,
+    }),
     panel('Reconcile latency', 's', 'The length of a pass.', {
       '{{controller}} p50': latency(0.5),
       '{{controller}} p99': latency(0.99),

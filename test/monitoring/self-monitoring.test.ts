@@ -37,7 +37,7 @@ test('the dashboard has its panels side by side, on the provisioned datasource',
   const { panels } = JSON.parse(files('grafana-dashboards')['operator.json']!);
   const [{ uid }] = parse(files('datasources')['datasources.yaml']!).datasources;
   expect(panels.map((panel: any) => panel.title).join(', ')).toBe(
-    'Reconcile rate, Reconcile errors, Reconcile latency, Queue depth, API requests, Leader, Memory',
+    'Reconcile rate, Reconcile errors, Triggers, Not ready, Reconcile latency, Queue depth, API requests, Leader, Memory',
   );
   for (const panel of panels) expect(panel.datasource).toEqual({ type: 'prometheus', uid });
   expect(new Set(panels.map(({ gridPos }: any) => `${gridPos.x} ${gridPos.y}`)).size).toBe(panels.length);
