@@ -17,6 +17,7 @@ export {
 export { parseDuration } from './kube/duration.js';
 export * from './kube/index.js';
 export { compareQuantities, parseQuantity } from './kube/quantity.js';
+export { summarizeRefusal } from './kube/refusal.js';
 export { rolloutOf } from './kube/rollout.js';
 export * as schema from './kind/schema.js';
 export { withVersion } from './kind/versions.js';

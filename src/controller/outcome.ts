@@ -40,8 +40,8 @@ export class TerminalError extends Error {
   override readonly name = 'TerminalError';
   readonly reason: string;
 
-  constructor(reason: string, message: string) {
-    super(message);
+  constructor(reason: string, message: string, options?: { readonly cause?: unknown }) {
+    super(message, options);
     this.reason = checkReason(reason);
   }
 }

@@ -1,5 +1,5 @@
+import { fitMessage } from '../kube/refusal.js';
 import { isRecord } from '../util/json.js';
-import { clipMiddle } from '../util/text.js';
 import type { ConditionInput, Verdict } from './define.js';
 
 export interface Condition extends ConditionInput {
@@ -40,7 +40,7 @@ export function withCondition(
       type,
       status: stated.status,
       reason: stated.reason,
-      message: clipMiddle(stated.message ?? '', maxMessage),
+      message: fitMessage(stated.message ?? '', maxMessage),
       lastTransitionTime: (before?.status === stated.status && before.lastTransitionTime) || timestamp(),
       observedGeneration,
     });

@@ -36,7 +36,7 @@ test('no value, whatever it holds, reaches the message', () => {
 test('other text is no denial, and is shortened to its start and its end', () => {
   expect(denialIn('connection refused')).toBeUndefined();
   const short = shorten(`while updating:\n${'😀'.repeat(3000)}: exceeded quota`);
-  expect([...short]).toHaveLength(500);
+  expect(short.length).toBeLessThanOrEqual(500);
   expect(short).toMatch(/^while updating: 😀+…😀+: exceeded quota$/u);
 });
 

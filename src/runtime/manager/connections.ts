@@ -9,7 +9,7 @@ import {
   type ConnectionContext,
 } from '../../controller/connection.js';
 import type { Controller, Log } from '../../controller/define.js';
-import { messageOf } from '../../util/errors.js';
+import { explain } from '../../util/errors.js';
 import { unlessAborted, wait } from '../../util/wait.js';
 import type { Outside } from '../reconcile/pass.js';
 import { Redactor } from '../reconcile/redactor.js';
@@ -134,10 +134,10 @@ export class Connections implements Outside {
   }
 
   private explain(error: unknown): string {
-    return new Redactor(this.secrets).redact(messageOf(error));
+    return new Redactor(this.secrets).redact(explain(error));
   }
 
-  /** A client's error may carry the client, and so its settings. Only its message is logged. */
+  /** A client's error may carry the client, and so its settings. Only its messages are logged. */
   private redacting(log: Logger): Log {
     const plain = (value: unknown): unknown =>
       typeof value === 'string' || value instanceof Error ? this.explain(value) : value;

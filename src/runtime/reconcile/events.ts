@@ -8,8 +8,8 @@ import type { Live } from '../../kube/kind.js';
 import { timestamp } from '../../controller/status.js';
 import { Event } from '../../kube/built-in.js';
 import type { Input } from '../../kube/kind.js';
+import { fitMessage } from '../../kube/refusal.js';
 import { messageOf } from '../../util/errors.js';
-import { clipMiddle } from '../../util/text.js';
 
 interface Series {
   readonly event: Input<typeof Event> & { count: number };
@@ -44,7 +44,7 @@ export class EventRecorder {
 
   record(object: Live, type: string, reason: string, text: string): void {
     const { name, namespace, uid } = object.metadata;
-    const message = clipMiddle(text, 1024);
+    const message = fitMessage(text, 1024);
     const subject = recall(this.subjects, uid, maxSubjects, () => ({
       series: new Map(),
       tokens: burst,

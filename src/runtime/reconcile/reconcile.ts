@@ -4,7 +4,9 @@ import { pausedAnnotation } from '../../controller/ownership.js';
 import type { Status } from '../../controller/status.js';
 import { isCustomKind } from '../../kind/define.js';
 import { admit } from '../../kind/validate/admit.js';
-import { messageOf } from '../../util/errors.js';
+import { fitMessage } from '../../kube/refusal.js';
+import { explain, stackOf } from '../../util/errors.js';
+import { clipMiddle } from '../../util/text.js';
 import { traced } from '../record/tracing.js';
 import { Judge } from './judge.js';
 import { idOf, type RunningPass } from './pass.js';
@@ -14,6 +16,8 @@ import { joined, work, type Call } from './work.js';
 
 // Fewer failures in a row than this, of a kind that passes by itself, are not worth a word in status.
 const patience = 5;
+// Container runtimes split a log line at 16 KB.
+const maxLogged = 7000;
 /** A pass that is still running after this many times `timeoutMs` no longer holds its resource. */
 export const abandonFactor = 10;
 
@@ -57,7 +61,7 @@ async function workAndReport(pass: RunningPass, failures: number): Promise<Resul
   } catch (error) {
     if (error instanceof Halt) result = error.result;
     else if (error instanceof TerminalError)
-      result = { state: 'refused', reason: error.reason, message: pass.secrets.redact(error.message) };
+      result = { state: 'refused', reason: error.reason, message: pass.secrets.redact(explain(error)) };
     else {
       result = failure(pass, error, failures);
       if (error instanceof Stopping || (isRetryable(error) && failures < patience)) return result;
@@ -144,14 +148,18 @@ function isRetryable(error: unknown): boolean {
 }
 
 function failure(pass: RunningPass, error: unknown, failures: number): Result {
-  const message = pass.secrets.redact(messageOf(error));
+  const message = pass.secrets.redact(explain(error));
   const raced = error instanceof Stopping || (isRace(error) && failures < patience);
   // Only the text is logged: an error's other fields may hold a whole request.
   const stack =
     error instanceof Error && !isApiError(error) && !isRetryable(error)
-      ? pass.secrets.redact(error.stack ?? '')
+      ? clipMiddle(pass.secrets.redact(stackOf(error)), maxLogged)
       : undefined;
   if (error instanceof Stopping) pass.log.warn('The pass was abandoned, as the operator is stopping');
-  else pass.log[raced ? 'debug' : 'error']({ error: message, stack }, 'The pass failed, and will be retried');
+  else
+    pass.log[raced ? 'debug' : 'error'](
+      { error: fitMessage(message, maxLogged), stack },
+      'The pass failed, and will be retried',
+    );
   return { state: 'failed', reason: 'ReconcileError', message, raced };
 }

@@ -1,6 +1,6 @@
 import { channel } from 'node:diagnostics_channel';
 import { readyCondition } from '../../controller/status.js';
-import { clipMiddle } from '../../util/text.js';
+import { fitMessage } from '../../kube/refusal.js';
 import type { Cache, Change } from '../cache/cache.js';
 import type { RunningPass } from '../reconcile/pass.js';
 import type { Redactor } from '../reconcile/redactor.js';
@@ -63,7 +63,7 @@ export class Recorder {
       moreTriggers: pending.moreTriggers,
       writes,
       moreWrites: journal.moreWrites,
-      result: { state, reason, message: clipMiddle(message, maxMessage), requeueMs },
+      result: { state, reason, message: fitMessage(message, maxMessage), requeueMs },
       selfTriggering: looping?.rewritten,
     };
 

@@ -2,7 +2,7 @@ import type { Log } from '../../controller/define.js';
 import type { CustomKind } from '../../kind/define.js';
 import { convert } from '../../kind/versions.js';
 import { describeObject, splitApiVersion, type KubeObject } from '../../kube/kind.js';
-import { messageOf } from '../../util/errors.js';
+import { explain, messageOf } from '../../util/errors.js';
 import { isKubeObject, requestOf } from './review.js';
 import { HttpError, mebibyte, type Endpoint } from './server.js';
 
@@ -28,7 +28,7 @@ export function conversionEndpoint(kinds: readonly CustomKind[], log: Log): Endp
         const convertedObjects = objects.map((object) => converted(object, desiredAPIVersion));
         return { ...envelope, response: { uid, result: { status: 'Success' }, convertedObjects } };
       } catch (error) {
-        log.error(messageOf(error));
+        log.error(explain(error));
         return { ...envelope, response: { uid, result: { status: 'Failure', message: messageOf(error) } } };
       }
     },

@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
 import type { Log } from '../../controller/define.js';
 import { drainPath } from '../../controller/webhook-plan.js';
 import type { KeyPair } from '../../util/certificate.js';
-import { messageOf } from '../../util/errors.js';
+import { explain, messageOf } from '../../util/errors.js';
 import { measureJson } from '../../util/json-size.js';
 import { decodeText } from '../../util/text.js';
 
@@ -140,7 +140,7 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
       send(response, 200, JSON.stringify(await answer(request, response, endpoint)));
     } catch (error) {
       const code = error instanceof HttpError ? error.code : 500;
-      log[code >= 500 ? 'error' : 'debug']({ webhook: path, code }, messageOf(error));
+      log[code >= 500 ? 'error' : 'debug']({ webhook: path, code }, explain(error));
       send(response, code, messageOf(error));
     }
     props.observe(path, response.statusCode, (performance.now() - start) / 1000);
