@@ -107,7 +107,7 @@ test('with --context it runs there as the ServiceAccount, does not outlive the c
   await expect.poll(() => plane.request('GET', path), slow).toMatchObject({ data: { text: 'hello you' } });
   expect(output.stderr).toContain('no webhook runs');
   const made = (await plane.auditLog()).find(
-    ({ verb, resource, name }) => verb === 'create' && resource === 'configmaps' && name === 'g',
+    ({ verb, resource, name }) => verb === 'patch' && resource === 'configmaps' && name === 'g',
   );
   expect(made?.user).toBe('system:serviceaccount:demo-system:demo-controller-manager');
   expect(await plane.kubectl(['get', 'deployments,mutatingwebhookconfigurations', '-A', '-o', 'name'])).toBe(
