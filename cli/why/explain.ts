@@ -6,10 +6,11 @@ import { causesOf } from './causes.js';
 import { byTime, nameOf } from './events.js';
 import { findInstallations } from './installation.js';
 import type { Catalog, ServedKind } from './kinds.js';
-import { examineOperator, missingRights } from './operator.js';
+import { examineOperator } from './operator.js';
 import { PassReader } from './passes.js';
 import { getObject, Reader } from './reader.js';
 import type { Report, TreeNode } from './report.js';
+import { missingRights } from './scope.js';
 import { contestOf, heldChildOf, isUnseen, type Contest } from './status.js';
 import { branchesOf, readTree, type Branch } from './tree.js';
 

@@ -408,7 +408,11 @@ describe('the operator', () => {
       await admin.resource(Task).patch('still', { merge: { metadata: { labels } } });
       return whyReport(admin, 'task/still');
     };
-    expect((await causeOf('task/still')).reason).toBe('NoShard');
+    // Until the flag says so, these Leases are only left over.
+    expect((await assign('two')).operator!.state).toBe('down');
+    const path = '/spec/template/spec/containers/0/args/-';
+    await plane.request('PATCH', deployment, [{ op: 'add', path, value: '--shard-ring=tasks' }]);
+    expect((await causeOf('task/fine')).reason).toBe('NoShard');
     expect(await assign('two')).toMatchObject({
       ready: true,
       operator: { message: 'two holds the Lease two' },

@@ -1,0 +1,72 @@
+// Why an operator that is up may still leave a resource alone.
+import { Namespace } from '../../src/kube/built-in.js';
+import { resourceName, type Live } from '../../src/kube/kind.js';
+import { compileSelector } from '../../src/kube/selector.js';
+import { flagValues } from './flags.js';
+import type { Installation } from './installation.js';
+import type { Reader } from './reader.js';
+import type { Branch } from './tree.js';
+
+/** The flag that keeps it from watching the resource, in words. */
+export async function outOfScope(
+  reader: Reader,
+  { deployment }: Installation,
+  { live }: Branch,
+): Promise<string | undefined> {
+  const flag = (name: string): string[] =>
+    // A value from the Pod's environment is not known here.
+    flagValues(deployment?.spec?.template.spec?.containers, name).filter((value) => !value.includes('$('));
+  const { namespace, labels } = live.metadata;
+  const namespaces = flag('namespace').flatMap((value) => value.split(',').map((each) => each.trim()));
+  if (namespace && namespaces.length > 0 && !namespaces.includes(namespace))
+    return `it watches only the namespaces ${namespaces.join(', ')}`;
+  const selector = flag('selector').at(-1);
+  if (selector && !selects(selector, labels))
+    return `it looks after only resources with the labels ${selector}`;
+  const namespaceSelector = flag('namespace-selector').at(-1);
+  const home = namespace && namespaceSelector && (await reader.get(Namespace, undefined, namespace));
+  return home && !selects(namespaceSelector, home.metadata.labels)
+    ? `it watches only namespaces with the labels ${namespaceSelector}`
+    : undefined;
+}
+
+function selects(selector: string, labels: Live['metadata']['labels']): boolean {
+  try {
+    return compileSelector(selector)(labels);
+  } catch {
+    // The manager does not start with such a flag, and its Pod tells of that.
+    return true;
+  }
+}
+
+/** What the operator's account lacks to see `root` and answer it. Without those it cannot even say so in the status. */
+export async function missingRights(
+  reader: Reader,
+  { namespace, deployment }: Installation,
+  root: Branch,
+): Promise<string[]> {
+  if (!deployment) return [];
+  const { group, plural: resource } = root.kind;
+  const account = deployment.spec?.template.spec?.serviceAccountName ?? 'default';
+  const groups = ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated'];
+  const lacks = async (verb: string, subresource?: string): Promise<string[]> => {
+    const resourceAttributes = {
+      group,
+      resource,
+      subresource,
+      verb,
+      namespace: root.live.metadata.namespace,
+    };
+    const review = await reader.attempt("create subjectaccessreviews, to check the operator's rights", () =>
+      reader.client.request<{ status: { allowed: boolean } }>({
+        method: 'POST',
+        path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+        body: { spec: { user: `system:serviceaccount:${namespace}:${account}`, groups, resourceAttributes } },
+      }),
+    );
+    return review?.status.allowed === false
+      ? [`${verb} ${resourceName(root.kind)}${subresource ? '/status' : ''}`]
+      : [];
+  };
+  return (await Promise.all([lacks('list'), lacks('watch'), lacks('update', 'status')])).flat();
+}
