@@ -1,6 +1,12 @@
 language: typescript
 app: node --import tsx main.ts
 output: dist
-# `npm run import` writes this folder. Its sources are in scripts/import.ts, not in an `imports` list here,
-# because none is a file in this repository: they are our kinds' schemas and other projects' pinned CRDs.
 importDirectory: imports
+# `npm run import` writes these files, from our kinds' schemas and other projects' pinned CRDs, which are not
+# committed. Once they are there, `npx cdk8s import` writes the same classes.
+imports:
+  - .crds/elasticsearch.k8s.elastic.co.yaml
+  - .crds/example.my.domain.yaml
+  - .crds/monitoring.cillian.website.yaml
+  - .crds/monitoring.coreos.com.yaml
+  - .crds/testapp.timd.cn.yaml

@@ -5,9 +5,11 @@ import {
   Elasticsearch,
   ElasticsearchSpecNodeSetsVolumeClaimTemplatesSpecResourcesRequests as Amount,
   ElasticsearchSpecVolumeClaimDeletePolicy,
+  type ElasticsearchProps,
   type ElasticsearchSpec,
   type ElasticsearchSpecNodeSets,
 } from '../imports/elasticsearch.k8s.elastic.co.js';
+import { lossless } from './lossless.js';
 
 export interface ElasticsearchNodeSet {
   readonly name: string;
@@ -57,7 +59,9 @@ export class ElasticsearchCluster extends Construct {
     if (names.length === 0) throw new Error(`Elasticsearch ${name}: nodeSets is empty; give at least one`);
     if (repeated) throw new Error(`Elasticsearch ${name}: two nodeSets are named ${repeated}; rename one`);
 
-    new Elasticsearch(this, 'Resource', {
+    // `config` and `podTemplate` are free-form, so a null in them is a value.
+    const Resource = lossless<ElasticsearchProps>(Elasticsearch, ['spec']);
+    new Resource(this, 'Resource', {
       metadata: { ...metadata, name },
       spec: {
         ...spec,

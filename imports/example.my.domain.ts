@@ -177,9 +177,11 @@ export interface GuestbookSpec {
   /**
    * How long an entry is kept. Null keeps it for ever.
    *
+   * Takes any value.
+   *
    * @schema GuestbookSpec#retention
    */
-  readonly retention?: string;
+  readonly retention?: any;
 
   /**
    * Where entries are kept.
@@ -347,9 +349,11 @@ export interface GuestbookSpecEntries {
   /**
    * When they signed.
    *
+   * Takes any value.
+   *
    * @schema GuestbookSpecEntries#signedAt
    */
-  readonly signedAt?: Date;
+  readonly signedAt?: any;
 }
 
 /**
@@ -362,7 +366,7 @@ export function toJson_GuestbookSpecEntries(obj: GuestbookSpecEntries | undefine
     'author': obj.author,
     'message': obj.message,
     'rating': obj.rating,
-    'signedAt': obj.signedAt?.toISOString(),
+    'signedAt': obj.signedAt,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});

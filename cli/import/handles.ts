@@ -1,25 +1,25 @@
 import type { Crd } from '../../src/kind/compile/crd.js';
-import { docComment, literal, typeOf } from './wire-types.js';
+import { rootOf, servedVersions, unusedName, type Version } from './schema.js';
+import { banner, docComment, literal, typeOf } from './wire-types.js';
 
-type Version = Crd['spec']['versions'][number];
-
-/** The versions that clients can use. The first is the stored one, if that is served. */
-export function servedVersions({ spec }: Crd): Version[] {
-  return spec.versions
-    .filter(({ served }) => served)
-    .sort((a, b) => Number(!!b.storage) - Number(!!a.storage));
+/** A kind may start in lower case and hold hyphens. */
+export function handleName(kind: string, laterVersion = ''): string {
+  const capital = (_all: string, first: string): string => first.toUpperCase();
+  return (
+    kind.replace(/(?:^|-+)(\w)/g, capital) + laterVersion.replace(/(?:^|-+|(?<=\d)(?=[a-z]))(\w)/g, capital)
+  );
 }
 
-function handle({ spec }: Crd, version: Version, index: number): string {
-  const suffix =
-    index === 0
-      ? ''
-      : version.name.replace(/(?:^|-+|(?<=\d)(?=[a-z]))(\w)/g, (_all, first: string) => first.toUpperCase());
-  const name = `${spec.names.kind}${suffix}`;
-  const root = version.schema?.openAPIV3Schema ?? {};
+/** The type of an object without `apiVersion`, `kind` and `metadata`. */
+export function bodyType(version: Version): string {
+  const root = rootOf(version);
   const { apiVersion: _apiVersion, kind: _kind, metadata: _metadata, ...properties } = root.properties ?? {};
   // Whatever a schema requires, an object has no status until its controller has written one.
   const required = root.required?.filter((field) => field !== 'status');
+  return typeOf({ ...root, type: 'object', nullable: false, properties, required });
+}
+
+function handle({ spec }: Crd, version: Version, name: string): string {
   const address = {
     group: spec.group,
     version: version.name,
@@ -27,21 +27,26 @@ function handle({ spec }: Crd, version: Version, index: number): string {
     plural: spec.names.plural,
     scope: spec.scope,
   };
-  const body = typeOf({ ...root, type: 'object', nullable: false, properties, required });
   const props = Object.entries(address).map(([key, value]) => `  ${key}: ${literal(value)},\n`);
   // A type of the handle's own name cannot clash with another kind's.
   return `
-export type ${name} = ${body};
+export type ${name} = ${bodyType(version)};
 
-${docComment(root.description)}export const ${name} = externalKind<${name}>({
+${docComment(rootOf(version).description)}export const ${name} = externalKind<${name}>({
 ${props.join('')}});
 `;
 }
 
 /** A module with a typed handle on each served version of these CRDs. */
 export function handlesModule(crds: readonly Crd[]): string {
+  const names = new Set<string>();
   const handles = crds.flatMap((crd) =>
-    servedVersions(crd).map((version, index) => handle(crd, version, index)),
+    servedVersions(crd).map((version, index) => {
+      const wanted = handleName(crd.spec.names.kind, index > 0 ? version.name : '');
+      const name = unusedName(wanted, (each) => names.has(each));
+      names.add(name);
+      return handle(crd, version, name);
+    }),
   );
-  return `// Written by opkit import. Do not edit.\nimport { externalKind } from 'cdk8s-operator-kit';\n${handles.join('')}`;
+  return `${banner}import { externalKind } from 'cdk8s-operator-kit';\n${handles.join('')}`;
 }

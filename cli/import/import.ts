@@ -1,30 +1,17 @@
-import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
-import type { Crd } from '../../src/kind/compile/crd.js';
+import { decodeText } from '../../src/util/text.js';
+import { writeYaml } from '../../src/util/yaml/write.js';
+import { readConfig } from '../cdk8s-config.js';
+import { warn } from '../common.js';
 import { Changes } from '../scaffold/changes.js';
-import { importCrds } from './cdk8s-import.js';
-import { handlesModule, servedVersions } from './handles.js';
+import { generate } from './cdk8s-import.js';
+import { modulePrefix, planClasses } from './classes.js';
+import { handleName, handlesModule } from './handles.js';
+import { withImport } from './list-imports.js';
 import { readCrds } from './read-crds.js';
 
 const crdFolder = 'imports/crds';
-
-/** What `cdk8s import` writes for these CRDs, by file name. */
-async function constructs(crds: readonly Crd[]): Promise<Map<string, string>> {
-  const work = await mkdtemp(join(tmpdir(), 'opkit-imports-'));
-  try {
-    // cdk8s gives the plain name to the first version, as the handles do.
-    const ordered = crds.map((crd) => ({ ...crd, spec: { ...crd.spec, versions: servedVersions(crd) } }));
-    const files = new Map<string, string>();
-    for (const name of await importCrds(ordered, work))
-      files.set(name, await readFile(join(work, name), 'utf8'));
-    return files;
-  } finally {
-    await rm(work, { recursive: true, force: true });
-  }
-}
 
 /**
  * Brings CRDs into the project's imports/. cdk8s writes one file for a whole API group, so the CRDs are kept too:
@@ -47,12 +34,14 @@ export async function importInto(
     .filter(({ spec }) => groups.has(spec.group))
     .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
 
+  // For its errors, which name the line.
+  readConfig(root);
+  const configFile = join(root, 'cdk8s.yaml');
+  const given = existsSync(configFile) ? decodeText(readFileSync(configFile)) : 'language: typescript\n';
+  let config = given;
   const changes = new Changes(root);
-  for (const crd of fresh) {
-    const text = stringify(crd, { version: '1.1', aliasDuplicateObjects: false });
-    changes.update(`${crdFolder}/${crd.metadata.name}.yaml`, text);
-  }
-  for (const group of groups) {
+  for (const crd of fresh) changes.update(`${crdFolder}/${crd.metadata.name}.yaml`, writeYaml(crd));
+  const plans = [...groups].map((group) => {
     const handles = `imports/${group}.kinds.ts`;
     if (
       changes.read(`imports/${group}.ts`) &&
@@ -63,15 +52,27 @@ export async function importInto(
         `imports/${group}.ts was not written by opkit import, and would be lost; move it away first`,
       );
     }
-    changes.update(handles, handlesModule(crds.filter(({ spec }) => spec.group === group)));
-  }
-  for (const [name, text] of await constructs(crds)) changes.update(`imports/${name}`, text);
+    const own = crds.filter(({ spec }) => spec.group === group);
+    const { schemas, module, warnings } = planClasses(own);
+    const [prefix, file] = [module ? `${modulePrefix}:=` : '', `imports/schemas/${group}.yaml`];
+    changes.update(handles, handlesModule(own));
+    changes.update(file, schemas);
+    if (module) changes.update(`imports/${group}.ts`, module);
+    config = withImport(config, prefix, file);
+    return { group, prefix, text: schemas, warnings };
+  });
+  for (const [name, text] of await generate(plans)) changes.update(`imports/${name}`, text);
+  if (config !== given) changes.update('cdk8s.yaml', config);
   changes.save();
+  for (const { group, prefix, warnings } of plans) {
+    if (!prefix) rmSync(join(root, `imports/${modulePrefix}-${group}.ts`), { force: true });
+    for (const warning of warnings) warn(warning);
+  }
 
   const [first] = fresh;
   if (!first) return;
   const { group, names } = first.spec;
   console.log(
-    `\nIn a controller, for "owns" or "access":\n  import { ${names.kind} } from '../../imports/${group}.kinds.js';`,
+    `\nIn a controller, for "owns" or "access":\n  import { ${handleName(names.kind)} } from '../../imports/${group}.kinds.js';`,
   );
 }

@@ -1,9 +1,11 @@
+import { statSync } from 'node:fs';
+import { basename } from 'node:path';
 import { z } from 'zod';
 import type { Crd } from '../../src/kind/compile/crd.js';
 import { DNS_LABEL } from '../../src/kube/names.js';
 import { placeOf } from '../../src/manifests/errors.js';
 import { readManifests } from '../../src/manifests/read.js';
-import { stringify } from '../../src/util/exact-json.js';
+import { load, type RawFile } from '../../src/manifests/sources.js';
 import { warn } from '../common.js';
 
 const label = z.string().regex(DNS_LABEL, 'must be lower-case letters, digits and "-"');
@@ -14,23 +16,37 @@ const shape = z.object({
   spec: z.object({
     group: z.string().regex(/^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+$/, 'must be a lower-case domain'),
     names: z.object({
-      kind: z.string().regex(/^[A-Z][A-Za-z0-9]*$/, 'must be letters and digits, starting with a capital'),
+      kind: z
+        .string()
+        .regex(/^[a-z]([-a-z0-9]*[a-z0-9])?$/i, 'must be letters, digits and "-", starting with a letter'),
       plural: label,
     }),
     scope: z.enum(['Namespaced', 'Cluster']),
     versions: z
       .array(
-        z.object({ name: label, served: z.boolean(), schema: z.object({ openAPIV3Schema: z.object({}) }) }),
+        z.object({
+          name: label,
+          served: z.boolean().nullish(),
+          schema: z.object({ openAPIV3Schema: z.object({}) }),
+        }),
       )
-      .refine((versions) => versions.some(({ served }) => served), 'must hold one that is served'),
+      .min(1, 'must hold a version'),
   }),
 });
 
+/** Settings for kustomize, which are no Kubernetes objects. */
+const forKustomize = /^(kustomization|kustomizeconfig)\.ya?ml$/;
+
+async function filesOf(source: string): Promise<(string | RawFile)[]> {
+  if (!statSync(source, { throwIfNoEntry: false })?.isDirectory()) return [source];
+  const files: RawFile[] = [];
+  for await (const file of load(source, false)) if (!forKustomize.test(basename(file.name))) files.push(file);
+  return files;
+}
+
 /** The CRDs in files, folders or URLs, without what a cluster adds to them. With `kinds`, just those. */
 export async function readCrds(sources: readonly string[], kinds: readonly string[] = []): Promise<Crd[]> {
-  const entries = await readManifests(sources, {
-    onWarning: warn,
-  });
+  const entries = await readManifests(await Promise.all(sources.map(filesOf)), { onWarning: warn });
   const all = entries.filter(({ object }) => object.kind === 'CustomResourceDefinition');
   const kindOf = ({ object }: (typeof all)[number]): string =>
     (object as Partial<Crd>).spec?.names?.kind ?? '';
@@ -43,7 +59,11 @@ export async function readCrds(sources: readonly string[], kinds: readonly strin
     .map((entry) => {
       const [issue] = shape.safeParse(entry.object).error?.issues ?? [];
       if (issue) throw new Error(`${placeOf(entry)}: ${z.core.toDotPath(issue.path)}: ${issue.message}`);
-      const { apiVersion, kind, metadata, spec } = JSON.parse(stringify(entry.object)) as Crd;
+      const { apiVersion, kind, metadata, spec } = entry.object as unknown as Crd;
+      if (!spec.versions.some(({ served }) => served))
+        warn(
+          `${placeOf(entry)}: no version of ${spec.names.kind} is served, so no cluster takes its objects yet`,
+        );
       // A conversion webhook does not run where tests install this copy.
       const { conversion: _conversion, ...kept } = spec;
       // The API server refuses a group under k8s.io without this.

@@ -1,13 +1,13 @@
 // TypeScript for a CRD's schema, with the API's own field names. The types of `cdk8s import` rename fields and
 // leave status out, so they describe what a chart writes and not what a controller reads.
-import type { JSONSchemaProps } from 'kubernetes-types/apiextensions/v1.js';
+import { stringify } from '../../src/util/exact-json.js';
+import { fieldsOf, isOpen, itemsOf, requiredOf, valuesOf, type Schema } from './schema.js';
 
-type Flag = `x-kubernetes-${'embedded-resource' | 'int-or-string' | 'preserve-unknown-fields'}`;
-type Schema = JSONSchemaProps & Partial<Record<Flag, boolean>>;
+export const banner = '// Written by opkit import. Do not edit.\n';
 
 /** A value as TypeScript, on one line whatever it holds. */
 export function literal(value: unknown): string {
-  return JSON.stringify(value).replace(/[\u2028\u2029]/g, (each) => `\\u${each.charCodeAt(0).toString(16)}`);
+  return stringify(value).replace(/[\u2028\u2029]/g, (each) => `\\u${each.charCodeAt(0).toString(16)}`);
 }
 
 export function docComment(text: unknown, indent = ''): string {
@@ -20,26 +20,31 @@ export function docComment(text: unknown, indent = ''): string {
   return `${indent}/**\n${lines.map((line) => `${`${indent} * ${line}`.trimEnd()}\n`).join('')}${indent} */\n`;
 }
 
-function objectType(schema: Schema, indent: string): string {
-  const { properties = {}, required = [], additionalProperties: values } = schema;
-  const inner = `${indent}  `;
-  const embedded = schema['x-kubernetes-embedded-resource'];
-  const fields = Object.entries(properties).map(([name, field]) => {
+/** A line for each field that the schema names. */
+export function membersOf(schema: Schema, inner: string): string {
+  const required = new Set(requiredOf(schema));
+  const fields = fieldsOf(schema).map(([name, field]) => {
     const key = /^[A-Za-z_$][\w$]*$/.test(name) ? name : literal(name);
-    // One type serves reading and writing, and a field with a default may be left out when writing.
-    const mark = required.includes(name) && field.default === undefined ? '' : '?';
-    return `${docComment(field.description, inner)}${inner}${key}${mark}: ${typeOf(field, inner)};\n`;
+    // One type serves reading and writing, so a field with a default is optional.
+    const mark = required.has(name) ? '' : '?';
+    // An object that leaves out a field such as `toString` still has Object's.
+    const inherited =
+      mark && name in Object.prototype && !name.startsWith('__') ? ` | {}[${literal(name)}]` : '';
+    return `${docComment(field.description, inner)}${inner}${key}${mark}: ${typeOf(field, inner)}${inherited};\n`;
   });
-  if (fields.length === 0) {
-    return `{ [key: string]: ${typeof values === 'object' ? typeOf(values, indent) : 'unknown'} }`;
-  }
-  const open = embedded || values || schema['x-kubernetes-preserve-unknown-fields'];
-  return `{\n${fields.join('')}${open ? `${inner}[key: string]: unknown;\n` : ''}${indent}}`;
+  return fields.join('');
+}
+
+function objectType(schema: Schema, indent: string): string {
+  const inner = `${indent}  `;
+  const [members, values] = [membersOf(schema, inner), valuesOf(schema)];
+  if (!members) return `{ [key: string]: ${values ? typeOf(values, indent) : 'unknown'} }`;
+  return `{\n${members}${isOpen(schema) ? `${inner}[key: string]: unknown;\n` : ''}${indent}}`;
 }
 
 function nonNullType(schema: Schema, indent: string): string {
   if (schema['x-kubernetes-int-or-string']) return 'number | string';
-  const choices: unknown[] = schema.enum ?? [];
+  const choices = schema.type === 'array' || schema.type === 'object' ? [] : (schema.enum ?? []);
   if (choices.length > 0 && choices.every((choice) => choice === null || typeof choice !== 'object')) {
     return [...new Set(choices.map(literal))].join(' | ');
   }
@@ -51,11 +56,11 @@ function nonNullType(schema: Schema, indent: string): string {
     case 'integer':
       return 'number';
     case 'array':
-      return `(${schema.items ? typeOf(schema.items as JSONSchemaProps, indent) : 'unknown'})[]`;
+      return `(${typeOf(itemsOf(schema), indent)})[]`;
     case 'object':
       return objectType(schema, indent);
     default:
-      return schema.properties ? objectType(schema, indent) : 'unknown';
+      return 'unknown';
   }
 }
 

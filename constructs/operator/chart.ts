@@ -3,7 +3,7 @@ import type * as kplus from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
 import type { EnvVar, ResourceRequirements } from 'kubernetes-types/core/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
-import { ServiceMonitor, ServiceMonitorSpecEndpointsScheme } from '../../imports/monitoring.coreos.com.js';
+import { ServiceMonitor } from '../../imports/monitoring.coreos.com.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { planWebhooks } from '../../src/controller/webhook-plan.js';
 import {
@@ -169,7 +169,7 @@ export class OperatorChart extends Chart {
           endpoints: [
             {
               port: 'https',
-              scheme: ServiceMonitorSpecEndpointsScheme.HTTPS,
+              scheme: 'https',
               bearerTokenFile: '/var/run/secrets/kubernetes.io/serviceaccount/token',
               // Each Pod makes its own certificate at start, so there is no authority to check it against.
               tlsConfig: { insecureSkipVerify: true },

@@ -1,6 +1,7 @@
-// Handles on ECK's kinds. The types hold the fields that sizing reads; objects keep all their others.
+// Handles on ECK's kinds. Their types are generated from its CRDs, and narrowed where those say less than is known.
 import { externalKind, type Frozen, type Rollout, type Stored } from 'cdk8s-operator-kit';
 import type { PersistentVolumeClaim, PodTemplateSpec } from 'kubernetes-types/core/v1.js';
+import type * as crd from '../../imports/eck-types.js';
 import { shorten } from './denial.js';
 
 /** ECK puts this on a cluster's Pods and claims. */
@@ -8,34 +9,25 @@ export const clusterLabel = 'elasticsearch.k8s.elastic.co/cluster-name';
 /** The claim template that ECK mounts at the data path. */
 export const dataVolume = 'elasticsearch-data';
 
-type Amounts = Partial<Record<'cpu' | 'memory', string | number>>;
+/** `T`, with the fields of `Narrower` in place of its own. */
+type With<T, Narrower> = Omit<NonNullable<T>, keyof Narrower> & Narrower;
+type Spec = NonNullable<crd.Elasticsearch['spec']>;
 
-export interface NodeSet {
-  name: string;
-  count?: number;
-  config?: Record<string, unknown>;
-  podTemplate?: PodTemplateSpec;
-  /** Since ECK 3.5. It overrides `podTemplate`. */
-  resources?: { requests?: Amounts; limits?: Amounts };
-  volumeClaimTemplates?: PersistentVolumeClaim[];
-}
+export type NodeSet = With<
+  Spec['nodeSets'][number],
+  { podTemplate?: PodTemplateSpec; volumeClaimTemplates?: PersistentVolumeClaim[] }
+>;
 
 export interface ElasticsearchBody {
-  spec?: {
-    version: string;
-    nodeSets: NodeSet[];
-    volumeClaimDeletePolicy?: 'DeleteOnScaledownOnly' | 'DeleteOnScaledownAndClusterDeletion';
-  };
-  status?: {
-    /** `phase` and `health` describe this generation, which may be an old one. */
-    observedGeneration?: number;
-    phase?: 'Ready' | 'ApplyingChanges' | 'MigratingData' | 'Stalled' | 'Invalid';
-    health?: 'green' | 'yellow' | 'red' | 'unknown';
-    availableNodes?: number;
-    /** The lowest version that a node runs. */
-    version?: string;
-    conditions?: { type: string; status: string; message?: string }[];
-  };
+  spec?: With<Spec, { nodeSets: NodeSet[] }>;
+  /** `phase` and `health` describe `observedGeneration`, which may be an old one. */
+  status?: With<
+    crd.Elasticsearch['status'],
+    {
+      phase?: 'Ready' | 'ApplyingChanges' | 'MigratingData' | 'Stalled' | 'Invalid';
+      health?: 'green' | 'yellow' | 'red' | 'unknown';
+    }
+  >;
 }
 
 export type Cluster = Frozen<Stored<typeof Elasticsearch>>;
@@ -78,8 +70,10 @@ export const Elasticsearch = externalKind<ElasticsearchBody>({
   rollout: clusterRollout,
 });
 
-export interface AutoscalerBody {
-  spec?: { elasticsearchRef: { name?: string }; policies: { name?: string; roles?: string[] }[] };
+type AutoscalerSpec = NonNullable<crd.ElasticsearchAutoscaler['spec']>;
+
+export interface AutoscalerBody extends Omit<crd.ElasticsearchAutoscaler, 'spec'> {
+  spec?: With<AutoscalerSpec, { policies: Partial<AutoscalerSpec['policies'][number]>[] }>;
 }
 
 /** ECK's ElasticsearchAutoscaler, which `resizeElasticsearch` must not fight. */

@@ -25,7 +25,7 @@ export function inStep(
     if (want === undefined) return true;
     if (!own) {
       if (!wasApplied) return false;
-      return have === undefined ? want === null || isEmptyList(want) : equivalent(want, have, parent, key);
+      return have === undefined ? isEmptyList(want) : equivalent(want, have, parent, key);
     }
     const members = membersOf(own);
     if (!wasApplied) {

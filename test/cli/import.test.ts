@@ -6,6 +6,7 @@ import ts from 'typescript';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { importInto } from '../../cli/import/import.js';
+import { readCrds } from '../../cli/import/read-crds.js';
 import { typeOf } from '../../cli/import/wire-types.js';
 import { filesOf, newProject, quiet, read, scratch, useSource, write } from './support.js';
 
@@ -77,7 +78,7 @@ test('a controller can own and watch what is imported, with its status typed', a
   await importInto(root, [`http://127.0.0.1:${(server.address() as any).port}/crds.yaml`], []);
 
   expect(
-    read(root, 'imports/db.example.org.ts').match(/(?<=^export class )\w+(?= extends ApiObject)/gm),
+    read(root, 'imports/_cdk8s-db.example.org.ts').match(/(?<=^export class )\w+(?= extends ApiObject)/gm),
   ).toEqual(['Backup', 'BackupV1Beta1', 'Database', 'DatabaseV1Beta1']);
   expect(read(root, 'imports/db.example.org.kinds.ts')).toMatch(
     /const Backup = [^;]*version: "v1",[^;]*plural: "backups",\s+scope: "Cluster"/,
@@ -137,7 +138,7 @@ test.each([
   [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } }, [], 'Found no CustomResourceDefinition'],
   [crd('Database'), ['Databse'], '--kind Databse is not there; choose from Database'],
   [crd('Database', { group: '../up' }), [], /crds.yaml:1: spec.group: must be a lower-case domain/],
-  [crd('Database', { versions: [] }), [], 'spec.versions: must hold one that is served'],
+  [crd('Database', { versions: [] }), [], 'spec.versions: must hold a version'],
   [{ ...crd('Database'), apiVersion: 'apiextensions.k8s.io/v1beta1' }, [], 'get a newer release'],
 ])('bad input %# is refused, and changes nothing', async (input, kinds, message) => {
   const before = filesOf(root);
@@ -182,4 +183,30 @@ test("any text in a schema's names, descriptions and choices stays text", () => 
     }),
     { seed: 1, numRuns: 300 },
   );
+});
+
+test('a long CRD that ends with a status, as controller-gen writes it, imports', async () => {
+  const fields = Array.from({ length: 300 }, (_, at) => [
+    `f${at}`,
+    { type: 'string', description: 'a'.repeat(500) },
+  ]);
+  const versions = [
+    { name: 'v1', served: true, schema: { openAPIV3Schema: object(Object.fromEntries(fields)) } },
+  ];
+  const [found] = await readCrds([file(crd('Database', { versions }))]);
+  expect(found.spec.versions).toEqual(versions);
+});
+
+test("cdk8s.yaml gains one entry for a group, and keeps the user's text", async () => {
+  const mine = '# Mine.\nlanguage: typescript\nimports:\n  - k8s # pinned later\n';
+  write(root, { 'cdk8s.yaml': mine });
+  await importInto(root, [file(crd('Database'))], []);
+  expect(read(root, 'cdk8s.yaml')).toBe(`${mine}  - _cdk8s:=imports/schemas/db.example.org.yaml\n`);
+
+  // This release has nothing to mend, and is not served yet.
+  const versions = [{ name: 'v1', served: false, storage: true, schema: { openAPIV3Schema: object({}) } }];
+  await importInto(root, [file(crd('Database', { versions }))], []);
+  expect(read(root, 'cdk8s.yaml')).toBe(`${mine}  - imports/schemas/db.example.org.yaml\n`);
+  expect(read(root, 'imports/db.example.org.ts')).toContain('class Database extends ApiObject');
+  expect(Object.keys(filesOf(root)).filter((path) => path.includes('_cdk8s'))).toEqual([]);
 });

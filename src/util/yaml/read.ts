@@ -36,6 +36,10 @@ export function* readYaml(text: string, options: YamlOptions = {}): Generator<Ya
   const contentsOf = (tree: Document.Parsed): Document.Parsed['contents'] => {
     // Go lets a comment follow a quote or a bracket directly.
     tree.errors = tree.errors.filter(({ message }) => !message.startsWith('Comments must be separated'));
+    // The library measures a key from the end of the value before it, which is too early if that was shed.
+    tree.errors = tree.errors.filter(
+      ({ code, pos }) => code !== 'KEY_OVER_1024_CHARS' || pos[1] - pos[0] > 1024,
+    );
     if (tree.errors[0]) throw faultOf(tree.errors[0], text);
     return tree.contents;
   };
