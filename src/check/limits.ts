@@ -2,6 +2,7 @@
 import { canonical, listed, propertyOf, type Schema } from '../kind/openapi.js';
 import { FORMATS } from '../kind/validate/formats.js';
 import { missingFrom } from './finding.js';
+import { newRules } from './rules.js';
 
 const BOUNDS = [
   ['minimum', 1, 'exclusiveMinimum'],
@@ -110,9 +111,7 @@ function* forms(before: Schema, after: Schema): Generator<string> {
   for (const excluded of missingFrom(all(before, 'not').map(canonical), all(after, 'not').map(canonical))) {
     yield `now refuses ${excluded}`;
   }
-  const rules = (schema: Schema): string[] =>
-    (schema['x-kubernetes-validations'] ?? []).map(({ rule }) => rule.trim().replace(/\s+/g, ' '));
-  for (const rule of missingFrom(rules(before), rules(after))) yield `has a new rule: ${rule}`;
+  for (const rule of newRules(before, after)) yield `has a new rule: ${rule}`;
 }
 
 /** Each way in which `after` may refuse a value that `before` took. The fields inside are not looked at. */

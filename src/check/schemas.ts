@@ -67,7 +67,9 @@ export function compareSchemas(before: Schema, after: Schema, path: string, repo
     report(newType === 'any' ? 'warning' : 'breaking', `${name} changed type from ${oldType} to ${newType}`);
     return;
   }
-  for (const narrowing of narrowings(before, after)) report('breaking', `${name} ${narrowing}`);
+  // The whole object has apiVersion, kind and metadata whatever its schema says, as an embedded one does.
+  const old = path ? before : { ...before, 'x-kubernetes-embedded-resource': true };
+  for (const narrowing of narrowings(old, after)) report('breaking', `${name} ${narrowing}`);
   if (mergeOf(before) !== mergeOf(after)) {
     report('breaking', `${name} changed from ${mergeOf(before)} to ${mergeOf(after)}`);
   }

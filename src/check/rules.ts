@@ -1,0 +1,33 @@
+import { Environment } from '@marcbachmann/cel-js';
+import type { Rule, Schema } from '../kind/openapi.js';
+import { residueOf, type Place } from './residue.js';
+
+const cel = new Environment({ enableOptionalTypes: true, limits: { maxAstNodes: 2000 } });
+
+const textOf = ({ rule }: Rule): string => rule.trim().replace(/\s+/g, ' ');
+
+/** What a rule still asks of an object that the old schema took. */
+function demands(rule: Rule, place: Place): readonly string[] {
+  let tree;
+  try {
+    tree = cel.parse(rule.rule).ast;
+  } catch {
+    // Its syntax is the API server's to judge. Unread, it asks all that it says.
+    return [textOf(rule)];
+  }
+  const { constant, parts, text } = residueOf(tree, place, rule.optionalOldSelf === true);
+  // A rule with `oldSelf` is not run on a create, so it stands in for no rule without.
+  const when = rule.optionalOldSelf ? 'optional' : /\boldSelf\b/.test(rule.rule) ? 'update' : 'always';
+  return constant === true ? [] : (parts ?? [text]).map((part) => `${when} ${part}`);
+}
+
+/** The rules of `after` that may refuse a value that `before` took. */
+export function newRules(before: Schema, after: Schema): string[] {
+  const [old = [], next = []] = [before, after].map((each) => each['x-kubernetes-validations'] ?? []);
+  const known = new Set(old.map(textOf));
+  const added = next.filter((rule) => !known.has(textOf(rule)));
+  if (added.length === 0) return [];
+  const place = { before, after };
+  const met = new Set(old.flatMap((rule) => demands(rule, place)));
+  return added.filter((rule) => demands(rule, place).some((demand) => !met.has(demand))).map(textOf);
+}
