@@ -1,6 +1,9 @@
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
 import type { Frozen } from '../util/frozen.js';
 
+// It exports nothing. This makes a user's compiler load its declarations with any handle.
+export type * from './newer-fields.js';
+
 /** Any Kubernetes object, as plain JSON with the API's own field names. */
 export interface KubeObject {
   apiVersion: string;

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Testing } from 'cdk8s';
 import { defineController, defineOperator } from 'cdk8s-operator-kit';
@@ -8,6 +8,7 @@ import { expect, test } from 'vitest';
 import { cdk8sImport } from '../../cli/import/cdk8s-import.js';
 import { importInto } from '../../cli/import/import.js';
 import { readCrds } from '../../cli/import/read-crds.js';
+import { newerFields } from '../../scripts/newer-fields.js';
 import { Site, workspace } from '../runtime/fixtures.js';
 import { installOperator, startOperator, writesOf } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
@@ -177,4 +178,13 @@ test('a null reaches a child, is written once, and is put back after a hand edit
   // In a merge patch, null removes the field.
   await patch(Mixer, 'b', { spec: { values: { limits: null } } });
   await expect.poll(specs).toEqual([spec, spec]);
+});
+
+test("the built-in kinds' types have every field that the API server has", async (context) => {
+  const committed = readFileSync('src/kube/newer-fields.ts', 'utf8');
+  context.skip(
+    !committed.includes(`Kubernetes ${plane.version.split('.', 2).join('.')} `),
+    'another version',
+  );
+  expect(committed).toBe(await newerFields(plane));
 });
