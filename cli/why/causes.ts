@@ -1,5 +1,5 @@
 // From what was read to what is wrong, the first cause first.
-import { pausedAnnotation, readyAnnotation } from '../../src/controller/ownership.js';
+import { controllerOf, pausedAnnotation, readyAnnotation } from '../../src/controller/ownership.js';
 import { conditionsOf, readyCondition } from '../../src/controller/status.js';
 import { isBuiltInGroup } from '../../src/kube/groups.js';
 import type { PassRecord } from '../../src/runtime/record/types.js';
@@ -61,7 +61,8 @@ export function causesOf(evidence: Evidence): Cause[] {
     : undefined;
   const toCause = ({ at, owner, reason, message, advice }: Finding): Cause => {
     const object = nameOf(at.live);
-    const spec = `the spec of ${owner.live.kind} ${owner.live.metadata.name}`;
+    const source = (isBuiltInGroup(owner.kind.group) && controllerOf(owner.live)) || nameOf(owner.live);
+    const spec = `the spec of ${source.kind} ${source.name}`;
     const stalled = conditionsOf(at.live.status).some(
       ({ type, status }) => type === 'Stalled' && status === 'True',
     );
@@ -72,7 +73,9 @@ export function causesOf(evidence: Evidence): Cause[] {
   const ofOperator = aboutOperator(evidence, toCause, operatorLog);
   // With nobody at work, the resource's own word that all is well may be old.
   const inTree = blame(root, root, ofOperator.length > 0 || unseen).filter(
-    ({ at, reason }) => at !== root || (reason !== 'Unseen' && !(contest && reason === 'Contested')),
+    ({ at, rank, reason }) =>
+      at !== root ||
+      !((unseen && (rank === 'unseen' || rank === 'slow')) || (contest && reason === 'Contested')),
   );
   const found = [...ofOperator, ...inTree];
   const add = (rank: Finding['rank'], reason: string, message: string): void =>
@@ -136,6 +139,9 @@ function aboutOperator(
       `the operator ${name} leaves it alone: ${ignores.message}`,
       "Move or label the resource, or widen the operator's watchNamespaces, watchNamespaceSelector or --selector",
     );
+  // Without them it may never take its Lease, and so seem to be down.
+  if (missingRights.length > 0)
+    return finding('Forbidden', `the operator ${name} may not ${missingRights.join(', or ')}`);
   if (status.state === 'down') {
     const [inner] = tree
       ? inOrder(blame(tree, tree, true)).filter(({ rank }) => rank !== 'slow' && rank !== 'unseen')
@@ -155,9 +161,7 @@ function aboutOperator(
       ignores.message,
       'Check that the sharder runs, and that its ControllerRing lists this kind',
     );
-  return missingRights.length > 0
-    ? finding('Forbidden', `the operator ${name} may not ${missingRights.join(', or ')}`)
-    : [];
+  return [];
 }
 
 /** What is wrong at and below `at`. Below what is ready nothing counts, such as a Job that failed long ago. */
@@ -166,9 +170,11 @@ function blame(at: Branch, above: Branch, distrust = false): Finding[] {
   if (at !== above && live.metadata.annotations?.[readyAnnotation] === 'ignore') return [];
   const isCustom = !isBuiltInGroup(kind.group);
   const owner = isCustom ? at : above;
+  // A resource with no Ready condition passes for ready, and vouches for nothing.
+  const vouches = state === 'ready' && !distrust && (!isCustom || !!readyCondition(live.status));
   const below = at.children
     .flatMap((child) => blame(child, owner))
-    .filter((each) => state !== 'ready' || distrust || each.at.flapping || each.rank === 'paused');
+    .filter((each) => !vouches || each.at.flapping || each.rank === 'paused');
   const own = (rank: Finding['rank'], reason: string, text = message): Finding => ({
     rank,
     at,

@@ -49,7 +49,7 @@ export function explainer(client: Client, catalog: Catalog, question: Question):
     const [contest, passes, lacks] = await Promise.all([
       contestOf(reader, catalog, root),
       isAtWork ? passReader.read(reader, operator, root) : undefined,
-      isAtWork && unseen ? missingRights(reader, operator, root) : [],
+      operator && !operator.ignores && (unseen || !isAtWork) ? missingRights(reader, operator, root) : [],
     ]);
     const causes = causesOf({
       root,

@@ -99,6 +99,8 @@ export async function askForPasses(
 ): Promise<PassRecord[]> {
   // Each Pod makes its own certificate, so there is no authority to check it against.
   const socket = token ? connect({ socket: stream, rejectUnauthorized: false }) : stream;
+  // It may fail as it closes, when the request no longer listens.
+  socket.on('error', () => undefined);
   const headers = token ? { authorization: `Bearer ${token}` } : {};
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     get({ createConnection: () => socket, path, headers, signal }, resolve).on('error', reject);

@@ -19,7 +19,9 @@ export function portForward(
   return new Promise((resolve, reject) => {
     const path = `${objectPath(Pod, metadata.namespace, metadata.name)}/portforward`;
     const fail = (error: unknown): void => void stream.destroy(error as Error);
-    const handshake = new Handshake(client.transport, { path, query: { ports: port }, signal }, fail);
+    // The kubelet answers a wish for JSON with 406.
+    const request = { path, query: { ports: port }, accept: '*/*', signal };
+    const handshake = new Handshake(client.transport, request, fail);
     // The handshake goes where the transport sends it, so this address is never used.
     const socket = new WebSocket('ws://localhost', {
       protocols: ['v4.channel.k8s.io'],

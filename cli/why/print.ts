@@ -49,7 +49,7 @@ export function asText(report: Report, now = Date.now()): string {
       .slice(0, maxCauses)
       .flatMap((cause, index) => [
         `${index === 0 ? 'Cause:' : 'Also: '} ${about(cause)}`,
-        `Do:    ${cause.advice}`,
+        ...(cause.advice === causes[index - 1]?.advice ? [] : [`Do:    ${cause.advice}`]),
       ]),
     ...(causes.length > maxCauses ? [`Also:  ${causes.length - maxCauses} more, which -o json lists`] : []),
     '',

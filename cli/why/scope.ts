@@ -1,5 +1,6 @@
 // Why an operator that is up may still leave a resource alone.
 import { Namespace } from '../../src/kube/built-in.js';
+import { isBuiltInGroup } from '../../src/kube/groups.js';
 import { resourceName, type Live } from '../../src/kube/kind.js';
 import { compileSelector } from '../../src/kube/selector.js';
 import { flagValues } from './flags.js';
@@ -42,7 +43,7 @@ function selects(selector: string, labels: Live['metadata']['labels']): boolean 
 /** What the operator's account lacks to see `root` and answer it. Without those it cannot even say so in the status. */
 export async function missingRights(
   reader: Reader,
-  { namespace, deployment }: Installation,
+  { name, namespace, deployment }: Installation,
   root: Branch,
 ): Promise<string[]> {
   if (!deployment) return [];
@@ -68,5 +69,11 @@ export async function missingRights(
       ? [`${verb} ${resourceName(root.kind)}${subresource ? '/status' : ''}`]
       : [];
   };
-  return (await Promise.all([lacks('list'), lacks('watch'), lacks('update', 'status')])).flat();
+  // The status of a built-in kind, or of another project's, is not the operator's to write.
+  const writers =
+    root.live.metadata.managedFields?.filter(({ subresource }) => subresource === 'status') ?? [];
+  const answers = !isBuiltInGroup(group) && writers.every(({ manager }) => manager === name);
+  return (
+    await Promise.all([lacks('list'), lacks('watch'), answers ? lacks('update', 'status') : []])
+  ).flat();
 }

@@ -66,5 +66,6 @@ export async function contestOf(
       .filter((path) => membersOf(fieldsAt(set, path)).length === 0)
       .map(describePath),
   );
-  return { object, message, fields };
+  // The Event outlasts the contest, and the rival's hold on the fields does not.
+  return verdict?.reason === 'Contested' || fields.length > 0 ? { object, message, fields } : undefined;
 }

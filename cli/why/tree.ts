@@ -1,7 +1,7 @@
 // An object and all that it owns, down to Pods, each with its readiness.
 import type { Pod as PodBody } from 'kubernetes-types/core/v1.js';
 import { operatorLabel, Parent } from '../../src/controller/ownership.js';
-import type { Status } from '../../src/controller/status.js';
+import { conditionsOf, type Status } from '../../src/controller/status.js';
 import { readinessOf } from '../../src/converge/readiness.js';
 import * as builtIn from '../../src/kube/built-in.js';
 import { groupKindOf, isBuiltInGroup } from '../../src/kube/groups.js';
@@ -61,7 +61,8 @@ export function readTree(reader: Reader, catalog: Catalog, root: Found): Promise
   // Owner references can go round in a circle, and a claim can be both a child and a Pod's volume.
   const seen = new Set([root.live.metadata.uid]);
 
-  async function grow({ kind, live }: Found, depth: number): Promise<Branch> {
+  async function grow({ kind, live: stored }: Found, depth: number): Promise<Branch> {
+    const live = withSoundConditions(stored);
     const [warnings, found] = await Promise.all([
       warningsOf(reader, live),
       depth < maxDepth ? childrenOf(reader, catalog, { kind, live }) : [],
@@ -73,6 +74,18 @@ export function readTree(reader: Reader, catalog: Catalog, root: Found): Promise
     return { kind, live, warnings, children, ...(await judge(reader, { kind, live }, warnings, children)) };
   }
   return grow(root, 0);
+}
+
+/** Another project's CRD may allow anything there. */
+function withSoundConditions(live: Branch['live']): Branch['live'] {
+  if (!Array.isArray(live.status?.conditions)) return live;
+  const text = (value: unknown): string => (typeof value === 'string' ? value : '');
+  const conditions = conditionsOf(live.status).map((each) => ({
+    ...each,
+    reason: text(each.reason),
+    message: text(each.message),
+  }));
+  return { ...live, status: { ...live.status, conditions } };
 }
 
 async function childrenOf(reader: Reader, catalog: Catalog, { kind, live }: Found): Promise<Found[]> {

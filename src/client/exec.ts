@@ -49,7 +49,13 @@ export async function exec(
   const ended = new AbortController();
   const query = { command, container, stdout: true, stderr: true, stdin: stdin !== undefined };
   // It goes out as a GET, but whatever guards or retries requests must take it for the write that it is.
-  const request: ApiRequest = { method: 'POST', path: `${podPath}/exec`, query, signal: ended.signal };
+  const request: ApiRequest = {
+    method: 'POST',
+    path: `${podPath}/exec`,
+    query,
+    accept: '*/*',
+    signal: ended.signal,
+  };
   const handshake = new Handshake(transport, request, (error) => ended.abort(explain(error, query.stdin)));
   const onAbort = (): void => ended.abort(signal?.reason);
   const timer = setTimeout(

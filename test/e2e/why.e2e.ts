@@ -97,8 +97,10 @@ test.concurrent('a rival writer', async (context) => {
   });
   try {
     const cause = /Service \S*shared-redis keeps being changed back by port-tuner.*\.targetPort/;
-    const text = await names(context, 'redis/shared', cause, 'Stop the other writer');
-    context.expect(text).toMatch(/Last passes:[^]*changed by port-tuner/);
+    await names(context, 'redis/shared', cause, 'Stop the other writer');
+    await context.expect
+      .poll(() => whyText(client, 'redis/shared'), { interval: 4000 })
+      .toMatch(/Last passes:[^]*changed by port-tuner/);
   } finally {
     fighting = false;
     await rival;

@@ -47,7 +47,7 @@ export function defineTask(group: string, image: string, kind = 'Task') {
       const labels = { task: name };
       const readinessProbe = probe && { exec: { command: ['sh', '-c', probe] } };
       const server = new Manifest(scope, 'server', StatefulSet, {
-        metadata: { name },
+        metadata: { name, annotations: { 'opkit.dev/roll': String(!mount) } },
         spec: {
           serviceName: name,
           selector: { matchLabels: labels },

@@ -1,5 +1,6 @@
 // No workload controller and no kubelet runs here, so the tests write what those would. test/e2e/why.e2e.ts has the real ones.
 import { connect as dial } from 'node:net';
+import { Duplex } from 'node:stream';
 import { defineOperator } from 'cdk8s-operator-kit';
 import * as kinds from 'cdk8s-operator-kit/client';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -215,6 +216,52 @@ describe('a Pod that crashes', () => {
   });
 });
 
+test("another project's resource is judged by what it owns, whatever its status holds", async () => {
+  const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  await plane.installCrds({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'fleets.other.example.com' },
+    spec: {
+      group: 'other.example.com',
+      scope: 'Cluster',
+      names: { kind: 'Fleet', plural: 'fleets' },
+      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }],
+    },
+  });
+  const fleets = '/apis/other.example.com/v1/fleets';
+  const template = { metadata: {}, spec: { containers: [{ name: 'main', image: 'busybox:1' }] } };
+  const fleet = await plane.request<any>('POST', fleets, {
+    apiVersion: 'other.example.com/v1',
+    kind: 'Fleet',
+    metadata: { name: 'all' },
+    spec: { template },
+    status: { conditions: [null, 7] },
+  });
+  await addPod(fleet, 'all-0', container({ waiting: { reason: 'ErrImagePull' } }));
+  await expect
+    .poll(() => causeOf('fleet/all'))
+    .toMatchObject({ reason: 'ImagePullFailed', object: { name: 'all-0' } });
+  const conditions = [{ type: 'Ready', status: 'False', reason: 7, message: { text: 'no' } }];
+  await plane.request('PATCH', `${fleets}/all`, { status: { conditions } });
+  expect((await lines('fleet/all')).slice(0, 2)).toEqual([
+    'Fleet all is not ready',
+    expect.stringContaining('Pod all-0'),
+  ]);
+});
+
+test('a child that has lost its owner reference, as after a restore, is still in the tree', async () => {
+  await create('restored', { colour: 'green' }, 'Reconciled');
+  await admin
+    .resource(Task)
+    .patch('restored', { merge: { metadata: { annotations: { 'opkit.dev/paused': 'true' } } } });
+  await reaches('restored', 'Paused');
+  await admin.resource(kinds.ConfigMap).patch('restored', { merge: { metadata: { ownerReferences: null } } });
+  expect((await whyReport(admin, 'task/restored')).resource.children).toMatchObject([
+    { kind: 'ConfigMap', name: 'restored' },
+  ]);
+});
+
 test('a step that waits is in the tree before it exists', async () => {
   await create('steps', { run: 'sleep 9', migrate: 'true' }, 'WaitingForStep');
   const { causes, resource } = await whyReport(admin, 'task/steps');
@@ -286,7 +333,9 @@ test('the passes are given to the account that is meant for it, which can do not
   const ask = (token: string) => {
     const socket = dial(Number(port), '127.0.0.1');
     const path = '/passes?resource=tasks.test.example.com&namespace=default&name=fine';
-    return askForPasses(socket, path, token, AbortSignal.timeout(60_000)).finally(() => socket.destroy());
+    // A plain stream, as a port-forward is.
+    const stream = Duplex.from({ readable: socket, writable: socket });
+    return askForPasses(stream, path, token, AbortSignal.timeout(60_000)).finally(() => stream.destroy());
   };
   expect((await ask(await tokenOf(home, 'tasks-why'))).at(-1)).toMatchObject({ result: { state: 'ready' } });
   await expect(ask(await tokenOf(namespace, 'default'))).rejects.toThrow(

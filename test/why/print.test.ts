@@ -1,0 +1,77 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { withoutOutput } from '../../cli/why/events.js';
+import { asJson, asText } from '../../cli/why/print.js';
+import type { Report } from '../../cli/why/report.js';
+
+const pod = (name: string, more = {}) =>
+  ({ kind: 'Pod', name, state: 'ready', children: [], ...more }) as const;
+
+function reportWith(text: string): Report {
+  const object = { kind: 'Pod', name: text };
+  return {
+    ready: false,
+    causes: [{ reason: text, object, message: text, advice: text }],
+    resource: {
+      kind: 'Task',
+      name: text,
+      state: 'stuck',
+      children: [pod(text, { state: 'stuck', message: text, contested: [text] })],
+    },
+    operator: { name: text, namespace: text, state: 'up', message: text },
+    events: [{ object, reason: text, message: text, count: 1, last: text }],
+    unread: [text],
+  };
+}
+
+test('no text adds a line or a control character, and JSON gives it back unchanged', () => {
+  const unit = fc.oneof(
+    fc.constantFrom('\x1b', '\n', '\r', '\x7f', '\x9b', '\u202e', '\u2028', '\u{e0041}', '\\'),
+    fc.string({ unit: 'binary', maxLength: 2 }),
+  );
+  const lines = asText(reportWith('plain')).split('\n').length;
+  fc.assert(
+    fc.property(fc.string({ unit }), (text) => {
+      const report = reportWith(text);
+      expect(asText(report).split('\n')).toHaveLength(lines);
+      expect(asText(report).replaceAll('\n', '') + asJson(report)).not.toMatch(/[\p{Cc}\p{Cf}\u2028]/u);
+      expect(JSON.parse(asJson(report, 2))).toEqual(report);
+    }),
+    { seed: 1 },
+  );
+});
+
+test('of many children, the one that is not ready is shown', () => {
+  const children = Array.from({ length: 500 }, (_, index) =>
+    pod(`web-${index}`, index === 400 && { state: 'stuck' }),
+  );
+  const text = asText({
+    ready: false,
+    causes: [],
+    resource: pod('web', { children }),
+    events: [],
+    unread: [],
+  });
+  expect(text).toMatch(/├─ Pod web-400 +stuck\n└─ 488 more +488 of them ready$/);
+});
+
+test.for([
+  ['Readiness probe failed: hunter2 is wrong\n', 'Readiness probe failed: [output withheld]'],
+  [
+    'Startup probe warning: Probe terminated redirects, Response body: hunter2',
+    'Startup probe warning: [output withheld]',
+  ],
+  [
+    'Exec lifecycle hook ([login]) for Container "main" failed - message: "hunter2"',
+    'Exec lifecycle hook [output withheld]',
+  ],
+  [
+    'runc create failed: invalid environment variable "KEY=hunter2"',
+    'runc create failed: invalid environment variable [output withheld]',
+  ],
+  ['Liveness probe failed: HTTP probe failed with statuscode: 503'],
+  ['Readiness probe failed: Get "http://127.0.0.1:80/": dial tcp 127.0.0.1:80: connect: connection refused'],
+  ['Back-off restarting failed container main'],
+])('an Event keeps only what the kubelet itself says: %s', ([message, shown = message]) => {
+  expect(withoutOutput(message!)).toBe(shown);
+});
