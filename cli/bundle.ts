@@ -4,6 +4,7 @@ import type { SourceMapPayload } from 'node:module';
 import { join, relative, resolve } from 'node:path';
 import { build, type BuildFailure, type BuildOptions, type Message, type Plugin } from 'esbuild';
 import { includeScript, tidyHelm } from './bundle-cdk8s.js';
+import { requireBuiltIns } from './bundle-node.js';
 import { warn } from './common.js';
 import { fitHeap } from './heap.js';
 import { mapPathOf, mapPrefix } from './source-stacks.js';
@@ -40,7 +41,7 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     entryPoints: Object.fromEntries(entries),
     banner: { js: requireShim + fitHeap },
     define: { __dirname: 'import.meta.dirname' },
-    plugins: [tidyHelm, leaveOutTracing((path) => (tracing = path)), sourceStacks],
+    plugins: [tidyHelm, requireBuiltIns, leaveOutTracing((path) => (tracing = path)), sourceStacks],
     inject: [sourceStacks.name],
     sourcemap: 'external',
     sourcesContent: false,

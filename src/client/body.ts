@@ -1,6 +1,9 @@
 import { StringDecoder } from 'node:string_decoder';
 import { gunzipSync } from 'node:zlib';
 
+/** Of a Pod's log, or of what a command prints. */
+export const maxOutputBytes = 8 * 2 ** 20;
+
 /** An answer was abandoned as it grew past its request's `maxBytes`. */
 export class TooLargeError extends Error {
   override readonly name = 'TooLargeError';
@@ -26,7 +29,7 @@ export function wholeBody(gzipped: boolean, maxBytes = Infinity): Body {
       chunks.push(chunk);
     },
     end() {
-      const whole = Buffer.concat(chunks.splice(0));
+      const whole = chunks.length === 1 ? (chunks.pop() as Buffer) : Buffer.concat(chunks.splice(0));
       if (!gzipped) return whole.toString();
       try {
         return gunzipSync(whole, maxBytes < Infinity ? { maxOutputLength: maxBytes } : {}).toString();

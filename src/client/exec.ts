@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { Status } from 'kubernetes-types/meta/v1.js';
 import { Dispatcher, WebSocket } from 'undici';
 import { unlessAborted } from '../util/wait.js';
+import { maxOutputBytes } from './body.js';
 import { ApiError, ConnectionError, ExecError, isApiError } from './errors.js';
 import type { ApiRequest, Transport } from './transport.js';
 
@@ -21,9 +22,6 @@ export interface ExecOutput {
   readonly stdout: string;
   readonly stderr: string;
 }
-
-/** Of a Pod's log, or of what a command prints. */
-export const maxOutputBytes = 8 * 2 ** 20;
 
 // Each message starts with the number of its channel.
 const channels = { stdin: 0, stdout: 1, stderr: 2, status: 3, close: 255 };

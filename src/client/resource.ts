@@ -5,10 +5,10 @@ import { stringify } from '../util/exact-json.js';
 import type { Frozen } from '../util/frozen.js';
 import { escapeForGo } from '../util/go-yaml.js';
 import { wait } from '../util/wait.js';
-import { TooLargeError } from './body.js';
+import { maxOutputBytes, TooLargeError } from './body.js';
 import { Collection, filterQuery, type Filter, type Page, type WatchEvent } from './collection.js';
 import { isApiError } from './errors.js';
-import { exec, maxOutputBytes, type ExecOptions, type ExecOutput } from './exec.js';
+import type { ExecOptions, ExecOutput } from './exec.js';
 import { collectionPath, objectPath } from './paths.js';
 import type { ApiRequest, Transport } from './transport.js';
 
@@ -268,6 +268,8 @@ export class Resource<K extends Kind> {
     command: readonly string[],
     options: ExecOptions = {},
   ): Promise<ExecOutput> {
+    // It needs all of undici, and few programs need it.
+    const { exec } = await import('./exec.js');
     return exec(this.transport, this.podPath(name), command, options);
   }
 

@@ -1,6 +1,9 @@
 import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { Pool, ProxyAgent, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
+// undici's index also loads fetch, WebSocket, caches and mocks, which takes as long as starting Node.
+import Pool from 'undici/lib/dispatcher/pool.js';
+import ProxyAgent from 'undici/lib/dispatcher/proxy-agent.js';
 import { messageOf } from '../util/errors.js';
 import { parse, stringify } from '../util/exact-json.js';
 import { unlessAborted, wait } from '../util/wait.js';
@@ -355,7 +358,9 @@ export class Transport {
 function queryString(query: ApiRequest['query'] = {}): string {
   let text = '';
   for (const [key, value] of Object.entries(query)) {
-    for (const each of [value ?? []].flat()) text += `${text ? '&' : '?'}${key}=${encodeURIComponent(each)}`;
+    if (value === undefined || value === null) continue;
+    for (const each of typeof value === 'object' ? value : [value])
+      text += `${text ? '&' : '?'}${key}=${encodeURIComponent(each)}`;
   }
   return text;
 }

@@ -18,7 +18,7 @@ test('the client loads its own layers and two libraries: no cdk8s, no runtime', 
   const outside = (await modulesOf('src/client/index.ts')).filter(
     (path) => !/^(node:|src\/(client|kube|util)\/)/.test(path),
   );
-  expect([...new Set(outside)].sort()).toEqual(['undici', 'yaml']);
+  expect([...new Set(outside.map((path) => path.split('/')[0]))].sort()).toEqual(['undici', 'yaml']);
 });
 
 test('nor does a service that also imports a kind', async () => {
