@@ -2,9 +2,13 @@
  * V8's flags under a memory limit of so many MiB. Left to itself, Node gives its heap half of a container's memory,
  * but at least 256 MiB and at most 4 GiB: under a small limit it is killed before it collects, and under a large one
  * it gives up with half unused. 64 MiB and a quarter of the rest stay for code and buffers.
+ *
+ * A pass's garbage dies young, so a young generation of 4 MiB does as well as the tens that V8 would grow it to. And
+ * each of V8's helper threads keeps memory of its own, to work on cores that a Pod rarely has.
  */
 export function heapFlags(limit: number): string[] {
-  return [`--max-old-space-size=${Math.max(64, Math.floor((limit - 64) * 0.75))}`];
+  const old = Math.max(64, Math.floor((limit - 64) * 0.75));
+  return [`--max-old-space-size=${old}`, '--max-semi-space-size=4', '--v8-pool-size=1'];
 }
 
 /**

@@ -25,7 +25,10 @@ test.each([
   [512, 336],
   [16_384, 12_240],
 ])('a limit of %i MiB gives a heap of %i', (limit, heap) => {
-  expect(start(limit)).toEqual([[`--max-old-space-size=${heap}`], ['--flag', 'a b']]);
+  expect(start(limit)).toEqual([
+    [`--max-old-space-size=${heap}`, '--max-semi-space-size=4', '--v8-pool-size=1'],
+    ['--flag', 'a b'],
+  ]);
 });
 
 test('Node chooses with no limit and outside a Pod, and a size in NODE_OPTIONS wins', () => {
