@@ -1,6 +1,6 @@
 import { keyOf, resourceName, type Kind, type Stored, type StoredObject } from '../kube/kind.js';
 import { messageOf } from '../util/errors.js';
-import { deepFreeze, type Frozen } from '../util/frozen.js';
+import { freezeLike, type Frozen } from '../util/frozen.js';
 import type { Collection } from './collection.js';
 import { ApiError, ConfigError, isApiError } from './errors.js';
 import { Reflector } from './reflector.js';
@@ -31,11 +31,11 @@ export interface Informer<K extends Kind> {
   synced(options?: { readonly signal?: AbortSignal }): Promise<void>;
 }
 
-/** Drops the bookkeeping that is over half of an object's size, and freezes the rest. */
-export function cacheable<T extends StoredObject>(object: T): T {
+/** Drops the bookkeeping that is over half of an object's size, and freezes the rest, sharing what it can with `like`. */
+export function cacheable<T extends StoredObject>(object: T, like?: object): T {
   const { managedFields, ...metadata } = object.metadata;
   object.metadata = metadata;
-  return deepFreeze(object) as T;
+  return freezeLike(object, like) as T;
 }
 
 export class SharedInformer<T extends StoredObject> {

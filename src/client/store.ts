@@ -15,7 +15,8 @@ export type Indexer<T> = (object: T) => string | readonly string[] | undefined;
 
 interface Index<T> {
   readonly indexer: Indexer<T>;
-  readonly entries: Map<string, Set<T>>;
+  /** Most values have one object, which a Set would take several times the memory to hold. */
+  readonly entries: Map<string, T | Set<T>>;
 }
 
 type Keyed = { readonly metadata: Readonly<Pick<StoredObject['metadata'], 'name' | 'namespace' | 'labels'>> };
@@ -62,7 +63,8 @@ export class Store<T extends Keyed> implements Lister<T> {
   byIndex(name: string | symbol, value: string): T[] {
     const index = this.indexes.get(name);
     if (!index) throw new Error(`There is no index named "${String(name)}"; add it with addIndex`);
-    return [...(index.entries.get(value) ?? [])];
+    const entry = index.entries.get(value);
+    return entry instanceof Set ? [...entry] : entry ? [entry] : [];
   }
 }
 
@@ -73,13 +75,16 @@ function valuesOf<T>({ indexer }: Index<T>, object: T): readonly string[] {
 
 function file<T>(index: Index<T>, object: T): void {
   for (const value of valuesOf(index, object)) {
-    index.entries.set(value, (index.entries.get(value) ?? new Set<T>()).add(object));
+    const entry = index.entries.get(value);
+    if (entry instanceof Set) entry.add(object);
+    else index.entries.set(value, entry ? new Set([entry, object]) : object);
   }
 }
 
 function unfile<T>(index: Index<T>, object: T): void {
   for (const value of valuesOf(index, object)) {
     const entry = index.entries.get(value);
-    if (entry?.delete(object) && entry.size === 0) index.entries.delete(value);
+    if (entry instanceof Set ? entry.delete(object) && entry.size === 0 : entry === object)
+      index.entries.delete(value);
   }
 }

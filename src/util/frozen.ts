@@ -1,3 +1,5 @@
+import type { Json } from './json.js';
+
 /** `T`, read-only at every depth. Cached objects have this type, and are frozen to match. */
 export type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;
 
@@ -14,6 +16,45 @@ export function deepFreeze<T>(value: T): Frozen<T> {
       if (typeof child === 'object') pending.push(child);
   }
   return value as Frozen<T>;
+}
+
+// Deeper than this, little is alike, and the stack must hold.
+const maxSharedDepth = 32;
+
+/**
+ * Freezes JSON data like `deepFreeze`, but first replaces each part that equals the same part of `like`, which is
+ * frozen at every depth, with that. Objects of one kind are mostly alike, and so then take memory only where they differ.
+ */
+export function freezeLike<T extends object>(value: T, like: object | undefined): Frozen<T> {
+  if (like && !Object.isFrozen(value)) shareParts(value as Json, like as Json, maxSharedDepth);
+  return deepFreeze(value);
+}
+
+/** Says whether the two are equal as a whole, the order of their keys included. */
+function shareParts(value: Json, like: Json, levels: number): boolean {
+  const keys = Object.keys(value);
+  const theirs = Object.keys(like);
+  let equal = keys.length === theirs.length;
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index] as string;
+    const inPlace = theirs[index] === key;
+    const other = inPlace || Object.hasOwn(like, key) ? like[key] : undefined;
+    const part = value[key];
+    // Text that is equal may still be a copy.
+    if (
+      part === other ||
+      (levels > 0 && isAlike(part, other) && shareParts(part, other as Json, levels - 1))
+    ) {
+      value[key] = other;
+      equal &&= inPlace;
+    } else equal = false;
+  }
+  return equal;
+}
+
+function isAlike(part: unknown, other: unknown): part is Json {
+  if (typeof part !== 'object' || typeof other !== 'object' || !part || !other) return false;
+  return Array.isArray(part) === Array.isArray(other) && !Object.isFrozen(part);
 }
 
 /** A deep copy of a cached object that is free to edit. */

@@ -270,7 +270,8 @@ export class Cache {
 
   private transform(object: StoredObject): Live {
     if (this.props.trim) return this.props.trim(object);
-    return this.props.metadataOnly ? withoutData(object) : toCached(object, this.context.managers);
+    const previous = this.store.objects.get(keyOf(object.metadata));
+    return this.props.metadataOnly ? withoutData(object) : toCached(object, this.context.managers, previous);
   }
 
   private onResponse(

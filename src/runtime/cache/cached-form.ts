@@ -11,14 +11,22 @@ const maxAnnotationLength = 4096;
 const maxShapes = 1000;
 // Children of one kind nearly all have the same fields, so they share one record of them.
 const shapes = new Map<string, readonly ManagedFieldsEntry[]>();
+/** By kind. */
+const latestChild = new Map<string, Live>();
 
-/** A server's object as it is cached: frozen, and with `managedFields` set aside only if we have written it. */
-export function toCached(object: StoredObject, ourManagers: readonly string[]): Live {
+/**
+ * A server's object as it is cached: frozen, and with `managedFields` set aside only if we have written it. It shares
+ * the parts that are equal with its `previous` version, and a new child with the last one of its kind.
+ */
+export function toCached(object: StoredObject, ourManagers: readonly string[], previous?: Live): Live {
   const entries = object.metadata.managedFields ?? [];
   const isOurs = (entry: ManagedFieldsEntry): boolean =>
     ourManagers.some((manager) => isApplyBy(entry, manager) || entry.manager === creatorOf(manager));
-  if (entries.some(isOurs)) Object.defineProperty(object, record, { value: shared(entries) });
-  return cacheable(object);
+  if (!entries.some(isOurs)) return cacheable(object, previous);
+  Object.defineProperty(object, record, { value: shared(entries) });
+  const child = cacheable(object, previous ?? latestChild.get(object.kind));
+  latestChild.set(object.kind, child);
+  return child;
 }
 
 /** Who owns what in a cached object, but for its status and its owner references. Empty if none of it is ours. */

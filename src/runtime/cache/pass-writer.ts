@@ -62,7 +62,7 @@ export class PassWriter implements Writer {
         async () => {
           const answer = await writer.send(write, this.signal);
           const managedFields = answer?.metadata.managedFields;
-          written = answer && toCached(answer as StoredObject, managers);
+          written = answer && toCached(answer as StoredObject, managers, before);
           if (written && !isGone(written)) return { object: written, managedFields };
           const goneUid =
             written?.metadata.uid ?? (write.verb === 'delete' ? write.preconditions.uid : undefined);
