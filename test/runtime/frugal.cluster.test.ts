@@ -1,8 +1,8 @@
-import { ConfigMap, Deployment, Secret, Service } from 'cdk8s-operator-kit';
+import { ConfigMap, defineController, defineOperator, Deployment, Secret, Service } from 'cdk8s-operator-kit';
 import { expect, test } from 'vitest';
 import { installOperator, markReady, startOperator, writesOf, type Account } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
-import { passes, Site, sites, workspace } from './fixtures.js';
+import { passes, readyOf, Site, siteController, sites, workspace } from './fixtures.js';
 
 const plane = usePlane({ audit: true });
 let account: Account;
@@ -61,6 +61,44 @@ test('a restart writes nothing, whatever the server has defaulted or respelled',
   await start();
   expect(passCount()).toBe(passed + 1);
   expect(await writes()).toEqual(written);
+});
+
+test("a child's status costs a pass only when its rollout moves on", async (context) => {
+  const { running, passCount, patch, get, settles } = await steady(context);
+  const { generation } = (await get(Deployment, 'web')).metadata;
+  const report = (status: object) => patch(Deployment, 'web/status', { status });
+  await report({ observedGeneration: generation, replicas: 1, updatedReplicas: 1 });
+  await expect.poll(async () => readyOf(await get(Site, 'web')).message).toContain('are available');
+  await running.settled();
+
+  const passed = passCount();
+  await report({ readyReplicas: 1 });
+  await running.settled();
+  expect(passCount()).toBe(passed);
+  await report({ conditions: [{ type: 'Progressing', status: 'False', message: 'too slow' }] });
+  await settles(Site, 'web', 'RolloutStuck');
+});
+
+test('any change to a status is heard by a controller that reads the child', async (context) => {
+  const { namespace, create, patch, get, settles } = await workspace(plane);
+  const { owns, uses, grants, render } = siteController.definition as any;
+  const reader = defineController(Site, {
+    owns,
+    uses,
+    grants,
+    render(scope, self, handles, pass) {
+      render(scope, self, handles, pass);
+      return { url: `ready: ${pass.child(Deployment, 'web')?.status?.readyReplicas}` };
+    },
+  });
+  const operator = defineOperator({ name: sites.name, controllers: [reader] });
+  const running = await startOperator(plane, operator, account, { args: [`--namespace=${namespace}`] });
+  context.onTestFinished(running.stop);
+  await create(Site, 'web', { spec: {} });
+  await settles(Site, 'web', 'Progressing');
+  await running.settled();
+  await patch(Deployment, 'web/status', { status: { replicas: 1, readyReplicas: 1 } });
+  await expect.poll(async () => (await get(Site, 'web')).status.url).toBe('ready: 1');
 });
 
 test("another controller's harmless edits are left alone", async (context) => {

@@ -12,6 +12,8 @@ export interface Interest {
 
 /** What each resource's latest pass has read, and so which resources a change concerns. */
 export class Dependencies {
+  /** By `resourceName`: the kinds of which the author's code has ever read a child. */
+  readonly childKinds = new Set<string>();
   /** By cache, then by an object's key or a list's topic, then by reader. */
   private readonly readers = new Map<Cache, Map<string, Map<string, Interest[]>>>();
   private readonly reads = new Map<string, [Cache, string][]>();

@@ -1,5 +1,5 @@
 import { parentKey } from '../../controller/ownership.js';
-import { keyOf, type Live } from '../../kube/kind.js';
+import { keyOf, resourceName, type Live } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
 import { meterBlocking } from '../manager/blocking.js';
 import type { ControllerMetrics, Metrics } from '../manager/metrics.js';
@@ -12,6 +12,7 @@ import type { EventRecorder } from './events.js';
 import { idOf, originOf, RunningPass, type Services } from './pass.js';
 import { WorkQueue, type Lane, type Next } from './queue.js';
 import { abandonFactor, reconcile } from './reconcile.js';
+import { isSameProgress, judgedByRollout } from './status-only.js';
 import type { Result } from './result.js';
 
 export interface LoopProps extends Omit<Services, 'dependencies' | 'contention' | 'events'> {
@@ -101,8 +102,12 @@ export class Loop {
       else wake(key, 'resource', this.primary, change);
     });
     const owned = new Set(controller.definition.owns.map((kind) => cluster.children(kind)));
+    const byRollout = judgedByRollout(controller);
     for (const cache of owned) {
+      const name = resourceName(cache.kind);
       cache.onChange.push((change) => {
+        if (byRollout.has(name) && !dependencies.childKinds.has(name) && isSameProgress(cache.kind, change))
+          return;
         const { next, previous } = change;
         const key = previous && parentKey(controller.kind, previous);
         if (previous && !next && isNews(key, change) && this.primary.store.objects.has(key)) {

@@ -145,8 +145,11 @@ export class RunningPass implements ChildContext, HandleContext {
       },
       signal: this.signal,
       preview: !!preview,
-      child: (kind, name, namespace) =>
-        this.secrets.track(this.family.find(this.childRef(kind, name, namespace))) as never,
+      child: (kind, name, namespace) => {
+        const ref = this.childRef(kind, name, namespace);
+        this.services.dependencies.childKinds.add(resourceName(ref.kind));
+        return this.secrets.track(this.family.find(ref)) as never;
+      },
       generated: (secret, key, { namespace, make } = {}) => {
         const text = this.generated.get(this.childRef(Secret, secret, namespace), key, make);
         this.secrets.trackText(text);
