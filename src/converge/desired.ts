@@ -8,8 +8,9 @@ export type Desired = KubeObject & Json;
 
 /** The server would record `stringData` as owned but store `data`, and so never remove a key. */
 export function withoutStringData(object: Desired): Desired {
+  if (!isSecret(object)) return object;
   const { stringData, ...rest } = object;
-  if (!isSecret(object) || !isRecord(stringData)) return object;
+  if (!isRecord(stringData)) return object;
   const encoded = Object.entries(stringData as Record<string, string | null>).map(
     ([key, text]) => [key, text === null ? null : Buffer.from(String(text)).toString('base64')] as const,
   );
@@ -21,16 +22,21 @@ export function withoutStringData(object: Desired): Desired {
 /** Leaves out each field for which `drop` is true, at any depth. What does not change is not copied. */
 export function without<T>(value: T, drop: (field: unknown, name: string) => boolean): T {
   if (typeof value !== 'object' || value === null) return value;
-  let changed = false;
-  const entries: [string, unknown][] = [];
-  for (const [name, field] of Object.entries<unknown>(value as Json)) {
-    const dropped = !Array.isArray(value) && drop(field, name);
-    const kept = dropped ? undefined : without(field, drop);
-    changed ||= kept !== field;
-    if (!dropped) entries.push([name, kept]);
+  if (Array.isArray(value)) {
+    const items = value.map((item: unknown) => without(item, drop));
+    return items.some((item, index) => item !== value[index]) ? (items as T) : value;
   }
-  if (!changed) return value;
-  return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as T;
+  let copy: Json | undefined;
+  for (const name of Object.keys(value)) {
+    const field = (value as Json)[name];
+    const dropped = drop(field, name);
+    const kept = dropped ? undefined : without(field, drop);
+    if (kept === field) continue;
+    copy ??= { ...(value as Json) };
+    if (dropped) delete copy[name];
+    else copy[name] = kept;
+  }
+  return (copy as T) ?? value;
 }
 
 /** What to send for `given`. It is never changed itself. */

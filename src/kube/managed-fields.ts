@@ -69,8 +69,23 @@ export function idOf(member: string): [string, unknown][] {
   return Object.entries(parse<Json>(member.slice(2)));
 }
 
+type ItemTest = (item: unknown) => boolean;
+
+// Every pass asks for the same few, such as a container's name, and each takes parsing.
+const itemTests = new Map<string, ItemTest>();
+const [maxItemTests, maxMemberLength] = [1000, 1000];
+
 /** A test for the list item that `member` stands for. */
-export function itemTest(member: string): (item: unknown) => boolean {
+export function itemTest(member: string): ItemTest {
+  let test = itemTests.get(member);
+  if (test) return test;
+  if (itemTests.size === maxItemTests) itemTests.clear();
+  test = newItemTest(member);
+  if (member.length <= maxMemberLength) itemTests.set(member, test);
+  return test;
+}
+
+function newItemTest(member: string): ItemTest {
   if (member.startsWith('v:')) {
     const value = parse(member.slice(2));
     return (item) => item === value;

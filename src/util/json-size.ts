@@ -32,7 +32,9 @@ export const maxObjectDepth = 256;
 
 export function isTooDeep(value: unknown, levels: number = maxObjectDepth): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((child) => isTooDeep(child, levels - 1));
+  if (levels === 0) return true;
+  for (const child of Object.values(value)) if (isTooDeep(child, levels - 1)) return true;
+  return false;
 }
 
 const maxNumberedMaps = 2000;
