@@ -49,10 +49,13 @@ export async function checkEndState(client: Client, count: number, upgraded = fa
   for (const app of await client.resource(App).list({ allNamespaces: true })) {
     const { name, namespace, generation } = app.metadata;
     apps.set(`${namespace}/${name}`, app);
-    const { conditions = [], ...fields } = app.status ?? {};
+    const { conditions = [], endpoint, observedGeneration } = app.status ?? {};
     compare(
       `the status of ${namespace}/${name}`,
-      [fields, ...conditions.map((each) => [each.type, each.status, each.reason, each.observedGeneration])],
+      [
+        { endpoint, observedGeneration },
+        ...conditions.map((each) => [each.type, each.status, each.reason, each.observedGeneration]),
+      ],
       // Nobody has rolled out the Deployments' latest spec.
       [
         { endpoint: endpointOf(app), observedGeneration: generation },

@@ -130,16 +130,23 @@ async function failover({ site, start, stop }: Run): Promise<Figures> {
   const standbyMemory = standby.peakMiB;
   const replaced = await site.newLeader(holder);
   const since = Date.now();
-  let wonAt = NaN;
+  let [stoppedAt, wonAt] = [NaN, NaN];
   const ready = async (): Promise<void> => {
+    stoppedAt = performance.now();
     void leader.stop('SIGTERM');
     await replaced();
     wonAt = performance.now();
   };
   await standby.awaiting('an edit after the failover', site.timeEdits(1, 0, { ready }));
   const failoverTime = (performance.now() - wonAt) / 1000;
+  const failoverGap = failoverTime + (wonAt - stoppedAt) / 1000;
   await standby.quiet();
-  return { failoverTime, failoverWrites: (await count(site, since, firstProbe)).writes, standbyMemory };
+  return {
+    failoverTime,
+    failoverGap,
+    failoverWrites: (await count(site, since, firstProbe)).writes,
+    standbyMemory,
+  };
 }
 
 async function restart({ site, start, stop }: Run): Promise<[Running, Figures]> {

@@ -20,6 +20,7 @@ export const figures = {
   restartTime: { title: 'Restart to first edit served', unit: 's' },
   restartWrites: { title: '…other writes', unit: '' },
   failoverTime: { title: 'Winning the lease to first edit served', unit: 's' },
+  failoverGap: { title: "…from the last leader's SIGTERM", unit: 's' },
   failoverWrites: { title: '…other writes', unit: '' },
   idleP99: { title: 'Edit to child, idle, p99', unit: 'ms' },
   idleP50: { title: '…p50', unit: 'ms' },
