@@ -1,6 +1,11 @@
 import { join } from 'node:path';
 import { App } from 'cdk8s';
-import { OperatorChart, SampleChart, type PodSettings } from 'cdk8s-operator-kit/constructs';
+import {
+  OperatorChart,
+  SampleChart,
+  writeKustomization,
+  type PodSettings,
+} from 'cdk8s-operator-kit/constructs';
 import { elasticsearchSample } from './operators/elasticsearch/sample.js';
 import { guestbookSample } from './operators/guestbook/sample.js';
 import { monitorStackSample } from './operators/monitor-stack/sample.js';
@@ -16,6 +21,7 @@ const { names } = new OperatorChart(app, 'operator', { ...pods, operator, image:
 // kubectl applies files in the order of their names, and the operator's holds the namespace.
 new SelfMonitoringChart(app, 'self-monitoring', names, pods);
 app.synth();
+writeKustomization(app);
 
 // One kubectl apply cannot create both a CRD and its resources, and it leaves subfolders alone.
 const samples = new App({ outdir: join(app.outdir, 'samples') });

@@ -3,6 +3,7 @@ export { ElasticsearchCluster } from './elasticsearch-cluster.js';
 export type { ElasticsearchClusterProps, ElasticsearchNodeSet } from './elasticsearch-cluster.js';
 export { GitSync, type GitSyncProps } from './git-sync.js';
 export { lossless } from './lossless.js';
+export { writeKustomization } from './kustomization.js';
 export { Manifest } from './manifest.js';
 export { MonitoringStack } from './monitoring/stack.js';
 export type { MonitoringStackProps, RuleGroup } from './monitoring/props.js';

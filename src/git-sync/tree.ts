@@ -1,8 +1,11 @@
 // The manifests in a Git tree. Links are followed within the tree, so none can reach a file of the host.
+import { posix } from 'node:path';
 import { ManifestError } from '../manifests/errors.js';
 import { tooLarge } from '../manifests/limits.js';
 import { manifestName, type RawFile } from '../manifests/sources.js';
 import { clip } from '../util/text.js';
+import { Usage } from '../util/yaml/limits.js';
+import { kustomizationNames, resourcesIn } from './kustomization.js';
 import type { Pack } from './pack.js';
 
 interface TreeEntry {
@@ -54,6 +57,8 @@ export async function manifestsIn(
   if (!root) throw new Error(`${commit} is not a commit that the server sent`);
   const files: RawFile[] = [];
   const folders = new Map<string, Map<string, TreeEntry>>();
+  const usage = new Usage();
+  const kustomized = new Set<string>();
   let [entries, listed, bytes, walked] = [0, 0, 0, 0];
 
   function hold(size: number): void {
@@ -106,11 +111,32 @@ export async function manifestsIn(
     return trail;
   }
 
+  /** Gathers what the folder's kustomization lists, and says whether it has one. */
+  async function gatherListed(trail: readonly TreeEntry[], oid: string, name: string): Promise<boolean> {
+    const present = await folder(oid, name);
+    for (const file of kustomizationNames.filter((each) => present.has(each))) {
+      const place = posix.join(name, file);
+      const reached = (await walk(trail, file, place)).at(-1);
+      const resources = reached?.type === 'blob' && resourcesIn(place, await read(reached.oid, place), usage);
+      if (!resources) continue;
+      if (kustomized.has(oid)) throw refusal(place, 'its resources lead back to it');
+      kustomized.add(oid);
+      for (const resource of resources) {
+        if (++entries > maxEntries) throw refusal(path, `it holds more than ${maxEntries} files and folders`);
+        const child = posix.join(name, resource);
+        await gather(await walk(trail, resource, child), child);
+      }
+      return kustomized.delete(oid);
+    }
+    return false;
+  }
+
   async function gather(trail: readonly TreeEntry[], name: string): Promise<void> {
     const { oid, type } = trail.at(-1) ?? { oid: root, type: 'tree' };
     if (name.length > maxPathBytes) throw refusal(name, `its path is longer than ${maxPathBytes} characters`);
     hold(name.length);
     if (type === 'blob') return void files.push({ name, content: await read(oid, name) });
+    if (await gatherListed(trail, oid, name)) return;
     for (const entry of (await folder(oid, name)).values()) {
       if (++entries > maxEntries) throw refusal(path, `it holds more than ${maxEntries} files and folders`);
       const child = name ? `${name}/${entry.path}` : entry.path;

@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Remote, type RemoteOptions } from '../../src/git-sync/remote.js';
+import { filesIn } from '../chart/project.js';
 import { needs } from '../support/needs.js';
 import { serve, serveRepository } from './git-server.js';
-import { folderOf } from './support.js';
+import { folderOf, root } from './support.js';
 
 needs('git');
 const { signal } = new AbortController();
@@ -50,6 +51,36 @@ test('a path is a folder or a file, and links within the repository are followed
   expect(await fetchFrom(repository, { path: 'app', recursive: false })).toEqual(top);
   expect(await fetchFrom(repository, { path: 'current/d.yaml' })).toEqual({ 'current/d.yaml': 'd' });
   await expect(fetchFrom(repository, { path: 'ap' })).rejects.toThrow('ap: there is no such file or folder');
+});
+
+test('a folder with a kustomization gives what that lists, so dist/ gives no samples', async () => {
+  const repository = await serveRepository();
+  const dist = Object.entries(filesIn(join(root, 'dist'))).map(([path, text]) => [`app/dist/${path}`, text]);
+  const flux = 'apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n';
+  repository.commit({
+    ...Object.fromEntries(dist),
+    'app/flux/kustomization.yaml': flux,
+    'site/kustomization.yml':
+      '\ufeff---\r\n# Saved on Windows\r\nresources:\r\n- ../app/dist/\r\n- ./a.yaml \r\n',
+    'site/a.yaml': 'a',
+    'site/unlisted.yaml': 'b',
+    'patched/Kustomization': 'resources: []\nnamespace: other\n',
+    'remote/Kustomization': 'resources: [https://example.com/a.yaml]',
+    'loop/Kustomization': 'resources: [.]',
+    'gone/Kustomization': 'resources: [a.yaml]',
+    'out/Kustomization': 'resources: [../../a.yaml]',
+  });
+  const names = async (path: string) => Object.keys(await fetchFrom(repository, { path }));
+  const operator = ['app/dist/operator.k8s.yaml', 'app/dist/self-monitoring.k8s.yaml'];
+  expect(await names('app/dist')).toEqual(operator);
+  expect(await names('app')).toEqual([...operator, 'app/flux/kustomization.yaml']);
+  expect(await names('site')).toEqual([...operator, 'site/a.yaml']);
+  expect(await names('app/dist/samples')).toContain('app/dist/samples/redis.k8s.yaml');
+  await expect(names('patched')).rejects.toThrow(/^patched.Kustomization:2: .* not "namespace"/);
+  await expect(names('remote')).rejects.toThrow('a list of relative paths');
+  await expect(names('loop')).rejects.toThrow('lead back to it');
+  await expect(names('gone')).rejects.toThrow('gone/a.yaml: there is no such file');
+  await expect(names('out')).rejects.toThrow('leaves the repository');
 });
 
 test('a path or a link that leaves the repository is refused', async () => {
