@@ -19,7 +19,10 @@ const commands: Record<string, readonly [summary: string, load: () => Promise<Co
   run: ['Run the operator from source, against a cluster', () => import('./commands/run.js')],
   build: ['Bundle the operator into build/', () => import('./commands/build.js')],
   image: ["Build the operator's image", () => import('./commands/image.js')],
-  synth: ['Write the manifests to dist/, and a Helm chart if asked', () => import('./commands/synth.js')],
+  synth: [
+    'Write the manifests to dist/, and if asked a Helm chart or an OLM bundle',
+    () => import('./commands/synth.js'),
+  ],
   install: ["Apply the project's CRDs to a cluster", () => import('./commands/install.js')],
   uninstall: ["Delete the project's CRDs from a cluster", () => import('./commands/uninstall.js')],
   deploy: ['Deploy the operator to a cluster', () => import('./commands/deploy.js')],

@@ -9,6 +9,10 @@ import { decodeText } from '../src/util/text.js';
 export interface PackageJson {
   readonly name?: string;
   readonly version?: string;
+  readonly description?: string;
+  readonly keywords?: readonly string[];
+  readonly homepage?: string;
+  readonly author?: string | { readonly name?: string; readonly email?: string };
   readonly engines?: object;
   readonly scripts?: Readonly<Record<string, string>>;
   /** What `opkit init` was told. */

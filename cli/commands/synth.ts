@@ -26,15 +26,25 @@ function cdk8sSynth(root: string): void {
 export function define(command: Command): void {
   command
     .option('--helm', 'also write a Helm chart, to helm/NAME')
+    .option('--olm', 'also write an OLM bundle, to olm/NAME')
     .addHelpText(
       'after',
       '\nOPKIT_IMAGE and OPKIT_NAMESPACE override what main.ts says.\n\nExample:\n  opkit synth --helm',
     )
-    .action(async ({ helm }: { helm?: boolean }) => {
+    .action(async ({ helm, olm }: { helm?: boolean; olm?: boolean }) => {
       const root = findProject();
       cdk8sSynth(root);
-      if (!helm) return;
-      const { writeHelmChart } = await import('../helm/write.js');
-      console.log(`  - ${await writeHelmChart(root)}`);
+      if (!helm && !olm) return;
+      const { readSynthesized } = await import('../packaging/project.js');
+      const { writePackage } = await import('../packaging/folder.js');
+      const project = await readSynthesized(root);
+      const packages = [
+        ...(helm ? [(await import('../helm/chart.js')).helmChart(project)] : []),
+        ...(olm ? [(await import('../olm/bundle.js')).olmBundle(project)] : []),
+      ];
+      for (const each of packages) {
+        await writePackage(root, each);
+        console.log(`  - ${each.place}`);
+      }
     });
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const sourceFile = /\.([cm]?[jt]s|json|ya?ml)$/;
 const testFile = /\.(test|spec)\.[cm]?[jt]s$/;
-const outputs = ['dist', 'build', 'helm', 'coverage', 'test'];
+const outputs = ['dist', 'build', 'helm', 'olm', 'coverage', 'test'];
 const maxEntries = 20_000;
 const intervalMs = 300;
 

@@ -1,64 +1,25 @@
 // A Helm chart from what a project synthesizes.
-import type { Deployment } from 'kubernetes-types/apps/v1.js';
-import type { Container } from 'kubernetes-types/core/v1.js';
-import { writeYaml } from '../../src/util/yaml/write.js';
+import { join } from 'node:path';
 import { budgetOf, spreadOf } from '../../constructs/operator/availability.js';
 import type { KubeObject } from '../../src/kube/kind.js';
-import { onlyIf, toTemplate, type Slots } from './template.js';
+import { dig } from '../../src/util/json.js';
+import { writeYaml } from '../../src/util/yaml/write.js';
+import { addFile, type Package } from '../packaging/folder.js';
+import {
+  isManagerRole,
+  isWebhookConfiguration,
+  managerIn,
+  Watch,
+  type Manager,
+} from '../packaging/operator-parts.js';
+import { standIns, type Synthesized } from '../packaging/project.js';
+import { Fields, helpersOf } from './fields.js';
+import { Lines, namespace, onlyIf, toTemplate } from './template.js';
+import { valuesFiles } from './values.js';
+import { WatchTemplates } from './watch.js';
 
-/**
- * The environment of the synth that the templates are made from. Wherever these come out, be it in a role
- * binding or in the middle of a configuration file, the chart has a value.
- */
-export const standIns = { OPKIT_NAMESPACE: 'helm-value-of-namespace', OPKIT_IMAGE: 'helm-value-of-image' };
-
-/** The first line of Chart.yaml, by which a chart is known as ours to replace. */
-export const banner = '# Written by "opkit synth --helm", which replaces this folder.';
-
-export interface ChartProps {
-  /** What is in dist/. It gives the default values. */
-  readonly objects: readonly KubeObject[];
-  /** The same, synthesized with `standIns`. */
-  readonly marked: readonly KubeObject[];
-  readonly version: string;
-}
-
-const namespace = '(.Values.namespace | default .Release.Namespace)';
-const several = 'gt (int .Values.replicas) 1';
-const [replicas, resources, spread] = ['helm-value-of-replicas', 'helm-value-of-resources', 'helm-spread'];
-const words = { [standIns.OPKIT_NAMESPACE]: namespace, [standIns.OPKIT_IMAGE]: '.Values.image' };
-const slots: Slots = { words, values: { [replicas]: '.Values.replicas', [resources]: '.Values.resources' } };
-
-// Templates put the image and the namespace between quotes, which these patterns make safe.
-const valuesSchema = {
-  $schema: 'http://json-schema.org/draft-07/schema#',
-  type: 'object',
-  required: ['image', 'replicas'],
-  properties: {
-    image: { type: 'string', pattern: '^[A-Za-z0-9][-A-Za-z0-9._:/@]*$' },
-    replicas: { type: 'integer', minimum: 0 },
-    resources: { type: 'object' },
-    namespace: { type: 'string', pattern: '^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$' },
-  },
-};
-
-interface Manager {
-  readonly deployment: KubeObject & Required<Pick<Deployment, 'spec'>>;
-  readonly container: Container;
-  readonly selector: Record<string, string>;
-}
-
-function managerIn(objects: readonly KubeObject[]): Manager {
-  const found = (objects as readonly Manager['deployment'][]).flatMap((deployment) => {
-    if (deployment.kind !== 'Deployment' || deployment.apiVersion !== 'apps/v1') return [];
-    const selector = deployment.spec.selector.matchLabels ?? {};
-    const container = deployment.spec.template.spec?.containers.find(({ name }) => name === 'manager');
-    const ours = selector['control-plane'] === 'controller-manager' && selector['app.kubernetes.io/name'];
-    return ours && container ? [{ deployment, container, selector }] : [];
-  });
-  if (found.length === 1) return found[0]!;
-  throw new Error(`A Helm chart needs one OperatorChart in main.ts, and it has ${found.length}`);
-}
+const mark = { file: 'Chart.yaml', banner: '# Written by "opkit synth --helm", which replaces this folder.' };
+const several = 'gt (int $.Values.replicas) 1';
 
 /** Helm would delete it with the release, and so all that users have stored in it. */
 function kept(object: KubeObject): KubeObject {
@@ -66,61 +27,94 @@ function kept(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
-function templateOf(object: KubeObject): string {
+function plainTemplate(object: KubeObject): string {
   const stores = ['CustomResourceDefinition', 'Namespace', 'PersistentVolumeClaim'].includes(object.kind);
-  const template = toTemplate(stores ? kept(object) : object, slots);
+  const template = toTemplate(stores ? kept(object) : object);
   if (object.kind !== 'Namespace' || object.metadata.name !== standIns.OPKIT_NAMESPACE) return template;
   // Helm refuses an object that exists and is not of this release, and the release's own namespace must exist.
   const missing = `and (ne ${namespace} .Release.Namespace) (not (lookup "v1" "Namespace" "" ${namespace}))`;
   return onlyIf(missing, template);
 }
 
-function managerTemplate({ deployment: { spec, ...rest }, container, selector }: Manager): string {
-  const pod = spec.template.spec!;
-  const ownSpread = pod.topologySpreadConstraints ?? spreadOf(selector);
-  const containers = pod.containers.map((each) => (each === container ? { ...each, resources } : each));
-  const template = { ...spec.template, spec: { ...pod, containers, topologySpreadConstraints: spread } };
-  const text = toTemplate({ ...rest, spec: { ...spec, replicas, template } }, slots);
-  return text.replace(new RegExp(`^( +)topologySpreadConstraints: ${spread}\n`, 'm'), (_, indent: string) =>
-    onlyIf(several, toTemplate({ topologySpreadConstraints: ownSpread }, slots).replace(/^(?=.)/gm, indent)),
-  );
+function managerTemplate(
+  { name, deployment, container, selector }: Manager,
+  args: readonly unknown[],
+): string {
+  const fields = new Fields(name);
+  const { metadata, spec: pod } = deployment.spec.template;
+  const { containers, nodeSelector, tolerations, affinity, imagePullSecrets } = pod!;
+  const { name: containerName, ...rest } = container;
+  const manager = {
+    name: containerName,
+    ...rest,
+    args: fields.list('args', args, '$.Values.args'),
+    env: fields.named('env', container.env, '$.Values.env'),
+    resources: new Lines('resources: {{ toJson $.Values.resources }}\n'),
+  };
+  const spread = { topologySpreadConstraints: pod!.topologySpreadConstraints ?? spreadOf(selector) };
+  const template = {
+    metadata: {
+      ...metadata,
+      annotations: fields.map('annotations', metadata?.annotations, '$.Values.podAnnotations'),
+    },
+    spec: {
+      ...pod,
+      containers: containers.map((each) => (each === container ? manager : each)),
+      nodeSelector: fields.map('nodeSelector', nodeSelector, '$.Values.nodeSelector'),
+      tolerations: fields.list('tolerations', tolerations, '$.Values.tolerations'),
+      affinity: fields.whole('affinity', affinity, '$.Values.affinity'),
+      imagePullSecrets: fields.named('imagePullSecrets', imagePullSecrets, '$.Values.imagePullSecrets'),
+      topologySpreadConstraints: new Lines(onlyIf(several, toTemplate(spread))),
+    },
+  };
+  const replicas = new Lines('replicas: {{ toJson $.Values.replicas }}\n');
+  return toTemplate({ ...deployment, spec: { ...deployment.spec, replicas, template } });
 }
 
-function valuesOf({ deployment, container }: Manager): string {
-  const entry = (comment: string, value: object): string => `# ${comment}\n${writeYaml(value)}`;
-  return [
-    entry("The operator's image, with its tag or digest.", { image: container.image }),
-    entry('More than one adds a PodDisruptionBudget and spreads the Pods.', {
-      replicas: deployment.spec.replicas ?? 1,
-    }),
-    entry("Those of the manager's container.", { resources: container.resources ?? {} }),
-    entry("Where to install; it is created if missing. Empty means the release's namespace.", {
-      namespace: '',
-    }),
-  ].join('\n');
+function accountTemplate({ name }: Manager, account: KubeObject): string {
+  // The parentheses let it be missing, as it is from the values of an older release.
+  const values = '($.Values.serviceAccount).annotations';
+  const annotations = new Fields(name).map('annotations', account.metadata.annotations, values);
+  return toTemplate({ ...account, metadata: { ...account.metadata, annotations } });
 }
 
-/** The chart's name, and its files by path. */
-export function helmChart({ objects, marked, version }: ChartProps): {
-  name: string;
-  files: Map<string, string>;
-} {
-  const manager = managerIn(marked);
-  const { metadata } = manager.deployment;
-  const name = manager.selector['app.kubernetes.io/name']!;
-  const isBudget = (object: KubeObject): boolean =>
-    object.kind === 'PodDisruptionBudget' && object.metadata.name === metadata.name;
-  const budget = marked.find(isBudget) ?? {
+export function helmChart(project: Omit<Synthesized, 'samples'>): Package {
+  const marked: KubeObject[] = project.marked.map(({ object }) => object);
+  const manager = managerIn(marked, 'A Helm chart');
+  const { name, deployment } = manager;
+  const watch = new Watch(manager, marked, project.operator);
+  const watched = new WatchTemplates(watch);
+  const isManagers = (kind: string, { metadata, ...object }: KubeObject): boolean =>
+    object.kind === kind &&
+    metadata.name === deployment.metadata.name &&
+    metadata.namespace === deployment.metadata.namespace;
+  const budget = marked.find((each) => isManagers('PodDisruptionBudget', each)) ?? {
     apiVersion: 'policy/v1',
     kind: 'PodDisruptionBudget',
     metadata: {
-      name: metadata.name,
-      namespace: metadata.namespace,
+      name: deployment.metadata.name,
+      namespace: deployment.metadata.namespace,
       labels: { 'app.kubernetes.io/name': name },
     },
     spec: budgetOf(manager.selector),
   };
 
+  function templateOf(object: KubeObject): string | undefined {
+    if (object === deployment) return managerTemplate(manager, [...watch.args, watched.args()]);
+    if (object === budget) return onlyIf(several, toTemplate(object));
+    if (isManagers('ServiceAccount', object)) return accountTemplate(manager, object);
+    if (isManagerRole(manager, object)) {
+      // The first watched namespace stands for them all.
+      const place = object.metadata.namespace;
+      return place && place !== watch.namespaces[0] ? undefined : watched.rights(object);
+    }
+    if (object.kind === 'ControllerRing' && object.metadata.name === name)
+      return toTemplate({ ...object, spec: watched.narrowed(dig(object, 'spec') as object) });
+    if (!isWebhookConfiguration(manager, object)) return plainTemplate(object);
+    return toTemplate({ ...object, webhooks: object.webhooks.map((each) => watched.webhook(each)) });
+  }
+
+  const { version = '0.0.0' } = project.packageJson;
   const chart = {
     apiVersion: 'v2',
     name,
@@ -131,27 +125,14 @@ export function helmChart({ objects, marked, version }: ChartProps): {
     kubeVersion: '>=1.28.0-0',
   };
   const files = new Map([
-    ['Chart.yaml', `${banner}\n${writeYaml(chart)}`],
-    ['values.yaml', valuesOf(managerIn(objects))],
-    ['values.schema.json', `${JSON.stringify(valuesSchema, null, 2)}\n`],
+    [mark.file, `${mark.banner}\n${writeYaml(chart)}`],
+    ...valuesFiles(managerIn(project.objects, 'A Helm chart')),
+    ['templates/_helpers.tpl', helpersOf(name)],
   ]);
   // CRDs are templates like the rest: what is in crds/ can hold no value, and Helm never upgrades it.
   for (const object of new Set([...marked, budget])) {
-    const template =
-      object === manager.deployment
-        ? managerTemplate(manager)
-        : isBudget(object)
-          ? onlyIf(several, templateOf(object))
-          : templateOf(object);
-    const stem = `${object.kind}-${object.metadata.name}`
-      .replace(`-${standIns.OPKIT_NAMESPACE}`, '')
-      .toLowerCase()
-      .replace(/[^-a-z0-9.]/g, '-')
-      .slice(0, 120);
-    // Objects in different namespaces may share a kind and a name.
-    let path = `templates/${stem}.yaml`;
-    for (let count = 2; files.has(path); count++) path = `templates/${stem}-${count}.yaml`;
-    files.set(path, template);
+    const template = templateOf(object);
+    if (template) addFile(files, 'templates', object, template);
   }
-  return { name, files };
+  return { place: join('helm', name), files, mark, objects: 'templates' };
 }

@@ -1,18 +1,19 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { Testing } from 'cdk8s';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { ConfigMap } from 'cdk8s-operator-kit';
 import { Manifest, OperatorChart } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
-import { helmChart, standIns } from '../../cli/helm/chart.js';
+import { expect, test } from 'vitest';
+import { helmChart } from '../../cli/helm/chart.js';
+import { writePackage } from '../../cli/packaging/folder.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
 import { operator } from '../../operators/operator.js';
+import { escapeForGo } from '../../src/util/go-yaml.js';
 import { needs } from '../support/needs.js';
 import { startOperator, until } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 import { behindService } from '../webhooks/site.js';
-import { copyProject, helm, scratch } from './project.js';
+import { copyProject, helm, scratch, synthesized } from './project.js';
 
 needs('helm');
 const plane = usePlane({ controllerManager: false });
@@ -30,7 +31,7 @@ test('helm installs, upgrades and uninstalls the chart, and the operator works u
 
   const account = { namespace: 'ops', name: 'opkit-controller-manager', user: '' };
   const args = ['--leader-elect', await behindService(plane, account)];
-  await startOperator(plane, operator, account, { args });
+  const running = await startOperator(plane, operator, account, { args });
   const resources = '/apis/example.my.domain/v1/namespaces/default/mycustomresource1s';
   // Only the webhook makes this cpu acceptable.
   const spec = { elastic_configuration: { cpu: 0.5, memory: '4Gi' } };
@@ -57,6 +58,23 @@ test('helm installs, upgrades and uninstalls the chart, and the operator works u
   });
   await get(`/apis/policy/v1/namespaces/ops/poddisruptionbudgets/${account.name}`);
   expect(await bundle()).toEqual(injected);
+
+  // Narrowed to one namespace, it works there with the flags and the rights that the chart then gives it.
+  await running.stop();
+  const team = await plane.namespace();
+  await succeeds('upgrade', 'opkit', 'helm/opkit', '--reuse-values', `--set=watchNamespaces={${team}}`);
+  const flags = (await get(deployment)).spec.template.spec.containers[0].args;
+  expect(flags.at(-1)).toBe(`--namespace=${team}`);
+  await startOperator(plane, operator, account, { args: [...args, flags.at(-1)] });
+  const inTeam = resources.replace('default', team);
+  await until(() => plane.request('POST', inTeam, resource));
+  await expect.poll(async () => (await get(`${inTeam}/a`)).status?.observedGeneration).toBe(1);
+  const outside = plane.request('POST', resources, { ...resource, metadata: { name: 'b' } });
+  await expect(outside).rejects.toThrow('spec.elastic_configuration.cpu');
+  const as = `--as=system:serviceaccount:ops:${account.name}`;
+  expect((await plane.tryKubectl(['auth', 'can-i', 'list', 'secrets', '-n=default', as])).stdout).toBe(
+    'no\n',
+  );
 
   await succeeds('uninstall', 'opkit');
   await expect(get(deployment)).rejects.toMatchObject({ code: 404 });
@@ -112,30 +130,43 @@ test("users' text arrives as it was written", async () => {
     Object.fromEntries(
       texts.map((text, index) => [`k${1000 + index}`, text.replaceAll('NAMESPACE', namespace)]),
     );
-  const synth = () => {
-    const chart = new OperatorChart(Testing.app(), 'operator', { operator: dailyJob, image: 'a:1' });
+  const project = synthesized(dailyJob, (app) => {
+    const podAnnotations = { own: texts.at(-1)! };
+    const chart = new OperatorChart(app, 'operator', { operator: dailyJob, image: 'a:1', podAnnotations });
     new Manifest(chart, 'texts', ConfigMap, {
       metadata: { name: 'texts' },
       data: data(chart.names.namespace),
     });
-    return Testing.synth(chart);
-  };
-  const objects = synth();
-  for (const [name, value] of Object.entries(standIns)) vi.stubEnv(name, value);
-  const marked = synth();
-  vi.unstubAllEnvs();
-  for (const [name, text] of helmChart({ objects, marked, version: '1.0.0' }).files) {
-    const path = join(folder, 'texts', name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
-  }
+  });
+  await writePackage(folder, helmChart(project));
+  const some = texts.slice(0, 150);
+  const annotations = Object.fromEntries(some.map((text, index) => [`k${index}`, text]));
+  const env = some.map((text, index) => ({ name: `V${index}`, value: `=${text}` }));
+  const values = { args: some, env, podAnnotations: annotations, serviceAccount: { annotations } };
+  writeFileSync(join(folder, 'texts.yaml'), escapeForGo(JSON.stringify(values)));
 
   // A server-side apply, which Helm 4 would use, is read as YAML and so cannot carry every character.
   const { stdout: help } = await helm(folder, ['install', '--help']);
   const mode = help.includes('--server-side') ? ['--server-side=false'] : [];
-  await succeeds('install', 'texts', './texts', '--namespace=jobs', '--create-namespace', ...mode);
+  await succeeds(
+    'install',
+    'texts',
+    'helm/daily-job',
+    '--values=texts.yaml',
+    '--namespace=jobs',
+    '--create-namespace',
+    ...mode,
+  );
   expect((await get('/api/v1/namespaces/jobs/configmaps/texts')).data).toEqual(data('jobs'));
+  const name = 'daily-job-controller-manager';
+  const { metadata, spec } = (await get(`/apis/apps/v1/namespaces/jobs/deployments/${name}`)).spec.template;
+  expect(metadata.annotations).toEqual({ ...annotations, own: texts.at(-1) });
+  expect(spec.containers[0].env).toEqual(env);
+  expect(spec.containers[0].args.slice(-some.length)).toEqual(some);
+  expect((await get(`/api/v1/namespaces/jobs/serviceaccounts/${name}`)).metadata.annotations).toMatchObject(
+    annotations,
+  );
   const crd = await get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions/dailyjobs.jobs.example.com');
   expect(crd.spec.conversion.webhook.clientConfig.service.namespace).toBe('jobs');
-  expect(() => helmChart({ objects: [], marked: [], version: '1.0.0' })).toThrow('needs one OperatorChart');
+  expect(() => helmChart({ ...project, marked: [] })).toThrow('needs one OperatorChart');
 });

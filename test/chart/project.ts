@@ -2,7 +2,10 @@ import { execFile } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll } from 'vitest';
+import { Testing, type App } from 'cdk8s';
+import { afterAll, vi } from 'vitest';
+import { standIns, type Synthesized } from '../../cli/packaging/project.js';
+import type { Operator } from '../../src/controller/operator.js';
 import { root } from '../support/operator.js';
 
 export interface Ran {
@@ -38,9 +41,25 @@ export function copyProject(folder: string) {
     run('npm', ['run', '--silent', 'synth', '--', ...args], folder, env);
 }
 
+/** What a Helm chart or an OLM bundle is made from, for the app that `fill` makes in this process. */
+export function synthesized(operator: Operator, fill: (app: App) => unknown): Synthesized {
+  const entries = () => {
+    const app = Testing.app();
+    fill(app);
+    return app.charts.flatMap((chart) =>
+      JSON.parse(JSON.stringify(chart.toJson())).map((object: any) => ({ object, file: chart.node.id })),
+    );
+  };
+  const objects = entries().map(({ object }) => object);
+  for (const [name, value] of Object.entries(standIns)) vi.stubEnv(name, value);
+  const marked = entries();
+  vi.unstubAllEnvs();
+  return { operator, packageJson: { version: '1.0.0' }, objects, marked, samples: [] };
+}
+
 export function filesIn(folder: string): Record<string, string> {
   const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((path) =>
-    /\.\w+$/.test(path),
+    /\.\w+$|Kustomization$/.test(path),
   );
   return Object.fromEntries(paths.map((path) => [path, readFileSync(join(folder, path), 'utf8')]));
 }

@@ -1,10 +1,18 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { OperatorChart } from 'cdk8s-operator-kit/constructs';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { parseAllDocuments } from 'yaml';
-import { needs } from '../support/needs.js';
+import { parse, parseAllDocuments } from 'yaml';
+import { helmChart } from '../../cli/helm/chart.js';
+import { olmBundle } from '../../cli/olm/bundle.js';
+import { writePackage } from '../../cli/packaging/folder.js';
+import { operator as dailyJob } from '../../examples/daily-job/operator.js';
+import { operator } from '../../operators/operator.js';
+import { newProject, quiet, useSource } from '../cli/support.js';
+import { buildValidator } from '../olm/validator.js';
+import { needProgram, needs } from '../support/needs.js';
 import { root } from '../support/operator.js';
-import { copyProject, filesIn, helm, run, scratch } from './project.js';
+import { copyProject, filesIn, helm, run, scratch, synthesized } from './project.js';
 
 const folder = scratch();
 const synth = copyProject(folder);
@@ -19,11 +27,16 @@ function objectsOf(text: string) {
 const installed = () =>
   objectsOf(
     Object.entries(filesIn(join(root, 'dist')))
-      .flatMap(([path, text]) => (path.includes('/') ? [] : text))
+      .flatMap(([path, text]) => (/^[^/]+\.yaml$/.test(path) ? text : []))
       .join('---\n'),
   );
 
-beforeAll(async () => expect(await synth(['--helm'])).toMatchObject({ code: 0, stderr: '' }));
+beforeAll(async () =>
+  expect(await synth(['--helm', '--olm'])).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/^Warning: The bundle leaves out self-monitoring.k8s.yaml.*\n$/),
+  }),
+);
 
 test('dist/ comes out byte for byte, in another folder and locale and by plain cdk8s too', async () => {
   const committed = filesIn(join(root, 'dist'));
@@ -43,6 +56,68 @@ test('dist/ holds no key, no wildcard right, no conversion webhook, and no webho
   const webhooks = of(/WebhookConf/).flatMap((each) => each.webhooks);
   expect(new Set(webhooks.map(({ failurePolicy }) => failurePolicy))).toEqual(new Set(['Ignore']));
 });
+
+test('kustomize, and so Flux and Argo CD, find the operator in dist/ and none of its samples', async (context) => {
+  const { code, stdout, stderr } = await run(needProgram(context, 'kubectl'), ['kustomize', dist], folder);
+  expect([code, stderr]).toEqual([0, '']);
+  expect(objectsOf(stdout)).toEqual(installed());
+});
+
+test('plain cdk8s writes the kustomization in a new project too', async () => {
+  quiet();
+  const project = await newProject();
+  useSource(project);
+  const env = { CDK8S_CHECK_UPGRADE: 'false' };
+  expect(await run(join(root, 'node_modules/.bin/cdk8s'), ['synth'], project, env)).toMatchObject({
+    code: 0,
+  });
+  expect(parse(filesIn(join(project, 'dist')).Kustomization!).resources).toEqual(['operator.k8s.yaml']);
+});
+
+test("the Operator Framework's validators accept the OLM bundle, and refuse a broken one", async (context) => {
+  const validate = await buildValidator(context);
+  const bundle = join(folder, 'olm/opkit');
+  expect(await validate(bundle)).toEqual({ code: 0, errors: [] });
+
+  const path = 'manifests/opkit.clusterserviceversion.yaml';
+  const csv = parse(filesIn(bundle)[path]!);
+  const examples = JSON.parse(csv.metadata.annotations['alm-examples']);
+  expect(examples.map(({ kind }: any) => kind).sort()).toEqual(operator.kinds.map(({ kind }) => kind).sort());
+  expect(csv.spec.install.spec.deployments[0].spec.template.spec.containers[0].image).toBe('opkit:0.1.0');
+  expect(JSON.stringify(filesIn(bundle))).not.toMatch(/value-of/);
+
+  const faults: Record<string, (csv: any) => unknown> = {
+    'not defined in CSV': ({ spec }) => spec.customresourcedefinitions.owned.pop(),
+    'install modes not found': ({ spec }) => delete spec.installModes,
+    'invalid example': ({ metadata }) => (metadata.annotations['alm-examples'] = '[{'),
+  };
+  for (const [message, breakIt] of Object.entries(faults)) {
+    const broken = structuredClone(csv);
+    breakIt(broken);
+    writeFileSync(join(bundle, path), JSON.stringify(broken));
+    expect(await validate(bundle)).toEqual({
+      code: 1,
+      errors: expect.arrayContaining([expect.stringContaining(message)]),
+    });
+  }
+
+  const converting = olmBundle(
+    synthesized(
+      dailyJob,
+      (app) =>
+        new OperatorChart(app, 'operator', {
+          operator: dailyJob,
+          image: 'a:1',
+          replicas: 2,
+          certManager: true,
+          serviceMonitor: true,
+          networkPolicy: true,
+        }),
+    ),
+  );
+  await writePackage(folder, converting);
+  expect(await validate(join(folder, converting.place))).toEqual({ code: 0, errors: [] });
+}, 1_200_000);
 
 describe('the Helm chart', () => {
   needs('helm');
@@ -82,20 +157,103 @@ describe('the Helm chart', () => {
     expect(JSON.stringify(objects)).not.toMatch(/opkit-system|helm-value|opkit:0/);
   });
 
+  test('adds values to what main.ts sets, and watches namespaces as the prop does', async () => {
+    const own = {
+      env: [
+        { name: 'A', value: 'own' },
+        { name: 'B', value: 'own' },
+      ],
+      args: ['--concurrency=2'],
+      nodeSelector: { disk: 'hdd', os: 'linux' },
+      tolerations: [{ key: 'own', operator: 'Exists' }],
+      imagePullSecrets: [{ name: 'own' }],
+      podAnnotations: { a: 'own', b: 'own' },
+    };
+    const term = { matchExpressions: [{ key: 'pool', operator: 'Exists' }] };
+    const values = {
+      env: [{ name: 'B', valueFrom: { secretKeyRef: { name: 's', key: 'k' } } }],
+      args: ['--log-level=debug'],
+      nodeSelector: { disk: 'ssd' },
+      tolerations: [{ key: 'more', operator: 'Exists' }],
+      affinity: {
+        nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } },
+      },
+      imagePullSecrets: [{ name: 'more' }],
+      podAnnotations: { b: 'true' },
+      serviceAccount: { annotations: { 'eks.amazonaws.com/role-arn': 'arn:aws:iam::1:role/a' } },
+      watchNamespaces: ['team-a', '2024', 'team-a'],
+    };
+    const projectWith = (props: object) =>
+      synthesized(
+        operator,
+        (app) => new OperatorChart(app, 'operator', { operator, image: 'a:1', ...props }),
+      );
+    // What a synth makes of the same wishes.
+    const wanted = (props: object) =>
+      objectsOf(
+        projectWith(props)
+          .objects.map((each) => JSON.stringify(each))
+          .join('\n---\n'),
+      );
+    const comparable = (objects: object) =>
+      JSON.parse(
+        JSON.stringify(objects, (key, value) => {
+          if (key === 'args') return [...value].sort();
+          return /^(Namespace|CustomResourceDefinition)\//.test(key) ? undefined : value;
+        }),
+      );
+    const sum = wanted({
+      ...values,
+      env: [own.env[0], ...values.env],
+      args: [...own.args, ...values.args],
+      nodeSelector: { disk: 'ssd', os: 'linux' },
+      tolerations: [...own.tolerations, ...values.tolerations],
+      imagePullSecrets: ['own', 'more'],
+      podAnnotations: { a: 'own', b: 'true' },
+      serviceAccount: undefined,
+    });
+    sum['ServiceAccount/opkit-system/opkit-controller-manager'].metadata.annotations =
+      values.serviceAccount.annotations;
+
+    const place = join(folder, 'with-props');
+    writeFileSync(join(folder, 'values.json'), JSON.stringify(values));
+    const render = (...args: string[]) =>
+      helm(folder, ['template', 'a', join(place, 'helm/opkit'), '-n=opkit-system', ...args]);
+    for (const props of [own, { ...own, watchNamespaces: ['x', 'y'] }]) {
+      await writePackage(place, helmChart(projectWith(props)));
+      const { stdout, stderr } = await render('--values=values.json');
+      expect(comparable(objectsOf(stdout)), stderr).toEqual(comparable(sum));
+      // The values of a release from before there were these.
+      const older = Object.keys(values).map((name) => `--set=${name}=null`);
+      expect(comparable(objectsOf((await render(...older)).stdout))).toEqual(comparable(wanted(props)));
+    }
+    await writePackage(
+      place,
+      helmChart(projectWith({ watchNamespaceSelector: { matchLabels: { a: 'b' } } })),
+    );
+    expect((await render('--values=values.json')).stderr).toContain('selects its namespaces by their labels');
+  });
+
   test("installs in the release's namespace by default, which it leaves to Helm", async () => {
     const objects: any[] = Object.values(await rendered('--namespace=ops'));
     expect(new Set(objects.map(({ metadata }) => metadata.namespace))).toEqual(new Set(['ops', undefined]));
     expect(objects.map(({ kind }) => kind)).not.toContain('Namespace');
   });
 
-  test.for(['replicas=two', 'replicas=-1', 'namespace=Ops', 'image=a"b', 'image='])(
-    'refuses %s',
-    async (value) => {
-      const { code, stderr } = await template(`--set=${value}`);
-      expect(code).toBe(1);
-      expect(stderr).toMatch(new RegExp(`schema[^]*${value.split('=')[0]}`));
-    },
-  );
+  test.for([
+    'replicas=two',
+    'replicas=-1',
+    'namespace=Ops',
+    'image=a"b',
+    'image=',
+    'watchNamespaces={a"b}',
+    'podAnnotations.port=80',
+    'serviceAccount.name=a',
+  ])('refuses %s', async (value) => {
+    const { code, stderr } = await template(`--set=${value}`);
+    expect(code).toBe(1);
+    expect(stderr).toMatch(new RegExp(`schema[^]*${value.split(/[.=]/)[0]}`));
+  });
 });
 
 test('a second run writes the same chart and drops what is stale, but never replaces a chart of your own', async () => {
