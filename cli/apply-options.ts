@@ -78,14 +78,21 @@ export function withWriteFlags(command: Command, fieldManager?: string): Command
     .addOption(forceOption())
     .option('--applyset <name>', 'record what is applied in this Secret, or in configmap/NAME')
     .addOption(switchOption('prune', 'delete what the ApplySet holds and the input does not'))
-    .option('--allow-prune <list>', `let pruning delete some of: ${protectedGroups.join(', ')}`, (text) =>
-      text.split(',').map((name) => {
-        if (!(protectedGroups as readonly string[]).includes(name)) {
-          throw new InvalidArgumentError(`Use some of ${protectedGroups.join(', ')}.`);
-        }
-        return name;
-      }),
-    );
+    .addOption(allowPruneOption());
+}
+
+export function allowPruneOption(): Option {
+  return new Option(
+    '--allow-prune <list>',
+    `let pruning delete some of: ${protectedGroups.join(', ')}`,
+  ).argParser((text) =>
+    text.split(',').map((name) => {
+      if (!(protectedGroups as readonly string[]).includes(name)) {
+        throw new InvalidArgumentError(`Use some of ${protectedGroups.join(', ')}.`);
+      }
+      return name;
+    }),
+  );
 }
 
 export function runOptions(flags: Partial<InputFlags> & RunFlags): RunOptions {

@@ -2,6 +2,7 @@
 import type { Command } from 'commander';
 import type { ClusterRoleBinding } from 'kubernetes-types/rbac/v1.js';
 import { apply } from '../src/apply/apply.js';
+import type { ApplyOptions } from '../src/apply/options.js';
 import { resolve } from '../src/apply/resolve.js';
 import { Run, type Target } from '../src/apply/run.js';
 import type { Live } from '../src/kube/kind.js';
@@ -103,10 +104,18 @@ export async function applyObjects(
   client: Client,
   objects: readonly ProjectObject[],
   flags: InstallationFlags,
+  more?: ApplyOptions,
 ): Promise<void> {
   const { wait, forceConflicts } = flags;
   console.error(`Applying to ${clusterName(client)}`);
   await printing(flags, (hooks) =>
-    apply(client, objects, { ...runOptions(flags), enforceNamespace: false, wait, forceConflicts, ...hooks }),
+    apply(client, objects, {
+      ...runOptions(flags),
+      enforceNamespace: false,
+      wait,
+      forceConflicts,
+      ...more,
+      ...hooks,
+    }),
   );
 }

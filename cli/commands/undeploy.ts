@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { isCrd } from '../../src/kube/groups.js';
 import { withClient } from '../cluster-options.js';
 import { checkNamespace, projectObjects, storedForms, withoutForeignNamespaces } from '../installation.js';
+import { withRecord } from '../deploy/record.js';
 import { removeObjects, withRemovalFlags, type RemovalFlags } from '../removal.js';
 
 export function define(command: Command): void {
@@ -11,7 +12,7 @@ export function define(command: Command): void {
     .action((flags: RemovalFlags & { keepCrds?: boolean }) =>
       withClient(flags, async (client) => {
         // The namespace may hold resources too, and with the operator gone their finalizers would strand it.
-        const objects = (await projectObjects(flags)).filter(
+        const objects = withRecord(await projectObjects(flags)).filter(
           (object) => !flags.keepCrds || !(isCrd(object) || object.kind === 'Namespace'),
         );
         const stored = await storedForms(client, objects);

@@ -27,6 +27,7 @@ const tooling = 'opkit/v1';
 export class ApplySet implements Ledger {
   readonly parent: Target;
   readonly id: string;
+  readonly namespace: string;
   /** Where members may be, as last read or written. */
   kinds: string[] = [];
   namespaces: string[] = [];
@@ -45,7 +46,7 @@ export class ApplySet implements Ledger {
       /^(?:(secret|configmap)s?\/)?([a-z0-9][-a-z0-9.]*)$/.exec(reference) ?? [];
     if (!name) throw new Error(`The ApplySet is "${reference}"; use NAME, secret/NAME or configmap/NAME`);
     const kind = type === 'secret' ? Secret : ConfigMap;
-    const { namespace } = run;
+    const namespace = (this.namespace = run.options.applySetNamespace ?? run.namespace);
     this.parent = { kind, object: { apiVersion: 'v1', kind: kind.kind, metadata: { name, namespace } } };
     this.id = `applyset-${createHash('sha256').update(`${name}.${namespace}.${kind.kind}.`).digest('base64url')}-v1`;
   }
@@ -135,7 +136,7 @@ export class ApplySet implements Ledger {
   private async store(kinds: string[], namespaces: string[]): Promise<void> {
     const { run, stored } = this;
     this.kinds = [...new Set(kinds)].sort();
-    this.namespaces = [...new Set(namespaces)].filter((each) => each !== run.namespace).sort();
+    this.namespaces = [...new Set(namespaces)].filter((each) => each !== this.namespace).sort();
     const annotations = {
       [key.tooling]: tooling,
       [key.kinds]: this.kinds.join(),

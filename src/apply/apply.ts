@@ -102,7 +102,7 @@ export class Applier {
     }
     // The record cannot be written before its own namespace, which is never pruned.
     const home = targets.filter(
-      ({ object }) => groupKindOf(object) === 'Namespace' && object.metadata.name === run.namespace,
+      ({ object }) => groupKindOf(object) === 'Namespace' && object.metadata.name === set.namespace,
     );
     await this.applyAll(home, targets.length);
     await run.each([set.parent], () => set.widen(targets.map(({ object }) => object)));

@@ -1,4 +1,4 @@
-import type { RunOptions } from './run.js';
+import type { RunOptions, Target } from './run.js';
 
 /** What pruning spares unless it is allowed by name, since deleting it deletes much else. */
 export const protectedGroups = ['namespaces', 'crds', 'volumes'] as const;
@@ -26,6 +26,17 @@ export interface ApplyOptions extends RunOptions {
    * @internal
    */
   readonly turnMs?: number;
+  /**
+   * Where `applySet` is, if not in `namespace`.
+   * @internal
+   */
+  readonly applySetNamespace?: string;
+  /**
+   * Stored objects that were applied before there was a record, for pruning to treat as members. One with a `doubt`
+   * is spared for that reason.
+   * @internal
+   */
+  readonly unrecorded?: readonly (Target & { readonly doubt?: string })[];
 }
 
 /** Throws for options that contradict each other. */

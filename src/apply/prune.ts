@@ -13,7 +13,7 @@ import type { ApplyOptions } from './options.js';
 import type { Run, Target } from './run.js';
 import { inTurn } from './turn.js';
 
-type Member = Target & { readonly object: StoredObject };
+type Member = Target & { readonly object: StoredObject; readonly doubt?: string };
 
 /** Deletes the members that are not among `applied`, and gives them. */
 export async function prune(
@@ -24,7 +24,7 @@ export async function prune(
   const wanted = new Set(applied.map(({ object }) => identityOf(object)));
   /** The members that have left the input. It throws if another run has pruned some that have not. */
   const leftOver = async (): Promise<Member[]> => {
-    const all = await members(run, set, applied);
+    const all = withUnrecorded(run, set, await members(run, set, applied));
     await set.reload();
     const found = new Set(all.map(({ object }) => identityOf(object)));
     const lost =
@@ -54,6 +54,15 @@ export async function prune(
   });
 }
 
+function withUnrecorded({ options }: Run<ApplyOptions>, set: ApplySet, recorded: Member[]): Member[] {
+  const known = new Set(recorded.map(({ object }) => object.metadata.uid));
+  const more = ((options.unrecorded ?? []) as Member[])
+    .filter(({ object }) => !known.has(object.metadata.uid) && !set.isInAnotherSet(object))
+    // A member's own marks leave no doubt, even where the record has been lost.
+    .map((each) => (set.isMember(each.object) ? { ...each, doubt: undefined } : each));
+  return [...recorded, ...more];
+}
+
 async function judge(
   run: Run<ApplyOptions>,
   inInput: readonly Target[],
@@ -66,7 +75,7 @@ async function judge(
   const isHolder = ({ object }: Target): boolean => ['Namespace', crdKind].includes(groupKindOf(object));
   for (const group of [left.filter((each) => !isHolder(each)), left.filter(isHolder)]) {
     await run.each(group, async (member) => {
-      const reason = await reasonToSpare(run, member.object, staying);
+      const reason = member.doubt ?? (await reasonToSpare(run, member.object, staying));
       (reason ? staying : doomed).push(member);
       if (reason) spared.set(member, reason);
     });
@@ -80,7 +89,7 @@ async function members(run: Run, set: ApplySet, applied: readonly Target[]): Pro
   const found: Member[] = [];
   for (const kind of kinds) {
     if (!kind) continue;
-    const lists = (kind.namespaced ? [run.namespace, ...set.namespaces] : [undefined]).map((namespace) =>
+    const lists = (kind.namespaced ? [set.namespace, ...set.namespaces] : [undefined]).map((namespace) =>
       run
         .resource(kind, namespace)
         .list({ labelSelector: set.selector, signal: run.options.signal })

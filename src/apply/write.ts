@@ -1,5 +1,6 @@
 // One object: the write, and the truth about what it did.
 import { isDeepStrictEqual } from 'node:util';
+import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../client/errors.js';
 import { converge, recreate, type Converged, type ConvergeProps } from '../converge/converge.js';
 import { decide, type Policy } from '../converge/decide.js';
@@ -61,7 +62,7 @@ async function send(run: Run<ApplyOptions>, target: Target, live: Live | undefin
   const policy: Policy = {
     manager: managerOf(options),
     force: !!options.forceConflicts,
-    isPredecessor: isClassic,
+    isPredecessor: (entry) => isClassic(entry) || isDismissedEnforcer(entry, target.object),
   };
   const props: ConvergeProps = {
     kind: target.kind,
@@ -93,6 +94,16 @@ async function send(run: Run<ApplyOptions>, target: Target, live: Live | undefin
   if (step.action !== 'apply') return { action: 'applied', after: live as Live };
   for (const warning of step.warnings) options.onWarning?.(`${describeObject(target.object)}: ${warning}`);
   return converge(step, props);
+}
+
+/**
+ * AKS rewrites the namespaceSelector of each webhook, and so comes to own it. An annotation stops that, but gives
+ * back no field, and the apply that brings the annotation would itself conflict.
+ */
+function isDismissedEnforcer({ manager }: ManagedFieldsEntry, { metadata }: KubeObject): boolean {
+  return (
+    manager === 'admissionsenforcer' && metadata.annotations?.['admissions.enforcer/disabled'] === 'true'
+  );
 }
 
 /** Whether the stored object is as it was. Its version may have moved all the same, for a write of its status. */

@@ -1,12 +1,19 @@
 // One installation of this project, from its CRDs to its removal. The tests run in order.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readManifests } from 'cdk8s-operator-kit/apply';
-import { expect, test } from 'vitest';
+import { ApiObject, Chart, Testing } from 'cdk8s';
+import { defineKind, defineOperator, z } from 'cdk8s-operator-kit';
+import { apply, readManifests } from 'cdk8s-operator-kit/apply';
+import { OperatorChart } from 'cdk8s-operator-kit/constructs';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { deploy, type DeployFlags } from '../../cli/deploy/deploy.js';
+import { storedForms } from '../../cli/installation.js';
+import { operator as dailyJob } from '../../examples/daily-job/operator.js';
+import { SelfMonitoringChart } from '../../operators/self-monitoring/chart.js';
 import { newProject, quiet, useSource } from '../cli/support.js';
 import { needControllerManager, needProgram } from '../support/needs.js';
 import { usePlane } from '../support/plane.js';
-import { folderOf, lookUp, opkit, root } from './support.js';
+import { claim, configMap, folderOf, lookUp, opkit, root, secret, useClient } from './support.js';
 
 const plane = usePlane();
 const crds = async () =>
@@ -82,8 +89,14 @@ test('a namespace that was there before is neither changed nor deleted, and the 
   const before = await lookUp(plane, `/api/v1/namespaces/${shared}`);
   expect(await opkit(plane, ['deploy', '--image', 'demo:2', '-n', shared])).toMatchObject({ code: 0 });
   const installed = await crds();
+  const record = `/api/v1/namespaces/${shared}/configmaps/opkit-deployed`;
+  expect(await lookUp(plane, record)).toBeDefined();
   expect(await opkit(plane, ['undeploy', '--yes', '--keep-crds', '-n', shared])).toMatchObject({ code: 0 });
-  expect([await manager(shared), await crds()]).toEqual([undefined, installed]);
+  expect([await manager(shared), await lookUp(plane, record), await crds()]).toEqual([
+    undefined,
+    undefined,
+    installed,
+  ]);
   expect(await opkit(plane, ['undeploy', '--yes', '-n', shared])).toMatchObject({ code: 0 });
   expect([await lookUp(plane, `/api/v1/namespaces/${shared}`), await crds()]).toEqual([before, []]);
 });
@@ -93,7 +106,7 @@ test("they work in a user's project", async () => {
   const cwd = await newProject();
   useSource(cwd);
   expect((await opkit(plane, ['install'], { cwd })).stderr).toContain('The project has no CRDs');
-  expect(await opkit(plane, ['deploy', '--image', 'demo:2'], { cwd })).toMatchObject({
+  expect(await opkit(plane, ['deploy', '--image', 'demo:2', '--prune'], { cwd })).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('deployment.apps/demo-controller-manager created'),
   });
@@ -111,4 +124,154 @@ test('an empty image, or a folder that is no project, gives a message', async ()
   expect((await opkit(plane, ['install'], { cwd: folderOf({}) })).stderr).toMatch(
     /^opkit: .* is not in a project.*\n$/,
   );
+});
+
+describe('deploy --prune', () => {
+  const client = useClient(plane);
+  afterEach(() => vi.restoreAllMocks());
+
+  /** A project's objects under a name of their own. `full` has all that is later taken out of main.ts. */
+  function project(name: string, full: boolean, props: object = {}): any[] {
+    const app = Testing.app();
+    const operator = defineOperator({ name, controllers: [], kinds: full ? [Gadget(name)] : [] });
+    const chart = new OperatorChart(app, 'operator', {
+      operator,
+      image: 'a:1',
+      networkPolicy: full,
+      replicas: full ? 2 : 1,
+      ...props,
+    });
+    if (full) {
+      new SelfMonitoringChart(app, 'monitoring', chart.names);
+      new ApiObject(chart, 'claim', claim('data'));
+      new ApiObject(
+        new Chart(app, 'mine', { namespace: chart.names.namespace }),
+        'map',
+        configMap('unlabelled'),
+      );
+    }
+    return JSON.parse(JSON.stringify(app.charts.flatMap((each) => each.toJson())));
+  }
+  const Gadget = (name: string) =>
+    defineKind({ group: `${name}.example.com`, version: 'v1', kind: 'Gadget', spec: z.object({}) });
+  const idOf = ({ kind, metadata, name = metadata.name }: any) => `${kind}/${name}`;
+
+  /** Gives the objects by what became of them. */
+  async function deployed(objects: any[], flags: Partial<DeployFlags> = {}) {
+    quiet();
+    vi.spyOn(process.stdout, 'on').mockReturnThis();
+    const printed = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+    await deploy(client(), objects, { image: 'a:1', output: 'json', ...flags });
+    const { results } = JSON.parse(String(printed.mock.lastCall![0]));
+    printed.mockRestore();
+    const having = (action: string) =>
+      results
+        .filter((each: any) => each.action === action)
+        .map(idOf)
+        .sort();
+    expect(results.filter(({ action }: any) => action === 'failed')).toEqual([]);
+    return { pruned: having('pruned'), spared: having('spared') };
+  }
+  const stored = async (objects: any[]) =>
+    [...(await storedForms(client(), objects)).values()]
+      .filter(({ metadata }) => !metadata.deletionTimestamp)
+      .map(idOf)
+      .sort();
+
+  const pasts: Record<string, (objects: any[]) => Promise<unknown>> = {
+    recorded: (objects) => deployed(objects),
+    // All that version 0.1.0 did.
+    released: (objects) => apply(client(), objects),
+    kubectl: (input) => plane.kubectl(['apply', '-f', '-'], { input }),
+  };
+  test.for(Object.keys(pasts))('removes what has left main.ts, and no data, after %s', async (name) => {
+    const [before, after] = [project(name, true), project(name, false)];
+    await pasts[name]!(before);
+    const labels = { 'app.kubernetes.io/name': name };
+    const namespace = `${name}-system`;
+    const owner = (await lookUp(plane, `/api/v1/namespaces/${namespace}`)).metadata;
+    const ownerReferences = [{ apiVersion: 'v1', kind: 'Namespace', name: owner.name, uid: owner.uid }];
+    const others = [
+      configMap(`${name}-metrics`, {}, { labels, namespace: 'default' }),
+      configMap('child', {}, { labels, namespace, ownerReferences }),
+      configMap('kept', {}, { labels, namespace, annotations: { 'opkit.dev/keep': 'true' } }),
+      { ...secret('token', { a: 'b' }), metadata: { name: 'token', labels, namespace } },
+    ];
+    await plane.kubectl(['apply', '-f', '-'], { input: others });
+
+    const left = before.filter((each) => !after.some((other) => idOf(other) === idOf(each)));
+    const spared = [
+      `CustomResourceDefinition/gadgets.${name}.example.com`,
+      'PersistentVolumeClaim/data',
+      ...(name === 'recorded' ? [] : ['ConfigMap/unlabelled']),
+    ].sort();
+    const expected = {
+      pruned: left
+        .map(idOf)
+        .filter((id) => !spared.includes(id))
+        .sort(),
+      spared: [...spared, `ConfigMap/${name}-metrics`, 'Secret/token'].sort(),
+    };
+    expect(expected.pruned).toEqual(
+      expect.arrayContaining([`StatefulSet/${name}-prometheus`, `NetworkPolicy/${name}-controller-manager`]),
+    );
+    expect(await deployed(after, { prune: true, dryRun: 'server' })).toEqual(expected);
+    expect(await deployed(after)).toEqual({ pruned: [], spared: [] });
+    expect(await stored(left)).toHaveLength(left.length);
+    expect(await deployed(after, { prune: true })).toEqual(expected);
+    expect(await stored(left)).toEqual(spared);
+
+    // Even when it is allowed, data goes only on the word of the record.
+    const { pruned } = await deployed(after, { prune: true, allowPrune: ['crds', 'volumes'] });
+    expect(pruned).toEqual(name === 'recorded' ? spared : []);
+    expect(await stored([...after, ...others])).toHaveLength(after.length + others.length);
+  });
+
+  test("in a namespace that others use, the operator's label alone is no proof", async () => {
+    const namespace = await plane.namespace();
+    const props = { namespace, createNamespace: false };
+    const theirs = configMap(
+      'shared-settings',
+      {},
+      { namespace, labels: { 'app.kubernetes.io/name': 'shared' } },
+    );
+    const input = [...project('shared', false, { ...props, networkPolicy: true }), theirs];
+    await plane.kubectl(['apply', '--server-side', '-f', '-'], { input });
+    expect(await deployed(project('shared', false, props), { prune: true })).toEqual({
+      pruned: ['NetworkPolicy/shared-controller-manager'],
+      spared: ['ConfigMap/shared-settings'],
+    });
+  });
+
+  test('on AKS, a deploy takes back the selector that the admissions enforcer has rewritten', async () => {
+    const props = { operator: dailyJob, image: 'a:1', watchNamespaces: ['default'] };
+    const objects: any[] = JSON.parse(
+      JSON.stringify(new OperatorChart(Testing.app(), 'operator', props).toJson()),
+    );
+    const wanted = objects.find(({ kind }) => kind === 'ValidatingWebhookConfiguration');
+    const path = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/daily-job-webhooks';
+    const enforce = async () => {
+      const live = await lookUp(plane, path);
+      if (live.metadata.annotations?.['admissions.enforcer/disabled'] === 'true') return;
+      const exclusion = { key: 'kubernetes.azure.com/managedby', operator: 'NotIn', values: ['aks'] };
+      live.webhooks[0].namespaceSelector.matchExpressions.push(exclusion);
+      await plane.request('PUT', `${path}?fieldManager=admissionsenforcer`, live);
+    };
+    const unannotated = { ...wanted, metadata: { ...wanted.metadata, annotations: {} } };
+    await apply(client(), unannotated);
+    await enforce();
+    await expect(apply(client(), unannotated)).rejects.toThrow('admissionsenforcer');
+
+    for (let round = 0; round < 2; round++) {
+      await deployed(objects);
+      await enforce();
+      expect((await lookUp(plane, path)).webhooks[0].namespaceSelector).toEqual(
+        wanted.webhooks[0].namespaceSelector,
+      );
+    }
+    // With the webhook gone from main.ts, its configuration would refuse every write.
+    const operator = defineOperator({ name: dailyJob.name, controllers: dailyJob.controllers });
+    const without = new OperatorChart(Testing.app(), 'operator', { ...props, operator }).toJson();
+    expect((await deployed(without, { prune: true })).pruned).toEqual([idOf(wanted)]);
+  });
 });

@@ -1,0 +1,24 @@
+// The ApplySet in which deploy records what it has applied. Clusters hold its name, so that never changes.
+import type { ProjectObject } from '../installation.js';
+import { managersIn } from '../packaging/operator-parts.js';
+
+export interface DeployRecord {
+  /** Of the ConfigMap. */
+  readonly name: string;
+  readonly namespace: string;
+  /** What the chart's names start with. */
+  readonly prefix: string;
+}
+
+export function recordOf(objects: readonly ProjectObject[]): DeployRecord | undefined {
+  const [manager] = managersIn(objects);
+  const namespace = manager?.deployment.metadata.namespace;
+  return namespace ? { name: `${manager.name}-deployed`, namespace, prefix: manager.name } : undefined;
+}
+
+export function withRecord(objects: readonly ProjectObject[]): readonly ProjectObject[] {
+  const record = recordOf(objects);
+  if (!record) return objects;
+  const { name, namespace } = record;
+  return [...objects, { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace } }];
+}
