@@ -43,6 +43,11 @@ export const pins = {
     path: 'cert-manager/cert-manager/v1.21.1/deploy/crds/cert-manager.io_issuers.yaml',
     sha256: '05e37efb02777e0362d24269fa103c2fc11419f9c85e31854ef873e5d9e5c5cc',
   },
+  ControllerRing: {
+    file: 'controllerrings-0.13.0.yaml',
+    path: 'timebertt/kubernetes-controller-sharding/v0.13.0/config/crds/sharding.timebertt.dev_controllerrings.yaml',
+    sha256: '4bcef8af077066150bfe98fe57b1fb4884deeb5de53c8019146b8ad1a53d5e37',
+  },
 } satisfies Record<string, Pin>;
 
 /** The file is nowhere to be had. A file with the wrong content is a plain error, which nothing papers over. */

@@ -26,6 +26,7 @@ import { checkNamespace, operatorNames, type OperatorNames } from './names.js';
 import { metricsPort, webhookPort } from './pod.js';
 import { OperatorRbac } from './rbac.js';
 import { withSettings, type Settings } from './settings.js';
+import { OperatorRing, type ShardingProps } from './sharding.js';
 import { withUnseenStatus } from './unseen-status.js';
 import { crdOf, OperatorWebhooks } from './webhooks.js';
 
@@ -44,6 +45,11 @@ export interface OperatorChartProps extends PodSettings {
   readonly createNamespace?: boolean;
   /** One leads and the others stand by. More than one adds a PodDisruptionBudget and spreads them. @default 1 */
   readonly replicas?: number;
+  /**
+   * Has all the replicas work, each on its share of the resources. It needs kubernetes-controller-sharding.
+   * @default false
+   */
+  readonly sharding?: boolean | ShardingProps;
   /** @default - requests of 100m and 192Mi, and a limit of 512Mi */
   readonly resources?: ResourceRequirements;
   /** Works in just these, with a Role in each in place of the ClusterRole. They must exist. @default - all */
@@ -132,11 +138,17 @@ export class OperatorChart extends Chart {
       secret: served.mountedSecret,
     };
 
+    const { sharder } = props.sharding === true ? {} : props.sharding || {};
+    const ring = props.sharding
+      ? new OperatorRing(this, 'sharding', { ...props, names, watchNamespaces, sharder })
+      : undefined;
+
     this.serviceAccount = rbac.serviceAccount;
     this.roles = rbac.roles;
     this.clusterRoles = rbac.clusterRoles;
     this.deployment = managerDeployment(this, names, rbac.serviceAccount, {
       ...props,
+      args: [...(ring?.args ?? []), ...(props.args ?? [])],
       env: withSettings(props),
       image,
       replicas,

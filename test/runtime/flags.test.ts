@@ -32,6 +32,10 @@ test.each([
 ])('%s', (line, flags) => expect(parse(line)).toMatchObject(flags));
 
 test.each([
+  ['--shard-ring=Sites', 'lower-case'],
+  [`--shard-ring=sites --shard-name=${'a'.repeat(64)}`, 'up to 63'],
+  ['--shard-name=a', 'needs --shard-ring'],
+  ['--shard-ring=sites --selector=a', 'cannot be used with'],
   ['--concurrency=0', 'Use 1 to 1000'],
   ['--concurrency=1001', 'Use 1 to 1000'],
   ['--metrics-bind-address=8080', 'Use host:port'],

@@ -31,7 +31,7 @@ function pinned(context: Pick<TestContext, 'skip'>, pin: Pin): Promise<string | 
  */
 export async function foreignCrd(
   context: Pick<TestContext, 'skip'>,
-  kind: 'ServiceMonitor' | 'Certificate' | 'Issuer',
+  kind: 'ServiceMonitor' | 'Certificate' | 'Issuer' | 'ControllerRing',
 ): Promise<Crd> {
   return pickCrd((await pinned(context, pins[kind]))!, kind);
 }

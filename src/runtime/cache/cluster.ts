@@ -2,6 +2,7 @@ import type { Client } from '../../client/client.js';
 import type { Access } from '../../controller/access.js';
 import type { Controller } from '../../controller/define.js';
 import { controllerOf, familyIn, operatorLabel } from '../../controller/ownership.js';
+import { followersOf, shardLabel, type Shard } from '../../controller/ring.js';
 import type { Writer } from '../../converge/writer.js';
 import { Event, Pod } from '../../kube/built-in.js';
 import { isSecret } from '../../kube/groups.js';
@@ -17,6 +18,10 @@ export interface ClusterProps extends Omit<CacheContext, 'managers' | 'transport
   readonly controllers: readonly Controller[];
   /** Which of the controllers' own resources this instance looks after. */
   readonly selector?: string;
+  /** Set if it sees only what is assigned to this shard. */
+  readonly shard?: Shard;
+  /** With sharding, the kinds of all the operator's controllers, of whose resources no replica sees all. */
+  readonly spread?: readonly Kind[];
   readonly writer: Writer;
   /** Undefined with no cluster. The caches are then filled by hand. */
   readonly client?: Client;
@@ -27,8 +32,11 @@ export class Cluster {
   readonly caches: Cache[] = [];
   private readonly shared: Shared;
   private readonly childCaches = new Map<Kind, Cache>();
+  private readonly shardLabels?: Readonly<Record<string, string>>;
+  private readonly sharded = new Set<Kind>();
 
   constructor(readonly props: ClusterProps) {
+    this.shardLabels = props.shard && { [shardLabel(props.shard.ring)]: props.shard.name };
     this.shared = {
       writer: props.writer,
       client: props.client,
@@ -52,9 +60,14 @@ export class Cluster {
         if (access.verbs.includes('read')) this.used(access);
     }
     const everywhere = props.controllers.some(({ kind }) => !kind.namespaced);
+    const followers = props.controllers.flatMap((controller) => followersOf(controller, props.controllers));
     for (const kind of props.controllers.flatMap(({ definition }) => definition.owns)) {
-      const cache =
-        this.find({ kind }) ?? this.cache({ kind, selector: `${operatorLabel}=${props.operatorName}` });
+      const whole = this.find({ kind });
+      if (this.shardLabels && !whole && followers.includes(kind)) this.sharded.add(kind);
+      const selector = formatSelector({
+        matchLabels: { [operatorLabel]: props.operatorName, ...this.shardLabelsFor(kind) },
+      });
+      const cache = whole ?? this.cache({ kind, selector });
       if (![...this.childCaches.values()].includes(cache)) {
         cache.store.addIndex('owner', (child) => {
           const family = familyIn(child);
@@ -77,7 +90,13 @@ export class Cluster {
   }
 
   primary(kind: Kind): Cache {
-    return this.cache({ kind, selector: this.props.selector });
+    const { shardLabels: matchLabels } = this;
+    return this.cache({ kind, selector: matchLabels ? formatSelector({ matchLabels }) : this.props.selector });
+  }
+
+  /** The label without which this shard would not see a child of this kind, if there is one. */
+  shardLabelsFor(kind: Kind): Readonly<Record<string, string>> | undefined {
+    return this.sharded.has(kind) ? this.shardLabels : undefined;
   }
 
   used({ kind, selector }: Access): Cache {

@@ -1,6 +1,8 @@
+import { hostname } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { settingsOf, variableOf } from '../../controller/connection.js';
 import type { Operator } from '../../controller/operator.js';
+import { isShardable } from '../../controller/ring.js';
 import { NAMESPACE_NAME } from '../../kube/names.js';
 import { compileSelector } from '../../kube/selector.js';
 import { messageOf } from '../../util/errors.js';
@@ -26,6 +28,9 @@ export interface Flags {
   readonly namespaceSelector?: string;
   readonly selector?: string;
   readonly controllers?: readonly string[];
+  readonly shardRing?: string;
+  /** Set whenever `shardRing` is. */
+  readonly shardName?: string;
   readonly concurrency: number;
   readonly logLevel: string;
   /** The connections' flags, by name. */
@@ -88,6 +93,13 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
     )
     .option('--selector <labels>', 'look after only the resources with these labels', selector)
     .option('--controllers <names>', `run only these of ${names.join(', ')}`, listOf(isController))
+    .addOption(
+      new Option('--shard-ring <name>', 'be a shard of this ControllerRing; implies --leader-elect')
+        .argParser(labelName)
+        // The sharder would give resources to a replica that never looks at them.
+        .conflicts(['selector', 'controllers']),
+    )
+    .option('--shard-name <name>', "this shard's name, which no other may have (default: the host's)", labelName)
     .option('--concurrency <count>', 'passes at a time, for each controller', concurrency, 16)
     .addOption(
       new Option('--log-level <level>', 'the least that is logged')
@@ -111,8 +123,15 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
   for (const option of settings) command.addOption(option);
   const given = command.parse(argv, { from: 'user' }).opts<Flags & Record<string, string>>();
   const targets = command.getOptionValue('targetNamespaces') as string[] | undefined;
+  const { shardRing, shardName = hostname().toLowerCase() } = given;
+  if (!shardRing && given.shardName) command.error('error: --shard-name needs --shard-ring');
+  if (shardRing && !isLabelName(shardName))
+    command.error(`error: the host's name, ${shardName}, cannot be a shard's; give --shard-name`);
+  if (shardRing && !operator.controllers.some(isShardable))
+    command.error('error: --shard-ring: each controller has a cluster-scoped kind or a connection, so none can be sharded');
   return {
     ...given,
+    ...(shardRing && { shardName }),
     ...(targets?.length && { namespace: targets }),
     settings: Object.fromEntries(settings.map((option) => [option.name(), given[option.attributeName()]])),
   };
@@ -151,6 +170,16 @@ function namespaceSelector(text: string): string {
   // As from a variable that is not set. It would select every namespace.
   if (!text.trim()) throw new InvalidArgumentError('Give a label, or leave the flag out for all namespaces.');
   return selector(text);
+}
+
+/** It names an object, and is part of a label. */
+function isLabelName(text: string): boolean {
+  return text.length <= 63 && text.split('.').every((part) => NAMESPACE_NAME.test(part));
+}
+
+function labelName(text: string): string {
+  if (isLabelName(text)) return text;
+  throw new InvalidArgumentError('Use up to 63 lower-case letters, digits, "-" and ".".');
 }
 
 function concurrency(text: string): number {

@@ -9,13 +9,19 @@ import { messageOf } from '../../util/errors.js';
 import { unlessAborted, wait } from '../../util/wait.js';
 import type { Timing } from './timing.js';
 
+type Marks = Pick<Stored<typeof Lease>['metadata'], 'labels' | 'annotations'>;
+
 export interface ElectionProps {
   readonly name: string;
+  /** @default - one that no other process has */
+  readonly identity?: string;
   readonly leases: Pick<Resource<typeof Lease>, 'find' | 'create' | 'update'>;
   readonly timing: Timing;
   readonly log: Log;
   /** When the last write that made us the holder was sent. The watchdog moves it on too, when we are late. */
   readonly lead: { renewedAt: number };
+  /** The labels or annotations to write, given those that the Lease has. */
+  readonly marks?: (stored: Marks, identity: string) => Marks;
   readonly onRenewed: (identity: string) => void;
   /** Called when a request got no answer. */
   readonly onBroken: () => void;
@@ -34,17 +40,20 @@ export interface Standby {
  * Lease, so the replicas' clocks need not agree.
  */
 export class Election {
-  readonly identity = `${hostname()}_${randomUUID()}`;
+  readonly identity: string;
   /** Why the last attempt to read or write the Lease failed, if it did. */
   problem: string | undefined;
   readonly name: string;
   /** The Lease as we last wrote it, while that is believed to be the latest. */
   private written?: Stored<typeof Lease>;
+  /** The `acquireTime` that we last sent. */
+  private acquiredAt?: string;
   /** Another's claim as last seen, and when it runs out unless it changes. */
   private rival?: { readonly version?: string; readonly expiresAt: number };
 
   constructor(private readonly props: ElectionProps) {
     this.name = props.name;
+    this.identity = props.identity ?? `${hostname()}_${randomUUID()}`;
     this.problem = `lease ${props.name}: it has not been read yet`;
   }
 
@@ -101,7 +110,7 @@ export class Election {
     try {
       await within(timing.leaseRequestMs, (signal) =>
         this.withLease(signal, async (lease) => {
-          if (lease?.spec?.holderIdentity !== this.identity) return;
+          if (!lease || !this.holds(lease)) return;
           await leases.update({ ...lease, spec: { ...lease.spec, holderIdentity: '' } }, { signal });
         }),
       );
@@ -147,10 +156,17 @@ export class Election {
     await use(await this.props.leases.find(this.name, { signal }));
   }
 
+  /** A given identity may also be that of an earlier process, or by mistake of one that still runs. */
+  private holds({ spec }: Stored<typeof Lease>): boolean {
+    return (
+      spec?.holderIdentity === this.identity && (!this.props.identity || spec.acquireTime === this.acquiredAt)
+    );
+  }
+
   private mayTake(lease: Stored<typeof Lease> | undefined): boolean {
     const { holderIdentity, leaseDurationSeconds = this.props.timing.leaseSeconds } = lease?.spec ?? {};
     // Deleting the Lease does not stop its holder, so that counts as one more renewal.
-    if (lease ? !holderIdentity || holderIdentity === this.identity : !this.rival) return true;
+    if (lease ? !holderIdentity || this.holds(lease) : !this.rival) return true;
     const version = lease?.metadata.resourceVersion;
     if (!this.rival || this.rival.version !== version) {
       this.rival = { version, expiresAt: performance.now() + leaseDurationSeconds * 1000 };
@@ -162,7 +178,9 @@ export class Election {
     const sentAt = performance.now();
     // The server insists on microseconds.
     const now = new Date().toISOString().replace('Z', '000Z');
-    const first = lease?.spec?.holderIdentity !== this.identity;
+    const first = !lease || !this.holds(lease);
+    if (first) this.acquiredAt = now;
+    const marks = this.props.marks?.(lease?.metadata ?? {}, this.identity);
     const spec = {
       ...lease?.spec,
       ...(first && { acquireTime: now, leaseTransitions: (lease?.spec?.leaseTransitions ?? -1) + 1 }),
@@ -171,8 +189,8 @@ export class Election {
       renewTime: now,
     };
     this.written = await (lease
-      ? this.props.leases.update({ ...lease, spec }, { signal })
-      : this.props.leases.create({ metadata: { name: this.name }, spec }, { signal }));
+      ? this.props.leases.update({ ...lease, metadata: { ...lease.metadata, ...marks }, spec }, { signal })
+      : this.props.leases.create({ metadata: { name: this.name, ...marks }, spec }, { signal }));
     const { lead, onRenewed } = this.props;
     // The answer may have waited out a blocked thread, while the watchdog renewed.
     lead.renewedAt = Math.max(lead.renewedAt, sentAt);

@@ -2,29 +2,21 @@ import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { Client } from '../../client/client.js';
 import { loadConfig, type ClusterConfig } from '../../client/config.js';
-import { objectPath } from '../../client/paths.js';
-import { Resource } from '../../client/resource.js';
 import { Transport, type TransportHooks } from '../../client/transport.js';
 import type { Operator } from '../../controller/operator.js';
-import { ServerWriter, type Writer } from '../../converge/writer.js';
+import { isShardable } from '../../controller/ring.js';
+import type { Writer } from '../../converge/writer.js';
 import { versionsOf } from '../../kind/versions.js';
-import { Lease } from '../../kube/built-in.js';
 import { resourceName, type Kind } from '../../kube/kind.js';
-import { digest } from '../../util/digest.js';
 import { messageOf } from '../../util/errors.js';
-import { wait } from '../../util/wait.js';
 import type { Cache } from '../cache/cache.js';
-import { Cluster } from '../cache/cluster.js';
-import { EventRecorder } from '../reconcile/events.js';
-import { Loop } from '../reconcile/loop.js';
-import { Stopping } from '../reconcile/result.js';
-import { TracedTransport } from '../record/tracing.js';
+import type { Cluster } from '../cache/cluster.js';
+import type { Loop } from '../reconcile/loop.js';
 import { Connections } from './connections.js';
+import { Duty } from './duty.js';
 import { serveHealth, serveMetrics, type Endpoint } from './endpoints.js';
 import type { Address, Flags } from './flags.js';
-import { Election } from './lease.js';
 import { Metrics } from './metrics.js';
-import { NamespaceSelector } from './namespaces.js';
 import { defaultTiming, type Timing } from './timing.js';
 import { Watchdog } from './watchdog.js';
 
@@ -41,40 +33,32 @@ export interface ManagerProps {
   readonly timing?: Partial<Timing>;
 }
 
-/** One running operator: its servers, its caches, its lease, and while it leads, its loops. */
+/** One running operator: its servers, its connections and its duties. */
 export class Manager {
   readonly metrics = new Metrics();
   readonly endpoints: { health?: Endpoint; metrics?: Endpoint } = {};
   private readonly config: ClusterConfig;
   /** For what every replica does. The controllers have their own transport, which only a leader can write on. */
   private readonly client: Client;
-  private readonly leadersClient: Client;
   private readonly connections: Connections;
-  readonly cluster: Cluster;
-  private readonly events: EventRecorder;
-  private readonly loops: Loop[];
-  private readonly election?: Election;
-  /** The Lease's own, as a failure drops all its connections. */
-  private readonly leaseTransport: Transport;
-  private readonly namespaces?: NamespaceSelector;
+  private readonly leader: Duty;
+  private readonly shard?: Duty;
+  private readonly duties: readonly Duty[];
   private readonly timing: Timing;
   private readonly watchdog: Watchdog;
   private readonly stopping = new AbortController();
-  private readonly halted = new AbortController();
   private webhooks?: { problem(): string | undefined; close(): Promise<void> };
-  private watching = false;
-  private working = false;
-  /** The caches that a standby has asked to catch up, each with the promise that it has. */
-  private caughtUp = new Map<Cache, Promise<unknown>>();
 
   constructor(private readonly props: ManagerProps) {
     const { operator, flags, log, env } = props;
-    setMaxListeners(0, this.stopping.signal, this.halted.signal);
+    setMaxListeners(0, this.stopping.signal);
     this.config = loadConfig(flags, env, { podFirst: true });
     this.timing = { ...defaultTiming, ...props.timing };
-    this.watchdog = new Watchdog(this.timing, (error) =>
-      log.error({ error: messageOf(error) }, 'The thread that answers the probes has failed'),
-    );
+    const watchdog = (): Watchdog =>
+      new Watchdog(this.timing, (error) =>
+        log.error({ error: messageOf(error) }, 'The thread that answers the probes has failed'),
+      );
+    this.watchdog = watchdog();
     const warned = new Set<string>();
     const hooks: TransportHooks = {
       userAgent: `${operator.name} opkit`,
@@ -86,28 +70,8 @@ export class Manager {
       },
     };
     this.client = new Client(new Transport(this.config, hooks), operator.name);
-    const transport = new TracedTransport(this.config, {
-      ...hooks,
-      guard: ({ method = 'GET' }) => {
-        if (method !== 'GET' && !this.mayWrite) throw new Error('This replica may no longer write');
-      },
-    });
-
-    this.leadersClient = new Client(transport, operator.name);
-    const writer = new ServerWriter(this.leadersClient);
 
     const controllers = operator.controllers.filter(({ name }) => flags.controllers?.includes(name) ?? true);
-    const selector = flags.selector || undefined;
-    const cluster = new Cluster({
-      operatorName: operator.name,
-      controllers,
-      selector,
-      namespaces: flags.namespaceSelector ? [] : flags.namespace,
-      client: this.leadersClient,
-      writer: props.writer?.(writer) ?? writer,
-      log,
-    });
-    const events = new EventRecorder(transport, operator.name, log);
     this.connections = new Connections({
       controllers,
       settings: flags.settings,
@@ -118,95 +82,63 @@ export class Manager {
       enqueue: (kind, which) => this.enqueue(kind, which),
     });
     const shared = {
-      cluster,
-      events,
-      outside: this.connections,
-      log,
+      ...props,
+      config: this.config,
+      hooks,
+      timing: this.timing,
       metrics: this.metrics,
-      concurrency: flags.concurrency,
-      blockingMs: this.timing.blockingMs,
+      outside: this.connections,
+      stopping: this.stopping.signal,
     };
-    this.loops = controllers.map((controller) => new Loop({ ...shared, controller }));
-    this.cluster = cluster;
-    this.events = events;
-    if (flags.namespaceSelector)
-      this.namespaces = new NamespaceSelector(flags.namespaceSelector, cluster.caches, {
-        transport,
-        log,
-        managers: [],
-      });
+    const { shardRing: ring, shardName: name } = flags;
+    const shard = ring && name ? { ring, name } : undefined;
+    const sharded = shard ? controllers.filter(isShardable) : [];
+    const others = controllers.filter((controller) => !sharded.includes(controller));
+    this.leader = new Duty({ ...shared, controllers: others, watchdog: this.watchdog });
+    if (shard) this.shard = new Duty({ ...shared, controllers: sharded, shard, watchdog: watchdog() });
+    this.duties = this.shard ? [this.leader, this.shard] : [this.leader];
     this.metrics.watching(() => this.caches);
+  }
 
-    // Instances that split the work between them must not shut each other out.
-    const share =
-      (selector ?? flags.controllers)
-        ? `-${digest(JSON.stringify([selector, flags.controllers])).slice(0, 10)}`
-        : '';
-    const lease = `${operator.name}-leader${share}`;
-    this.leaseTransport = new Transport(this.config, hooks);
-    if (flags.leaderElect) this.election = this.electionFor(lease);
-    this.metrics.leading(lease, () => this.working && this.mayWrite);
+  /** That of the controllers which are not sharded. */
+  get cluster(): Cluster {
+    return this.leader.cluster;
   }
 
   /** Every cache is full, and no pass runs, waits or is due for a retry. */
   get idle(): boolean {
-    return this.loops.every(({ idle }) => idle);
+    // A shard that stands by for the leader's work has only its own.
+    const { loops } = this.shard && !this.leader.working ? this.shard : { loops: this.loops };
+    return loops.every(({ idle }) => idle);
   }
 
-  private get mayWrite(): boolean {
-    return !this.halted.signal.aborted && (this.election?.leading ?? true);
+  private get loops(): readonly Loop[] {
+    return this.duties.flatMap(({ loops }) => loops);
   }
 
   private get caches(): readonly Cache[] {
-    return this.namespaces ? [this.namespaces.cache, ...this.cluster.caches] : this.cluster.caches;
+    return this.duties.flatMap(({ caches }) => caches);
   }
 
-  /** Runs until `stop`. It rejects when a server cannot start or the lease is lost, having cleaned up. */
+  /** Runs until `stop`. It rejects when a server cannot start or a Lease is lost, having cleaned up. */
   async run(): Promise<void> {
     try {
       await this.serve();
       await this.connections.open();
-      await this.election?.acquire(this.stopping.signal, {
-        wait: () => this.watch(),
-        prepare: () => (this.watching ? this.catchUp() : undefined),
-      });
-      await this.lead();
+      await Promise.all([this.leader.run(() => this.connections.lead(this.stopping.signal)), this.shard?.run()]);
     } finally {
       this.stop();
-      this.halt();
+      for (const duty of this.duties) duty.halt();
       await this.connections.close();
       await this.webhooks?.close();
       for (const endpoint of Object.values(this.endpoints)) endpoint.close();
-      await Promise.all([
-        this.client.close(),
-        this.leadersClient.close(),
-        this.leaseTransport.close(),
-        this.watchdog.close(),
-      ]);
+      await Promise.all([this.client.close(), ...this.duties.map((duty) => duty.close())]);
     }
   }
 
-  /** Starts no more passes, lets those under way finish, and releases the lease. */
+  /** Starts no more passes, lets those under way finish, and releases its Leases. */
   stop(): void {
     this.stopping.abort();
-  }
-
-  private electionFor(name: string): Election {
-    const { leaseTransport: transport, watchdog, timing } = this;
-    const { namespace } = this.config;
-    return new Election({
-      name,
-      timing,
-      log: this.props.log,
-      leases: new Resource(transport, Lease, namespace, 'opkit'),
-      lead: watchdog,
-      onRenewed(identity) {
-        const access = transport.directAccess(objectPath(Lease, namespace, name));
-        if (access) watchdog.guardLease({ ...access, identity });
-      },
-      // The pool may hold more dead connections than there is time to try.
-      onBroken: () => transport.reconnect(),
-    });
   }
 
   private async serve(): Promise<void> {
@@ -259,76 +191,12 @@ export class Manager {
     }
   }
 
-  private watch(): void {
-    if (this.watching) return;
-    this.watching = true;
-    if (this.namespaces) this.namespaces.start(this.halted.signal);
-    else for (const cache of this.cluster.caches) cache.start(this.halted.signal);
-  }
-
-  /** One kind that cannot be watched must not keep every controller from working, so the wait has an end. */
-  private async catchUp(): Promise<void> {
-    const selected = this.namespaces?.cache.catchUp();
-    this.caughtUp = new Map(
-      this.cluster.caches.map((cache) => [cache, Promise.all([selected, cache.catchUp()])]),
-    );
-    this.props.log.info({ lease: this.election?.name }, 'The lease is free; catching up');
-    await Promise.race([
-      Promise.all(this.caughtUp.values()),
-      wait(this.timing.catchUpMs, this.halted.signal).catch(() => undefined),
-    ]);
-  }
-
-  private async lead(): Promise<void> {
-    const { election, stopping, halted } = this;
-    const { log } = this.props;
-    if (stopping.signal.aborted) return election?.release();
-    log.info(
-      { server: this.client.server, lease: election?.name, identity: election?.identity },
-      'Starting the controllers',
-    );
-    this.working = true;
-    this.watch();
-    for (const loop of this.loops)
-      void Promise.all(loop.caches.flatMap((cache) => this.caughtUp.get(cache) ?? [])).then(() =>
-        loop.start(),
-      );
-    this.connections.lead(stopping.signal);
-
-    const until = (signal: AbortSignal): Promise<void> =>
-      new Promise((resolve) => signal.addEventListener('abort', () => resolve()));
-    const kept = election?.keep(halted.signal) ?? until(halted.signal);
-    const drained = until(stopping.signal).then(async () => {
-      const finished = Promise.all(this.loops.map(({ queue }) => queue.stop())).then(() =>
-        this.events.flushed(),
-      );
-      await Promise.race([finished, wait(this.timing.drainMs, halted.signal).catch(() => undefined)]);
-    });
-    const lost = await Promise.race([kept.then(() => true), drained.then(() => false)]);
-    // A write that is cut off may still land, and then the lease has to run out by itself.
-    const clean = this.cluster.pending === 0;
-    this.halt();
-    if (lost)
-      throw new Error(`Lost the lease ${election?.name}; stopping, so that two replicas never write at once`);
-    await kept;
-    if (clean) await election?.release();
-    log.info('Stopped');
-  }
-
   private enqueue(kind: Kind, which: Parameters<Loop['enqueue']>[0]): void {
     const isFor = (controller: { kind: Kind }): boolean =>
       resourceName(controller.kind) === resourceName(kind);
     if (!this.props.operator.controllers.some(isFor))
       throw new Error(`enqueue: there is no controller for ${kind.kind}`);
     this.loops.find(({ services }) => isFor(services.controller))?.enqueue(which);
-  }
-
-  private halt(): void {
-    this.halted.abort();
-    for (const loop of this.loops) {
-      void loop.queue.stop();
-      loop.abort(new Stopping('The operator is stopping'));
-    }
   }
 
   private unready(): string[] {
@@ -341,7 +209,7 @@ export class Manager {
     const isBad = ({ filled, downMs }: Cache): boolean => downMs > 0 || (!filled && !this.webhooks);
     return [
       this.stopping.signal.aborted ? 'stopping' : undefined,
-      this.election?.problem,
+      ...this.duties.map(({ problem }) => problem),
       this.webhooks?.problem(),
       ...this.connections.problems('ready'),
       ...this.watchProblems((cache) => !needsUs(cache) && isBad(cache)),
@@ -350,7 +218,7 @@ export class Manager {
   }
 
   private watchProblems(isBad: (cache: Cache) => boolean): string[] {
-    return (this.watching ? this.caches.filter(isBad) : []).map(
+    return this.caches.filter(isBad).map(
       ({ kind, downMs }) =>
         `the watch on ${resourceName(kind)} ${downMs > 0 ? `has been down for ${Math.ceil(downMs / 1000)} s` : 'has not started'}`,
     );

@@ -13,7 +13,7 @@ import {
 import { converge, type ConvergeProps } from '../../converge/converge.js';
 import { decide, type Apply, type Policy } from '../../converge/decide.js';
 import type { Desired } from '../../converge/desired.js';
-import { rivalsOf } from '../../converge/drift.js';
+import { rivalsOf, within } from '../../converge/drift.js';
 import { isNamespaceTerminating } from '../../converge/refusals.js';
 import type { Ref } from '../../converge/writer.js';
 import { describeObject, type Live } from '../../kube/kind.js';
@@ -98,7 +98,8 @@ export async function syncChild(child: Child, context: ChildContext, sent = chil
     ...(kept ? withKeepMarks(ref.metadata.annotations) : ref.metadata.annotations),
     [hashAnnotation]: hash,
   };
-  const labels = { ...ref.metadata.labels, [childLabel]: parent.labelOf(sent) };
+  const shardLabels = family.shardLabelsFor(ref.kind);
+  const labels = { ...ref.metadata.labels, ...shardLabels, [childLabel]: parent.labelOf(sent) };
   const desired: Desired = { ...sent, metadata: { ...ref.metadata, labels, annotations } };
   const wanted = new Set(ref.metadata.ownerReferences?.map(({ uid }) => uid));
   const policy: Policy = {
@@ -114,7 +115,7 @@ export async function syncChild(child: Child, context: ChildContext, sent = chil
     disown: live?.metadata.ownerReferences?.flatMap(({ uid, controller }) =>
       (kept || controller) && !wanted.has(uid) ? [uid] : [],
     ),
-    mustApply: live && !hasOwner(live),
+    mustApply: live && (!hasOwner(live) || !within(shardLabels ?? {}, live.metadata.labels ?? {})),
   };
   if (live && policy.wasApplied && settled.has(live)) return live;
   const step = decide(desired, live, entries, policy);

@@ -7,6 +7,9 @@ import type { PassWriter } from '../cache/pass-writer.js';
 import type { Reads } from './reads.js';
 import { Halt, pollMs, Stale } from './result.js';
 
+/** With sharding: the UIDs of others' children whose resource was gone when the server was last asked. */
+const orphans = new Set<string>();
+
 /** One resource's children, as they are in the cluster. */
 export class Family {
   readonly parent: Parent;
@@ -26,6 +29,10 @@ export class Family {
     return this.controller.definition.owns.find(
       (each) => each.apiVersion === apiVersion && each.kind === kind,
     );
+  }
+
+  shardLabelsFor(kind: Kind): Readonly<Record<string, string>> | undefined {
+    return this.cluster.shardLabelsFor(kind);
   }
 
   /** Whatever the cache has of this name, whoever's it is. */
@@ -69,8 +76,14 @@ export class Family {
   }
 
   /** Asks the server who has the name. What may be taken stays in the cache, with or without our label. */
-  lookUp(ref: Ref): Promise<Live | undefined> {
-    return this.writer.refresh(ref, (live) => this.mayTake(live));
+  async lookUp(ref: Ref): Promise<Live | undefined> {
+    const read = (): Promise<Live | undefined> => this.writer.refresh(ref, (live) => this.mayTake(live));
+    const found = await read();
+    const parent = found && !this.parent.claims(found) && this.spreadParent(found);
+    if (!parent) return found;
+    if (await this.writer.find(parent)) orphans.delete(found.metadata.uid);
+    else orphans.add(found.metadata.uid);
+    return read();
   }
 
   /**
@@ -97,8 +110,18 @@ export class Family {
   /** Two resources that may each adopt an object would take it from each other without end. */
   private isSiblings(live: Live): boolean {
     if (!familyIn(live) && !this.parent.isOperators(live)) return false;
+    if (this.spreadParent(live)) return !orphans.has(live.metadata.uid);
     return this.cluster.props.controllers.some(({ kind }) =>
       this.cluster.primary(kind).store.objects.has(parentKey(kind, live) ?? ''),
     );
+  }
+
+  /** The resource that `live` names as its owner, where that may be on another shard. */
+  private spreadParent(live: Live): Ref | undefined {
+    for (const kind of this.cluster.props.spread ?? []) {
+      const name = parentKey(kind, live)?.split('/').at(-1);
+      if (name) return { kind, metadata: { name, namespace: kind.namespaced ? live.metadata.namespace : undefined } };
+    }
+    return undefined;
   }
 }

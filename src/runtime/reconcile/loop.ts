@@ -6,6 +6,7 @@ import type { ControllerMetrics, Metrics } from '../manager/metrics.js';
 import { Recorder } from '../record/recorder.js';
 import { tracer } from '../record/tracing.js';
 import type { PassRecord, TriggerType } from '../record/types.js';
+import { Moves } from '../shard/moves.js';
 import { Contention } from './contention.js';
 import { Dependencies } from './dependencies.js';
 import type { EventRecorder } from './events.js';
@@ -13,7 +14,7 @@ import { idOf, originOf, RunningPass, type Services } from './pass.js';
 import { WorkQueue, type Lane, type Next } from './queue.js';
 import { abandonFactor, reconcile } from './reconcile.js';
 import { isSameProgress, judgedByRollout } from './status-only.js';
-import type { Result } from './result.js';
+import { Stale, type Result } from './result.js';
 
 export interface LoopProps extends Omit<Services, 'dependencies' | 'contention' | 'events'> {
   readonly events: EventRecorder;
@@ -42,6 +43,7 @@ export class Loop {
   private started = false;
   private filled = false;
   private swept = false;
+  private readonly moves?: Moves;
   private readonly blockingMs: number;
   private readonly passes = new Set<RunningPass>();
   /** The keys whose pass has timed out and not yet returned. They hold their resource, but no worker. */
@@ -62,7 +64,11 @@ export class Loop {
       recorder: this.recorder,
       resources: this.started ? this.primary.store.objects.values() : [],
     }));
-    this.queue = new WorkQueue((key, failures) => this.work(key, failures), concurrency, {
+    const turn = (key: string, failures: number): Promise<Next> =>
+      this.moves && !this.overdue.has(key)
+        ? this.moves.around(key, () => this.work(key, failures))
+        : this.work(key, failures);
+    this.queue = new WorkQueue(turn, concurrency, {
       ...this.metrics,
       due: (key, next) =>
         this.recorder.triggered(key, next === 'retry' ? next : next.scheduled ? 'schedule' : 'timer'),
@@ -140,6 +146,16 @@ export class Loop {
         this.sweep();
       });
     }
+    if (cluster.props.shard)
+      this.moves = new Moves({
+        ...this.services,
+        shard: cluster.props.shard,
+        caches: this.caches,
+        onArrived: (key, self) => this.queue.add(key, isUnanswered(self) ? 'fresh' : 'backlog'),
+        onLeft: (key) => {
+          for (const pass of this.passes) if (pass.key === key) pass.abort(new Stale('It has left this shard'));
+        },
+      });
   }
 
   /** Call it once this replica may act, on caches that hold all that the last leader wrote or have yet to list. */
@@ -154,7 +170,7 @@ export class Loop {
 
   /** Nothing runs, waits, is due for a retry or has yet to return. */
   get idle(): boolean {
-    return this.queue.idle && this.overdue.size === 0;
+    return this.queue.idle && this.overdue.size === 0 && (this.moves?.idle ?? true);
   }
 
   /** Asks for a pass of one resource, or with no name of each in the namespace or in all. */
@@ -172,6 +188,11 @@ export class Loop {
     } else if (this.started)
       for (const key of objects.keys())
         if (!namespace || key.startsWith(`${namespace}/`)) this.trigger(key, why, 'backlog');
+  }
+
+  /** Starts nothing more, and resolves when what is under way has finished. */
+  async stop(): Promise<void> {
+    await Promise.all([this.queue.stop(), this.moves?.stop()]);
   }
 
   /** Abandons the passes under way. */

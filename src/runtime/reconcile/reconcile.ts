@@ -1,6 +1,7 @@
 import { isApiError, isTransient } from '../../client/errors.js';
 import { TerminalError } from '../../controller/outcome.js';
 import { pausedAnnotation } from '../../controller/ownership.js';
+import { withoutRingLabels } from '../../controller/ring.js';
 import type { Status } from '../../controller/status.js';
 import { isCustomKind } from '../../kind/define.js';
 import { admit } from '../../kind/validate/admit.js';
@@ -38,7 +39,7 @@ export async function reconcile(pass: RunningPass, failures: number): Promise<Re
 
 async function workAndReport(pass: RunningPass, failures: number): Promise<Result> {
   const { kind } = pass.services.controller;
-  const { live } = pass.self;
+  const live = withoutRingLabels(pass.self.live);
   if (live.metadata.annotations?.[pausedAnnotation] === 'true') {
     await reportPause(pass);
     return { state: 'waiting', reason: 'Paused', message: '' };

@@ -1,0 +1,270 @@
+import { setMaxListeners } from 'node:events';
+import type { Logger } from 'pino';
+import { Client } from '../../client/client.js';
+import type { ClusterConfig } from '../../client/config.js';
+import { objectPath } from '../../client/paths.js';
+import { Resource } from '../../client/resource.js';
+import { Transport, type TransportHooks } from '../../client/transport.js';
+import type { Controller } from '../../controller/define.js';
+import type { Operator } from '../../controller/operator.js';
+import { ringLabel, type Shard } from '../../controller/ring.js';
+import { ServerWriter, type Writer } from '../../converge/writer.js';
+import { Lease } from '../../kube/built-in.js';
+import { digest } from '../../util/digest.js';
+import { wait } from '../../util/wait.js';
+import type { Cache } from '../cache/cache.js';
+import { Cluster } from '../cache/cluster.js';
+import { EventRecorder } from '../reconcile/events.js';
+import { Loop } from '../reconcile/loop.js';
+import type { Outside } from '../reconcile/pass.js';
+import { Stopping } from '../reconcile/result.js';
+import { TracedTransport } from '../record/tracing.js';
+import { Permit, shardedLeaderAnnotation } from '../shard/permit.js';
+import type { Flags } from './flags.js';
+import { Election, type ElectionProps } from './lease.js';
+import type { Metrics } from './metrics.js';
+import { NamespaceSelector } from './namespaces.js';
+import type { Timing } from './timing.js';
+import type { Watchdog } from './watchdog.js';
+
+export interface DutyProps {
+  readonly operator: Operator;
+  readonly controllers: readonly Controller[];
+  /** Set for a shard's duty, and not for the leader's. */
+  readonly shard?: Shard;
+  readonly flags: Flags;
+  readonly config: ClusterConfig;
+  readonly hooks: TransportHooks;
+  readonly timing: Timing;
+  readonly log: Logger;
+  readonly metrics: Metrics;
+  readonly outside: Outside;
+  /** Each looks after one Lease. */
+  readonly watchdog: Watchdog;
+  readonly stopping: AbortSignal;
+  readonly writer?: (real: Writer) => Writer;
+}
+
+/** What a replica does under one Lease: it keeps some controllers' caches, and runs their loops while it holds it. */
+export class Duty {
+  readonly cluster: Cluster;
+  readonly loops: readonly Loop[];
+  /** It holds its Lease, and has begun. */
+  working = false;
+  private readonly election?: Election;
+  private readonly permit?: Permit;
+  /** It can write only while the Lease is held. */
+  private readonly client: Client;
+  /** The Lease's own, as a failure drops all its connections. */
+  private readonly leaseTransport: Transport;
+  private readonly events: EventRecorder;
+  private readonly namespaces?: NamespaceSelector;
+  private readonly halted = new AbortController();
+  private watching = false;
+  /** The last leader was sharded and this one is not, so shards may still be at work. */
+  private afterShards = false;
+  /** The caches that have been asked to catch up, each with the promise that it has. */
+  private caughtUp = new Map<Cache, Promise<unknown>>();
+
+  constructor(private readonly props: DutyProps) {
+    const { operator, controllers, shard, flags, config, hooks, timing, log, metrics } = props;
+    setMaxListeners(0, this.halted.signal);
+    const transport = new TracedTransport(config, {
+      ...hooks,
+      guard: ({ method = 'GET' }) => {
+        if (method !== 'GET' && !this.mayWrite) throw new Error('This replica may no longer write');
+      },
+    });
+    this.client = new Client(transport, operator.name);
+
+    const selector = flags.selector || undefined;
+    // Instances that split the work between them must not shut each other out.
+    const share =
+      (selector ?? flags.controllers)
+        ? `-${digest(JSON.stringify([selector, flags.controllers])).slice(0, 10)}`
+        : '';
+    const leader = `${operator.name}-leader${share}`;
+    this.leaseTransport = new Transport(config, hooks);
+    const leases = new Resource(this.leaseTransport, Lease, config.namespace, 'opkit');
+    if (flags.leaderElect || flags.shardRing) this.election = this.electionFor(shard?.name ?? leader, leases);
+    if (shard) this.permit = new Permit({ name: leader, leases, timing, log });
+    else metrics.leading(leader, () => this.working && this.mayWrite);
+
+    const writer = this.permitted(new ServerWriter(this.client));
+    this.cluster = new Cluster({
+      operatorName: operator.name,
+      controllers,
+      selector,
+      shard,
+      spread: flags.shardRing ? operator.controllers.map(({ kind }) => kind) : undefined,
+      namespaces: flags.namespaceSelector ? [] : flags.namespace,
+      client: this.client,
+      writer: props.writer?.(writer) ?? writer,
+      log,
+    });
+    this.events = new EventRecorder(transport, operator.name, log);
+    const shared = {
+      cluster: this.cluster,
+      events: this.events,
+      outside: props.outside,
+      log,
+      metrics,
+      concurrency: flags.concurrency,
+      blockingMs: timing.blockingMs,
+    };
+    this.loops = controllers.map((controller) => new Loop({ ...shared, controller }));
+    if (flags.namespaceSelector && controllers.length > 0)
+      this.namespaces = new NamespaceSelector(flags.namespaceSelector, this.cluster.caches, {
+        transport,
+        log,
+        managers: [],
+      });
+  }
+
+  /** Empty until they have been started. */
+  get caches(): readonly Cache[] {
+    if (!this.watching) return [];
+    return this.namespaces ? [this.namespaces.cache, ...this.cluster.caches] : this.cluster.caches;
+  }
+
+  /** Why the Lease cannot be had. A shard that waits for its permit has not tried, and must not hold a rollout up. */
+  get problem(): string | undefined {
+    return this.permit?.valid === false ? undefined : this.election?.problem;
+  }
+
+  private get mayWrite(): boolean {
+    return !this.halted.signal.aborted && (this.election?.leading ?? true) && (this.permit?.valid ?? true);
+  }
+
+  /** Runs until `stopping`. It rejects when the Lease is lost. */
+  async run(onStart?: () => void): Promise<void> {
+    const { election, permit } = this;
+    const { stopping, log } = this.props;
+    await permit?.acquire(stopping);
+    await election?.acquire(stopping, {
+      wait: () => this.watch(),
+      prepare: () => (this.watching ? this.catchUp() : undefined),
+    });
+    if (stopping.aborted) return this.afterShards ? undefined : election?.release();
+
+    const halted = this.halted.signal;
+    const until = (signal: AbortSignal): Promise<void> =>
+      new Promise((resolve) => signal.addEventListener('abort', () => resolve()));
+    const kept = election?.keep(halted) ?? until(halted);
+    const drained = until(stopping).then(async () => {
+      const finished = Promise.all(this.loops.map((loop) => loop.stop())).then(() => this.events.flushed());
+      await Promise.race([finished, wait(this.props.timing.drainMs, halted).catch(() => undefined)]);
+    });
+    const ends = [
+      drained,
+      kept.then(() => `Lost the lease ${election?.name}`),
+      ...(permit ? [permit.keep(halted).then(() => 'A replica that is not sharded has become leader')] : []),
+    ];
+    // It rejects only when it is halted.
+    void this.start(onStart).catch(() => undefined);
+    const trouble = await Promise.race(ends);
+    // A write that is cut off may still land, and then the lease has to run out by itself.
+    const clean = this.cluster.pending === 0 && !this.afterShards;
+    this.halt();
+    if (trouble) throw new Error(`${trouble}; stopping, so that two replicas never write at once`);
+    await kept;
+    if (clean) await election?.release();
+    log.info({ lease: election?.name }, 'Stopped');
+  }
+
+  /** Abandons all work, and refuses every further write. */
+  halt(): void {
+    this.halted.abort();
+    for (const loop of this.loops) {
+      void loop.stop();
+      loop.abort(new Stopping('The operator is stopping'));
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.client.close(), this.leaseTransport.close(), this.props.watchdog.close()]);
+  }
+
+  private async start(onStart?: () => void): Promise<void> {
+    const { election, halted } = this;
+    const { shard, timing, log } = this.props;
+    if (this.afterShards) {
+      log.info({ lease: election?.name }, 'The last leader was sharded; waiting for the shards to stop');
+      await wait(timing.leaseSeconds * 1000, halted.signal);
+      this.afterShards = false;
+      await this.catchUp();
+      halted.signal.throwIfAborted();
+    }
+    log.info(
+      { server: this.client.server, lease: election?.name, identity: election?.identity },
+      shard ? 'Starting the shard' : 'Starting the controllers',
+    );
+    this.working = true;
+    this.watch();
+    onStart?.();
+    for (const loop of this.loops) {
+      const current = loop.caches.flatMap((cache) => this.caughtUp.get(cache) ?? []);
+      void Promise.all(current).then(() => loop.start());
+    }
+  }
+
+  private watch(): void {
+    if (this.watching) return;
+    this.watching = true;
+    if (this.namespaces) this.namespaces.start(this.halted.signal);
+    else for (const cache of this.cluster.caches) cache.start(this.halted.signal);
+  }
+
+  /** One kind that cannot be watched must not keep every controller from working, so the wait has an end. */
+  private async catchUp(): Promise<void> {
+    const selected = this.namespaces?.cache.catchUp();
+    this.caughtUp = new Map(
+      this.cluster.caches.map((cache) => [cache, Promise.all([selected, cache.catchUp()])]),
+    );
+    this.props.log.info({ lease: this.election?.name }, 'The lease is free; catching up');
+    await Promise.race([
+      Promise.all(this.caughtUp.values()),
+      wait(this.props.timing.catchUpMs, this.halted.signal).catch(() => undefined),
+    ]);
+  }
+
+  /** The watchdog keeps the Lease through a pass that blocks the thread, but not the permit. */
+  private permitted(writer: Writer): Writer {
+    const { permit } = this;
+    if (!permit) return writer;
+    return {
+      stores: writer.stores,
+      find: (ref, signal) => writer.find(ref, signal),
+      async send(write, signal) {
+        if (!permit.valid) await permit.confirm();
+        return writer.send(write, signal);
+      },
+    };
+  }
+
+  private electionFor(name: string, leases: ElectionProps['leases']): Election {
+    const { leaseTransport: transport } = this;
+    const { shard, flags, config, watchdog, timing, log } = this.props;
+    return new Election({
+      name,
+      identity: shard?.name,
+      timing,
+      log,
+      leases,
+      lead: watchdog,
+      marks: ({ labels, annotations: all }, identity) => {
+        if (shard) return { labels: { ...labels, [ringLabel]: shard.ring } };
+        const { [shardedLeaderAnnotation]: sharded, ...annotations } = all ?? {};
+        if (flags.shardRing) return { annotations: { ...annotations, [shardedLeaderAnnotation]: identity } };
+        if (sharded && !this.working) this.afterShards = true;
+        return { annotations };
+      },
+      onRenewed(identity) {
+        const access = transport.directAccess(objectPath(Lease, config.namespace, name));
+        if (access) watchdog.guardLease({ ...access, identity });
+      },
+      // The pool may hold more dead connections than there is time to try.
+      onBroken: () => transport.reconnect(),
+    });
+  }
+}

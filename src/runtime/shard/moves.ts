@@ -1,0 +1,274 @@
+import type { Client } from '../../client/client.js';
+import { Collection } from '../../client/collection.js';
+import { isApiError } from '../../client/errors.js';
+import { familyIn, finalizerOf, operatorLabel, Parent, parentKey } from '../../controller/ownership.js';
+import { drainLabel, shardLabel, type Shard } from '../../controller/ring.js';
+import { readyCondition, type Status } from '../../controller/status.js';
+import type { Ref } from '../../converge/writer.js';
+import { keyOf, type Kind, type Live } from '../../kube/kind.js';
+import { messageOf } from '../../util/errors.js';
+import { Semaphore } from '../../util/semaphore.js';
+import { wait } from '../../util/wait.js';
+import type { Cache } from '../cache/cache.js';
+import type { PassWriter } from '../cache/pass-writer.js';
+import { originOf, type Services } from '../reconcile/pass.js';
+import type { Next } from '../reconcile/queue.js';
+import { pollMs } from '../reconcile/result.js';
+
+export interface MovesProps extends Pick<Services, 'controller' | 'cluster' | 'log'> {
+  readonly shard: Shard;
+  /** All that the controller's passes read. */
+  readonly caches: readonly Cache[];
+  /** The resource is ready for its pass. */
+  readonly onArrived: (key: string, self: Live) => void;
+  /** The resource has gone from this shard, and not by our doing. */
+  readonly onLeft: (key: string) => void;
+}
+
+interface Arrival {
+  readonly key: string;
+  readonly self: Live;
+  readonly parent: Parent;
+  error?: unknown;
+}
+
+// Resources arrive by the thousand, and those that come together share their lists.
+const gatherMs = 250;
+const labelsAtOnce = 16;
+
+/**
+ * How one controller's resources come to this shard and leave it. The sharder moves a resource and its children at
+ * different times, and its kept children never. This stands before each pass, so that no pass can tell.
+ */
+export class Moves {
+  private readonly primary: Cache;
+  /** The kinds of children of which the cache holds only this shard's. */
+  private readonly followers: readonly Kind[];
+  /** The keys of the resources whose children are all here. */
+  private readonly whole = new Set<string>();
+  /** Those that wait for their children, each with whether that is under way. */
+  private readonly arriving = new Map<string, boolean>();
+  /** By their resource's key: children that have gone from the cache, either deleted or moved. */
+  private readonly vanished = new Map<string, Ref[]>();
+  private readonly labelling = new Set<Promise<unknown>>();
+  private readonly places = new Semaphore(labelsAtOnce);
+  private readonly stopped = new AbortController();
+  private receiving = false;
+
+  constructor(private readonly props: MovesProps) {
+    const { controller, cluster, onLeft } = props;
+    this.primary = cluster.primary(controller.kind);
+    this.followers = controller.definition.owns.filter((kind) => cluster.shardLabelsFor(kind));
+    this.primary.onChange.push(({ key, next, previous, origin }) => {
+      if (!previous || previous.metadata.uid === next?.metadata.uid) return;
+      this.forget(key);
+      if (origin !== originOf(controller, key)) onLeft(key);
+    });
+    for (const kind of this.followers) {
+      cluster.children(kind).onChange.push(({ next, previous, origin }) => {
+        const key = previous && !next && parentKey(controller.kind, previous);
+        if (!key || origin === originOf(controller, key)) return;
+        if (!this.whole.has(key) && !this.arriving.has(key)) return;
+        const { name, namespace } = previous.metadata;
+        const refs = this.vanished.get(key) ?? [];
+        refs.push({ kind, metadata: { name, namespace } });
+        this.vanished.set(key, refs);
+      });
+    }
+  }
+
+  get idle(): boolean {
+    return !this.receiving;
+  }
+
+  /** Runs `pass`, unless the resource is on its way out or has yet to arrive whole. Like a pass, it never rejects. */
+  async around(key: string, pass: () => Promise<Next>): Promise<Next> {
+    const self = this.primary.store.objects.get(key);
+    if (!self) return pass();
+    try {
+      if (this.isDraining(self)) return await this.drain(key);
+      if (this.arriving.has(key)) return;
+      if (isUntouched(self, this.props)) this.whole.add(key);
+      await this.checkVanished(key);
+      if (!this.whole.has(key)) return this.expect(key);
+    } catch (error) {
+      const level = isApiError(error, 'Conflict', 'NotFound') ? 'debug' : 'error';
+      this.props.log[level]({ key, error: messageOf(error) }, 'Cannot move the resource; trying again');
+      return 'retry';
+    }
+    // A child that the sharder takes away meanwhile would look deleted, so the pass does not hear of it.
+    const releases = this.childrenOf(self).map(([cache, child]) => cache.hold(keyOf(child.metadata)));
+    try {
+      return await pass();
+    } finally {
+      for (const release of releases) release(undefined, '');
+    }
+  }
+
+  /** Starts no more writes, and resolves when those under way have ended. */
+  async stop(): Promise<void> {
+    this.stopped.abort();
+    await Promise.allSettled(this.labelling);
+  }
+
+  private forget(key: string): void {
+    this.whole.delete(key);
+    this.arriving.delete(key);
+    this.vanished.delete(key);
+  }
+
+  private isDraining({ metadata }: Live): boolean {
+    return metadata.labels?.[drainLabel(this.props.shard.ring)] !== undefined;
+  }
+
+  private writerFor(key: string): PassWriter {
+    return this.props.cluster.writerFor(originOf(this.props.controller, key));
+  }
+
+  private parentOf(self: Live): Parent {
+    return new Parent(this.props.cluster.props.operatorName, this.props.controller.kind, self);
+  }
+
+  private childrenOf(self: Live): [Cache, Live][] {
+    const { cluster } = this.props;
+    const { uid, namespace } = self.metadata;
+    const parent = { uid, namespace, family: this.parentOf(self).family };
+    return this.followers.flatMap((kind) =>
+      cluster.childrenOf(kind, parent).map((child): [Cache, Live] => [cluster.children(kind), child]),
+    );
+  }
+
+  /** Gives the resource up. It runs in place of a pass, so none is under way. */
+  private async drain(key: string): Promise<Next> {
+    const { controller, cluster, shard, log } = this.props;
+    const writer = this.writerFor(key);
+    // No write of ours may land after the next shard has begun.
+    await Promise.allSettled(this.labelling);
+    await writer.readBack();
+    const self = this.primary.store.objects.get(key);
+    if (self && this.isDraining(self)) {
+      const { metadata } = self;
+      const labels = { [shardLabel(shard.ring)]: null, [drainLabel(shard.ring)]: null };
+      await writer.send({
+        verb: 'patch',
+        kind: controller.kind,
+        metadata,
+        manager: cluster.managerOf(controller),
+        patch: { merge: { metadata: { labels, resourceVersion: metadata.resourceVersion } } },
+      });
+      log.debug({ key }, 'Gave the resource up');
+    }
+    // The sharder may have given it straight back, and our own write brings no pass.
+    return { afterMs: 0 };
+  }
+
+  /** The watch tells of a child that has moved just as it does of one that is deleted. */
+  private async checkVanished(key: string): Promise<void> {
+    for (let refs; this.whole.has(key) && (refs = this.vanished.get(key));) {
+      if (await this.writerFor(key).find(refs[0] as Ref)) this.whole.delete(key);
+      refs.shift();
+      if (refs.length === 0) this.vanished.delete(key);
+    }
+  }
+
+  private expect(key: string): undefined {
+    this.arriving.set(key, false);
+    if (this.receiving) return;
+    this.receiving = true;
+    // It rejects only when it is stopped.
+    void this.receiveAll().catch(() => undefined);
+  }
+
+  private async receiveAll(): Promise<void> {
+    const { caches, log, onArrived } = this.props;
+    for (let pauseMs = gatherMs; this.arriving.size > 0;) {
+      await wait(pauseMs, this.stopped.signal);
+      const started = performance.now();
+      const byNamespace = new Map<string | undefined, Arrival[]>();
+      for (const key of this.arriving.keys()) {
+        const self = this.primary.store.objects.get(key);
+        this.forget(key);
+        if (!self) continue;
+        const batch = byNamespace.get(self.metadata.namespace) ?? [];
+        batch.push({ key, self, parent: this.parentOf(self) });
+        byNamespace.set(self.metadata.namespace, batch);
+      }
+      const arrivals = [...byNamespace.values()].flat();
+      for (const { key } of arrivals) this.arriving.set(key, true);
+      for (const [namespace, batch] of byNamespace)
+        await this.fetchChildren(namespace, batch).catch((error: unknown) => {
+          for (const arrival of batch) arrival.error = error;
+        });
+      // Listing takes at most half of the time, however long the sharder goes on.
+      pauseMs = Math.max(gatherMs, performance.now() - started);
+      await Promise.all(caches.map((cache) => cache.catchUp()));
+      this.stopped.signal.throwIfAborted();
+
+      // One that has left and come back meanwhile starts again.
+      for (const { key, self, error } of arrivals.filter(({ key }) => this.arriving.get(key))) {
+        this.arriving.delete(key);
+        if (error) {
+          log.error({ key, error: messageOf(error) }, "Cannot bring the resource's children to this shard");
+          setTimeout(() => onArrived(key, self), pollMs).unref();
+        } else {
+          this.whole.add(key);
+          onArrived(key, self);
+        }
+      }
+    }
+    this.receiving = false;
+  }
+
+  /** Labels for this shard each child of `batch` that is not here yet. */
+  private async fetchChildren(namespace: string | undefined, batch: readonly Arrival[]): Promise<void> {
+    const { controller, cluster, shard } = this.props;
+    const { operatorName, client } = cluster.props;
+    const byKey = new Map(batch.map((each) => [each.key, each]));
+    const byFamily = new Map(batch.map((each) => [each.parent.family, each]));
+    const labelSelector = `${operatorLabel}=${operatorName},${shardLabel(shard.ring)}!=${shard.name}`;
+    // A pass knows what to do about a kind that cannot be listed.
+    for (const kind of this.followers.filter((each) => !cluster.children(each).problem(namespace))) {
+      const filter = { namespace, labelSelector, metadataOnly: true };
+      const strays = new Collection((client as Client).transport, kind, filter);
+      for await (const { items } of strays.pages(this.stopped.signal)) {
+        await Promise.all(
+          items.map(async (child) => {
+            const arrival =
+              byKey.get(parentKey(controller.kind, child) ?? '') ?? byFamily.get(familyIn(child) ?? '');
+            if (arrival?.parent.claims(child)) await this.label(kind, child, arrival);
+          }),
+        );
+      }
+    }
+  }
+
+  private async label(kind: Kind, { metadata }: Live, arrival: Arrival): Promise<void> {
+    const { controller, cluster } = this.props;
+    const release = await this.places.acquire();
+    const self = this.primary.store.objects.get(arrival.key);
+    if (!self || this.isDraining(self) || this.stopped.signal.aborted) {
+      // Should it stay after all, it is not whole.
+      if (self) this.arriving.set(arrival.key, false);
+      return release();
+    }
+    const merge = { metadata: { uid: metadata.uid, labels: cluster.shardLabelsFor(kind) } };
+    const sent = this.writerFor(arrival.key)
+      .send({ verb: 'patch', kind, metadata, manager: cluster.managerOf(controller), patch: { merge } })
+      .catch((error: unknown) => {
+        if (!isApiError(error, 'NotFound')) arrival.error = error;
+      });
+    this.labelling.add(sent);
+    await sent;
+    this.labelling.delete(sent);
+    release();
+  }
+}
+
+/** No replica has worked on it, so there is nothing to wait for. */
+function isUntouched(self: Live & { status?: Status }, { controller, cluster }: MovesProps): boolean {
+  return (
+    controller.definition.writesStatus &&
+    !readyCondition(self.status) &&
+    !self.metadata.finalizers?.includes(finalizerOf(cluster.props.operatorName))
+  );
+}
