@@ -81,7 +81,9 @@ export class OperatorRing extends Construct {
     new Manifest(this, 'binding', ClusterRoleBinding, {
       metadata: { name: `${name}binding` },
       roleRef: { apiGroup: ClusterRole.group, kind: ClusterRole.kind, name },
-      subjects: [{ kind: 'ServiceAccount', name: sharder.name, namespace: checkNamespace(sharder.namespace) }],
+      subjects: [
+        { kind: 'ServiceAccount', name: sharder.name, namespace: checkNamespace(sharder.namespace) },
+      ],
     });
   }
 }

@@ -60,7 +60,10 @@ async function openRing(context: TestContext) {
     path,
     label,
     writes,
-    async start(name: string, { sharded = true, before = (_: string): unknown => 0, timing = {}, as = name } = {}) {
+    async start(
+      name: string,
+      { sharded = true, before = (_: string): unknown => 0, timing = {}, as = name } = {},
+    ) {
       const proxy = await startFaultProxy(plane);
       context.onTestFinished(() => proxy.close());
       const role = sharded ? ['--shard-ring=pots', `--shard-name=${name}`] : ['--leader-elect'];
@@ -106,7 +109,9 @@ test('one prop gives a ring that the real CRD takes, and the flag; a cluster-sco
   expect(spec.template.spec.containers[0].args).toContain('--shard-ring=pots');
 
   const synth = (props: Partial<OperatorChartProps>) =>
-    Testing.synth(new OperatorChart(Testing.app(), 'a', { operator: pots(), image: 'a', sharding: true, ...props }));
+    Testing.synth(
+      new OperatorChart(Testing.app(), 'a', { operator: pots(), image: 'a', sharding: true, ...props }),
+    );
   const objects = synth({ watchNamespaces: ['team'] });
   expect(objects.find(({ kind }) => kind === 'ControllerRing').spec.namespaceSelector).toEqual({
     matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: ['team'] }],
@@ -127,13 +132,20 @@ test('each shard has a Lease and works on its own resources, and the leader alon
   const b = await ring.start('b');
   await Promise.all([ring.create('of-a', 'a'), ring.create('of-b', 'b'), ring.create('unassigned')]);
   const shelves = `/apis/${Shelf.apiVersion}/shelves`;
-  await plane.request('POST', shelves, { apiVersion: Shelf.apiVersion, kind: 'Shelf', metadata: { name: 'top' }, spec: {} });
+  await plane.request('POST', shelves, {
+    apiVersion: Shelf.apiVersion,
+    kind: 'Shelf',
+    metadata: { name: 'top' },
+    spec: {},
+  });
   await Promise.all([ring.edit('of-a', 'one'), ring.edit('of-b', 'one'), settles(plane, `${shelves}/top`)]);
 
   const touched = async (who: string) =>
     new Set((await ring.writes(who)).flatMap(({ name }) => name?.slice(0, 4) ?? []));
   expect([await touched('a'), await touched('b')]).toEqual([new Set(['of-a']), new Set(['of-b'])]);
-  const onShelves = (await plane.auditLog()).filter((entry) => entry.resource === 'shelves' && entry.subresource);
+  const onShelves = (await plane.auditLog()).filter(
+    (entry) => entry.resource === 'shelves' && entry.subresource,
+  );
   expect(new Set(onShelves.map(({ user }) => user))).toEqual(new Set([accountOf('a').user]));
   const holders = async () =>
     (await get(`${leases}?labelSelector=alpha.sharding.timebertt.dev/controllerring=pots`)).items.map(
@@ -143,7 +155,9 @@ test('each shard has a Lease and works on its own resources, and the leader alon
 
   // A second process of one name must not join the first.
   const twin = await ring.start('b');
-  await expect.poll(() => twin.proxy.requests.filter(({ path }) => path.endsWith('/leases/b')).length).toBeGreaterThan(2);
+  await expect
+    .poll(() => twin.proxy.requests.filter(({ path }) => path.endsWith('/leases/b')).length)
+    .toBeGreaterThan(2);
   await twin.stop();
   expect(twin.proxy.requests.filter(({ write }) => write)).toEqual([]);
   expect(await b.stop()).toBeUndefined();
@@ -244,7 +258,7 @@ test("a dead shard's share moves on with no drain, and it writes no more", async
   expect(await ring.writes('b')).toEqual(before);
 });
 
-test("a kept volume is not taken from a resource on another shard, and is adopted once that has gone", async (context) => {
+test('a kept volume is not taken from a resource on another shard, and is adopted once that has gone', async (context) => {
   const ring = await openRing(context);
   await Promise.all([ring.start('a'), ring.start('b')]);
   await ring.create('first', 'a');
@@ -268,11 +282,15 @@ test('while sharding is turned on and off again, a shard and a leader of all nev
   await ring.create('pot');
   await ring.edit('pot', 'one');
   const shard = await ring.start('b');
-  await expect.poll(() => logged(shard, 'The leader is not sharded; waiting for one that is')).toHaveLength(1);
+  await expect
+    .poll(() => logged(shard, 'The leader is not sharded; waiting for one that is'))
+    .toHaveLength(1);
   await ring.label(Pot, 'pot', { [shardLabel]: 'b' });
   await ring.edit('pot', 'two');
   // Or the rollout would never get to the old replicas.
-  await expect.poll(async () => (await fetch(`${shard.manager.endpoints.health!.url}/readyz`)).status).toBe(200);
+  await expect
+    .poll(async () => (await fetch(`${shard.manager.endpoints.health!.url}/readyz`)).status)
+    .toBe(200);
   expect(await ring.writes('b')).toEqual([]);
   await plain.stop();
   await ring.edit('pot', 'three');
@@ -283,14 +301,18 @@ test('while sharding is turned on and off again, a shard and a leader of all nev
   await leader.settled();
   const follower = await ring.start('b');
   await ring.edit('pot', 'four');
-  follower.proxy.inject(({ write, path }) => write && path.endsWith('/pots-leader'), (each) => each.refuse(409));
+  follower.proxy.inject(
+    ({ write, path }) => write && path.endsWith('/pots-leader'),
+    (each) => each.refuse(409),
+  );
   const again = await ring.start('a', { sharded: false, timing: { leaseSeconds: 3 } });
   await leader.stop();
   expect((await follower.ended)?.message).toMatch(/^A replica that is not sharded has become leader/);
   await ring.edit('pot', 'five');
-  const [waited, started] = ['The last leader was sharded; waiting for the shards to stop', 'Starting the controllers'].map(
-    (message) => Date.parse(logged(again, message)[0].time),
-  );
+  const [waited, started] = [
+    'The last leader was sharded; waiting for the shards to stop',
+    'Starting the controllers',
+  ].map((message) => Date.parse(logged(again, message)[0].time));
   expect(started! - waited!).toBeGreaterThan(2900);
   const all = [...(await ring.writes('a')), ...(await ring.writes('b'))];
   expect(all.filter(({ verb }) => verb === 'delete')).toEqual([]);

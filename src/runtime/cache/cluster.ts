@@ -91,7 +91,10 @@ export class Cluster {
 
   primary(kind: Kind): Cache {
     const { shardLabels: matchLabels } = this;
-    return this.cache({ kind, selector: matchLabels ? formatSelector({ matchLabels }) : this.props.selector });
+    return this.cache({
+      kind,
+      selector: matchLabels ? formatSelector({ matchLabels }) : this.props.selector,
+    });
   }
 
   /** The label without which this shard would not see a child of this kind, if there is one. */

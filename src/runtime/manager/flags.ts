@@ -99,7 +99,11 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
         // The sharder would give resources to a replica that never looks at them.
         .conflicts(['selector', 'controllers']),
     )
-    .option('--shard-name <name>', "this shard's name, which no other may have (default: the host's)", labelName)
+    .option(
+      '--shard-name <name>',
+      "this shard's name, which no other may have (default: the host's)",
+      labelName,
+    )
     .option('--concurrency <count>', 'passes at a time, for each controller', concurrency, 16)
     .addOption(
       new Option('--log-level <level>', 'the least that is logged')
@@ -128,7 +132,9 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
   if (shardRing && !isLabelName(shardName))
     command.error(`error: the host's name, ${shardName}, cannot be a shard's; give --shard-name`);
   if (shardRing && !operator.controllers.some(isShardable))
-    command.error('error: --shard-ring: each controller has a cluster-scoped kind or a connection, so none can be sharded');
+    command.error(
+      'error: --shard-ring: each controller has a cluster-scoped kind or a connection, so none can be sharded',
+    );
   return {
     ...given,
     ...(shardRing && { shardName }),

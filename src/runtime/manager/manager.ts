@@ -125,7 +125,10 @@ export class Manager {
     try {
       await this.serve();
       await this.connections.open();
-      await Promise.all([this.leader.run(() => this.connections.lead(this.stopping.signal)), this.shard?.run()]);
+      await Promise.all([
+        this.leader.run(() => this.connections.lead(this.stopping.signal)),
+        this.shard?.run(),
+      ]);
     } finally {
       this.stop();
       for (const duty of this.duties) duty.halt();
@@ -218,9 +221,11 @@ export class Manager {
   }
 
   private watchProblems(isBad: (cache: Cache) => boolean): string[] {
-    return this.caches.filter(isBad).map(
-      ({ kind, downMs }) =>
-        `the watch on ${resourceName(kind)} ${downMs > 0 ? `has been down for ${Math.ceil(downMs / 1000)} s` : 'has not started'}`,
-    );
+    return this.caches
+      .filter(isBad)
+      .map(
+        ({ kind, downMs }) =>
+          `the watch on ${resourceName(kind)} ${downMs > 0 ? `has been down for ${Math.ceil(downMs / 1000)} s` : 'has not started'}`,
+      );
   }
 }

@@ -120,7 +120,8 @@ export class Family {
   private spreadParent(live: Live): Ref | undefined {
     for (const kind of this.cluster.props.spread ?? []) {
       const name = parentKey(kind, live)?.split('/').at(-1);
-      if (name) return { kind, metadata: { name, namespace: kind.namespaced ? live.metadata.namespace : undefined } };
+      if (name)
+        return { kind, metadata: { name, namespace: kind.namespaced ? live.metadata.namespace : undefined } };
     }
     return undefined;
   }

@@ -153,7 +153,8 @@ export class Loop {
         caches: this.caches,
         onArrived: (key, self) => this.queue.add(key, isUnanswered(self) ? 'fresh' : 'backlog'),
         onLeft: (key) => {
-          for (const pass of this.passes) if (pass.key === key) pass.abort(new Stale('It has left this shard'));
+          for (const pass of this.passes)
+            if (pass.key === key) pass.abort(new Stale('It has left this shard'));
         },
       });
   }

@@ -37,7 +37,8 @@ export class Permit {
     for (let told = false; !signal.aborted;) {
       await this.confirm();
       if (this.valid) return;
-      if (this.refused && !told) log.info({ lease: name }, 'The leader is not sharded; waiting for one that is');
+      if (this.refused && !told)
+        log.info({ lease: name }, 'The leader is not sharded; waiting for one that is');
       told ||= this.refused;
       await wait(timing.standbyMs, signal).catch(() => undefined);
     }

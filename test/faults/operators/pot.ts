@@ -40,7 +40,8 @@ export function pots(before?: (name: string) => unknown) {
         await receipts.create({ metadata: { generateName: `${name}-receipt-`, labels: { receipt: uid } } });
       const data = { text: spec.text ?? '', labels: JSON.stringify(labels ?? {}) };
       new Manifest(scope, 'body', ConfigMap, { metadata: { name }, data });
-      if (pass.child(ConfigMap, name)) new Manifest(scope, 'lid', ConfigMap, { metadata: { name: `${name}-lid` } });
+      if (pass.child(ConfigMap, name))
+        new Manifest(scope, 'lid', ConfigMap, { metadata: { name: `${name}-lid` } });
       else pass.requeueAfter(0);
       const volume = spec.volume ?? name;
       new Manifest(scope, 'volume', PersistentVolumeClaim, {
