@@ -19,6 +19,7 @@ test("the defaults are kubebuilder's", () => {
     webhookBindAddress: false,
     concurrency: 16,
     logLevel: 'info',
+    settings: {},
   });
 });
 
