@@ -9,16 +9,8 @@ import { root } from '../support/operator.js';
 /** Builds validator/, and gives a way to run it on a bundle's folder. */
 export async function buildValidator(context: TestContext) {
   const program = join(folderOf({}), 'validator');
-  // It runs for a moment, so it is built unoptimized. The standard library is not, to share the benchmark's cache.
-  const flags = ['-gcflags=all=-N -l -dwarf=false', '-gcflags=std=', '-ldflags=-s -w', '-buildvcs=false'];
-  await runTool(
-    'Building the validator',
-    [needProgram(context, 'go'), 'build', ...flags, '-o', program, '.'],
-    {
-      cwd: join(root, 'test/olm/validator'),
-      env: { CGO_ENABLED: '0' },
-    },
-  );
+  needProgram(context, 'go');
+  await runTool('Building the validator', ['bash', join(root, 'test/olm/validator/build.sh'), program]);
   return async (bundle: string) => {
     const { code, stdout, stderr } = await run(program, [bundle], root);
     return {
