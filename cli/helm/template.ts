@@ -1,8 +1,8 @@
 // Objects as Helm templates that give every text back exactly.
 import { Document, Scalar, visit } from 'yaml';
 import { escapeForGo } from '../../src/util/go-yaml.js';
-import { standIns } from '../packaging/project.js';
 import { quoteAmbiguous } from '../../src/util/yaml/write.js';
+import { standIns } from '../packaging/project.js';
 
 export const namespace = '($.Values.namespace | default $.Release.Namespace)';
 /** Within a range over the watched namespaces, this text stands for the variable that holds each. */
@@ -35,6 +35,7 @@ export function toTemplate(object: unknown): string {
   const replacer = (_key: unknown, value: unknown): unknown =>
     value instanceof Lines ? `opkit-lines-${spliced.push(value.text) - 1}` : value;
   const document = new Document(object, replacer, { version: '1.1', aliasDuplicateObjects: false });
+  quoteAmbiguous(document);
   visit(document, {
     Scalar(place, node) {
       const text = node.value;
