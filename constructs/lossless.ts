@@ -46,14 +46,6 @@ export function reveal(object: unknown): Json {
 
 type Given<Props> = Record<never, never> extends Props ? [props?: Props] : [props: Props];
 
-/* eslint-disable @typescript-eslint/no-explicit-any -- as in the classes of `cdk8s import` */
-interface ImportedClass<Props> {
-  new (scope: Construct, id: string, ...props: Given<Props>): ApiObject;
-  readonly GVK: GroupVersionKind;
-  manifest(...props: Given<Props>): any;
-}
-/* eslint-enable @typescript-eslint/no-explicit-any */
-
 /**
  * A class of `cdk8s import` that keeps nulls, Dates and every key. `typed` names the top-level props that it
  * converts, and the others pass as they are. `kind` is for a class that had to be generated under another name.
@@ -62,7 +54,12 @@ export function lossless<Props>(
   generated: { readonly GVK: GroupVersionKind; manifest(props: never): unknown },
   typed: readonly string[],
   kind = generated.GVK.kind,
-): ImportedClass<Props> {
+): {
+  // It has no name, as a user's declaration files must be able to spell it out.
+  new (scope: Construct, id: string, ...props: Given<Props>): ApiObject;
+  readonly GVK: GroupVersionKind;
+  manifest(...props: Given<Props>): ReturnType<ApiObject['toJson']>;
+} {
   const GVK = { ...generated.GVK, kind };
   function convert(props: Json): Json {
     const others = Object.entries(props).filter(

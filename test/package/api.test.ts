@@ -21,6 +21,24 @@ export const pods = connect().resource(Pod);
 export const { spec, status } = await connect().resource(Bare).get('a');
 export const uses = [access(Elasticsearch, 'read'), access(ElasticsearchAutoscaler, 'read')];
 export const { logs } = await startOperator(null!, null!);
+
+import { lossless } from '${name}/constructs';
+export class Imported extends lossless<{ spec?: object }>(null!, ['spec']) {}
+
+// Fields from after Kubernetes 1.30, in types that are still those of kubernetes-types.
+import type { Stored } from '${name}';
+import type { PodSpec, PodTemplateSpec } from 'kubernetes-types/core/v1.js';
+const pod: Stored<typeof Pod>['spec'] = { containers: [], resources: {}, volumes: [{ name: 'a', image: {} }] };
+pod satisfies PodSpec;
+// @ts-expect-error There is no such field.
+pod.resourcez;
+
+// ECK's handles have all the fields of its CRDs, and take what they took as a subset.
+const { spec: eck, status: seen } = null! as Stored<typeof Elasticsearch>;
+eck?.http?.tls?.selfSignedCertificate?.disabled satisfies boolean | undefined;
+eck?.nodeSets[0]?.podTemplate satisfies PodTemplateSpec | undefined;
+seen?.health satisfies 'green' | 'yellow' | 'red' | 'unknown' | undefined;
+({ elasticsearchRef: {}, policies: [{ name: 'a' }] }) satisfies Stored<typeof ElasticsearchAutoscaler>['spec'];
 `;
 
 let folder: string;
