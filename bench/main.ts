@@ -9,7 +9,7 @@ import { measureApply, measureSynth, rotated } from './commands.js';
 import { contenders, type CommandLine, type Contender } from './contenders.js';
 import { runOperator } from './operator-run.js';
 import { operatorMeasures, parseOptions, type Options } from './options.js';
-import { report } from './report.js';
+import { report, withReport } from './report.js';
 import { addRun, joined, short, type Recorder, type Results } from './results.js';
 import { judgeTargets } from './targets.js';
 
@@ -106,6 +106,7 @@ try {
     ? joined(await Promise.all(output.from.map(readResults)))
     : await measure(options, output.save);
   process.stdout.write(output.json ? asJson(results) : `${report(results)}\n`);
+  if (output.into) writeFileSync(output.into, withReport(await readFile(output.into, 'utf8'), report(results)));
   // A missed target is a figure, and only a run that broke is a failure.
   if (results.failures.length > 0) process.exitCode = 1;
 } catch (error) {

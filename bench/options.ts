@@ -29,6 +29,7 @@ export interface Options {
 interface Output {
   readonly json?: boolean;
   readonly save?: string;
+  readonly into?: string;
   readonly from?: readonly string[];
 }
 
@@ -73,6 +74,7 @@ export function parseOptions(argv: readonly string[]): [Options, Output] {
     .option('--json', 'print the results as JSON')
     .option('--save <file>', 'keep that JSON in a file too, written after every run')
     .option('--from <files...>', 'measure nothing, and report together what --save or --json wrote')
+    .option('--into <page>', 'also put the tables into this page, such as docs/performance.md')
     .addHelpText('after', '\nLists take commas:\n  --measure converge --size 1000 --contender kit,go-update')
     .parse(argv, { from: 'user' });
   if (command.getOptionValue('quick')) {
@@ -80,6 +82,6 @@ export function parseOptions(argv: readonly string[]): [Options, Output] {
       if (command.getOptionValueSource(name) === 'default') command.setOptionValue(name, value);
     }
   }
-  const { json, save, from, ...options } = command.opts<Options & Output>();
-  return [options, { json, save, from }];
+  const { json, save, from, into, ...options } = command.opts<Options & Output>();
+  return [options, { json, save, from, into }];
 }

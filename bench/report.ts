@@ -1,5 +1,6 @@
 // The results as Markdown, which reads in a terminal and goes into the docs as it is.
 import { figures, rowOf, short, sizesOf, type Figure, type Results, type Row } from './results.js';
+import { sizing } from './sizing.js';
 import { judgeTargets } from './targets.js';
 
 function table(lines: readonly string[][]): string {
@@ -72,8 +73,16 @@ export function report({ machine, options, rows, failures }: Results): string {
       ]),
     ...sections('objects', 'apply', 'reapply'),
     targets.length > 0 && table([['Target', 'Measured', 'At most', 'Verdict'], ...targets]),
+    sizing(rows).length > 0 && table(sizing(rows)),
     ...failures.map((failure) => `Failed: ${failure}`),
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+/** `page` with `text` in the place of what stands between its two marks. */
+export function withReport(page: string, text: string): string {
+  const marked = /(<!-- bench -->\n)[^]*(<!-- \/bench -->)/;
+  if (!marked.test(page)) throw new Error('the page for --into needs the lines <!-- bench --> and <!-- /bench -->');
+  return page.replace(marked, (_all, start: string, end: string) => `${start}\n${text}\n\n${end}`);
 }

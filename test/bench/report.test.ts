@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { parseOptions } from '../../bench/options.js';
-import { report } from '../../bench/report.js';
+import { report, withReport } from '../../bench/report.js';
 import { addRun, joined, percentile, short, type Figures, type Row } from '../../bench/results.js';
+import { sizing } from '../../bench/sizing.js';
 import { judgeTargets } from '../../bench/targets.js';
 
 function rowsOf(...runs: [string, number, Figures][]) {
@@ -73,6 +74,26 @@ test('saved results are pooled', () => {
     rows: [{ samples: [1, 4], median: 2.5 }],
     failures: ['failure 1', 'failure 4'],
   });
+});
+
+test('sizing follows the line through the measured sizes, and says where it goes past them', () => {
+  const measured = rowsOf(
+    ['kit', 1000, { converge: 1, cpu: 2, firstMemory: 100, restartMemory: 90 }],
+    ['kit', 10_000, { converge: 1, cpu: 11, firstMemory: 150, restartMemory: 190 }],
+  );
+  expect(sizing(measured).slice(1)).toEqual([
+    ['1,000', '100', '2', '', ''],
+    ['10,000', '190', '11', '', ''],
+    ['30,000, extrapolated', '390', '31', '', ''],
+    ['100,000, extrapolated', '1,100', '100', '', ''],
+  ]);
+  expect(sizing(rows)).toEqual([]);
+});
+
+test('the tables replace only what stands between the marks of a page', () => {
+  const page = (text: string) => `before\n<!-- bench -->\n\n${text}\n\n<!-- /bench -->\nafter`;
+  expect(withReport(page('old'), 'new $1')).toBe(page('new $1'));
+  expect(() => withReport('no marks', 'new')).toThrow('needs the lines');
 });
 
 test('percentiles go by nearest rank, and figures keep three digits', () => {
