@@ -171,3 +171,17 @@ test('a fresh change goes ahead of the start-up backlog', async (context) => {
   await settles(Site, 'site-149', 'Progressing');
   expect(order().indexOf(`${namespace}/site-149`)).toBeLessThan(100);
 });
+
+test('after a restart, what was edited meanwhile goes first', async (context) => {
+  const { namespace, running, start, create, patch, settles } = await steady(context);
+  await create(Site, 'zoo', { spec: {} });
+  await settles(Site, 'zoo', 'Progressing');
+  await running.stop();
+  await patch(Site, 'zoo', { spec: { text: 'urgent' } });
+  const before = passes.length;
+  await start();
+  expect(passes.slice(before).filter((key) => key.startsWith(namespace))).toEqual([
+    `${namespace}/zoo`,
+    `${namespace}/web`,
+  ]);
+});

@@ -208,6 +208,10 @@ export class Loop {
 
   private sweep(): void {
     if (!this.started || !this.filled) return;
+    // Someone is waiting for these, while a pass of the others most likely finds nothing to do.
+    if (this.services.controller.definition.writesStatus)
+      for (const [key, self] of this.primary.store.objects)
+        if (isUnanswered(self)) this.queue.add(key, 'backlog');
     this.enqueue({}, this.swept ? 'resync' : 'start');
     this.swept = true;
     this.queue.start();
