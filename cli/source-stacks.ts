@@ -21,7 +21,8 @@ export function mapStacks(programUrl: string): void {
   const frame = new RegExp(`${programUrl.replace(/[^\w/]/g, '\\$&')}:(\\d+:\\d+)`, 'g');
   Error.prepareStackTrace = (error, sites): unknown => {
     const stack: unknown = format?.(error, sites) ?? [error, ...sites].map(String).join('\n    at ');
-    if (typeof stack !== 'string') return stack;
+    // undici closes each idle connection with such an error, and Node reads its stack though nobody is shown it.
+    if (typeof stack !== 'string' || (error as NodeJS.ErrnoException).code === 'UND_ERR_INFO') return stack;
     const fresh = [...stack.matchAll(frame)]
       .map(([, place = '']) => place)
       .filter((place) => !known.has(place));

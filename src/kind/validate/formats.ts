@@ -88,7 +88,8 @@ function isCard(text: string): boolean {
 }
 
 function isDuration(text: string): boolean {
-  if (/^[+-]?(0|((\d+(\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$/.test(text)) return true;
+  // The Greek mu is escaped, as one character past Latin-1 doubles the memory that a bundle's text takes.
+  if (/^[+-]?(0|((\d+(\.\d*)?|\.\d+)(ns|us|µs|\u03bcs|ms|s|m|h))+)$/.test(text)) return true;
   const unit = /^(ns|us|µs|ms|s|m|h|hr|d|w|wk)$|^(nano|micro|milli|sec|min|hour|day|week)/i;
   return [...text.matchAll(/\d\s*([a-zµ]+)/gi)].some(([, name = '']) => unit.test(name));
 }
