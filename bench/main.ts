@@ -106,7 +106,8 @@ try {
     ? joined(await Promise.all(output.from.map(readResults)))
     : await measure(options, output.save);
   process.stdout.write(output.json ? asJson(results) : `${report(results)}\n`);
-  if (output.into) writeFileSync(output.into, withReport(await readFile(output.into, 'utf8'), report(results)));
+  if (output.into)
+    writeFileSync(output.into, withReport(await readFile(output.into, 'utf8'), report(results)));
   // A missed target is a figure, and only a run that broke is a failure.
   if (results.failures.length > 0) process.exitCode = 1;
 } catch (error) {

@@ -83,6 +83,7 @@ export function report({ machine, options, rows, failures }: Results): string {
 /** `page` with `text` in the place of what stands between its two marks. */
 export function withReport(page: string, text: string): string {
   const marked = /(<!-- bench -->\n)[^]*(<!-- \/bench -->)/;
-  if (!marked.test(page)) throw new Error('the page for --into needs the lines <!-- bench --> and <!-- /bench -->');
+  if (!marked.test(page))
+    throw new Error('the page for --into needs the lines <!-- bench --> and <!-- /bench -->');
   return page.replace(marked, (_all, start: string, end: string) => `${start}\n${text}\n\n${end}`);
 }
