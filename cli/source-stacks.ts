@@ -34,7 +34,7 @@ export function mapStacks(programUrl: string): void {
   };
 }
 
-function lookUp(programUrl: string, places: readonly string[]): Map<string, string> | undefined {
+export function lookUp(programUrl: string, places: readonly string[]): Map<string, string> | undefined {
   try {
     const text = readFileSync(new URL(mapPathOf(programUrl)), 'utf8');
     return sourcesOf(JSON.parse(text.slice(mapPrefix.length)) as SourceMap, places);

@@ -50,6 +50,7 @@ async function site(space?: Awaited<ReturnType<typeof workspace>>, secure = fals
 
 test('a pass says which object, which fields and whose, and what it wrote and why', async () => {
   const { namespace, create, edit, last, passes, logs, manager, delete: remove } = await site();
+  const began = new Date(Date.now() - 1000).toISOString();
   const map = { kind: 'ConfigMap', namespace, name: 'a' };
   const self = { kind: 'Note', namespace, name: 'a' };
   await create(Note, 'a', { spec: { extra: true } });
@@ -91,7 +92,9 @@ test('a pass says which object, which fields and whose, and what it wrote and wh
   await expect.poll(last).toMatchObject({ triggers: [{ type: 'outside' }], writes: [] });
 
   const all = await passes();
-  expect(all).toHaveLength(5);
+  expect(new Set(all.map(({ id }) => id)).size).toBe(5);
+  const times = [began, ...all.map(({ started }) => started), new Date().toISOString()];
+  expect(times.map((time) => new Date(time).toISOString()).sort()).toEqual(times);
   expect(logs.filter(({ msg }) => msg === 'Pass finished')).toMatchObject(
     all.map(({ id, triggers, writes, durationMs }) => ({
       level: 'debug',

@@ -24,55 +24,64 @@ const nothing: Json = Object.freeze({});
 
 /** It stops at one more than `maxFields`. With `only`, it looks at just that top-level field. */
 export function changedPaths(before: Live, after: Live, only?: string): Path[] {
-  const found: Path[] = [];
-  const path: Step[] = [];
+  const comparison = new Comparison();
+  const [a, b] = [before, after] as unknown as [Json, Json];
+  if (only) comparison.step(only, a[only], b[only]);
+  else comparison.members(a, b);
+  return comparison.found;
+}
 
-  function step(at: Step, a: unknown, b: unknown): void {
+// A class, as a bundle names each closure anew whenever it is made, and this runs for every change.
+class Comparison {
+  readonly found: Path[] = [];
+  private readonly path: Step[] = [];
+
+  step(at: Step, a: unknown, b: unknown): void {
+    const { found, path } = this;
     if (a === b || found.length > maxFields) return;
     path.push(at);
     const count = found.length;
     let same = false;
     if (path.length < maxDepth) {
-      if (Array.isArray(a) && Array.isArray(b)) same = items(a, b);
+      if (Array.isArray(a) && Array.isArray(b)) same = this.items(a, b);
       // A new map is told by its keys, and a new item as a whole.
       else if (isRecord(a ?? nothing) && isRecord(b ?? nothing) && (typeof at === 'string' || (a && b))) {
-        members((a ?? nothing) as Json, (b ?? nothing) as Json);
+        this.members((a ?? nothing) as Json, (b ?? nothing) as Json);
         same = !!a && !!b;
       }
     }
-    if (!same && found.length === count) found.push({ steps: [...path], removed: b === undefined });
+    if (!same && found.length === count) found.push({ steps: path.slice(), removed: b === undefined });
     path.pop();
   }
 
+  members(a: Json, b: Json): void {
+    const inMetadata = this.path.length === 1 && this.path[0] === 'metadata';
+    for (const key in b) {
+      const before = Object.hasOwn(a, key) ? a[key] : undefined;
+      if (before !== b[key] && !(inMetadata && noise.has(key))) this.step(key, before, b[key]);
+    }
+    for (const key in a)
+      if (!Object.hasOwn(b, key) && !(inMetadata && noise.has(key))) this.step(key, a[key], undefined);
+  }
+
   /** Pairs items by name where they have one, or one more at the front would change them all. False if any has moved. */
-  function items(a: readonly unknown[], b: readonly unknown[]): boolean {
-    const idOf = (item: unknown, index: number): string | number =>
-      (isRecord(item) && typeof item.name === 'string' && item.name) || index;
+  private items(a: readonly unknown[], b: readonly unknown[]): boolean {
     if (a.length === b.length && a.every((item, index) => idOf(item, index) === idOf(b[index], index))) {
-      b.forEach((item, index) => step({ index, item }, a[index], item));
+      b.forEach((item, index) => this.step({ index, item }, a[index], item));
       return true;
     }
     const left = new Map(a.map((item, index) => [idOf(item, index), { index, item }]));
     b.forEach((item, index) => {
-      step({ index, item }, left.get(idOf(item, index))?.item, item);
+      this.step({ index, item }, left.get(idOf(item, index))?.item, item);
       left.delete(idOf(item, index));
     });
-    for (const at of left.values()) step(at, at.item, undefined);
+    for (const at of left.values()) this.step(at, at.item, undefined);
     return false;
   }
+}
 
-  function members(a: Json, b: Json): void {
-    const inMetadata = path.length === 1 && path[0] === 'metadata';
-    for (const key in b)
-      if (!(inMetadata && noise.has(key))) step(key, Object.hasOwn(a, key) ? a[key] : undefined, b[key]);
-    for (const key in a)
-      if (!Object.hasOwn(b, key) && !(inMetadata && noise.has(key))) step(key, a[key], undefined);
-  }
-
-  const [a, b] = [before, after] as unknown as [Json, Json];
-  if (only) step(only, a[only], b[only]);
-  else members(a, b);
-  return found;
+function idOf(item: unknown, index: number): string | number {
+  return (isRecord(item) && typeof item.name === 'string' && item.name) || index;
 }
 
 /** Such as `spec.containers[name=app].image` and `metadata.labels[app.kubernetes.io/name]`. */

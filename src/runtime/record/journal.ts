@@ -7,10 +7,13 @@ import { nameOf } from './triggers.js';
 import type { WriteReason, WriteRecord } from './types.js';
 
 const maxWrites = 50;
+// A UUID whose last part counts, which costs less than a random one for each pass.
+const idPrefix = randomUUID().slice(0, -12);
+let passes = 0;
 
 /** What one pass has written so far. */
 export class Journal {
-  readonly id: string = randomUUID();
+  readonly id = idPrefix + (passes++).toString(16).padStart(12, '0');
   readonly writes: WriteRecord[] = [];
   moreWrites?: number;
   traceId?: string;

@@ -57,7 +57,7 @@ export class Recorder {
       controller: services.controller.name,
       object: nameOf(self.kind, self.live.metadata),
       generation: pass.generation,
-      started: new Date(now - durationMs).toISOString(),
+      started: timeOf(Math.round(now - durationMs)),
       durationMs: Math.round(durationMs * 10) / 10,
       triggers,
       moreTriggers: pending.moreTriggers,
@@ -68,9 +68,9 @@ export class Recorder {
     };
 
     // The author's own condition may say that it is not ready although the pass went well.
-    const overruled =
-      services.controller.definition.writesStatus && readyCondition(self.live.status)?.status === 'False';
-    const isReady = state === 'ready' && !overruled;
+    const isReady =
+      state === 'ready' &&
+      !(services.controller.definition.writesStatus && readyCondition(self.live.status)?.status === 'False');
     if (isReady) this.unready.delete(key);
     else if (!result.raced) this.unready.set(key, reason);
     this.history.add(key, JSON.stringify(record), !this.unready.has(key));
@@ -98,6 +98,15 @@ export class Recorder {
     this.counts[trigger.type]++;
     this.pending.set(key, before ? withTrigger(before, trigger) : one);
   }
+}
+
+let second = { at: NaN, text: '' };
+
+/** `toISOString` is slow enough to show in a profile, so it runs once a second. */
+function timeOf(ms: number): string {
+  const at = ms - (ms % 1000);
+  if (at !== second.at) second = { at, text: new Date(at).toISOString().slice(0, -4) };
+  return `${second.text}${String(ms - at).padStart(3, '0')}Z`;
 }
 
 /** A map's key or an item's name may have been made from a Secret. */

@@ -32,14 +32,18 @@ export function triggerOf(type: TriggerType, cache: Cache, change: Change): Trig
   const { next, previous, managedFields = [] } = change;
   const object = nameOf(cache.kind, (next ?? previous)?.metadata ?? {});
   if (!next) return { type, object, change: 'deleted' };
-  const last = (): string[] => [lastWriter(managedFields) ?? []].flat();
   if (previous?.metadata.uid !== next.metadata.uid)
-    return { type, object, change: 'created', managers: last() };
+    return { type, object, change: 'created', managers: latest(managedFields) };
   const paths = changedPaths(previous, next);
   // The cache holds nothing of a Secret's data, so it cannot show which key has changed.
   const hidden = paths.length === 0 && cache.props.metadataOnly;
-  const managers = hidden ? last() : managersOf(paths, managedFields);
+  const managers = hidden ? latest(managedFields) : managersOf(paths, managedFields);
   return { type, object, change: 'updated', fields: fieldNames(paths), managers };
+}
+
+function latest(entries: NonNullable<Change['managedFields']>): string[] {
+  const name = lastWriter(entries);
+  return name ? [name] : [];
 }
 
 /** `pending` and one more. Changes of one kind to one object count as one trigger, with the fields of them all. */
