@@ -1,6 +1,8 @@
 // Which replica of an operator holds the Lease that it needs to work on a resource.
+import { ControllerRing, ringLabel, shardLabel } from '../../src/controller/ring.js';
 import { Lease } from '../../src/kube/built-in.js';
-import { externalKind, type Stored } from '../../src/kube/kind.js';
+import type { Stored } from '../../src/kube/kind.js';
+import { dig } from '../../src/util/json.js';
 import { wait } from '../../src/util/wait.js';
 import { flagValues } from './flags.js';
 import type { Installation } from './installation.js';
@@ -18,14 +20,6 @@ export interface Holding {
   readonly lacksLabel?: string;
 }
 
-const ControllerRing = externalKind<{ spec?: { resources?: { group: string; resource: string }[] } }>({
-  group: 'sharding.timebertt.dev',
-  version: 'v1alpha1',
-  kind: 'ControllerRing',
-  plural: 'controllerrings',
-  scope: 'Cluster',
-});
-const ringLabel = 'alpha.sharding.timebertt.dev/controllerring';
 // A holder renews every two seconds.
 const renewalMs = 3000;
 
@@ -46,7 +40,7 @@ export async function holdingOf(
   const ring = deployment
     ? flagValues(deployment.spec?.template.spec?.containers, 'shard-ring').at(-1)
     : all.map(ringOf).find((each) => each === name);
-  const label = `shard.alpha.sharding.timebertt.dev/${ring}`;
+  const label = shardLabel(ring ?? '');
   const shard = ring && root.live.metadata.labels?.[label];
   const lacksLabel = ring && !shard && (await isSharded(reader, ring, root)) ? label : undefined;
 
@@ -58,9 +52,10 @@ export async function holdingOf(
       ? ringOf(lease) === ring && (!shard || lease.metadata.name === shard)
       : !ringOf(lease) && (isReplicas(lease) || lease.metadata.name.startsWith(`${name}-leader`)),
   );
-  const claimed = own.filter(
-    (lease) => hostOf(lease) && !(running && isReplicas(lease) && !running.includes(hostOf(lease))),
-  );
+  const claimed = own
+    // The sharder takes the Lease of a shard that has died.
+    .filter((lease) => (ringOf(lease) ? lease.spec?.holderIdentity === lease.metadata.name : hostOf(lease)))
+    .filter((lease) => !running || !isReplicas(lease) || running.includes(hostOf(lease)));
   const held = await stillHeld(reader, claimed);
   const lease = held.find(isReplicas) ?? held[0];
   return {
@@ -76,9 +71,8 @@ async function isSharded(reader: Reader, name: string, { kind, live }: Branch): 
   if (!kind.namespaced) return false;
   const ring = await reader.get(ControllerRing, undefined, name);
   if (!ring) return isUnseen(live);
-  return !!ring.spec?.resources?.some(
-    ({ group = '', resource }) => group === kind.group && resource === kind.plural,
-  );
+  const resources = dig(ring, 'spec', 'resources') as { group?: string; resource: string }[] | undefined;
+  return !!resources?.some(({ group = '', resource }) => group === kind.group && resource === kind.plural);
 }
 
 /** An identity is the host's name, and perhaps "_" and a UUID. */

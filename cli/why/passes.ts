@@ -71,7 +71,9 @@ export class PassReader {
       });
       const signal = AbortSignal.timeout(timeoutMs);
       const stream = await portForward(this.client, pod, port, signal);
-      return askForPasses(stream, `${passesPath}?${query}`, token, signal).finally(() => stream.destroy());
+      return askForPasses(stream, `${passesPath}?${query.toString()}`, token, signal).finally(() =>
+        stream.destroy(),
+      );
     });
   }
 

@@ -1,5 +1,6 @@
 import { keyOf } from '../../src/kube/kind.js';
 import { describePass } from '../../src/runtime/record/describe.js';
+import type { PassRecord } from '../../src/runtime/record/types.js';
 import { clipMiddle } from '../../src/util/text.js';
 import type { Cause, Report, TreeNode } from './report.js';
 
@@ -66,16 +67,18 @@ export function asText(report: Report, now = Date.now()): string {
       'Last passes:',
       passes?.length === 0
         ? ['This replica remembers none']
-        : (passes ?? [])
-            .slice(-maxPasses)
-            .map(
-              (pass) => `${age(pass.started)}  ${clipMiddle(describePass(pass).replace(/^.*?: /, ''), 400)}`,
-            ),
+        : (passes ?? []).slice(-maxPasses).map((pass) => `${age(pass.started)}  ${lineOf(pass)}`),
     ),
     ...section('Not read:', unread),
   ]
     .map(inert)
     .join('\n');
+}
+
+/** Without the resource's name, or a message that only repeats its status. */
+function lineOf(pass: PassRecord): string {
+  const result = pass.result.state === 'failed' ? pass.result : { ...pass.result, message: '' };
+  return clipMiddle(describePass({ ...pass, result }).replace(/^.*?: /, ''), 400);
 }
 
 function rowsOf(node: TreeNode, lead: string, indent: string): [label: string, text: string][] {

@@ -2,20 +2,12 @@ import { Construct } from 'constructs';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { toRules } from '../../src/controller/rbac.js';
-import { followersOf, isShardable } from '../../src/controller/ring.js';
+import { ControllerRing, followersOf, isShardable } from '../../src/controller/ring.js';
 import { ClusterRole, ClusterRoleBinding } from '../../src/kube/built-in.js';
-import { externalKind, resourceName, type Kind } from '../../src/kube/kind.js';
+import { resourceName, type Kind } from '../../src/kube/kind.js';
 import type { Frozen } from '../../src/util/frozen.js';
 import { Manifest } from '../manifest.js';
 import { checkNamespace, type OperatorNames } from './names.js';
-
-const ControllerRing = externalKind({
-  group: 'sharding.timebertt.dev',
-  version: 'v1alpha1',
-  kind: 'ControllerRing',
-  plural: 'controllerrings',
-  scope: 'Cluster',
-});
 
 export interface ShardingProps {
   /** The sharder's ServiceAccount. @default - `sharder` in `sharding-system`, as its own manifests have it */

@@ -1,5 +1,5 @@
 // The contract of kubernetes-controller-sharding's ControllerRing, which the chart and the replicas must read alike.
-import { resourceName, type Kind, type Live } from '../kube/kind.js';
+import { externalKind, resourceName, type Kind, type Live } from '../kube/kind.js';
 import type { Controller } from './define.js';
 
 /** One replica's place in a ring. */
@@ -8,6 +8,14 @@ export interface Shard {
   /** Of its Lease, and the value of `shardLabel` on its objects. */
   readonly name: string;
 }
+
+export const ControllerRing = externalKind({
+  group: 'sharding.timebertt.dev',
+  version: 'v1alpha1',
+  kind: 'ControllerRing',
+  plural: 'controllerrings',
+  scope: 'Cluster',
+});
 
 const domain = 'alpha.sharding.timebertt.dev';
 

@@ -119,6 +119,13 @@ test.concurrent('missing RBAC', async (context) => {
       : rule,
   );
   await cluster.request('PATCH', path, { rules });
+  const as = '--as=system:serviceaccount:tasks-system:tasks-controller-manager';
+  await until('the right to be gone', () =>
+    cluster.kubectl(['auth', 'can-i', 'patch', 'configmaps', as]).then(
+      () => false,
+      () => true,
+    ),
+  );
   await task('painter', { colour: 'green' });
   await names(context, 'task/painter', /cannot \w+ resource "configmaps"/, 'Give the operator that right');
 });
@@ -188,7 +195,7 @@ test.concurrent('a viewer gets the cause, and with the Role for it the last pass
   const kubeconfig = await cluster.kubeconfigFor(account);
   const viewer = connect({ kubeconfig });
   try {
-    const before = await whyReport(viewer, 'redis/fine');
+    const before = await until('the bindings', () => whyReport(viewer, 'redis/fine'));
     expect(before).toMatchObject({
       ready: true,
       unread: expect.arrayContaining([`You may not list secrets in ${namespace}`]),

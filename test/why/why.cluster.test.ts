@@ -445,7 +445,7 @@ describe('the operator', () => {
     for (const [name, holderIdentity] of [
       ['one', 'one'],
       ['two', 'two'],
-      ['gone', ''],
+      ['gone', 'shardlease-controller'],
     ]) {
       await admin.resource(kinds.Lease, home).create({
         metadata: { name, labels: { 'alpha.sharding.timebertt.dev/controllerring': 'tasks' } },

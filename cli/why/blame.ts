@@ -1,0 +1,105 @@
+// What is wrong in a tree, and which of it matters most.
+import { pausedAnnotation, readyAnnotation } from '../../src/controller/ownership.js';
+import { readyCondition } from '../../src/controller/status.js';
+import { isBuiltInGroup } from '../../src/kube/groups.js';
+import { symptomOf } from './advice.js';
+import { isUnseen } from './status.js';
+import type { Branch } from './tree.js';
+
+/** What keeps anything from being done comes before what is broken, and that before what only takes time. */
+const ranks = [
+  'paused',
+  'operator',
+  'refused',
+  'stuck',
+  'explained',
+  'follows',
+  'unseen',
+  'stated',
+  'slow',
+] as const;
+
+export interface Finding {
+  readonly rank: (typeof ranks)[number];
+  readonly at: Branch;
+  readonly reason: string;
+  readonly message: string;
+  readonly advice?: string;
+}
+
+/** The runtime's reasons that only repeat what a child says. */
+const relayed = ['Progressing', 'RolloutStuck', 'WaitingForStep', 'StepFailed'];
+const blocking = ['ReconcileError', 'Forbidden', 'KindMissing', 'SecretMissing', 'ConfigMapMissing'];
+
+/** By rank, and one of those that say the same, as a workload's Pods do. */
+export function inOrder(findings: readonly Finding[]): Finding[] {
+  const distinct = new Map<string, Finding>();
+  for (const finding of findings.toSorted((a, b) => ranks.indexOf(a.rank) - ranks.indexOf(b.rank))) {
+    if (!distinct.has(finding.message)) distinct.set(finding.message, finding);
+  }
+  return [...distinct.values()];
+}
+
+/**
+ * What is wrong at and below `at`. Unless `distrust` is set, nothing counts below what is ready, such as a Job that
+ * failed long ago.
+ */
+export function blame(at: Branch, distrust = false): Finding[] {
+  const { live, kind, state, message = 'it is not ready' } = at;
+  const isCustom = !isBuiltInGroup(kind.group);
+  // A resource with no Ready condition passes for ready, and vouches for nothing.
+  const vouches = state === 'ready' && !distrust && (!isCustom || !!readyCondition(live.status));
+  const below = at.children
+    .filter((child) => child.live.metadata.annotations?.[readyAnnotation] !== 'ignore')
+    .flatMap((child) => blame(child))
+    .filter((each) => !vouches || each.at.flapping || each.rank === 'paused');
+  const own = (rank: Finding['rank'], reason: string, text = message): Finding => ({
+    rank,
+    at,
+    reason,
+    message: text,
+  });
+
+  const { annotations, deletionTimestamp, finalizers = [] } = live.metadata;
+  if (annotations?.[pausedAnnotation] === 'true')
+    return [
+      own(
+        'paused',
+        'Paused',
+        `it is paused: nothing is done, also on deletion, while the annotation ${pausedAnnotation} is "true"`,
+      ),
+      ...below,
+    ];
+  const verdict = isCustom && !isUnseen(live) ? readyCondition(live.status) : undefined;
+  const stated =
+    verdict && verdict.status !== 'True' && !relayed.includes(verdict.reason) ? verdict : undefined;
+  const said =
+    stated &&
+    own(
+      state === 'stuck' || blocking.includes(stated.reason) ? 'refused' : 'stated',
+      (stated.reason === 'ReconcileError' && symptomOf(stated.message ?? '')) || stated.reason || 'NotReady',
+      stated.message || stated.reason || message,
+    );
+  if (deletionTimestamp && finalizers.length > 0) {
+    const waits = own(
+      'stated',
+      'Deleting',
+      `it is being deleted, and waits for the finalizers ${finalizers.join(', ')}`,
+    );
+    return [...(said ? [said] : []), waits, ...below];
+  }
+  if (state === 'ready') return below;
+  if (said) return [said, ...below];
+  if (isCustom && isUnseen(live)) return [own('unseen', 'Unseen'), ...below];
+
+  const symptom = symptomOf(message);
+  // A Pod that waits for a claim comes after the claim, which may say why.
+  const follows = symptom === 'VolumeUnbound' && live.kind !== 'PersistentVolumeClaim';
+  const isKnown = at.explained || (isCustom && !!symptom);
+  const rank = state === 'stuck' ? 'stuck' : follows ? 'follows' : isKnown ? 'explained' : 'slow';
+  // What is nearest to the Pod knows best. But the status may know more than can be read, or is to be seen just now.
+  const addsNothing = !at.explained && below.some((each) => rank === 'slow' || each.rank !== 'slow');
+  return addsNothing
+    ? below
+    : [...below, own(rank, symptom ?? (rank === 'slow' ? 'Progressing' : 'NotReady'))];
+}
