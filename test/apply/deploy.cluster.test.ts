@@ -9,10 +9,13 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { deploy, type DeployFlags } from '../../cli/deploy/deploy.js';
 import { storedForms } from '../../cli/installation.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
+import { operator } from '../../operators/operator.js';
 import { SelfMonitoringChart } from '../../operators/self-monitoring/chart.js';
 import { newProject, quiet, useSource } from '../cli/support.js';
+import { sh } from '../package/shell.js';
 import { needControllerManager, needProgram } from '../support/needs.js';
 import { usePlane } from '../support/plane.js';
+import { commit } from '../upgrade/release.js';
 import { claim, configMap, folderOf, lookUp, opkit, root, secret, useClient } from './support.js';
 
 const plane = usePlane();
@@ -225,6 +228,25 @@ describe('deploy --prune', () => {
     const { pruned } = await deployed(after, { prune: true, allowPrune: ['crds', 'volumes'] });
     expect(pruned).toEqual(name === 'recorded' ? spared : []);
     expect(await stored([...after, ...others])).toHaveLength(after.length + others.length);
+  });
+
+  test("the release's own dist/, applied with kubectl, loses its monitoring and its webhooks and no more", async () => {
+    const input = await sh(
+      `for name in operator self-monitoring; do git show ${commit}:dist/$name.k8s.yaml; echo ---; done`,
+      { cwd: root },
+    );
+    await plane.kubectl(['apply', '-f', '-'], { input });
+    const before = (await readManifests({ name: 'release', content: input })).map(({ object }) => object);
+    const { name, controllers, kinds } = operator;
+    const after = new OperatorChart(Testing.app(), 'operator', {
+      operator: defineOperator({ name, controllers, kinds }),
+      image: 'a:1',
+    }).toJson();
+    const left = before.map(idOf).filter((id) => !after.map(idOf).includes(id));
+    expect(left).toEqual(
+      expect.arrayContaining(['Deployment/opkit-grafana', 'MutatingWebhookConfiguration/opkit-webhooks']),
+    );
+    expect(await deployed(after, { prune: true })).toEqual({ pruned: left.sort(), spared: [] });
   });
 
   test("in a namespace that others use, the operator's label alone is no proof", async () => {

@@ -5,7 +5,7 @@ import { sh, type ShellOptions } from '../package/shell.js';
 import { root } from '../support/operator.js';
 
 /** What users run today. Whatever it stored or scaffolded must go on working. */
-const commit = 'e73ae35d5239627455fbe437406b6ed73656893b';
+export const commit = 'e73ae35d5239627455fbe437406b6ed73656893b';
 
 export interface Release {
   /** Its checkout, with `dist/`, `lib/` and `build/manager.js`. */
