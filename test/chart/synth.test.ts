@@ -227,6 +227,10 @@ describe('the Helm chart', () => {
       const older = Object.keys(values).map((name) => `--set=${name}=null`);
       expect(comparable(objectsOf((await render(...older)).stdout))).toEqual(comparable(wanted(props)));
     }
+    await writePackage(place, helmChart(projectWith({ sharding: true, watchNamespaces: ['x'] })));
+    const ring = objectsOf((await render('--values=values.json')).stdout)['ControllerRing//opkit'];
+    expect(ring.spec.namespaceSelector.matchExpressions).toMatchObject([{ values: ['team-a', '2024'] }]);
+
     await writePackage(
       place,
       helmChart(projectWith({ watchNamespaceSelector: { matchLabels: { a: 'b' } } })),
