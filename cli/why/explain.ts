@@ -43,7 +43,8 @@ export function explainer(client: Client, catalog: Catalog, question: Question):
     // Having no status means nothing in general, but with an operator one is due.
     const silent = isCustom && kind.hasStatus && !!operator && !root.live.status;
     if (silent) root = { ...root, state: 'progressing', message: 'it has no status yet' };
-    const unseen = silent || (isCustom && isUnseen(root.live));
+    // A deletion is a new generation too, which a controller with nothing to clean up never answers.
+    const unseen = !root.live.metadata.deletionTimestamp && (silent || (isCustom && isUnseen(root.live)));
 
     const isAtWork = operator && operator.status.state !== 'down' && !operator.ignores;
     const [contest, passes, lacks] = await Promise.all([

@@ -262,6 +262,40 @@ test('a child that has lost its owner reference, as after a restore, is still in
   ]);
 });
 
+test("a Deployment's refusal is told once, and a revision that it has left is not in the tree", async () => {
+  const labels = { app: 'web' };
+  const template = { metadata: { labels }, spec: { containers: [{ name: 'main', image: 'busybox:1' }] } };
+  const spec = { selector: { matchLabels: labels }, template };
+  const message = 'pods "web-new-x1" is forbidden: violates PodSecurity "restricted:latest"';
+  const status = { observedGeneration: 1, conditions: [{ type: 'ReplicaFailure', status: 'True', message }] };
+  const [deployments, sets] = [admin.resource(kinds.Deployment), admin.resource(kinds.ReplicaSet)];
+  const { uid } = (await deployments.create({ metadata: { name: 'web' }, spec })).metadata;
+  const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'web', uid, controller: true }];
+  for (const [name, replicas] of [
+    ['web-new', 1],
+    ['web-old', 0],
+  ] as const)
+    await sets.create({ metadata: { name, labels, ownerReferences }, spec: { ...spec, replicas } });
+  await deployments.patch('web', { merge: { status } }, { subresource: 'status' });
+  await sets.patch('web-new', { merge: { status } }, { subresource: 'status' });
+  const { causes, resource } = await whyReport(admin, 'deploy/web');
+  expect(causes).toMatchObject([
+    { reason: 'PodRefused', advice: expect.stringContaining('spec of Deployment web') },
+  ]);
+  expect(resource.children.map(({ name }) => name)).toEqual(['web-new']);
+});
+
+test('a deletion that waits names the finalizer', async () => {
+  await admin
+    .resource(Task)
+    .create({ metadata: { name: 'leaving', finalizers: ['example.com/hold'] }, spec: {} });
+  await reaches('leaving', 'Reconciled');
+  await admin.resource(Task).delete('leaving');
+  expect((await whyReport(admin, 'task/leaving')).causes).toMatchObject([
+    { reason: 'Deleting', message: expect.stringContaining('example.com/hold') },
+  ]);
+});
+
 test('a step that waits is in the tree before it exists', async () => {
   await create('steps', { run: 'sleep 9', migrate: 'true' }, 'WaitingForStep');
   const { causes, resource } = await whyReport(admin, 'task/steps');

@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { causesOf } from '../../cli/why/causes.js';
 import { withoutOutput } from '../../cli/why/events.js';
 import { asJson, asText } from '../../cli/why/print.js';
 import type { Report } from '../../cli/why/report.js';
+import { externalKind } from '../../src/kube/kind.js';
 
 const pod = (name: string, more = {}) =>
   ({ kind: 'Pod', name, state: 'ready', children: [], ...more }) as const;
@@ -39,6 +41,24 @@ test('no text adds a line or a control character, and JSON gives it back unchang
     }),
     { seed: 1 },
   );
+});
+
+test('the last pass tells what the status cannot', () => {
+  const metadata = { name: 'a', uid: 'a', resourceVersion: '1', generation: 2 };
+  const live = { apiVersion: 'example.com/v1', kind: 'Task', metadata, status: { observedGeneration: 1 } };
+  const kind = externalKind({ group: 'example.com', version: 'v1', kind: 'Task', plural: 'tasks' });
+  const root = { kind, live, state: 'progressing', warnings: [], children: [] } as const;
+  const pass: any = {
+    result: { state: 'failed', reason: 'ReconcileError', message: 'a webhook denied the status' },
+    selfTriggering: [{ object: { kind: 'ConfigMap', name: 'a' }, fields: ['data.now'] }],
+  };
+  expect(
+    causesOf({ root, unseen: true, partial: false, missingRights: [], cluster: [], passes: [pass] }),
+  ).toMatchObject([
+    { reason: 'ReconcileError', message: expect.stringContaining('a webhook denied the status') },
+    { reason: 'Unseen' },
+    { reason: 'SelfTriggering', message: expect.stringContaining('data.now of ConfigMap a') },
+  ]);
 });
 
 test('of many children, the one that is not ready is shown', () => {
