@@ -23,6 +23,7 @@ const commands: Record<string, readonly [summary: string, load: () => Promise<Co
     'Write the manifests to dist/, and if asked a Helm chart or an OLM bundle',
     () => import('./commands/synth.js'),
   ],
+  docs: ['Write a reference page for each kind', () => import('./commands/docs.js')],
   install: ["Apply the project's CRDs to a cluster", () => import('./commands/install.js')],
   uninstall: ["Delete the project's CRDs from a cluster", () => import('./commands/uninstall.js')],
   deploy: ['Deploy the operator to a cluster', () => import('./commands/deploy.js')],

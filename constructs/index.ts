@@ -9,6 +9,7 @@ export { MonitoringStack } from './monitoring/stack.js';
 export type { MonitoringStackProps, RuleGroup } from './monitoring/props.js';
 export { OperatorChart, type OperatorChartProps } from './operator/chart.js';
 export type { OperatorNames } from './operator/names.js';
+export { childName } from './workload/child-name.js';
 export { restrictedContainer, restrictedPod } from './workload/pod-security.js';
 export type { PodSettings } from './workload/pod-settings.js';
 export { RedisServer, type RedisServerProps } from './workload/redis-server.js';

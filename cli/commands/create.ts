@@ -16,6 +16,7 @@ export function define(command: Command): void {
     .requiredOption('--version <version>', 'such as v1 or v1alpha1')
     .requiredOption('--kind <Kind>', 'in CamelCase')
     .option('--plural <name>', 'its name in URLs and RBAC (default: the English plural)')
+    .option('--scope <scope>', 'Namespaced or Cluster (default: Namespaced)')
     .option('--domain <domain>', domainHelp)
     .option('--no-controller', 'add only the kind, for other programs to use')
     .addHelpText('after', `\nExample:\n${apiExample}`)

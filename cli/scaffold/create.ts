@@ -4,7 +4,7 @@ import { warn } from '../common.js';
 import { readPackageJson } from '../package.js';
 import { Changes } from './changes.js';
 import { hasKind, type Address } from './existing-kind.js';
-import { checkAddress, checkDomain, groupIn, kindNames } from './names.js';
+import { checkAddress, checkDomain, checkScope, groupIn, kindNames } from './names.js';
 import { fill } from './template.js';
 import { wire, type Wiring } from './wire.js';
 
@@ -51,21 +51,24 @@ export function createApi(root: string, options: ApiOptions): void {
   const { Handle, prefix, folder } = names;
   const group = fullGroup(root, options.group, options.domain);
   const plural = checkAddress({ group, version, kind, plural: options.plural });
+  const scope = options.scope === undefined ? undefined : checkScope(options.scope);
+  const cluster = scope === 'Cluster';
+  const key = cluster ? names.sample : `default/${names.sample}`;
 
   const changes = new Changes(root);
   const add = (path: string, template: string): void =>
-    changes.create(path, fill(`api/${template}`, { ...names, group, version, plural }));
+    changes.create(path, fill(`api/${template}`, { ...names, group, version, plural, cluster, key }));
   const wirings: Wiring[] = [];
-  const isNew = !hasKind(changes, names, { group, version, plural: options.plural });
+  const isNew = !hasKind(changes, names, { group, version, plural: options.plural, scope });
   if (isNew) {
     refuseTwin(changes, kind, plural);
     add(`operators/${folder}/kind.ts`, 'kind.ts');
     add(`operators/${folder}/sample.ts`, 'sample.ts');
     const sample = `${prefix}Sample`;
-    const key = folder.includes('-') ? `'${folder}'` : folder;
+    const file = folder.includes('-') ? `'${folder}'` : folder;
     wirings.push(
       { list: 'kinds', name: Handle, from: `./${folder}/kind.js` },
-      { list: 'samples', name: sample, from: `./${folder}/sample.js`, item: `${key}: ${sample}` },
+      { list: 'samples', name: sample, from: `./${folder}/sample.js`, item: `${file}: ${sample}` },
     );
   } else if (!controller) {
     throw new Error(`operators/${folder}/kind.ts exists already, so nothing was changed`);
@@ -85,6 +88,14 @@ export function createApi(root: string, options: ApiOptions): void {
     add(`test/${folder}/kind.test.ts`, 'kind.test.ts');
   }
   finish(changes, wirings, `operators/${folder}/${isNew ? 'kind' : 'controller'}.ts`);
+  if (isNew && controller) warnOfMissingLibrary(root);
+}
+
+/** A project may have been started without it, and only some package managers let it use this package's copy. */
+function warnOfMissingLibrary(root: string): void {
+  const { dependencies, devDependencies } = readPackageJson(root);
+  if (!{ ...dependencies, ...devDependencies }['cdk8s-plus-28'])
+    warn('The new workload uses cdk8s-plus-28, which package.json lacks; run "npm install cdk8s-plus-28".');
 }
 
 /** Generated tests start from the sample, which a kind that was written by hand may not have. */

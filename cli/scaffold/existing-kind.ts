@@ -6,6 +6,7 @@ export interface Address {
   readonly group?: string;
   readonly version?: string;
   readonly plural?: string;
+  readonly scope?: string;
 }
 
 /**
@@ -24,11 +25,13 @@ export function hasKind(changes: Changes, { Kind, Handle, folder }: KindNames, a
     group: 'one project cannot hold two kinds of one name',
     version: 'add a version there with withVersion',
     plural: 'change it there',
+    scope: 'leave --scope out, or change it there',
   };
-  for (const key of ['group', 'version', 'plural'] as const) {
+  for (const key of ['group', 'version', 'plural', 'scope'] as const) {
     const found = [...code.matchAll(new RegExp(`\\b${key}\\s*:\\s*['"]([^'"]+)`, 'g'))].map(
       ([, value]) => value,
     );
+    if (key === 'scope' && !/\bscope\b/.test(code)) found.push('Namespaced');
     const asked = address[key];
     if (asked !== undefined && found.length > 0 && !found.includes(asked)) {
       throw new Error(

@@ -18,6 +18,7 @@ const scripts = {
   dev: 'opkit dev',
   synth: 'opkit synth',
   import: 'opkit import',
+  docs: 'opkit docs',
   build: 'opkit build',
   start: 'opkit run',
   test: 'vitest run',
@@ -25,7 +26,7 @@ const scripts = {
   lint: 'eslint .',
   typecheck: 'tsc',
 };
-const libraries = ['cdk8s', 'constructs', 'kubernetes-types'];
+const libraries = ['cdk8s', 'cdk8s-plus-28', 'constructs', 'kubernetes-types'];
 const tools = ['@eslint/js', '@types/node', 'eslint', 'tsx', 'typescript', 'typescript-eslint', 'vitest'];
 
 /** What a new repository, `npm init` or `npm install` leaves in a folder. */

@@ -38,6 +38,12 @@ export function checkDomain(domain: string): string {
   return domain;
 }
 
+export function checkScope(given: string): string {
+  const scope = ['Namespaced', 'Cluster'].find((each) => each.toLowerCase() === given.toLowerCase());
+  if (!scope) throw new Error(`--scope is "${given}"; use Namespaced or Cluster`);
+  return scope;
+}
+
 /** `cache` in the domain `example.com` is `cache.example.com`. A group that ends with the domain is whole. */
 export function groupIn(domain: string | undefined, group: string): string {
   return !domain || `.${group}`.endsWith(`.${domain}`) ? group : `${group}.${domain}`;

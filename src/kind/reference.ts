@@ -4,6 +4,10 @@ import { childPath, listed, NOTES, type Schema } from './openapi.js';
 import { numberRange, range } from './validate/scalar.js';
 import { versionsOf } from './versions.js';
 
+/** Tells a generated page from one that a user wrote. */
+export const generatedMark =
+  '<!-- Written by `opkit docs` from the schema. Edit the kind, not this page. -->';
+
 function code(text: string): string {
   const line = text.replace(/\s*\n\s*/g, ' ');
   const fence = '`'.repeat(Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)) + 1);
@@ -130,7 +134,7 @@ export function referencePage(kind: CustomKind): string {
   const names = (list: string[] = []): string => list.map(code).join(', ') || 'none';
   return `${[
     `# ${kind.kind}`,
-    '<!-- Written by `npm run docs` from the schema. Edit the kind, not this page. -->',
+    generatedMark,
     table(
       ['CRD', 'Scope', 'Short names', 'Categories'],
       [[code(metadata.name), spec.scope, names(spec.names.shortNames), names(spec.names.categories)]],

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { App, Chart } from 'cdk8s';
 import { beforeEach, expect, test } from 'vitest';
 import { withSynth } from '../../cli/project.js';
 import { createApi, createWebhook } from '../../cli/scaffold/create.js';
@@ -29,7 +30,7 @@ test('a project with no kind synthesizes', async () => {
 test('kinds, controllers, samples and webhooks are wired in, whatever the kind is called', async () => {
   createApi(root, { ...website, kind: 'Service', group: 'serving.example.com' });
   createApi(root, { ...website, kind: 'Redis', plural: 'redis', domain: 'other.org' });
-  createApi(root, { ...website, kind: 'Class', version: 'v2beta1', controller: false });
+  createApi(root, { ...website, kind: 'Class', version: 'v2beta1', scope: 'cluster', controller: false });
   createWebhook(root, { kind: 'Service', validation: true });
   createWebhook(root, { kind: 'Class', group: 'apps', version: 'v2beta1', defaulting: true });
 
@@ -41,6 +42,9 @@ test('kinds, controllers, samples and webhooks are wired in, whatever the kind i
       .sort(),
   ).toEqual(['classes.apps.example.com', 'redis.apps.other.org', 'services.serving.example.com']);
   expect(all('Class')).toMatchObject([{ apiVersion: 'apps.example.com/v2beta1' }]);
+  expect(all('CustomResourceDefinition').filter(({ spec }) => spec.scope === 'Cluster')).toMatchObject([
+    { spec: { names: { kind: 'Class' } } },
+  ]);
   const hooked = (kind: string) => all(kind)[0].webhooks.flatMap((each: any) => each.rules[0].resources);
   expect(hooked('ValidatingWebhookConfiguration')).toEqual(['services']);
   expect(hooked('MutatingWebhookConfiguration')).toEqual(['classes']);
@@ -71,6 +75,8 @@ test.each([
   [{ kind: 'Blog', version: 'v1alpha' }, '--version is "v1alpha"; use the form v1, v1beta1 or v1alpha1'],
   [{ kind: 'Blog', plural: 'Blogs' }, '--plural is "Blogs"; use up to 63 lower-case'],
   [{ kind: 'Blog', plural: 'websites' }, "has plural: 'websites' already"],
+  [{ kind: 'Blog', scope: 'global' }, '--scope is "global"; use Namespaced or Cluster'],
+  [{ scope: 'Cluster' }, 'has Website with the scope Namespaced, not Cluster'],
   [{ kind: 'WebSite' }, "has kind: 'Website' already"],
   [{ kind: 'WEBSITE' }, 'does not export WEBSITE'],
   [{ version: 'v2' }, 'add a version there with withVersion'],
@@ -95,6 +101,30 @@ test.each([
   const before = filesOf(root);
   expect(() => createApi(root, website)).toThrow(message);
   expect(filesOf(root)).toEqual(before);
+});
+
+test('a project that lacks cdk8s-plus is told to install it', () => {
+  createApi(root, website);
+  expect(warnings).not.toHaveBeenCalledWith(expect.stringContaining('cdk8s-plus-28'));
+  write(root, { 'package.json': read(root, 'package.json').replace(/"cdk8s-plus-28".*/, '') });
+  createApi(root, { ...website, kind: 'Blog' });
+  expect(warnings).toHaveBeenCalledWith(expect.stringContaining('run "npm install cdk8s-plus-28"'));
+});
+
+test('moving the generated workload changes nothing in its objects', async () => {
+  createApi(root, website);
+  useSource(root);
+  const { WebsiteWorkload } = await import(join(root, 'constructs/website-workload.ts'));
+  const at = (id: string) => {
+    const chart = new Chart(new App(), id);
+    new WebsiteWorkload(chart, id, { name: 'shop', image: 'a:1', replicas: 0, port: 80 });
+    return chart.toJson();
+  };
+  expect(at('here')).toMatchObject([
+    { metadata: { name: 'shop' }, spec: { replicas: 0 } },
+    { kind: 'Service' },
+  ]);
+  expect(at('there')).toEqual(at('here'));
 });
 
 test('a webhook needs its kind, and is added once', () => {

@@ -20,7 +20,11 @@ test('a new project has our top level, depends on the package, and keeps no plac
   expect(JSON.parse(files['package.json']!)).toMatchObject({
     name: 'demo',
     opkit: { domain: 'example.com' },
-    dependencies: { 'cdk8s-operator-kit': gitUrl, cdk8s: expect.stringMatching(/^\^2/) },
+    dependencies: {
+      'cdk8s-operator-kit': gitUrl,
+      cdk8s: expect.stringMatching(/^\^2/),
+      'cdk8s-plus-28': expect.stringMatching(/^\^2/),
+    },
   });
   expect(Object.values(files).join()).not.toMatch(/__\w+__/);
 });

@@ -8,8 +8,8 @@ import { newProject, quiet, read, useSource, write } from './support.js';
 test("a new kind's offline tests pass at once in CI, snapshot and all", async () => {
   quiet();
   const root = await newProject();
-  for (const kind of ['Website', 'HTTPRoute'])
-    createApi(root, { group: 'apps', version: 'v1', kind, controller: true });
+  for (const [kind, scope] of Object.entries({ Website: undefined, HTTPRoute: 'Cluster' }))
+    createApi(root, { group: 'apps', version: 'v1', kind, scope, controller: true });
   useSource(root);
   const { paths } = JSON.parse(read(root, 'tsconfig.json')).compilerOptions;
   const alias = Object.keys(paths)

@@ -1,15 +1,16 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { checkPages, writePages } from '../../cli/reference-pages.js';
 import { Guestbook } from '../../operators/guestbook/kind.js';
-import { schema, z } from '../../src/index.js';
+import { defineKind, schema, z } from '../../src/index.js';
 import { referencePage } from '../../src/kind/reference.js';
+import { filesOf, quiet, scratch } from '../cli/support.js';
 import { kindWith } from './kinds.js';
 
 const docs = (...args: string[]) =>
-  spawnSync(process.execPath, ['--import', 'tsx', 'scripts/docs.ts', ...args], { encoding: 'utf8' });
+  spawnSync(process.execPath, ['--import', 'tsx', 'cli/main.ts', 'docs', ...args], { encoding: 'utf8' });
 
 test("a row gives a field's type, default, limits and description", () => {
   expect(referencePage(Guestbook)).toContain(
@@ -29,18 +30,41 @@ test('the committed pages are current', () => {
 });
 
 test('a stale or left-over page fails the check, and is mended', () => {
-  const folder = mkdtempSync(join(tmpdir(), 'opkit-docs-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, 'guestbook.md'), 'old');
-  writeFileSync(join(folder, 'gone.md'), referencePage(Guestbook));
-  writeFileSync(join(folder, 'notes.md'), 'Not generated.');
-  const { status, stderr } = docs('--check', '--out', folder);
-  expect(status).toBe(1);
-  expect(stderr).toMatch(/guestbook\.md is stale[^]*gone\.md is stale/);
+  quiet();
+  const page = referencePage(Guestbook);
+  const folder = scratch({
+    'guestbook.md': page.replace('10 to 100', '1 to 2'),
+    'gone.md': page,
+    'notes.md': 'Not generated.',
+    'folder.md/a.md': '',
+  });
+  expect(() => checkPages([Guestbook], folder)).toThrow(/are stale[^]*guestbook\.md[^]*gone\.md$/);
+  writePages([Guestbook], folder);
+  expect(filesOf(folder)).toEqual({
+    'guestbook.md': page,
+    'notes.md': 'Not generated.',
+    'folder.md/a.md': '',
+  });
+});
 
-  expect(docs('--out', folder).status).toBe(0);
-  expect(readFileSync(join(folder, 'guestbook.md'), 'utf8')).toBe(referencePage(Guestbook));
-  expect(['gone.md', 'notes.md'].map((name) => existsSync(join(folder, name)))).toEqual([false, true]);
+test('a page that was saved with a BOM and CRLF is current', () => {
+  const folder = scratch({ 'guestbook.md': `\uFEFF${referencePage(Guestbook).replaceAll('\n', '\r\n')}` });
+  expect(() => checkPages([Guestbook], folder)).not.toThrow();
+});
+
+test("a user's own page is not overwritten", () => {
+  const folder = scratch({ 'guestbook.md': 'Mine' });
+  expect(() => writePages([Guestbook], folder)).toThrow('guestbook.md was not written by "opkit docs"');
+  expect(filesOf(folder)).toEqual({ 'guestbook.md': 'Mine' });
+  expect(() => writePages([Guestbook], join(folder, 'guestbook.md'))).toThrow('is a file');
+});
+
+test('kinds of one name get a page each', () => {
+  quiet();
+  const folder = join(scratch(), 'new');
+  const box = (group: string) => defineKind({ group, version: 'v1', kind: 'Box', spec: z.object({}) });
+  writePages([box('a.example.com'), box('b.example.com')], folder);
+  expect(Object.keys(filesOf(folder))).toEqual(['box.a.example.com.md', 'box.b.example.com.md']);
 });
 
 test('docs/kinds.md spells out everything in the schema namespace', () => {

@@ -32,12 +32,14 @@ test('an untouched project passes its own checks, and reconciles', async (contex
     npx opkit create webhook --kind Website
     npx opkit create api --group serving --version v1alpha1 --kind Service --no-controller
     npx opkit create api --group serving --version v1alpha1 --kind Service
+    npx opkit create api --group apps --version v1 --kind Portal --scope Cluster
+    npx opkit create webhook --kind Portal
     npx opkit import ../issuer.json
     npm run lint
     npm run typecheck
     npm run synth
     npm run build`);
-  expect(await run('npm test -- --maxWorkers=1')).toMatch(/Tests +7 passed \(7\)/);
+  expect(await run('npm test -- --maxWorkers=1')).toMatch(/Tests +12 passed \(12\)/);
 
   await run('npx opkit install && npx opkit apply -f dist/samples');
   const operator = start(['node_modules/.bin/opkit', 'run', '--health-probe-bind-address', '0'], options);

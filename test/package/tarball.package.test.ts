@@ -118,6 +118,9 @@ test('the tutorial works as it is written', async (context) => {
     `file:${tarball}`,
   );
   expect(printed).toContain('kind: StatefulSet');
+  expect(read(project, 'docs/reference/redis.md')).toContain(
+    '| `spec.port` | integer | `6379` | 6370 to 6380 |',
+  );
   expect(printed).toMatch(/Tests +3 passed \(3\)/);
   expect(printed).toMatch(/^cache +6380 +True +cache.default.svc:6380 /m);
   expect(await plane.kubectl(['get', 'crds', '-o', 'name'])).toBe('');

@@ -17,8 +17,9 @@ test('it is ready once its Deployment has rolled out', async () => {
   expect(first.state).toBe('waiting');
 
   const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
-  const children = [{ apiVersion: 'apps/v1', kind: 'Deployment', metadata: sample.metadata, status }];
+  const metadata = { name: '__sample__', namespace: 'default' };
+  const children = [{ apiVersion: 'apps/v1', kind: 'Deployment', metadata, status }];
   const second = await runPass(__prefix__Controller, { resource: sample, children, after: first });
   expect(second.state).toBe('ready');
-  expect(second.writes).toEqual(['update status of __Kind__ default/__sample__']);
+  expect(second.writes).toEqual(['update status of __Kind__ __key__']);
 });

@@ -20,8 +20,10 @@ test('a new __Kind__ gets its label', async () => {
 // #end
 // #if validation
 
-test('a name that no Service could have is refused', async () => {
-  const created = (await start()).create({ ...sample, metadata: { name: 'has.a.dot' } });
-  await expect(created).rejects.toThrow('must suit a Service');
+test('a __Kind__ cannot move to another team', async () => {
+  const resources = await start();
+  await resources.create({ ...sample, metadata: { name: 'owned', labels: { team: 'a' } } });
+  const moved = resources.patch('owned', { merge: { metadata: { labels: { team: 'b' } } } });
+  await expect(moved).rejects.toThrow('cannot be changed');
 });
 // #end

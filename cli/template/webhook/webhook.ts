@@ -9,10 +9,11 @@ export const __prefix__Webhook = defineWebhook(__Handle__, {
   },
   // #end
   // #if validation
-  validate({ metadata: { name = '' } }, request) {
-    // Only on create: an object that is stored already must stay free to change, and to be deleted.
-    if (request.operation === 'CREATE' && !/^[a-z][-a-z0-9]{0,62}$/.test(name)) {
-      request.refuse('metadata.name', 'must suit a Service: up to 63 characters, a letter first and no dots');
+  // A schema's rules cannot see labels.
+  validate({ metadata }, request) {
+    const team = request.old?.metadata.labels?.team;
+    if (team !== undefined && metadata.labels?.team !== team) {
+      request.refuse('metadata.labels.team', `cannot be changed from "${team}"`);
     }
   },
   // #end
