@@ -1,6 +1,7 @@
 // A kustomization that only lists a folder's manifests, as the one in dist/ does.
 import { parseDocuments } from '../manifests/documents.js';
 import { ManifestError } from '../manifests/errors.js';
+import { manifestName } from '../manifests/sources.js';
 import { isRecord } from '../util/json.js';
 import { clip, decodeText } from '../util/text.js';
 import type { Usage } from '../util/yaml/limits.js';
@@ -11,7 +12,10 @@ export const kustomizationNames = ['kustomization.yaml', 'kustomization.yml', 'K
 export function resourcesIn(name: string, content: Uint8Array, usage: Usage): string[] | undefined {
   const documents = [...parseDocuments(decodeText(content), name, usage)];
   const { value, lineOf } = documents.find((each) => each.value !== null) ?? {};
-  if (!isRecord(value)) return undefined;
+  if (!isRecord(value)) {
+    if (manifestName.test(name)) return undefined;
+    throw new ManifestError([`${name}: it lists no "resources"; list the manifests, or remove the file`]);
+  }
   const { apiVersion, kind, metadata, resources, ...rest } = value;
   if (typeof apiVersion === 'string' && !apiVersion.startsWith('kustomize.config.k8s.io/')) return undefined;
   const refusal = (field: string, why: string): Error =>

@@ -66,6 +66,7 @@ test('a folder with a kustomization gives what that lists, so dist/ gives no sam
     'site/unlisted.yaml': 'b',
     'patched/Kustomization': 'resources: []\nnamespace: other\n',
     'remote/Kustomization': 'resources: [https://example.com/a.yaml]',
+    'empty/Kustomization': '',
     'loop/Kustomization': 'resources: [.]',
     'gone/Kustomization': 'resources: [a.yaml]',
     'out/Kustomization': 'resources: [../../a.yaml]',
@@ -78,6 +79,7 @@ test('a folder with a kustomization gives what that lists, so dist/ gives no sam
   expect(await names('app/dist/samples')).toContain('app/dist/samples/redis.k8s.yaml');
   await expect(names('patched')).rejects.toThrow(/^patched.Kustomization:2: .* not "namespace"/);
   await expect(names('remote')).rejects.toThrow('a list of relative paths');
+  await expect(names('empty')).rejects.toThrow('lists no "resources"');
   await expect(names('loop')).rejects.toThrow('lead back to it');
   await expect(names('gone')).rejects.toThrow('gone/a.yaml: there is no such file');
   await expect(names('out')).rejects.toThrow('leaves the repository');
