@@ -16,7 +16,7 @@ const oddKeys = [
   ...`@type $ref retryLimit Size build_ 0o17 1 _ é a/b/c it's */ << constructor toString __proto__`.split(
     ' ',
   ),
-  ...['Kind', 'props', 'object', 'description', 'enum', 'a b', '"\\\n'],
+  ...['api_version', 'props', 'object', 'description', 'enum', 'a b', '"\\\n'],
 ];
 const choices = [
   'keep',
