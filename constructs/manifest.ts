@@ -3,7 +3,6 @@ import type { Construct } from 'constructs';
 import { nullMeansUnset } from '../src/kube/groups.js';
 import type { Input, Kind } from '../src/kube/kind.js';
 import type { Frozen } from '../src/util/frozen.js';
-import type { Json } from '../src/util/json.js';
 import { hide, reveal } from './lossless.js';
 import { quoteOutput } from './quoted-output.js';
 
@@ -15,7 +14,7 @@ import { quoteOutput } from './quoted-output.js';
 export class Manifest<K extends Kind> extends ApiObject {
   constructor(scope: Construct, id: string, kind: K, object: NoInfer<Frozen<Input<K>>>) {
     super(scope, id, {
-      ...hide(object as Json, !nullMeansUnset(kind)),
+      ...hide(object, !nullMeansUnset(kind)),
       apiVersion: kind.apiVersion,
       kind: kind.kind,
     });

@@ -42,7 +42,7 @@ test('what git init and npm init left is kept', async () => {
   });
   await init(root, { ...options, package: undefined });
   expect(read(root, 'README.md')).toBe('Mine');
-  expect(read(root, '.gitignore')).toBe('.env\r\nnode_modules\r\n*.log\n/build\n/helm\n');
+  expect(read(root, '.gitignore')).toBe('.env\r\nnode_modules\r\n*.log\n/build\n/helm\n/olm\n');
   const written = JSON.parse(read(root, 'package.json'));
   expect(written).toMatchObject({
     name: '@team/demo',

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { importCrds } from '../../cli/import/cdk8s-import.js';
+import { generate } from '../../cli/import/cdk8s-import.js';
 import { eckCrds } from '../../scripts/eck-crds.js';
 import { pins, readPinned, withoutDescriptions, type Crd } from '../../scripts/foreign-crds.js';
 import { scratch, serveFiles } from './file-server.js';
@@ -86,20 +86,18 @@ test('stands in for ECK where it is unreachable and says so, but never in CI', a
   await expect(eckCrds('2.13.0', { ...env, CI: 'true' })).rejects.toThrow('HTTP 404');
 });
 
-test('an import holds the fields and none of the prose, and leaves other files alone', async () => {
-  const dir = scratch();
-  writeFileSync(join(dir, 'k8s.ts'), 'theirs');
-  expect(await importCrds([withoutDescriptions(note)], dir)).toEqual(['test.opkit.dev.ts']);
-  const code = readFileSync(join(dir, 'test.opkit.dev.ts'), 'utf8');
+const importOf = (crd: Crd) => generate([{ prefix: '', text: JSON.stringify(crd) }]);
+
+test('an import holds the fields and none of the prose', async () => {
+  const written = await importOf(withoutDescriptions(note));
+  expect([...written.keys()]).toEqual(['test.opkit.dev.ts']);
+  const code = written.get('test.opkit.dev.ts');
   expect(code).toContain('export class Note extends ApiObject');
   expect(code).toContain('readonly description?: string');
   expect(code).toContain('readonly on?: boolean');
   expect(code).not.toContain('Their prose');
-  expect(readFileSync(join(dir, 'k8s.ts'), 'utf8')).toBe('theirs');
 });
 
-test('a failed import says why and writes nothing', async () => {
-  const dir = scratch();
-  await expect(importCrds([{ ...note, apiVersion: 'v9' }], dir)).rejects.toThrow(/cdk8s import failed.*v9/s);
-  expect(readdirSync(dir)).toEqual([]);
+test('a failed import says why', async () => {
+  await expect(importOf({ ...note, apiVersion: 'v9' })).rejects.toThrow(/cdk8s import failed.*v9/s);
 });

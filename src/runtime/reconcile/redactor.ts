@@ -14,7 +14,7 @@ export class Redactor {
 
   /** Remembers `object` if it is a Secret, and gives it back. */
   track<T extends Typed | undefined>(object: T): T {
-    if (object && isSecret(object)) this.add(object as object);
+    if (object && isSecret(object)) this.add(object);
     return object;
   }
 
