@@ -9,9 +9,9 @@ import {
   isManagerRole,
   isWebhookConfiguration,
   managerIn,
-  Watch,
   type Manager,
 } from '../packaging/operator-parts.js';
+import { Watch } from '../packaging/watch.js';
 import { standIns, type Synthesized } from '../packaging/project.js';
 import { Fields, helpersOf } from './fields.js';
 import { Lines, namespace, onlyIf, toTemplate } from './template.js';

@@ -3,7 +3,7 @@ import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { dig } from '../../src/util/json.js';
-import { namespaceNameLabel, type Watch } from '../packaging/operator-parts.js';
+import { namespaceNameLabel, type Watch } from '../packaging/watch.js';
 import { standIns } from '../packaging/project.js';
 import { eachWatched, Lines, namespace, onlyIf, toTemplate, watchedName } from './template.js';
 

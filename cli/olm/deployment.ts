@@ -1,6 +1,7 @@
 // The manager's Deployment, as OLM must start it.
 import type { Container, PodSpec } from 'kubernetes-types/core/v1.js';
-import type { Manager, Watch } from '../packaging/operator-parts.js';
+import type { Manager } from '../packaging/operator-parts.js';
+import type { Watch } from '../packaging/watch.js';
 
 const certDir = '/tmp/k8s-webhook-server/serving-certs';
 const certManagerVolume = 'webhook-certificate';

@@ -1,7 +1,8 @@
 // The rights that go into the ClusterServiceVersion, from which OLM makes accounts, roles and bindings.
 import type { PolicyRule, RoleBinding } from 'kubernetes-types/rbac/v1.js';
 import type { KubeObject } from '../../src/kube/kind.js';
-import { isManagerRole, type Manager, type RoleObject, type Watch } from '../packaging/operator-parts.js';
+import { isManagerRole, type Manager, type RoleObject } from '../packaging/operator-parts.js';
+import type { Watch } from '../packaging/watch.js';
 
 interface Permission {
   readonly serviceAccountName: string;

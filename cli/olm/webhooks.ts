@@ -4,7 +4,8 @@ import { conversionPath } from '../../src/controller/webhook-plan.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { digest } from '../../src/util/digest.js';
 import { dig } from '../../src/util/json.js';
-import { isWebhookConfiguration, type Manager, type Watch } from '../packaging/operator-parts.js';
+import { isWebhookConfiguration, type Manager } from '../packaging/operator-parts.js';
+import type { Watch } from '../packaging/watch.js';
 
 /** OLM's name for the Service. */
 export function serviceOf({ deployment }: Manager): string {

@@ -35,8 +35,11 @@ test("this repository's image, built by crane, reconciles with its Deployment's 
   expect(readdirSync(join(rootfs, 'app')).sort()).toEqual([
     '_loadurl.mjs',
     'manager.js',
+    'manager.map.js',
+    'open-telemetry.js',
     'package.json',
     'sync.js',
+    'sync.map.js',
   ]);
   expect(config.Cmd).toBeUndefined();
   expect(readDockerfile(join(cwd, 'Dockerfile')).steps).toEqual([

@@ -29,8 +29,9 @@ test('it holds the library, the template and the manual, and nothing else', () =
 test('it depends on just what its code names', () => {
   const { dependencies, peerDependencies, name } = JSON.parse(read(unpacked, 'package.json'));
   const code = Object.values(filesOf(join(unpacked, 'lib'))).join('\n');
+  // What `fromCli` resolves is cdk8s-cli's own copy, on purpose.
   const uses =
-    /(?:^(?:import|export) [^;]*?from |^import |\bimport\(|\.resolve\()['"]((?:@[\w-]+\/)?[\w-]+)['"/]/gm;
+    /(?:^(?:import|export) [^;]*?from |^import |\bimport\(|(?<!fromCli)\.resolve\()['"]((?:@[\w-]+\/)?[\w-]+)['"/]/gm;
   const used = new Set([...code.matchAll(uses)].map(([, library]) => library));
   used.delete(name);
   // The PromQL parser's peers.

@@ -69,7 +69,7 @@ const node = (args: string[], env: object = {}) =>
 
 test('on a terminal, logs are lines for people', async () => {
   const script = `process.stderr.isTTY = true;
-    const { createLog } = await import('./src/runtime/log.ts');
+    const { createLog } = await import('./src/runtime/manager/log.ts');
     (await createLog('info')).warn({ name: 'web', reconcileID: 'x' }, 'Careful');`;
   const { stderr } = await node(['--input-type=module', '-e', script], { NO_COLOR: '1' });
   expect(stderr).toMatch(/^\[[\d:.]+\] WARN.*web.*Careful.*\n$/);
