@@ -122,5 +122,6 @@ export function short(value: number): string {
   const text = (value >= 1000 ? Math.round(value) : Number(value.toPrecision(3))).toLocaleString('en-US', {
     maximumFractionDigits: 4,
   });
-  return value < 10 && Number(text) !== value && Number.isInteger(Number(text)) ? value.toFixed(4) : text;
+  const exact = value.toFixed(4);
+  return value < 10 && Number(text) !== Number(exact) && Number.isInteger(Number(text)) ? exact : text;
 }
