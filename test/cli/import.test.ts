@@ -146,6 +146,13 @@ test.each([
   expect(filesOf(root)).toEqual(before);
 });
 
+test('other files in imports/ are left alone', async () => {
+  write(root, { 'imports/k8s.ts': 'theirs' });
+  await importInto(root, [file(crd('Database'))], []);
+  expect(read(root, 'imports/db.example.org.kinds.ts')).toContain('export const Database');
+  expect(read(root, 'imports/k8s.ts')).toBe('theirs');
+});
+
 test('a file that cdk8s import wrote alone is not replaced', async () => {
   write(root, { 'imports/db.example.org.ts': 'export class Other {}' });
   await expect(importInto(root, [file(crd('Database'))], [])).rejects.toThrow('would be lost');
