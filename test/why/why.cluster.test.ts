@@ -1,50 +1,11 @@
 // No workload controller and no kubelet runs here, so the tests write what those would. test/e2e/why.e2e.ts has the real ones.
-import { connect as dial } from 'node:net';
-import { Duplex } from 'node:stream';
-import { defineOperator } from 'cdk8s-operator-kit';
 import * as kinds from 'cdk8s-operator-kit/client';
-import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { kindsSpelled, readCatalog } from '../../cli/why/kinds.js';
-import { askForPasses } from '../../cli/why/passes.js';
 import { why } from '../../cli/why/why.js';
-import { installOperator, markReady, startOperator, until, type Account } from '../support/operator.js';
-import { usePlane } from '../support/plane.js';
-import { defineTask, password, whyReport, whyText } from './support.js';
-
-const plane = usePlane({ audit: true, controllerManager: false });
-const { Task, controller } = defineTask('test.example.com', 'busybox:1');
-const operator = defineOperator({ name: 'tasks', controllers: [controller] });
-const namespace = 'default';
-const home = 'ops';
-const deployment = `/apis/apps/v1/namespaces/${home}/deployments/tasks-controller-manager`;
-const flags = ['--leader-elect', '--metrics-bind-address=127.0.0.1:0'];
-let account: Account;
-let running: Awaited<ReturnType<typeof startOperator>>;
-let admin: kinds.Client;
-
-plane.beforeAll(async () => {
-  account = await installOperator(plane, operator, { namespace: home });
-  await plane.request('POST', '/api/v1/namespaces/default/serviceaccounts', {
-    metadata: { name: 'default' },
-  });
-  admin = kinds.connect({ kubeconfig: plane.kubeconfig });
-  running = await startOperator(plane, operator, account, { args: flags });
-});
-afterAll(() => admin?.close());
-
-const lines = async (target: string, client = admin) => (await whyText(client, target)).split('\n');
-const causeOf = async (target: string) => (await whyReport(admin, target)).causes[0];
-
-async function create(name: string, spec: object, reason: string) {
-  await admin.resource(Task).create({ metadata: { name }, spec });
-  return reaches(name, reason);
-}
-
-async function reaches(name: string, reason: string) {
-  const tasks = admin.resource(Task);
-  await until(async () => (await tasks.get(name)).status?.conditions?.some((each) => each.reason === reason));
-  return tasks.get(name);
-}
+import { markReady, until } from '../support/operator.js';
+import { admin, causeOf, create, lines, namespace, plane, reaches, readsTasks, Task, user } from './site.js';
+import { password, whyReport, whyText } from './support.js';
 
 /** A Pod of `owner`, as its controller and a kubelet would leave it. */
 async function addPod(owner: any, name: string, status: object, spec = {}) {
@@ -80,25 +41,6 @@ function warn(
     message,
   });
 }
-
-/** A user with a certificate, and `rules` in the resources' namespace. */
-async function user(name: string, rules: object[], more: object[] = []) {
-  const rbac = 'rbac.authorization.k8s.io';
-  const bindings = [{ namespace, role: name }, ...more] as { namespace: string; role: string }[];
-  await admin.resource(kinds.Role).create({ metadata: { name }, rules: rules as never });
-  for (const { namespace, role } of bindings) {
-    await admin.resource(kinds.RoleBinding, namespace).create({
-      metadata: { name },
-      roleRef: { apiGroup: rbac, kind: 'Role', name: role },
-      subjects: [{ apiGroup: rbac, kind: 'User', name }],
-    });
-  }
-  const client = kinds.connect({ kubeconfig: await plane.kubeconfigForUser({ name }) });
-  onTestFinished(() => client.close());
-  await until(() => client.resource(Task).list());
-  return client;
-}
-const readsTasks = { apiGroups: [Task.group], resources: ['tasks'], verbs: ['get', 'list'] };
 
 test('a resource that is ready has its tree, its operator and no cause', async () => {
   await create('fine', { colour: 'green' }, 'Reconciled');
@@ -354,154 +296,4 @@ test('a watch prints each change once, and outlasts the resource', async () => {
   expect(await ended).toBe(false);
   expect(warned).toEqual(['There is no Task watched in the namespace default; still watching']);
   expect(printed.filter((line, index) => line.includes('\n') || line === printed[index - 1])).toEqual([]);
-});
-
-test('the passes are given to the account that is meant for it, which can do nothing else', async () => {
-  const tokenOf = async (namespace: string, name: string) =>
-    (
-      await plane.request<any>('POST', `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`, {
-        spec: {},
-      })
-    ).status.token;
-  const { port } = new URL(running.manager.endpoints.metrics!.url);
-  const ask = (token: string) => {
-    const socket = dial(Number(port), '127.0.0.1');
-    const path = '/passes?resource=tasks.test.example.com&namespace=default&name=fine';
-    // A plain stream, as a port-forward is.
-    const stream = Duplex.from({ readable: socket, writable: socket });
-    return askForPasses(stream, path, token, AbortSignal.timeout(60_000)).finally(() => stream.destroy());
-  };
-  expect((await ask(await tokenOf(home, 'tasks-why'))).at(-1)).toMatchObject({ result: { state: 'ready' } });
-  await expect(ask(await tokenOf(namespace, 'default'))).rejects.toThrow(
-    'the operator answers 403 Forbidden',
-  );
-  const borrowed = kinds.connect({
-    kubeconfig: await plane.kubeconfigFor({ namespace: home, name: 'tasks-why' }),
-  });
-  onTestFinished(() => borrowed.close());
-  await expect(borrowed.resource(kinds.Pod).list()).rejects.toThrow('forbidden');
-});
-
-describe('the operator', () => {
-  test('is found where the user says, if that cannot be looked up', async () => {
-    const client = await user('guest', [readsTasks], [{ namespace: home, role: 'tasks-why-role' }]);
-    expect((await whyReport(client, 'task/fine')).operator).toBeUndefined();
-    await expect
-      .poll(async () => (await whyReport(client, 'task/fine', { operatorNamespace: home })).operator)
-      .toMatchObject({ name: 'tasks', namespace: home, state: 'up' });
-  });
-
-  test('is not mistaken for a Deployment that bears its labels', async () => {
-    const {
-      metadata: { name, labels },
-      spec,
-    } = await plane.request<any>('GET', deployment);
-    await plane.request('POST', '/api/v1/namespaces', { metadata: { name: 'tasks-system' } });
-    await admin
-      .resource(kinds.Deployment, 'tasks-system')
-      .create({ metadata: { name, labels }, spec: { ...spec, replicas: 0 } });
-    expect((await whyReport(admin, 'task/fine')).operator).toMatchObject({ namespace: home, state: 'up' });
-  });
-
-  test('may not watch the namespace', async () => {
-    const path = '/spec/template/spec/containers/0/args';
-    await plane.request('PATCH', deployment, [{ op: 'add', path: `${path}/0`, value: '--namespace=a,b' }]);
-    onTestFinished(() => plane.request('PATCH', deployment, [{ op: 'remove', path: `${path}/0` }]));
-    expect(await causeOf('task/fine')).toMatchObject({
-      reason: 'NotWatched',
-      message: expect.stringContaining('a, b'),
-    });
-  });
-
-  test('may lack the right to answer', async () => {
-    const path = '/apis/rbac.authorization.k8s.io/v1/clusterroles/tasks-manager-role';
-    const { rules } = await plane.request<any>('GET', path);
-    const fewer = rules.map((rule: any) => ({
-      ...rule,
-      resources: rule.resources.map((name: string) => name.replace('tasks/status', 'none')),
-    }));
-    await plane.request('PATCH', path, { rules: fewer });
-    onTestFinished(() => plane.request('PATCH', path, { rules }));
-    const as = ['auth', 'can-i', 'update', 'tasks', '--subresource=status', `--as=${account.user}`];
-    await until(async () => (await plane.tryKubectl(as)).code !== 0);
-    await admin.resource(Task).create({ metadata: { name: 'mute' }, spec: {} });
-    expect(await causeOf('task/mute')).toMatchObject({
-      reason: 'Forbidden',
-      message: 'the operator tasks may not update tasks.test.example.com/status',
-    });
-  });
-
-  test('is down once it has stopped, whatever the status says', async () => {
-    await running.stop();
-    expect((await lines('task/fine')).slice(0, 2)).toEqual([
-      'Task default/fine says that it is ready, but',
-      'Cause: the operator tasks in ops is down: no replica holds its Lease',
-    ]);
-    await plane.request('PATCH', deployment, { spec: { replicas: 0 } });
-    onTestFinished(() => plane.request('PATCH', deployment, { spec: { replicas: 1 } }));
-    expect((await causeOf('task/fine')).advice).toContain(
-      'scale deployment/tasks-controller-manager --replicas=1',
-    );
-  });
-
-  test('cannot be known to be down by whoever may not look, who is told that the spec is not seen', async () => {
-    await admin.resource(Task).patch('fine', { merge: { spec: { colour: 'blue' } } });
-    const { causes, unread } = await whyReport(await user('blind', [readsTasks]), 'task/fine');
-    expect(causes).toMatchObject([
-      { reason: 'Unseen', message: expect.stringContaining('generation 2, and the status is of 1') },
-    ]);
-    expect(unread).toContain('You may not list deployments.apps in all namespaces');
-  });
-
-  test('goes by the renewal of a Lease whose clock is not ours', async () => {
-    const leases = admin.resource(kinds.Lease, home);
-    let second = 0;
-    const renew = () =>
-      leases.patch('tasks-leader', {
-        merge: {
-          spec: {
-            holderIdentity: 'far_1',
-            renewTime: new Date(++second * 1000).toISOString().replace('Z', '000Z'),
-          },
-        },
-      });
-    await renew();
-    let report: any;
-    void whyReport(admin, 'task/fine').then((given) => (report = given));
-    await until(async () => (await renew()) && report);
-    expect(report.operator.state).toBe('up');
-    expect((await whyReport(admin, 'task/fine')).operator!.state).toBe('down');
-    await leases.delete('tasks-leader');
-  });
-
-  test("with shards is the replica that the resource's label names", async () => {
-    const renewTime = new Date().toISOString().replace('Z', '000Z');
-    for (const [name, holderIdentity] of [
-      ['one', 'one'],
-      ['two', 'two'],
-      ['gone', 'shardlease-controller'],
-    ]) {
-      await admin.resource(kinds.Lease, home).create({
-        metadata: { name, labels: { 'alpha.sharding.timebertt.dev/controllerring': 'tasks' } },
-        spec: { holderIdentity, renewTime, leaseDurationSeconds: 3600 },
-      });
-    }
-    const assign = async (shard: string) => {
-      const labels = { 'shard.alpha.sharding.timebertt.dev/tasks': shard };
-      await admin.resource(Task).patch('still', { merge: { metadata: { labels } } });
-      return whyReport(admin, 'task/still');
-    };
-    // Until the flag says so, these Leases are only left over.
-    expect((await assign('two')).operator!.state).toBe('down');
-    const path = '/spec/template/spec/containers/0/args/-';
-    await plane.request('PATCH', deployment, [{ op: 'add', path, value: '--shard-ring=tasks' }]);
-    expect((await causeOf('task/fine')).reason).toBe('NoShard');
-    expect(await assign('two')).toMatchObject({
-      ready: true,
-      operator: { message: 'two holds the Lease two' },
-    });
-    expect((await assign('gone')).causes).toMatchObject([
-      { reason: 'OperatorDown', message: expect.stringContaining('replica gone') },
-    ]);
-  });
 });
