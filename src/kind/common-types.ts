@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DURATION, MAX_DURATION_LENGTH } from '../kube/duration.js';
 import type { KubeObject } from '../kube/kind.js';
+import { DNS_SUBDOMAIN } from '../kube/names.js';
 import { MAX_QUANTITY_LENGTH, POSITIVE_QUANTITY, QUANTITY } from '../kube/quantity.js';
 import { mark } from './mark.js';
 import { atomic, mapList, size } from './markers.js';
@@ -77,10 +78,7 @@ export function embedded<
 
 /** The name of most kinds of object: lower-case letters, digits, `-` and `.`, up to 253 characters. */
 export function objectName(): z.ZodString {
-  const name = z
-    .string()
-    .max(253)
-    .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/);
+  const name = z.string().max(253).regex(DNS_SUBDOMAIN);
   return expecting(name, 'a name of lower-case letters, digits, "-" and "."');
 }
 

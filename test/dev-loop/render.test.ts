@@ -71,6 +71,11 @@ test("the schema's defaults and the operator's webhooks come first", async () =>
 
 test.each([
   ['an unknown field', search('cpu: 1, memory: 4Gi', '  verison: 9.0.0'), /^cr.yaml:1: .*spec.verison/],
+  [
+    'a name that the server would refuse',
+    search('cpu: 1, memory: 4Gi').replace('search', 'My_Search'),
+    /^cr.yaml:1: .*metadata.name is not valid/,
+  ],
   ['what a webhook refuses', search('cpu: 1, memory: 4m'), /memory is 4m/],
   ['an unknown version', search('cpu: 1, memory: 4Gi').replace('/v1', '/v9'), /use example.my.domain\/v1$/],
   [

@@ -1,3 +1,5 @@
+import { DNS_SUBDOMAIN } from '../../kube/names.js';
+import { dig } from '../../util/json.js';
 import { internalsOf, type CustomKind } from '../define.js';
 import { withDefaults } from './defaults.js';
 import { judge, type Issue } from './validate.js';
@@ -24,6 +26,11 @@ export function admit<T extends object>(
 ): Admitted<T> {
   const { body, status } = internalsOf(kind).schemas();
   const { value, issues } = judge(body, object, '', strict) as Admitted<T & { status?: unknown }>;
+  const name = dig(object, 'metadata', 'name');
+  if (typeof name === 'string' && name && !(name.length <= 253 && DNS_SUBDOMAIN.test(name))) {
+    const rule = 'up to 253 lower-case letters, digits, "-" and ".", with a letter or digit at each end';
+    issues.push({ path: 'metadata.name', message: `metadata.name is not valid; use ${rule}` });
+  }
   const defaulted = withDefaults(status, value.status, 'status');
   return { value: defaulted === value.status ? value : { ...value, status: defaulted }, issues };
 }
