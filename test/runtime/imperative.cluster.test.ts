@@ -193,16 +193,20 @@ test('an error is retried, and a terminal one is not', async () => {
   expect([flaky.script.passes, hopeless.script.passes]).toEqual([4, 1]);
 });
 
-test("an error that quotes a Secret's value does not pass it on", async () => {
-  const { start, create, events, script } = await task(async (_self, { secrets }) => {
+test("an error or a log line that quotes a Secret's value does not pass it on", async () => {
+  const { start, create, events, script } = await task(async (_self, { secrets }, pass) => {
     const secret = await secrets.get('login');
     if (!secret) return waiting('SecretMissing');
     const { password } = secret.data;
+    pass.log.info({ secret }, `Signing in with ${atob(password)}`);
     throw new Error(`cannot sign in with ${atob(password)} (${password})`);
   });
   await create(Secret, 'login', { stringData: { password: 'open-sesame' } });
   const stored = await start('ReconcileError').finally(() => (script.reconcile = () => undefined));
   expect(readyOf(stored).message).toBe('cannot sign in with [redacted] ([redacted])');
+  expect(running.logs.find(({ msg }) => msg === 'Signing in with [redacted]')).toMatchObject({
+    secret: { metadata: { name: 'login' }, data: { password: '[redacted]' } },
+  });
   await expect.poll(events).not.toEqual([]);
   expect(JSON.stringify([running.logs, await events()])).not.toMatch(
     new RegExp(`open-sesame|${btoa('open-sesame')}`),

@@ -8,11 +8,12 @@ import {
   type Connection,
   type ConnectionContext,
 } from '../../controller/connection.js';
-import type { Controller, Log } from '../../controller/define.js';
+import type { Controller } from '../../controller/define.js';
 import { explain } from '../../util/errors.js';
 import { unlessAborted, wait } from '../../util/wait.js';
 import type { Outside } from '../reconcile/pass.js';
-import { Redactor } from '../reconcile/redactor.js';
+import { redactedLog } from '../redacted-log.js';
+import { Redactor } from '../redactor.js';
 
 export interface ConnectionsProps extends Pick<ConnectionContext, 'metrics' | 'enqueue'> {
   readonly controllers: readonly Controller[];
@@ -137,21 +138,6 @@ export class Connections implements Outside {
     return new Redactor(this.secrets).redact(explain(error));
   }
 
-  /** A client's error may carry the client, and so its settings. Only its messages are logged. */
-  private redacting(log: Logger): Log {
-    const plain = (value: unknown): unknown =>
-      typeof value === 'string' || value instanceof Error ? this.explain(value) : value;
-    const at = (level: keyof Log) => (first: object | string, message?: string) => {
-      if (typeof first === 'string') return log[level](this.explain(first));
-      const fields = Object.entries(first instanceof Error ? { error: first } : first);
-      log[level](
-        Object.fromEntries(fields.map(([name, value]) => [name, plain(value)])),
-        this.explain(message ?? ''),
-      );
-    };
-    return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
-  }
-
   private async keepOpening(connection: Connection, tried: () => void): Promise<void> {
     const { name, flags } = this.flags.get(connection) as { name: string; flags: Record<string, unknown> };
     const { controllers, metrics, enqueue } = this.props;
@@ -180,7 +166,7 @@ export class Connections implements Outside {
       const open = async (): Promise<unknown> => {
         const value = await connection.open({
           flags,
-          log: this.redacting(log),
+          log: redactedLog(log, new Redactor(this.secrets)),
           signal,
           metrics: lent,
           enqueue,

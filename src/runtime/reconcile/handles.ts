@@ -17,9 +17,9 @@ import { digest } from '../../util/digest.js';
 import { deepFreeze, editable } from '../../util/frozen.js';
 import { dig } from '../../util/json.js';
 import type { Cache } from '../cache/cache.js';
+import type { Redactor } from '../redactor.js';
 import { namespaceTerminating, type ChildContext } from './child.js';
 import type { Reads } from './reads.js';
-import type { Redactor } from './redactor.js';
 import { Stale } from './result.js';
 
 export interface HandleContext extends Pick<ChildContext, 'writer' | 'manager' | 'correct'> {

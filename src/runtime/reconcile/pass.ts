@@ -4,7 +4,7 @@ import type { Client } from '../../client/client.js';
 import type { ApiRequest } from '../../client/transport.js';
 import type { Access } from '../../controller/access.js';
 import type { Connection } from '../../controller/connection.js';
-import type { Controller, Pass, Scheduled } from '../../controller/define.js';
+import type { Controller, Log, Pass, Scheduled } from '../../controller/define.js';
 import { readyCondition, type Status } from '../../controller/status.js';
 import { holdsVolumes } from '../../converge/volumes.js';
 import type { Ref } from '../../converge/writer.js';
@@ -14,6 +14,8 @@ import type { Cache } from '../cache/cache.js';
 import type { Cluster } from '../cache/cluster.js';
 import type { PassWriter } from '../cache/pass-writer.js';
 import { Journal } from '../record/journal.js';
+import { redactedLog } from '../redacted-log.js';
+import { Redactor } from '../redactor.js';
 import type { ChildContext } from './child.js';
 import type { Contention, Correction } from './contention.js';
 import type { Dependencies } from './dependencies.js';
@@ -23,7 +25,6 @@ import { Generated } from './generated.js';
 import { handleFor, type HandleContext } from './handles.js';
 import { OwnResource } from './own-resource.js';
 import { Reads } from './reads.js';
-import { Redactor } from './redactor.js';
 import type { Child, Order } from './render.js';
 import { scheduleAnnotation, scheduled } from './schedule.js';
 
@@ -138,7 +139,7 @@ export class RunningPass implements ChildContext, HandleContext {
       ...Object.entries(uses).map(([name, access]) => [name, handleFor(access, this)]),
       ...Object.entries(connections).map(([name, connection]) => [name, outside.handle(name, connection)]),
     ] as [string, unknown][];
-    const logOf = (): Logger => this.log;
+    const logOf = (): Log => redactedLog(this.log, this.secrets);
     const api: Pass = {
       get log() {
         return logOf();

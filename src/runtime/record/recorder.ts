@@ -3,7 +3,7 @@ import { readyCondition } from '../../controller/status.js';
 import { fitMessage } from '../../kube/refusal.js';
 import type { Cache, Change } from '../cache/cache.js';
 import type { RunningPass } from '../reconcile/pass.js';
-import type { Redactor } from '../reconcile/redactor.js';
+import type { Redactor } from '../redactor.js';
 import type { Result } from '../reconcile/result.js';
 import { describeSelfTriggering } from './describe.js';
 import { History } from './history.js';

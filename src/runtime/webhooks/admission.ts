@@ -5,10 +5,12 @@ import type { Route } from '../../controller/webhook-plan.js';
 import { isCustomKind } from '../../kind/define.js';
 import { admit } from '../../kind/validate/admit.js';
 import { describeObject, type Kind, type KubeObject, type StoredObject } from '../../kube/kind.js';
-import { messageOf } from '../../util/errors.js';
+import { explain, messageOf } from '../../util/errors.js';
 import { deepFreeze, editable } from '../../util/frozen.js';
 import { isTooDeep, maxObjectDepth } from '../../util/json-size.js';
 import { isRecord } from '../../util/json.js';
+import { redactedLog } from '../redacted-log.js';
+import { Redactor } from '../redactor.js';
 import { patchBetween } from './patch.js';
 import { readersFor, type ObjectSource } from './readers.js';
 import { isKubeObject, requestOf } from './review.js';
@@ -90,6 +92,12 @@ async function decide(
   const { generateName, name: objectName = generateName, namespace } = object.metadata;
   const subject = describeObject({ kind: kind.kind, metadata: { name: objectName, namespace } });
   const draft = mutating ? editable(object) : object;
+  const secrets = new Redactor();
+  for (const each of [object, old]) secrets.track(each);
+  const tracked: ObjectSource = {
+    ...source,
+    find: async (...args) => secrets.track(await source.find(...args)),
+  };
   try {
     await within(definition.timeoutSeconds, gone, (signal) =>
       definition[name]?.(
@@ -97,7 +105,7 @@ async function decide(
         {
           ...request,
           signal,
-          log: withFields(log, { webhook: route.path, object: subject }),
+          log: redactedLog(log, secrets, { webhook: route.path, object: subject }),
           refuse(field, problem) {
             const message = problem.startsWith(`${field} `) ? problem.slice(field.length + 1) : problem;
             faults.push({ field, message });
@@ -105,13 +113,18 @@ async function decide(
           // The API server drops a warning that holds a control character.
           warn: (message) => void warnings.add(message.replace(/\p{Cc}+/gu, ' ')),
         },
-        readersFor(definition.uses, source, { namespace: kind.namespaced ? namespace : undefined, signal }),
+        readersFor(definition.uses, tracked, { namespace: kind.namespaced ? namespace : undefined, signal }),
       ),
     );
   } catch (cause) {
     // The function tripped over a fault that the API server is about to name far better.
     if (mutating && isCustomKind(kind) && admit(kind, object).issues.length > 0) return { allowed: true };
-    throw new Error(`${subject}: ${name} failed: ${messageOf(cause)}`, { cause });
+    // The sender gets the message, and only the log what lies behind it.
+    const message = messageOf(cause);
+    const behind = explain(cause).replace(message, '').replace(/^: /, '');
+    throw new Error(`${subject}: ${name} failed: ${secrets.redact(message)}`, {
+      cause: secrets.redact(behind),
+    });
   }
 
   const common = warnings.size > 0 ? { warnings: [...warnings].slice(0, maxReported) } : {};
@@ -143,12 +156,4 @@ async function within(
   } finally {
     clearTimeout(timer);
   }
-}
-
-function withFields(log: Log, fields: object): Log {
-  const at =
-    (level: keyof Log) =>
-    (first: object | string, message = ''): void =>
-      typeof first === 'string' ? log[level](fields, first) : log[level]({ ...fields, ...first }, message);
-  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }

@@ -1,4 +1,4 @@
-import { isSecret, type Typed } from '../../kube/groups.js';
+import { isSecret, type Typed } from '../kube/groups.js';
 
 /** Errors and logs often quote their input. This blanks the values of the Secrets that a pass has handled. */
 export class Redactor {
