@@ -88,9 +88,13 @@ export function withoutForeignNamespaces(
 
 /** Throws if the operator is deployed in another namespace, where it would run on without its rights. */
 export function checkNamespace(stored: ReadonlyMap<ProjectObject, Live>): void {
-  const homeOf = (binding: object): string | undefined =>
-    (binding as ClusterRoleBinding).subjects?.find(({ kind }) => kind === 'ServiceAccount')?.namespace;
   for (const [object, live] of stored) {
+    // main.ts may bind other accounts too, and those are free to move.
+    const manager = `${object.metadata.labels?.['app.kubernetes.io/name']}-controller-manager`;
+    const homeOf = (binding: object): string | undefined =>
+      (binding as ClusterRoleBinding).subjects?.find(
+        ({ kind, name }) => kind === 'ServiceAccount' && name === manager,
+      )?.namespace;
     const [wanted, actual] = [homeOf(object), homeOf(live)];
     if (object.kind !== 'ClusterRoleBinding' || !wanted || !actual || wanted === actual) continue;
     throw new Error(

@@ -265,6 +265,30 @@ describe('deploy --prune', () => {
     });
   });
 
+  test("another account that main.ts binds can move, though the operator's cannot", async () => {
+    const scrapedFrom = (namespace: string, props = {}) => [
+      ...project('scraped', false, props),
+      {
+        apiVersion: 'rbac.authorization.k8s.io/v1',
+        kind: 'ClusterRoleBinding',
+        metadata: { name: 'scraper', labels: { 'app.kubernetes.io/name': 'scraped' } },
+        roleRef: {
+          apiGroup: 'rbac.authorization.k8s.io',
+          kind: 'ClusterRole',
+          name: 'scraped-metrics-reader',
+        },
+        subjects: [{ kind: 'ServiceAccount', name: 'prometheus', namespace }],
+      },
+    ];
+    await deployed(scrapedFrom('monitoring'));
+    await deployed(scrapedFrom('observability'));
+    const binding = await lookUp(plane, '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/scraper');
+    expect(binding.subjects).toMatchObject([{ namespace: 'observability' }]);
+    await expect(deployed(scrapedFrom('observability', { namespace: 'elsewhere' }))).rejects.toThrow(
+      'pass --namespace scraped-system',
+    );
+  });
+
   test('on AKS, a deploy takes back the selector that the admissions enforcer has rewritten', async () => {
     const props = { operator: dailyJob, image: 'a:1', watchNamespaces: ['default'] };
     const objects: any[] = JSON.parse(
