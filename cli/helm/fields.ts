@@ -32,14 +32,21 @@ export class Fields {
     return this.field(field, values, kept, this.items(values));
   }
 
-  /** For items that have a name, which no two may share. Those of `values` win. */
-  named(field: string, own: readonly { name?: string }[] = [], values: string): Lines {
+  /**
+   * For items that have a name, which no two may share. Those of `values` win, and come last. But Kubernetes expands
+   * `$(NAME)` only from earlier variables, so one that `own` refers to is replaced where it stands.
+   */
+  named(field: string, own: readonly { name?: string; value?: string }[] = [], values: string): Lines {
     const names = `{{- $${field} := list }}{{ range ${values} }}{{ $${field} = append $${field} .name }}{{ end }}\n`;
-    const kept = own.map((item) =>
-      onlyIf(`not (has ${JSON.stringify(item.name)} $${field})`, toTemplate([item])),
-    );
+    const used = own.filter(({ name }) => own.some(({ value }) => value?.includes(`$(${name})`)));
+    const kept = own.map((item) => {
+      const name = JSON.stringify(item.name);
+      const replacement = used.includes(item) ? this.items(values, `eq .name ${name}`) : '';
+      return onlyIf(`not (has ${name} $${field})`, toTemplate([item])) + replacement;
+    });
     if (kept.length > 0) kept.unshift(names);
-    return this.field(field, values, kept, this.items(values));
+    const placed = used.map(({ name }) => JSON.stringify(name)).join(' ');
+    return this.field(field, values, kept, this.items(values, placed && `not (has .name (list ${placed}))`));
   }
 
   /** `value` if it is set, and else `own`. */
@@ -48,8 +55,9 @@ export class Fields {
     return new Lines(onlyIf(value, `${field}: ${this.json(value)}\n${otherwise}`));
   }
 
-  private items(values: string): string {
-    return `{{- range ${values} }}\n- ${this.json('.')}\n{{- end }}\n`;
+  private items(values: string, condition?: string): string {
+    const item = `- ${this.json('.')}\n`;
+    return `{{- range ${values} }}\n${condition ? onlyIf(condition, item) : item}{{- end }}\n`;
   }
 
   private json(value: string): string {

@@ -103,13 +103,18 @@ export function managerPod(
 }
 
 function completed(manager: Container, { env, resources, webhooks }: ManagerPodProps): Container {
-  // A server-side apply refuses a name that is listed twice.
-  const kept = env?.filter(({ name }) => !manager.env?.some((added) => added.name === name));
+  // A server-side apply refuses a name that is listed twice. One that `env` refers to must stay ahead, to be expanded.
+  const added = manager.env ?? [];
+  const kept = env?.flatMap((own) => {
+    const replacement = added.find(({ name }) => name === own.name);
+    if (!replacement) return own;
+    return env.some(({ value }) => value?.includes(`$(${own.name})`)) ? replacement : [];
+  });
   return {
     ...manager,
     // With Always, an image that was loaded into the node, as with kind, would not start.
     imagePullPolicy: undefined,
-    env: kept ? [...kept, ...(manager.env ?? [])] : manager.env,
+    env: kept ? [...new Set([...kept, ...added])] : manager.env,
     // The sleep action is newer than Kubernetes 1.28, and the image may have no shell.
     lifecycle: webhooks && { preStop: { httpGet: { path: drainPath, port: webhookPort, scheme: 'HTTPS' } } },
     livenessProbe: {

@@ -34,6 +34,15 @@ test('its parts are cdk8s-plus constructs, one for each object of the manager an
   );
 });
 
+test('a replaced variable stays ahead of those that refer to it', () => {
+  const url = { name: 'URL', value: 'postgres://$(HOST)/app' };
+  const { pod } = synth(
+    ({ deployment }) => deployment.containers[0]!.env.addVariable('HOST', kplus.EnvValue.fromValue('other')),
+    { env: [{ name: 'HOST', value: 'db' }, url] },
+  );
+  expect(pod.containers[0].env).toEqual([{ name: 'HOST', value: 'other' }, url]);
+});
+
 test('containers, volumes and variables join those of the props', () => {
   const env = [
     { name: 'KEPT', valueFrom: { resourceFieldRef: { resource: 'limits.memory', divisor: '1Mi' } } },

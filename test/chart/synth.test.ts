@@ -157,6 +157,38 @@ describe('the Helm chart', () => {
     expect(JSON.stringify(objects)).not.toMatch(/opkit-system|helm-value|opkit:0/);
   });
 
+  test('keeps a replaced variable ahead of those that refer to it', async () => {
+    const env = [
+      { name: 'HOST', value: 'db' },
+      { name: 'URL', value: 'postgres://$(HOST)/app' },
+      { name: 'LOGIN', value: 'none' },
+    ];
+    const place = join(folder, 'with-references');
+    const project = synthesized(
+      operator,
+      (app) => new OperatorChart(app, 'operator', { operator, image: 'a:1', env }),
+    );
+    await writePackage(place, helmChart(project));
+    const rendered = async (given: object[]) => {
+      const args = [
+        'template',
+        'a',
+        join(place, 'helm/opkit'),
+        '-n=a',
+        `--set-json=env=${JSON.stringify(given)}`,
+      ];
+      const { stdout } = await helm(folder, args);
+      return objectsOf(stdout)['Deployment/a/opkit-controller-manager'].spec.template.spec.containers[0].env;
+    };
+    const [user, login, host] = [
+      { name: 'USER', value: 'me' },
+      { name: 'LOGIN', value: '$(USER)' },
+      { name: 'HOST', value: 'other' },
+    ];
+    expect(await rendered([user, login, host])).toEqual([host, env[1], user, login]);
+    expect(await rendered([])).toEqual(env);
+  });
+
   test('adds values to what main.ts sets, and watches namespaces as the prop does', async () => {
     const own = {
       env: [
