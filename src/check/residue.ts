@@ -21,6 +21,8 @@ export interface Residue {
   readonly size?: Range;
   /** The field that it selects. */
   readonly place?: Place;
+  /** It is an optional that cannot be an error, and holds this field if anything. */
+  readonly holds?: Place;
   /** It is an empty optional. */
   readonly none?: boolean;
   /** What `&&` joins. */
@@ -82,6 +84,14 @@ function select(from: Residue, name: string, scope: Scope): Residue {
   const isSet =
     from.place.before.required?.includes(key) || after.default !== undefined || scope.set.includes(text);
   return { text, safe: from.safe && isSet && !before.nullable, place: { before, after } };
+}
+
+/** `from.?name`, or `from.name` where that is an optional already. */
+function optional(from: Residue, name: string, scope: Scope): Residue {
+  const value = from.holds ? { text: from.text, safe: true, place: from.holds } : from;
+  if (from.none || isDefaulted(value, name) === false) return { text: 'none', safe: true, none: true };
+  const { place } = select(value, name, scope);
+  return { ...opaque(`.?${name}`, [from]), holds: value.safe && !place?.before.nullable ? place : undefined };
 }
 
 function isScalar(value: unknown): value is string | number | boolean {
@@ -209,7 +219,7 @@ function call(name: string, args: ASTNode[], scope: Scope): Residue {
       args.map((each) => reduce(each, scope)),
     );
   const from = reduce(first.args[0], scope);
-  const known = from.none ? false : isDefaulted(from, first.args[1]);
+  const known = optional(from, first.args[1], scope).none ? false : isDefaulted(from, first.args[1]);
   if (known !== undefined) return constant(known);
   const field = `${from.text}.${first.args[1]}`;
   return { text: `has(${field})`, safe: from.safe, setIf: [[field], []] };
@@ -230,9 +240,7 @@ function reduce(node: ASTNode, scope: Scope): Residue {
     case '.':
     case '.?': {
       const from = reduce(node.args[0], scope);
-      if (from.none || (node.op === '.?' && isDefaulted(from, node.args[1]) === false))
-        return { text: 'none', safe: true, none: true };
-      return node.op === '.' ? select(from, node.args[1], scope) : opaque(`.?${node.args[1]}`, [from]);
+      return (node.op === '.?' || from.none || from.holds ? optional : select)(from, node.args[1], scope);
     }
     case '!_': {
       const operand = reduce(node.args, scope);
@@ -254,6 +262,11 @@ function reduce(node: ASTNode, scope: Scope): Residue {
     case '>':
     case '>=':
       return comparison(node.op, reduce(node.args[0], scope), reduce(node.args[1], scope));
+    case 'in': {
+      const [value, list] = [reduce(node.args[0], scope), reduce(node.args[1], scope)];
+      const isNever = value.safe && list.items?.every((item) => isEqual(value, item) === false);
+      return isNever ? constant(false) : opaque('in', [value, list]);
+    }
     case '+':
       return sum(reduce(node.args[0], scope), reduce(node.args[1], scope));
     case 'list': {
