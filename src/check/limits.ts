@@ -98,17 +98,61 @@ function covers(next: Schema, old: Schema, parent: Schema): boolean {
   );
 }
 
+/** Whether a value that `before` took cannot have this field under `after`: it was pruned, and gets no default. */
+function isAbsent(name: string, before: Schema, after: Schema): boolean {
+  const wasKept =
+    propertyOf(before, name) ??
+    (before.additionalProperties ||
+      before['x-kubernetes-preserve-unknown-fields'] ||
+      (before['x-kubernetes-embedded-resource'] && ['apiVersion', 'kind', 'metadata'].includes(name)));
+  return !wasKept && propertyOf(after, name)?.default === undefined;
+}
+
+/** Whether `next` surely takes nothing that the branch `old` of `before` took. */
+function excludes(next: Schema, old: Schema, before: Schema, after: Schema): boolean {
+  const present = [...(old.required ?? []), ...(before.required ?? [])];
+  const differs = (name: string): boolean => {
+    const was = allowed({ ...propertyOf(before, name), ...propertyOf(old, name) });
+    const now = allowed(propertyOf(next, name) ?? {});
+    return was !== undefined && now !== undefined && !was.some((value) => now.includes(value));
+  };
+  return (
+    (next.required ?? []).some(
+      (name) => isAbsent(name, before, after) || barred(old)?.includes(name) || differs(name),
+    ) || present.some((name) => barred(next)?.includes(name) || differs(name))
+  );
+}
+
 function* forms(before: Schema, after: Schema): Generator<string> {
   for (const key of ['anyOf', 'oneOf'] as const) {
-    const next = after[key];
-    // An int-or-string spells its two types as anyOf.
-    if (!next || next.every((branch) => branch.type)) continue;
-    const old = before[key] ?? before.oneOf ?? [{}];
-    if (!old.every((branch) => next.some((each) => covers(each, branch, before)))) {
-      yield `no longer takes every form that it did (${key})`;
+    for (const next of all(after, key)) {
+      // An int-or-string spells its two types as anyOf.
+      if (next.every((branch) => branch.type)) continue;
+      const takesAll = (old: Schema[]): boolean => {
+        const added = next.filter((each) => !old.some((branch) => covers(each, branch, before)));
+        return old.every(
+          (branch) =>
+            next.some((each) => covers(each, branch, before)) &&
+            // What matches an added branch as well as its own no longer matches exactly one.
+            (key === 'anyOf' || added.every((each) => excludes(each, branch, before, after))),
+        );
+      };
+      const unions = [...new Set([...all(before, key), ...all(before, 'oneOf')])];
+      if (!(unions.length > 0 ? unions : [[{}]]).some(takesAll))
+        yield `no longer takes every form that it did (${key})`;
     }
   }
-  for (const excluded of missingFrom(all(before, 'not').map(canonical), all(after, 'not').map(canonical))) {
+  const parts = [{}, ...(before.allOf ?? [])];
+  for (const { properties = {} } of after.allOf ?? []) {
+    for (const [name, field] of Object.entries(properties)) {
+      const isMet = (part: Schema): boolean => covers({ properties: { [name]: field } }, part, before);
+      if (!isAbsent(name, before, after) && !parts.some(isMet)) yield `has a new limit on ${name} (allOf)`;
+    }
+  }
+  const binding = all(after, 'not').filter(
+    ({ required = [] }) => after.type !== 'object' || !required.some((name) => isAbsent(name, before, after)),
+  );
+  for (const excluded of missingFrom(all(before, 'not').map(canonical), binding.map(canonical))) {
     yield `now refuses ${excluded}`;
   }
   for (const rule of newRules(before, after)) yield `has a new rule: ${rule}`;

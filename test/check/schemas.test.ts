@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { pins, readPinned, UnreachableError } from '../../scripts/foreign-crds.js';
 import { readObjects } from '../../src/check/baseline.js';
 import { compareManifests } from '../../src/check/compare.js';
+import { narrowings } from '../../src/check/limits.js';
 import { schema, withVersion, z } from '../../src/index.js';
 import { admit } from '../../src/kind/validate/admit.js';
 import { fields } from '../kind/arbitraries.js';
@@ -66,6 +67,32 @@ test.each<[string, z.ZodType, z.ZodType]>([
   ],
   ['a new branch', union(disk, memory), union(disk, s3, memory)],
 ])('is safe: %s', (_, before, after) => expect(changes(before, after)).toEqual([]));
+
+const needs = (...required: string[]) => ({ required });
+const most = (name: string, maximum: number) => ({ allOf: [{ properties: { [name]: { maximum } } }] });
+const either = { oneOf: [needs('a'), needs('b')] };
+const lostForm = 'no longer takes every form that it did (oneOf)';
+
+// The field `fresh` is only in the later schema.
+test.each<[object, object, string?]>([
+  [either, { oneOf: [...either.oneOf, needs('c')] }, lostForm],
+  [either, { oneOf: [...either.oneOf, needs('fresh')] }],
+  [{}, { allOf: [either] }, lostForm],
+  [either, { allOf: [either] }],
+  [{}, most('a', 5), 'has a new limit on a (allOf)'],
+  [most('a', 5), most('a', 6)],
+  [{}, most('fresh', 5)],
+  [{}, { not: needs('a', 'b') }, 'now refuses {"required":["a","b"]}'],
+  [{}, { not: needs('a', 'fresh') }],
+])('unions as other projects write them: %j to %j', (before, after, message) => {
+  const object = (names: string[], more: object) => ({
+    type: 'object',
+    properties: Object.fromEntries(names.map((name) => [name, { type: 'integer' }])),
+    ...more,
+  });
+  const [old, next] = [object(['a', 'b', 'c'], before), object(['a', 'b', 'c', 'fresh'], after)];
+  expect(narrowings(old as any, next as any)).toEqual(message ? [message] : []);
+});
 
 test('another default is a warning, and none at all can make a field required', () => {
   expect(changes(z.int().default(1), z.int().default(2))).toEqual([
