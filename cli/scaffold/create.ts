@@ -34,12 +34,23 @@ function finish(changes: Changes, wirings: Wiring[], next: string): void {
   console.log(`\nNext, edit ${next}, then run "npm run synth" and "npm test".`);
 }
 
-/** Two kinds that differ only in case, or share a plural, would be one CRD. */
-function refuseTwin(changes: Changes, kind: string, plural: string): void {
-  const name = new RegExp(`\\b(?:kind:\\s*['"]${kind}|plural:\\s*['"]${plural})['"]`, 'i');
+/**
+ * Two kinds that differ only in case, or share a plural, would be one CRD. Within a group, the API server also
+ * serves no kind that is called as another's list is, or whose singular is another's plural.
+ */
+function refuseTwin(changes: Changes, group: string, kind: string, plural: string): void {
+  const naming = (kinds: string, plurals: string, flags = 'i'): RegExp =>
+    new RegExp(`\\b(?:kind:\\s*['"](?:${kinds})|plural:\\s*['"]${plurals})['"]`, flags);
+  const twin = naming(kind, plural);
+  const rivals = [
+    naming(`${kind}List|${kind.replace(/List$/, '')}`, kind.toLowerCase(), ''),
+    naming(plural, plural),
+  ];
   for (const entry of readdirSync(join(changes.root, 'operators'), { withFileTypes: true })) {
     const path = `operators/${entry.name}/kind.ts`;
-    const [found] = (entry.isDirectory() && name.exec(changes.read(path) ?? '')) || [];
+    const text = (entry.isDirectory() && changes.read(path)) || '';
+    const isInGroup = /\bgroup:\s*['"]([^'"]+)/.exec(text)?.[1] === group;
+    const [found] = [twin, ...(isInGroup ? rivals : [])].flatMap((name) => name.exec(text) ?? []);
     if (found) throw new Error(`${path} has ${found} already; choose another --kind or --plural`);
   }
 }
@@ -61,7 +72,7 @@ export function createApi(root: string, options: ApiOptions): void {
   const wirings: Wiring[] = [];
   const isNew = !hasKind(changes, names, { group, version, plural: options.plural, scope });
   if (isNew) {
-    refuseTwin(changes, kind, plural);
+    refuseTwin(changes, group, kind, plural);
     add(`operators/${folder}/kind.ts`, 'kind.ts');
     add(`operators/${folder}/sample.ts`, 'sample.ts');
     const sample = `${prefix}Sample`;

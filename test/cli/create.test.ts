@@ -75,6 +75,9 @@ test.each([
   [{ kind: 'Blog', version: 'v1alpha' }, '--version is "v1alpha"; use the form v1, v1beta1 or v1alpha1'],
   [{ kind: 'Blog', plural: 'Blogs' }, '--plural is "Blogs"; use up to 63 lower-case'],
   [{ kind: 'Blog', plural: 'websites' }, "has plural: 'websites' already"],
+  [{ kind: 'WebsiteList' }, "has kind: 'Website' already"],
+  [{ kind: 'Websites' }, "has plural: 'websites' already"],
+  [{ kind: 'Blog', plural: 'website' }, "has kind: 'Website' already"],
   [{ kind: 'Blog', scope: 'global' }, '--scope is "global"; use Namespaced or Cluster'],
   [{ scope: 'Cluster' }, 'has Website with the scope Namespaced, not Cluster'],
   [{ kind: 'WebSite' }, "has kind: 'Website' already"],
@@ -101,6 +104,12 @@ test.each([
   const before = filesOf(root);
   expect(() => createApi(root, website)).toThrow(message);
   expect(filesOf(root)).toEqual(before);
+});
+
+test("a kind may be called as another's list is only in another group", () => {
+  createApi(root, { ...website, kind: 'AccessList' });
+  expect(() => createApi(root, { ...website, kind: 'Access' })).toThrow("has kind: 'AccessList' already");
+  createApi(root, { ...website, kind: 'Access', group: 'other' });
 });
 
 test('a project that lacks cdk8s-plus is told to install it', () => {
