@@ -14,10 +14,12 @@ function mapped(value: unknown, leaf: (value: unknown) => unknown, key: (key: st
     const items = value.map((item) => mapped(item, leaf, key));
     return items.some((item, index) => item !== value[index]) ? items : value;
   }
-  if (typeof value !== 'object' || !value || Object.getPrototypeOf(value) !== Object.prototype)
-    return leaf(value);
+  if (typeof value !== 'object' || !value) return leaf(value);
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (prototype && prototype !== Object.prototype) return leaf(value);
   const copy: Json = {};
-  let changed = false;
+  // cdk8s throws on an object with no prototype, as `Object.groupBy` and many parsers give.
+  let changed = !prototype;
   for (const [name, field] of Object.entries(value)) {
     const [newName, newField] = [key(name), mapped(field, leaf, key)];
     changed ||= newName !== name || newField !== field;

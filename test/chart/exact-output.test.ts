@@ -29,6 +29,12 @@ test('a Manifest of a custom kind keeps nulls, Dates and every key', () => {
   );
 });
 
+test('a Manifest takes an object with no prototype', () => {
+  const data = Object.assign(Object.create(null), { a: 'b' });
+  const json = new Manifest(Testing.chart(), 'm', ConfigMap, { metadata: { labels: data }, data }).toJson();
+  expect([json.data, json.metadata.labels]).toEqual([{ a: 'b' }, { a: 'b' }]);
+});
+
 test('in a built-in kind, null still means unset', () => {
   const data = { a: null as any, constructor: 'b' };
   const map = new Manifest(Testing.chart(), 'm', ConfigMap, { metadata: {}, data });
