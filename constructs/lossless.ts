@@ -1,5 +1,5 @@
 // cdk8s drops each null, and throws on a Date or on a key named `constructor`. These pass through it as marked text.
-import { ApiObject, type GroupVersionKind } from 'cdk8s';
+import { ApiObject, Lazy, type GroupVersionKind } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { put, type Json } from '../src/util/json.js';
 import { quoteOutput } from './quoted-output.js';
@@ -32,8 +32,10 @@ const hideKey = (key: string): string => (key === 'constructor' || key === '__pr
 
 /** An object's fields in a form that cdk8s keeps. In `metadata`, null always means "unset". */
 export function hide({ metadata, ...body }: Json, keepsNull = true): Json {
-  const leaf = (value: unknown): unknown =>
-    value instanceof Date ? value.toISOString() : value === null && keepsNull ? markedNull : value;
+  const leaf = (value: unknown): unknown => {
+    if (value instanceof Lazy) return Lazy.any({ produce: () => mapped(value.produce(), leaf, hideKey) });
+    return value instanceof Date ? value.toISOString() : value === null && keepsNull ? markedNull : value;
+  };
   return {
     metadata: mapped(metadata, (value) => value, hideKey),
     ...(mapped(body, leaf, hideKey) as Json),

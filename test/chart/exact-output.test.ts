@@ -29,6 +29,12 @@ test('a Manifest of a custom kind keeps nulls, Dates and every key', () => {
   );
 });
 
+test('a Manifest keeps the nulls in what a Lazy produces', () => {
+  const spec = { values: Lazy.any({ produce: () => ({ limits: null }) }) };
+  const json = new Manifest(Testing.chart(), 'r', Release, { metadata: {}, spec }).toJson();
+  expect(json.spec).toEqual({ values: { limits: null } });
+});
+
 test('a Manifest takes an object with no prototype', () => {
   const data = Object.assign(Object.create(null), { a: 'b' });
   const json = new Manifest(Testing.chart(), 'm', ConfigMap, { metadata: { labels: data }, data }).toJson();
