@@ -63,6 +63,12 @@ const asYaml = (wrap: (value: string) => string | object, name = (key: string) =
 test('manifests', async () => {
   const item = (index: number) =>
     `- apiVersion: v1\n  kind: ConfigMap\n  metadata:\n    name: n${index}\n  data:\n${times(20, (key) => `    k${key}: v\n`).join('')}`;
+  const configMap = (name: string, text: string) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name },
+    data: { text },
+  });
   await expectOutcomes('manifests', {
     ...asYaml((value) => `${head}spec: ${value}`),
     'an anchored flow list': [`${head}spec: &a [${'1,'.repeat(600_000)}]`, 'more than 250000 tokens'],
@@ -77,6 +83,12 @@ test('manifests', async () => {
       `${head}spec:\n${times(1000, (at) => `  a${at}: [\n1\n]\n`).join('')}`,
       '1 objects',
     ],
+    'ConfigMaps as JSON': [
+      { kind: 'List', items: times(12, (at) => configMap(`n${at}`, 'x'.repeat(1_000_000))) },
+      '12 objects',
+    ],
+    'one quoted text': [`${head}spec: "${'x'.repeat(10_000_000)}"`, 'long text counts as many'],
+    'one text of short lines': [`${head}spec: |\n${' x\n'.repeat(4_000_000)}`, 'long text counts as many'],
     'a List of 75,000 lines': [
       `kind: List\nitems:\n${times(3000, item).join('')}`,
       '3000 objects, the last at line 74978',

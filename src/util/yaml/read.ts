@@ -1,7 +1,7 @@
 // The one way in which YAML is read. The library recurses, and a stack overflow inside it can abort Node. So
 // nesting and size are checked token by token, before it builds anything from them.
 import { Composer, CST, Parser, type Document } from 'yaml';
-import { faultOf, YamlFault } from './fault.js';
+import { faultOf, newlines, YamlFault } from './fault.js';
 import { lexemesOf } from './lexemes.js';
 import { tooDeep, Usage, yamlLimits } from './limits.js';
 import { Converter, type Dialect } from './values.js';
@@ -74,6 +74,11 @@ function* treesOf(tokens: Iterable<CST.Token>, end: number): Generator<Document.
 
 type Collection = CST.BlockMap | CST.BlockSequence | CST.FlowCollection;
 
+/** The library joins text line by line, or in double quotes letter by letter. This is that cost, in tokens. */
+function weightOf(lexeme: string): number {
+  return Math.floor(Math.max(lexeme.startsWith('"') ? lexeme.length / 16 : 0, newlines(lexeme) / 4));
+}
+
 function* tokensOf(
   text: string,
   { maxTokens = yamlLimits.tokens, shedsTree }: YamlOptions,
@@ -95,8 +100,9 @@ function* tokensOf(
       if (token.type === 'error') return;
     }
     if (stack.length > yamlLimits.depth + 2) throw new YamlFault(tooDeep, offset);
+    if (shedsTree) held += weightOf(lexeme);
     if (lexeme !== CST.SCALAR && !/^ +$/.test(lexeme) && ++held > maxTokens) {
-      const size = `${maxTokens} tokens (keys, values, punctuation, comments and line ends)`;
+      const size = `${maxTokens} tokens (keys, values, punctuation, comments and line ends; long text counts as many)`;
       throw new YamlFault(`${shedsTree ? 'one list or map' : 'the file'} has more than ${size}`, offset);
     }
     if (!shedsTree) continue;

@@ -68,7 +68,11 @@ export class Converter {
       this.count(depth, offset);
       if (isMap(node)) value = this.mapping(node, depth);
       else if (isSeq(node)) value = node.items.map((item) => this.convert(item, depth + 1));
-      else value = (this.dialect.scalar ?? textOrNull)(node, this.path);
+      else {
+        // The text is a chain of pieces, at 32 bytes or more for each, until a search makes V8 join them.
+        /^/.test(node.source);
+        value = (this.dialect.scalar ?? textOrNull)(node, this.path);
+      }
     }
     if (node.anchor) this.anchors.set(node.anchor, value);
     return value;
