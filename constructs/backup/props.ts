@@ -86,7 +86,7 @@ function isSchedule(schedule: string): boolean {
   // croner reads a range that ends on Sunday as ending on day 7, which a CronJob does not have.
   if (/-sun/i.test(schedule)) return false;
   try {
-    return new Cron(fields.join(' '), { utcOffset: 0 }).nextRun() !== null;
+    return new Cron(fields.join(' '), { utcOffset: 0, sloppyRanges: true }).nextRun() !== null;
   } catch {
     return false;
   }

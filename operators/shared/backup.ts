@@ -161,7 +161,7 @@ function dueTime(
     : Math.min(Date.now(), stored ? Date.parse(stored) - 1000 : Infinity);
   try {
     return (
-      new Cron(schedule.trim(), { utcOffset: 0 })
+      new Cron(schedule.trim(), { utcOffset: 0, sloppyRanges: true })
         .nextRun(new Date(since))
         ?.toISOString()
         .replace('.000', '') ?? stored

@@ -71,6 +71,7 @@ test.each([
   ['schedule', ' */15  8-18 * JAN-jun mon-fri\n'],
   ['schedule', '05 04 1,15 * 0'],
   ['schedule', '0 0 29 2 *'],
+  ['schedule', '0/15 1/6 * * *'],
 ])('takes the %s %s', (field, value) => {
   expect(RedisServer.check({ backup: { ...backup, [field]: value } })).toEqual([]);
 });

@@ -44,6 +44,12 @@ async function endJob(here: Place, name: string, time: string, failure?: object)
   await here.patch('jobs', `${name}/status`, { status });
 }
 
+test('a schedule that steps from a number is due when a CronJob runs it', async () => {
+  const here = await place();
+  const { status } = await here.create({ backup: { ...backup, schedule: '7/30 * * * *' } });
+  expect(status.backup).toEqual({ dueTime: expect.stringMatching(/:[03]7:00Z$/) });
+});
+
 test('status keeps the last success and failure after their Jobs have gone, and through a restart', async () => {
   const here = await place();
   const { status } = await here.create({ backup });
