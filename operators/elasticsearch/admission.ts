@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { TerminalError, type Frozen } from 'cdk8s-operator-kit';
 import type * as core from 'kubernetes-types/core/v1.js';
 import { shortest } from '../shared/quantity.js';
-import { claimTemplates, podNames, type ClusterSpec, type NodeSet } from './eck.js';
+import { claimTemplates, podStem, splitOrdinal, type ClusterSpec, type NodeSet } from './eck.js';
 import {
   computeResources,
   containerFootprint,
@@ -28,8 +28,9 @@ export type Surroundings = Frozen<{
   claims: Claim[];
 }>;
 
-/** One Pod or claim that ECK will make or change, and by how much that moves each of a quota's counts. */
+/** Like Pods or claims that ECK will make or change, and by how much one of them moves each of a quota's counts. */
 interface Step {
+  readonly times: number;
   readonly usage: Readonly<Record<string, number | undefined>>;
   /** Only on a Pod. */
   readonly priorityClass?: string;
@@ -43,17 +44,18 @@ export function guardAdmission(
   around: Surroundings,
 ): void {
   const ranges = around.limitRanges.flatMap(({ spec }) => spec?.limits ?? []);
-  const pods = new Map(around.pods.map((pod) => [pod.metadata?.name, pod]));
-  const claims = new Map(around.claims.map((claim) => [claim.metadata?.name, claim]));
+  const podsAt = byOrdinal(around.pods);
+  const claimsAt = byOrdinal(around.claims);
+  const olds = new Map(before?.nodeSets.map((nodeSet) => [nodeSet.name, nodeSet]));
   const steps: Step[] = [];
 
   for (const nodeSet of after.nodeSets) {
-    const old = before?.nodeSets.find((each) => each.name === nodeSet.name);
-    const names = podNames(name, nodeSet);
+    const old = olds.get(nodeSet.name);
+    const [stem, count, oldCount] = [podStem(name, nodeSet), nodeSet.count ?? 0, old?.count ?? 0];
     const replaced =
       !old || before?.version !== after.version || !isDeepStrictEqual(sizes(old), sizes(nodeSet));
-    const made = replaced ? names : names.slice(old.count ?? 0);
-    const sample = names.map((pod) => pods.get(pod)?.spec).find(Boolean);
+    const made = podsAt(stem, replaced ? 0 : oldCount, count);
+    const sample = podsAt(stem, 0, count)[0]?.found?.spec;
     const containers = withInjected(nodeSet, old, sample);
     const wanted = podFootprint(containers, ranges);
     const check = (type: string, what: string, amounts: Step['usage']): void =>
@@ -65,17 +67,18 @@ export function guardAdmission(
       check('Pod', 'each Pod', wanted);
     }
     const priorityClass = nodeSet.podTemplate?.spec?.priorityClassName ?? sample?.priorityClassName ?? '';
-    for (const pod of made) steps.push({ usage: podUsage(wanted, pods.get(pod)), priorityClass });
+    for (const { found, times } of made) steps.push({ times, usage: podUsage(wanted, found), priorityClass });
 
+    const oldSizes = new Map(
+      old && claimTemplates(old).map((each) => [each.metadata?.name, storageOf(each)]),
+    );
     for (const template of claimTemplates(nodeSet)) {
-      const size = storageOf(template);
-      const earlier =
-        old && claimTemplates(old).find((each) => each.metadata?.name === template.metadata?.name);
-      for (const pod of earlier && storageOf(earlier) === size ? names.slice(old.count ?? 0) : names) {
-        const claim = claims.get(`${template.metadata?.name}-${pod}`);
+      const [volume, size] = [template.metadata?.name, storageOf(template)];
+      const from = oldSizes.get(volume) === size ? oldCount : 0;
+      for (const { found: claim, times } of claimsAt(`${volume}-${stem}`, from, count)) {
         if (claim && storageOf(claim) >= size) continue;
         check('PersistentVolumeClaim', 'each volume', { 'requests.storage': size });
-        steps.push({ usage: claimUsage(template, claim) });
+        steps.push({ times, usage: claimUsage(template, claim) });
       }
     }
   }
@@ -85,6 +88,25 @@ export function guardAdmission(
       quota,
       steps.filter((step) => inScope(quota, step)),
     );
+}
+
+/** Looks up a range of ordinals: each object that exists, and then one entry for all that do not. */
+function byOrdinal<T extends { readonly metadata?: { readonly name?: string } }>(
+  objects: readonly T[],
+): (stem: string, from: number, to: number) => { found?: T; times: number }[] {
+  const stems = new Map<string, Map<number, T>>();
+  for (const object of objects) {
+    const { stem, ordinal } = splitOrdinal(object.metadata?.name);
+    stems.set(stem, (stems.get(stem) ?? new Map<number, T>()).set(ordinal, object));
+  }
+  return (stem, from, to) => {
+    const existing = [...(stems.get(stem) ?? [])]
+      .filter(([ordinal]) => ordinal >= from && ordinal < to)
+      .sort(([a], [b]) => a - b)
+      .map(([, found]) => ({ found, times: 1 }));
+    const times = to - from - existing.length;
+    return times > 0 ? [...existing, { times }] : existing;
+  };
 }
 
 function sizes(nodeSet: Frozen<NodeSet>): Footprint[] {
@@ -163,7 +185,10 @@ function guardQuota({ metadata, spec, status }: Frozen<Quota>, steps: readonly S
     const [largest] = changes;
     if (largest === undefined) continue;
     // ECK picks the order, so all that grows may come before anything shrinks or is removed.
-    const growth = largest > 0 ? changes.reduce((total, change) => total + Math.max(change, 0), 0) : largest;
+    const growth =
+      largest > 0
+        ? steps.reduce((total, { usage, times }) => total + Math.max(usage[key] ?? 0, 0) * times, 0)
+        : largest;
     const used = thousandths(status?.used?.[key]) ?? 0;
     if (used + growth <= (thousandths(hard) ?? Infinity)) continue;
     const message = `ResourceQuota ${metadata?.name} allows ${hard} of ${key}, and the change needs ${spell(used + growth)}, with ${spell(used)} in use now; ask for less, or raise the quota`;

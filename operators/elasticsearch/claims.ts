@@ -1,6 +1,13 @@
 // The volumes outlive the cluster, so a new cluster may find an old one's data.
 import { TerminalError, type Frozen, type PersistentVolumeClaim, type Stored } from 'cdk8s-operator-kit';
-import { claimTemplates, clusterLabel, podNames, type Cluster, type ClusterSpec } from './eck.js';
+import {
+  claimTemplates,
+  clusterLabel,
+  podStem,
+  splitOrdinal,
+  type Cluster,
+  type ClusterSpec,
+} from './eck.js';
 
 export type Claim = Frozen<Stored<typeof PersistentVolumeClaim>>;
 
@@ -19,11 +26,11 @@ export function guardClaims(
   const { phase = 'Invalid', version } = live?.status ?? {};
   const started = version ?? phase !== 'Invalid';
   if (started) return;
-  const wanted = claimNames(name, spec);
-  const before = live?.spec && claimNames(name, live.spec);
+  const wanted = coverage(name, spec);
+  const before = live?.spec && coverage(name, live.spec);
   const lost = claims
     .map(({ metadata }) => metadata.name)
-    .filter((claim) => !wanted.has(claim) && (before?.has(claim) ?? true));
+    .filter((claim) => !wanted(claim) && (before?.(claim) ?? true));
   if (lost.length === 0) return;
 
   const more = lost.length > maxNamed ? ` and ${lost.length - maxNamed} more` : '';
@@ -35,14 +42,19 @@ export function guardClaims(
   );
 }
 
-function claimNames(cluster: string, spec: ClusterSpec): Set<string> {
-  return new Set(
-    spec.nodeSets.flatMap((nodeSet) =>
-      claimTemplates(nodeSet).flatMap(({ metadata }) =>
-        podNames(cluster, nodeSet).map((pod) => `${metadata?.name}-${pod}`),
-      ),
-    ),
-  );
+/** Tells whether `spec` has a claim of some name. */
+function coverage(cluster: string, spec: ClusterSpec): (claim: string) => boolean {
+  const counts = new Map<string, number>();
+  for (const nodeSet of spec.nodeSets) {
+    for (const { metadata } of claimTemplates(nodeSet)) {
+      const stem = `${metadata?.name}-${podStem(cluster, nodeSet)}`;
+      counts.set(stem, Math.max(counts.get(stem) ?? 0, nodeSet.count ?? 0));
+    }
+  }
+  return (claim) => {
+    const { stem, ordinal } = splitOrdinal(claim);
+    return ordinal < (counts.get(stem) ?? 0);
+  };
 }
 
 function formerNodeSets(cluster: string, claims: readonly Claim[]): string {

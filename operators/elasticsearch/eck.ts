@@ -84,9 +84,15 @@ export const ElasticsearchAutoscaler = externalKind<AutoscalerBody>({
   plural: 'elasticsearchautoscalers',
 });
 
-/** The names of the Pods that ECK makes for a nodeSet. */
-export function podNames(cluster: string, { name, count = 0 }: Frozen<NodeSet>): string[] {
-  return Array.from({ length: count }, (_, ordinal) => `${cluster}-es-${name}-${ordinal}`);
+/** The names of the Pods that ECK makes for a nodeSet, less their ordinals. A count can be too large to list them. */
+export function podStem(cluster: string, { name }: Frozen<NodeSet>): string {
+  return `${cluster}-es-${name}-`;
+}
+
+/** The name of a StatefulSet's Pod or claim, in its two parts. Any other has an empty stem. */
+export function splitOrdinal(name = ''): { stem: string; ordinal: number } {
+  const [, stem = '', ordinal] = /^(.*-)(0|[1-9][0-9]*)$/.exec(name) ?? [];
+  return { stem, ordinal: Number(ordinal) };
 }
 
 /** The claim templates of a nodeSet's StatefulSet: its own, or else ECK's default. */

@@ -330,6 +330,27 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       expect(await site.writes()).toEqual([]);
     });
 
+    test('is judged for any number of nodes and volumes, with no list of them all', async () => {
+      const site = await createSite(plane);
+      const hard = { pods: 100_000, persistentvolumeclaims: 1_000_000 };
+      await site.core('POST', 'resourcequotas', { metadata: { name: 'team' }, spec: { hard } });
+      const volumeClaimTemplates = Array.from({ length: 32 }, (_, at) => ({
+        metadata: { name: `v${at}` },
+        spec: {},
+      }));
+      const nodeSets = Array.from({ length: 64 }, (_, at) => ({
+        name: `n${at}`,
+        count: 1000,
+        volumeClaimTemplates,
+      }));
+      await create(site, { nodeSets });
+      expect(await site.refused('search', 'QuotaExceeded')).toContain('the change needs 2000Ki');
+
+      await site.clusters.create('logs', { version: '8.19.19', nodeSets: [{ name: 'data', count: 2e9 }] });
+      await site.resources.create('logs', { elastic_configuration, elasticsearchRef: { name: 'logs' } });
+      await site.refused('logs', 'QuotaExceeded');
+    });
+
     test('too small to start in is applied, with a warning', async () => {
       const site = await running({ elastic_configuration: { cpu: 1, memory: '256Mi' } });
       const { warnings } = (await site.resources.get('search')).status;
