@@ -62,7 +62,7 @@ export function guardAdmission(
       guardLimitRanges(around.limitRanges, type, `${what} of nodeSet ${nodeSet.name}`, amounts);
 
     if (made.length > 0) {
-      for (const container of containers.containers)
+      for (const container of sizedContainers(containers))
         check('Container', `container ${container.name}`, containerFootprint(container, ranges));
       check('Pod', 'each Pod', wanted);
     }
@@ -111,7 +111,18 @@ function byOrdinal<T extends { readonly metadata?: { readonly name?: string } }>
 
 function sizes(nodeSet: Frozen<NodeSet>): Footprint[] {
   const containers = containersOf(nodeSet);
-  return [podFootprint(containers), ...containers.containers.map((each) => containerFootprint(each, []))];
+  return [
+    podFootprint(containers),
+    ...sizedContainers(containers).map((each) => containerFootprint(each, [])),
+  ];
+}
+
+/** ECK gives an init container with no amounts those of the main one. */
+function sizedContainers({ containers, initContainers = [] }: Containers): Containers['containers'] {
+  const sized = initContainers.filter(
+    ({ resources }) => Object.keys({ ...resources?.requests, ...resources?.limits }).length > 0,
+  );
+  return [...containers, ...sized];
 }
 
 /** ECK's monitoring and service meshes add containers, which only a running Pod shows. */

@@ -251,6 +251,20 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       },
     );
 
+    test.each([
+      [
+        { restartPolicy: 'Always', resources: both('1', '7Gi') },
+        'at most 6Gi of memory, and container shipper',
+      ],
+      [{ resources: both('1', '10Mi') }, 'at least 64Mi of memory, and container shipper'],
+    ])('of the init container %j is held to a LimitRange', async (container, message) => {
+      const site = await running();
+      await limit(site, { type: 'Container', min: { memory: '64Mi' }, max: { memory: '6Gi' } });
+      const spec = { initContainers: [{ ...sidecar, ...container }] };
+      await change(site, { nodeSets: [{ name: 'default', podTemplate: { spec } }] });
+      expect(await site.refused('search', 'OutsideLimitRange')).toContain(message);
+    });
+
     test('of a volume is held to a LimitRange, which does not stop a cluster that stays as it is', async () => {
       const site = await running();
       await limit(
