@@ -34,6 +34,8 @@ interface Step {
   readonly usage: Readonly<Record<string, number | undefined>>;
   /** Only on a Pod. */
   readonly priorityClass?: string;
+  /** Only on a Pod: for each amount that one of its containers leaves out, that container. */
+  readonly lacking?: Readonly<Record<string, string>>;
 }
 
 /** Refuses a change from `before` to `after` whose Pods or claims a LimitRange or a ResourceQuota would refuse. */
@@ -67,7 +69,9 @@ export function guardAdmission(
       check('Pod', 'each Pod', wanted);
     }
     const priorityClass = nodeSet.podTemplate?.spec?.priorityClassName ?? sample?.priorityClassName ?? '';
-    for (const { found, times } of made) steps.push({ times, usage: podUsage(wanted, found), priorityClass });
+    const lacking = sample && lackingAmounts(nodeSet, old, sample, ranges);
+    for (const { found, times } of made)
+      steps.push({ times, usage: podUsage(wanted, found), priorityClass, lacking });
 
     const oldSizes = new Map(
       old && claimTemplates(old).map((each) => [each.metadata?.name, storageOf(each)]),
@@ -139,6 +143,27 @@ function withInjected(
   return { ...declared, containers: [...declared.containers, ...injected] };
 }
 
+/** A container whose amounts stay as they are is judged as it runs, since ECK or a policy may fill them in. */
+function lackingAmounts(
+  nodeSet: Frozen<NodeSet>,
+  old: Frozen<NodeSet> | undefined,
+  running: Containers,
+  ranges: Frozen<core.LimitRangeItem[]>,
+): Step['lacking'] {
+  const byName = (pod?: Containers): Map<string, Frozen<core.Container>> =>
+    new Map(pod && sizedContainers(pod).map((each) => [each.name, each]));
+  const [earlier, actual] = [byName(old && containersOf(old)), byName(running)];
+  const lacking: Record<string, string> = {};
+  for (const container of sizedContainers(containersOf(nodeSet))) {
+    const was = earlier.get(container.name);
+    const same = was && isDeepStrictEqual(containerFootprint(was, []), containerFootprint(container, []));
+    const footprint = containerFootprint((same && actual.get(container.name)) || container, ranges);
+    for (const [key, amount] of Object.entries(footprint))
+      if (amount === undefined) lacking[key] = `container ${container.name} of nodeSet ${nodeSet.name}`;
+  }
+  return lacking;
+}
+
 function storageOf(claim: Frozen<Claim> | undefined): number {
   return thousandths(claim?.spec?.resources?.requests?.storage) ?? 0;
 }
@@ -192,6 +217,12 @@ function guardLimitRanges(
 
 function guardQuota({ metadata, spec, status }: Frozen<Quota>, steps: readonly Step[]): void {
   for (const [key, hard] of Object.entries(spec?.hard ?? {})) {
+    const amount = key.includes('.') ? key : `requests.${key}`;
+    const without = steps.map(({ lacking }) => lacking?.[amount]).find(Boolean);
+    if (without) {
+      const message = `ResourceQuota ${metadata?.name} needs ${amount} on every container, and ${without} has none; set it in podTemplate`;
+      throw new TerminalError('QuotaExceeded', message);
+    }
     const changes = steps.flatMap(({ usage }) => usage[key] ?? []).sort((a, b) => b - a);
     const [largest] = changes;
     if (largest === undefined) continue;

@@ -309,6 +309,21 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       await site.settles('search', 'Progressing');
     });
 
+    test('must be given for a new sidecar if a quota counts it', async () => {
+      const site = await underQuota({ hard: { cpu: 10 } }, { cpu: 4 });
+      const add = (container: object) =>
+        change(site, { nodeSets: [{ ...pair[0], podTemplate: { spec: { containers: [container] } } }] });
+      await add(sidecar);
+      expect(await site.refused('search', 'QuotaExceeded')).toContain(
+        'needs requests.cpu on every container, and container shipper of nodeSet data has none',
+      );
+      await expect(
+        site.core('POST', 'pods?dryRun=All', { metadata: { name: 'a' }, spec: { containers: [sidecar] } }),
+      ).rejects.toThrow('must specify cpu');
+      await add({ ...sidecar, resources: { limits: { cpu: 1 } } });
+      await site.settles('search', 'Progressing');
+    });
+
     const highOnly = { matchExpressions: [{ scopeName: 'PriorityClass', operator: 'In', values: ['high'] }] };
     test.each([
       [{ hard: { pods: 2 } }, { pods: 2 }, { count: 3 }, 'QuotaExceeded'],
