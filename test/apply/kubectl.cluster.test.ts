@@ -5,6 +5,7 @@ import { apply, readManifests } from 'cdk8s-operator-kit/apply';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from '../../src/util/exact-json.js';
+import { writeYaml } from '../../src/util/yaml/write.js';
 import { usePlane } from '../support/plane.js';
 import { head, plainScalars, savings, specs } from './spellings.js';
 import { actions, asTyped, configMap, deployment, folderOf, useClient, widgets } from './support.js';
@@ -43,6 +44,14 @@ describe('reading', () => {
       Object.fromEntries(Object.values(savings).map((save, index) => [`${index}.yaml`, save(text)])),
     );
     expect(ours).toEqual(theirs);
+  });
+
+  test('any text that we write, also of several lines', async () => {
+    const unit = fc.constantFrom(...'a1 \n\n\t\r#-:"\'|>%?\u00a0\0', '---', '...', '  ');
+    const random = fc.sample(fc.string({ unit, maxLength: 6 }), { seed: 3, numRuns: 1500 });
+    const spec = ['\tfoo\nbar\n', '  \n', ...random].map((text) => ({ list: [text], map: { [text]: text } }));
+    const { ours, theirs } = await bothRead({ 'a.yaml': head + writeYaml({ spec }) });
+    expect([ours, theirs]).toMatchObject([[{ spec }], [{ spec }]]);
   });
 
   test('2,000 random scalars, as values and as keys', async () => {

@@ -13,6 +13,8 @@ export function quoteAmbiguous(document: Document): void {
       // An escape means something only in quotes.
       if (plainScalar(text) !== text || /^(=|<<|0o\d+)$/.test(text) || escapeForGo(text) !== text)
         node.type = 'QUOTE_DOUBLE';
+      // In a block, Go takes a leading tab for indentation, and text of nothing but blank lines loses its spaces.
+      if (text.includes('\n') && /^\n*\t|^\s*$/.test(text)) node.type = 'QUOTE_DOUBLE';
     },
   });
 }
