@@ -4,7 +4,9 @@ import { residueOf, type Place } from './residue.js';
 
 const cel = new Environment({ enableOptionalTypes: true, limits: { maxAstNodes: 2000 } });
 
-const textOf = ({ rule }: Rule): string => rule.trim().replace(/\s+/g, ' ');
+/** A rule on one line. The spaces in its string literals are part of what it means. */
+const textOf = ({ rule }: Rule): string =>
+  rule.trim().replace(/("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s+/g, (_, literal?: string) => literal ?? ' ');
 
 /** What a rule still asks of an object that the old schema took. */
 function demands(rule: Rule, place: Place): readonly string[] {

@@ -79,6 +79,11 @@ test('a changed rule is safe if it asks no more of an old object', () => {
   expect(breaks('has(self.a)', ['has(self.a) && self.b == oldSelf.b'])).toBe(true);
 });
 
+test('a change of spaces matters only inside a string', () => {
+  expect(breaks("self.a != 'a b'", ["self.a\n  != 'a b'"])).toBe(false);
+  expect(breaks("self.a != 'a b'", ["self.a != 'a  b'"])).toBe(true);
+});
+
 test('a field is not new where unknown fields were kept', () => {
   expect(breaks('!has(self.fresh)', [], { 'x-kubernetes-preserve-unknown-fields': true })).toBe(true);
 });
