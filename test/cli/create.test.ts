@@ -67,6 +67,8 @@ test.each([
 
 test.each([
   [{ kind: 'website' }, '--kind is "website"; use up to 59 letters and digits, starting with a capital'],
+  [{ kind: 'List' }, '--kind is "List", which kubectl or cdk8s takes for something else'],
+  [{ kind: 'Constructor' }, 'takes for something else'],
   [{ kind: '../Up' }, '--kind is "../Up"'],
   [{ kind: 'A'.repeat(60) }, 'up to 59'],
   [{ kind: 'Blog', group: 'my_apps' }, '--group is "my_apps.example.com"; use a lower-case domain'],
