@@ -1,4 +1,4 @@
-import { isAlias, isMap, isSeq, YAMLMap, type Document, type ScalarTag } from 'yaml';
+import { isAlias, isMap, isScalar, isSeq, visit, YAMLMap, type Document, type ScalarTag } from 'yaml';
 import { escapeForGo } from '../../src/util/go-yaml.js';
 import { memoize } from '../../src/util/memoize.js';
 import { readYaml, type YamlDocument } from '../../src/util/yaml/read.js';
@@ -142,6 +142,14 @@ const configFile = memoize((given: string, additions: object, namespace: string 
   const contents = isMap(document.contents) ? document.contents : (document.contents = new YAMLMap());
   const [added] = readYaml(toYaml(additions));
   merge(document, contents, added!.tree.contents as YAMLMap);
+  visit(document, {
+    // The library would write `{a: , b: c}` with `a:,`, which Go reads as one word.
+    Map(_, { flow, items }) {
+      for (const pair of flow ? items.slice(0, -1) : [])
+        if (isScalar(pair.value) && pair.value.type === 'PLAIN' && pair.value.value === '')
+          pair.value.value = 'null';
+    },
+  });
   return escapeForGo(document.toString(oneLineStrings));
 });
 

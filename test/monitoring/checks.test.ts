@@ -16,6 +16,17 @@ const configProblems = (config: string) => problems({ prometheus: { config } });
 describe('agrees with promtool', () => {
   needs('promtool');
 
+  test('on a config with an empty value in braces, once something is added to it', () => {
+    const config = `scrape_configs:
+- job_name: a
+  relabel_configs: [{source_labels: [a], regex: , action: drop}, {action: drop, regex: }]
+`;
+    const { objects } = renderStack({ prometheus: { config, externalLabels: { a: 'b' } } });
+    const file = objects.find(({ data }) => data?.['prometheus.yml']).data['prometheus.yml'];
+    expect(file).toContain('regex: null, action: drop');
+    expect(accepted('config', [config, file])).toEqual([true, true]);
+  });
+
   function disagreements(rules: object[]) {
     const verdicts = accepted(
       'rules',
