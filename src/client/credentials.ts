@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { basename, delimiter, join } from 'node:path';
 import { messageOf } from '../util/errors.js';
 import { decodeText } from '../util/text.js';
 import type { ClusterConfig } from './config.js';
@@ -103,6 +105,13 @@ function impersonation(user: UserEntry): Record<string, string | readonly string
   };
 }
 
+/** kubectl looks for a plugin on its own PATH, and Node on the one that the plugin is given. */
+function programOf(command: string, { env }: ExecEntry): string {
+  if (basename(command) !== command || !env?.some(({ name }) => name === 'PATH')) return command;
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  return folders.map((folder) => join(folder, command)).find((path) => existsSync(path)) ?? command;
+}
+
 function runPlugin(exec: ExecEntry, cluster: object): Promise<PluginStatus> {
   if (!exec.command)
     throw new ConfigError('The credential plugin has no command; set exec.command in the kubeconfig');
@@ -112,7 +121,7 @@ function runPlugin(exec: ExecEntry, cluster: object): Promise<PluginStatus> {
     kind: 'ExecCredential',
     spec: { interactive, ...(exec.provideClusterInfo && { cluster }) },
   };
-  const child = spawn(exec.command, exec.args ?? [], {
+  const child = spawn(programOf(exec.command, exec), exec.args ?? [], {
     env: {
       ...process.env,
       ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? ''])),

@@ -87,6 +87,11 @@ test.for<[string, () => object, string | null]>([
   ['a certificate and a token', () => ({ ...ada, token: plane.token }), 'ada'],
   ['a key alone, and a token', () => ({ 'client-key-data': ada['client-key-data'], token }), robot],
   ['a plugin', () => ({ exec: exec() }), 'admin'],
+  [
+    'a plugin with a PATH of its own',
+    () => ({ exec: { ...exec(), env: [{ name: 'PATH', value: '/absent' }] } }),
+    'admin',
+  ],
   ['a plugin and empty fields', () => ({ exec: exec(), token: '', username: '', as: '' }), 'admin'],
   [
     'a plugin that gives a certificate',
