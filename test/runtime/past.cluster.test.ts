@@ -255,6 +255,23 @@ test('a kept child has no owner, and is marked for Argo CD to leave, also once i
   }
 });
 
+test('a child is kept while someone has annotated it so, and not for what was once rendered', async () => {
+  const keep = (value: string | null) => ({ metadata: { annotations: { 'opkit.dev/keep': value } } });
+  const { start, get, patch, change } = await site({
+    render: ({ add, value }) => void add(Secret, value === '1' ? keep('true') : {}),
+  });
+  const owners = async () => (await get(Secret, 'web')).metadata.ownerReferences;
+  await start();
+  await change('2');
+  expect(await owners()).toHaveLength(1);
+  await patch(Secret, 'web', keep('true'));
+  await expect.poll(owners).toBeUndefined();
+  await change('3');
+  expect(await owners()).toBeUndefined();
+  await patch(Secret, 'web', keep(null));
+  await expect.poll(owners).toHaveLength(1);
+});
+
 test('a claim that waits for its first Pod holds nothing up', async () => {
   const { start, create } = await site({
     render: ({ add }) =>

@@ -11,12 +11,14 @@ import {
   ownerAnnotation,
 } from '../../controller/ownership.js';
 import { converge, type ConvergeProps } from '../../converge/converge.js';
-import { decide, type Apply, type Policy } from '../../converge/decide.js';
+import { decide, isKept, type Apply, type Policy } from '../../converge/decide.js';
 import type { Desired } from '../../converge/desired.js';
 import { rivalsOf, within } from '../../converge/drift.js';
 import { isNamespaceTerminating } from '../../converge/refusals.js';
 import type { Ref } from '../../converge/writer.js';
 import { describeObject, type Live } from '../../kube/kind.js';
+import { fieldsAt, fieldsOf, isApplyBy } from '../../kube/managed-fields.js';
+import { keepAnnotation } from '../../kube/marks.js';
 import { digest } from '../../util/digest.js';
 import { entriesOf } from '../cache/cached-form.js';
 import type { PassWriter } from '../cache/pass-writer.js';
@@ -57,6 +59,23 @@ export function withKeepMarks(annotations: Readonly<Record<string, string>> = {}
     ...adding('sync-options', 'Prune=false'),
     ...adding('compare-options', 'IgnoreExtraneous'),
   };
+}
+
+/** Makes `child` a kept one while someone else has annotated it so, unless its rendering has a say in that. */
+export function keepIfAsked({ kind, object: { metadata } }: Child, { family, manager }: ChildContext): void {
+  const live = family.cached({ kind, metadata });
+  if (!live || !isKept(live) || metadata.annotations?.[keepAnnotation]) return;
+  const wasRendered = entriesOf(live).some(
+    (entry) =>
+      (isApplyBy(entry, manager) || entry.manager === creatorOf(manager)) &&
+      fieldsAt(fieldsOf(entry), ['f:metadata', 'f:annotations', `f:${keepAnnotation}`]),
+  );
+  if (wasRendered) return;
+  metadata.annotations = { ...metadata.annotations, [ownerAnnotation]: family.parent.id };
+  metadata.ownerReferences = metadata.ownerReferences?.filter(
+    ({ uid }) => uid !== family.parent.reference.uid,
+  );
+  if (!metadata.ownerReferences?.length) delete metadata.ownerReferences;
 }
 
 /** The value of `hashAnnotation` for a child. One of format 1 stays for as long as it is right. */

@@ -4,7 +4,7 @@ import { readyAnnotation } from '../../controller/ownership.js';
 import { describeObject, type Live, type Rollout } from '../../kube/kind.js';
 import { dig } from '../../util/json.js';
 import { stampChecksum, type ConfigSource } from './checksum.js';
-import { Found, namespaceTerminating, syncChild, type ChildContext } from './child.js';
+import { Found, keepIfAsked, namespaceTerminating, syncChild, type ChildContext } from './child.js';
 import { isJob, type JobRecords } from './jobs.js';
 import { checkName, type Child } from './render.js';
 import { Halt } from './result.js';
@@ -64,6 +64,7 @@ export async function syncChildren(children: readonly Child[], context: Children
     const obstacle = obstacles.find((step) => rollouts.get(step)?.state === 'stuck') ?? obstacles[0];
     if (obstacle) return void held.set(child, obstacle);
     if (terminating.has(namespace ?? '')) throw namespaceTerminating(namespace);
+    keepIfAsked(child, context);
     await stampChecksum(child, applied, context.config);
     const live = isJob(child) ? await context.jobs.sync(child, context) : await syncChild(child, context);
     if ('metadata' in live) {
