@@ -15,6 +15,8 @@ export interface ConvergeProps {
   readonly writer: Writer;
   /** Writes over `live` and no other object; with no `live`, only if the name is free. */
   readonly exclusive: boolean;
+  /** Part of the object is stored nowhere else, so it is recreated only if it would be gone at once. */
+  readonly irreplaceable?: boolean;
   readonly holdsVolumes: (live: Live) => Promise<boolean>;
   readonly signal?: AbortSignal;
 }
@@ -109,6 +111,8 @@ export async function recreate(
   const decided = decideRecreate(object, fields);
   if (decided.action === 'refuse') return decided;
   if (!decided.orphan && (await props.holdsVolumes(live))) return wouldLoseData(fields);
+  if (props.irreplaceable && (decided.orphan || live.metadata.finalizers?.length))
+    return wouldLoseData(fields);
 
   const place = { kind, metadata: object.metadata, manager: policy.manager };
   await validateAsNew(writer, { ...place, verb: 'create', object }, signal);

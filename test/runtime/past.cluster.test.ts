@@ -166,6 +166,27 @@ test('a value that is generated and not rendered is refused', async () => {
   expect(readyOf(await start('InvalidChild')).message).toContain('would be new in each pass');
 });
 
+test.each(['true', 'orphan'])('a generated value survives opkit.dev/recreate: %s', async (how) => {
+  const { start, get, patch, change } = await site({
+    render: ({ add, pass, value }) =>
+      void add(Secret, {
+        metadata: { annotations: { 'opkit.dev/recreate': how } },
+        immutable: true,
+        stringData: { password: pass.generated('web', 'password'), value },
+      }),
+  });
+  await start();
+  const { password } = (await get(Secret, 'web')).data;
+  if (how === 'true') {
+    await change('2');
+    await patch(Secret, 'web', { metadata: { finalizers: ['example.com/hold'] } });
+  }
+  // It would go only after the pass that knows the value.
+  expect(readyOf(await change('3', 'ImmutableField')).message).toContain('could delete stored data');
+  const { data, metadata } = await get(Secret, 'web');
+  expect([data.password, metadata.deletionTimestamp]).toEqual([password, undefined]);
+});
+
 describe("Helm's objects", () => {
   async function released(script: Script) {
     const made = await site(script);

@@ -148,6 +148,7 @@ export async function syncChild(child: Child, context: ChildContext, sent = chil
       policy,
       writer: context.writer.because(reasonFor(live, policy)),
       exclusive: true,
+      irreplaceable: child.holdsGenerated,
       holdsVolumes: (each) => context.holdsVolumes(each),
     });
   if (!live && !context.departed(ref)) return write();

@@ -46,13 +46,15 @@ export class Generated {
         ({ object }) => isSecret(object) && keyOf(object.metadata) === keyOf(ref.metadata),
       );
       const data = child?.object.data as Record<string, string> | undefined;
-      if (data?.[key] !== Buffer.from(text).toString('base64')) {
+      if (!child || data?.[key] !== Buffer.from(text).toString('base64')) {
         const message = `A value was generated for the key ${key} of Secret ${keyOf(ref.metadata)}, but is not rendered there, so it would be new in each pass`;
         throw new TerminalError('InvalidChild', message);
       }
-      // Bytes that are not UTF-8 stay as they are.
-      if (stored) data[key] = stored;
-      else {
+      if (stored) {
+        // Bytes that are not UTF-8 stay as they are.
+        data[key] = stored;
+        child.holdsGenerated = true;
+      } else {
         const found = await this.family.lookUp(ref);
         if (found && !this.family.mayTake(found)) throw this.family.nameTaken(found);
         if (found?.metadata.resourceVersion !== secret?.metadata.resourceVersion)

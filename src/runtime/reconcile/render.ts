@@ -17,6 +17,8 @@ export interface Child {
   readonly object: Desired;
   /** The children that must be ready before this one is written. */
   readonly after: Set<Child>;
+  /** It is a Secret with a value that an earlier pass has generated. */
+  holdsGenerated?: boolean;
 }
 
 /** One call of `pass.order`. */
