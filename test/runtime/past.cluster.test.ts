@@ -166,6 +166,14 @@ test('a value that is generated and not rendered is refused', async () => {
   expect(readyOf(await start('InvalidChild')).message).toContain('would be new in each pass');
 });
 
+test('so is one that is first asked for in reconcile', async () => {
+  const { start } = await site({
+    render: ({ add }) => void add(Secret),
+    reconcile: ({ pass }) => void pass.generated('web', 'token'),
+  });
+  expect(readyOf(await start('InvalidChild')).message).toContain('would be new in each pass');
+});
+
 test.each(['true', 'orphan'])('a generated value survives opkit.dev/recreate: %s', async (how) => {
   const { start, get, patch, change } = await site({
     render: ({ add, pass, value }) =>

@@ -20,6 +20,7 @@ interface Value {
 /** The values that one pass has asked for with `generated`. Each lives in a key of a child Secret. */
 export class Generated {
   private readonly values = new Map<string, Value>();
+  private settled = false;
 
   constructor(private readonly family: Family) {}
 
@@ -28,6 +29,7 @@ export class Generated {
     if (!this.values.has(id)) {
       const secret = this.family.find(ref);
       const stored = (dig(secret, 'data', key) as string | undefined) || undefined;
+      if (!stored && this.settled) throw notRendered(ref, key);
       this.values.set(id, {
         ref,
         key,
@@ -41,15 +43,13 @@ export class Generated {
 
   /** Call before the first write: a new value must not reach any child while the server has an old one. */
   async settle(children: readonly Child[]): Promise<void> {
+    this.settled = true;
     for (const { ref, key, text, secret, stored } of this.values.values()) {
       const child = children.find(
         ({ object }) => isSecret(object) && keyOf(object.metadata) === keyOf(ref.metadata),
       );
       const data = child?.object.data as Record<string, string> | undefined;
-      if (!child || data?.[key] !== Buffer.from(text).toString('base64')) {
-        const message = `A value was generated for the key ${key} of Secret ${keyOf(ref.metadata)}, but is not rendered there, so it would be new in each pass`;
-        throw new TerminalError('InvalidChild', message);
-      }
+      if (!child || data?.[key] !== Buffer.from(text).toString('base64')) throw notRendered(ref, key);
       if (stored) {
         // Bytes that are not UTF-8 stay as they are.
         data[key] = stored;
@@ -62,4 +62,9 @@ export class Generated {
       }
     }
   }
+}
+
+function notRendered({ metadata }: Ref, key: string): TerminalError {
+  const message = `A value was generated for the key ${key} of Secret ${keyOf(metadata)}, but is not rendered there, so it would be new in each pass`;
+  return new TerminalError('InvalidChild', message);
 }
