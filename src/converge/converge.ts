@@ -4,7 +4,7 @@ import type { Kind, Live, StoredObject } from '../kube/kind.js';
 import { isApplyBy, type FieldPath } from '../kube/managed-fields.js';
 import { decideRecreate, wouldLoseData, type Apply, type Policy, type Refuse } from './decide.js';
 import type { Desired } from './desired.js';
-import { subtree, suspects } from './hand-over.js';
+import { companions, subtree, suspects } from './hand-over.js';
 import { conflictMessage, conflictsOver, immutableFields } from './refusals.js';
 import type { Write, Writer } from './writer.js';
 
@@ -87,8 +87,17 @@ async function obstacles(
     }
   };
 
-  let needed = suspects({ desired: step.object, live, entries, manager: policy.manager });
-  if (needed.length > maxSuspects || !(await isValidWithout(needed))) return undefined;
+  const isEnough = async (paths: FieldPath[]): Promise<boolean> =>
+    paths.length <= maxSuspects && (await isValidWithout(paths));
+
+  const sides = { desired: step.object, live, entries, manager: policy.manager };
+  let needed = suspects(sides);
+  if (!(await isEnough(needed))) {
+    // Only to undo an edit. A new value of our own is no reason to remove what was there before it.
+    const more = policy.wasApplied ? companions(sides) : [];
+    needed = [...needed, ...more];
+    if (more.length === 0 || !(await isEnough(needed))) return undefined;
+  }
   for (const suspect of needed) {
     const others = needed.filter((each) => each !== suspect);
     if (await isValidWithout(others)) needed = others;

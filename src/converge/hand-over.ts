@@ -194,8 +194,7 @@ function isAlike(ours: Json, theirs: Json, member: string): boolean {
 export function suspects(sides: Sides): FieldPath[] {
   return pairsOf(sides).flatMap((pair) => {
     const { path, want, have } = pair;
-    // An apply can fail for their size, and that is no reason to remove what others keep there.
-    if (path.length === 0 || /^f:(metadata|data|binaryData|status)$/.test(path[0] ?? '')) return [];
+    if (isOffLimits(path)) return [];
     if (!isRecord(want) || !isRecord(have)) {
       const { gone, added } = exchanged(pair);
       return gone.length > 0 ? added.map((member) => [...path, member]) : [];
@@ -206,4 +205,35 @@ export function suspects(sides: Sides): FieldPath[] {
     const unwanted = clashes ? Object.keys(have).filter((name) => dig(want, name) === undefined) : [];
     return unwanted.map((name) => [...path, `f:${name}`]);
   });
+}
+
+/**
+ * What others have added beside a value of ours that they changed, and that may be valid only with their value:
+ * `privileged` beside `allowPrivilegeEscalation`, or a request above our limit.
+ */
+export function companions(sides: Sides): FieldPath[] {
+  const isAdded = (path: FieldPath): boolean =>
+    path.reduce(valueAt, sides.desired) === undefined &&
+    sides.entries.some((entry) => fieldsAt(fieldsOf(entry), path));
+  return pairsOf(sides).flatMap(({ path, want, have }) => {
+    if (isOffLimits(path) || !isRecord(want) || !isRecord(have)) return [];
+    const changed = Object.keys(want).filter(
+      (name) => typeof want[name] !== 'object' && want[name] !== have[name],
+    );
+    const opposite = opposites.get(path.at(-1) ?? '');
+    const beside = opposite
+      ? changed.map((name) => [...path.slice(0, -1), opposite, `f:${name}`])
+      : Object.keys(changed.length > 0 ? have : {}).map((name) => [...path, `f:${name}`]);
+    return beside.filter(isAdded);
+  });
+}
+
+const opposites = new Map([
+  ['f:limits', 'f:requests'],
+  ['f:requests', 'f:limits'],
+]);
+
+/** An apply can fail for the size of these, and that is no reason to remove what others keep there. */
+function isOffLimits([first]: FieldPath): boolean {
+  return !first || /^f:(metadata|data|binaryData|status)$/.test(first);
 }

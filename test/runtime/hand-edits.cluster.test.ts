@@ -77,6 +77,36 @@ test('a hand edit of a key, or a swap of exclusive fields, is put back, and what
     .toEqual(['app', 'sidecar']);
 });
 
+test('an edit is put back although what was added with it excludes the rendered value', async () => {
+  const { start, get, patch, change } = await site({
+    render({ add, value }) {
+      const container = {
+        resources: { limits: { memory: value === 'low' ? '1Mi' : '512Mi' } },
+        securityContext: { allowPrivilegeEscalation: false },
+      };
+      add(Deployment, workload(container, { strategy: { rollingUpdate: { maxUnavailable: 0 } } }));
+    },
+  });
+  await start('Progressing');
+  const spec = async () => (await get(Deployment, 'web')).spec;
+  await patch(Deployment, 'web', [
+    replace(`${main}/resources`, { limits: { memory: '2Gi' }, requests: { memory: '1Gi', cpu: '1' } }),
+    replace(`${main}/securityContext`, { allowPrivilegeEscalation: true, privileged: true, runAsUser: 7 }),
+    replace('/spec/strategy/rollingUpdate', { maxUnavailable: 1, maxSurge: 0 }),
+  ]);
+  await expect
+    .poll(async () => (await spec()).strategy.rollingUpdate)
+    .toEqual({ maxUnavailable: 0, maxSurge: '25%' });
+  const [{ resources, securityContext }] = (await spec()).template.spec.containers;
+  expect(resources).toEqual({ limits: { memory: '512Mi' }, requests: { cpu: '1' } });
+  expect(securityContext).toEqual({ allowPrivilegeEscalation: false, runAsUser: 7 });
+
+  // A new rendering takes nothing of theirs in this way.
+  await patch(Deployment, 'web', [{ op: 'add', path: `${main}/resources/requests/memory`, value: '64Mi' }]);
+  await change('low', 'ReconcileError');
+  expect((await spec()).template.spec.containers[0].resources.requests.memory).toBe('64Mi');
+});
+
 test('a spec that is simply invalid costs others nothing', async () => {
   const { start, get, patch, change } = await site({
     render: ({ add, value }) =>
