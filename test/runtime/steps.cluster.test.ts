@@ -1,9 +1,11 @@
 // Controllers that do things in order, take long, or use more of the API than children.
 import {
+  access,
   ConfigMap,
   defineController,
   defineOperator,
   Deployment,
+  externalKind,
   Job,
   progressing,
   ready,
@@ -11,6 +13,7 @@ import {
 } from 'cdk8s-operator-kit';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { awaitServed } from '../../src/control-plane/fixtures.js';
+import { widgets } from '../apply/support.js';
 import { installOperator, markReady, startOperator, writesOf } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 import { readyOf, workspace } from './fixtures.js';
@@ -236,6 +239,34 @@ test('status, scale and extra rules work with the derived RBAC, and an edit of s
   expect(readyOf(await change('edit', 'ReconcileError')).message).toContain('call editStatus');
   const { spec, status } = await get(Deployment, 'theirs');
   expect([spec.replicas, spec.paused, status.replicas]).toEqual([4, undefined, 2]);
+});
+
+test('scaling to the count that is there is no contest, wherever the CRD keeps it', async () => {
+  const Pool = externalKind({ group: 'pool.example.com', version: 'v1', kind: 'Widget', plural: 'widgets' });
+  const { crd } = widgets(Pool.group);
+  const scale = { specReplicasPath: '.spec.instances', statusReplicasPath: '.status.instances' };
+  Object.assign(crd.spec.versions[0]!, { subresources: { scale } });
+  await plane.kubectl(['apply', '-f', '-'], { input: [crd] });
+  await awaitServed(plane, [crd as any]);
+  let passes = 0;
+  const controller = defineController(App, {
+    uses: { pools: access(Pool, 'read', 'scale') },
+    async reconcile(_self, { pools }, pass) {
+      if (++passes < 8) pass.requeueAfter(0);
+      await pools.scale(pools.get('one')!, 3);
+    },
+  });
+  const operator = defineOperator({ name: 'scaler', controllers: [controller] });
+  const account = await installOperator(plane, operator);
+  const { namespace, create, get } = await workspace(plane);
+  await create(Pool, 'one', { spec: { instances: 1 } });
+  await create(App, 'web', { spec: {} });
+  const running = await startOperator(plane, operator, account, { args: [`--namespace=${namespace}`] });
+  onTestFinished(async () => void (await running.stop()));
+  await expect.poll(() => passes).toBeGreaterThanOrEqual(8);
+  await expect.poll(async () => readyOf(await get(App, 'web')).reason).toBe('Reconciled');
+  expect((await get(Pool, 'one')).spec).toEqual({ instances: 3 });
+  expect(running.logs.filter(({ reason }) => reason === 'Contested')).toEqual([]);
 });
 
 test.each([

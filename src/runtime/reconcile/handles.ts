@@ -202,14 +202,12 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
       };
       await context.correct(
         { ref, change: `replicas ${replicas}`, before: live, undone: 'changed back', rivals },
-        () =>
-          writer.send({
-            ...ref,
-            verb: 'scale',
-            replicas,
-            resourceVersion: live.metadata.resourceVersion,
-            manager,
-          }),
+        async () => {
+          const { resourceVersion } = live.metadata;
+          await writer.send({ ...ref, verb: 'scale', replicas, resourceVersion, manager });
+          // A CRD may keep the count elsewhere. Only the version then shows that nothing had to be corrected.
+          return dig(live, 'spec', 'replicas') === undefined ? writer.find(ref) : undefined;
+        },
       );
     },
   }),
