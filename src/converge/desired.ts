@@ -58,9 +58,17 @@ export function toApplied(
     case 'NetworkPolicy.networking.k8s.io':
       // The server stores no empty list, and yet counts each apply of one as a new generation.
       return without(object, (field, name) => isEmptyList(field) && !dig(live, 'spec', name));
+    case 'Service':
+      return isRecord(object.spec) ? { ...object, spec: withoutEmptyProtocols(object.spec) } : object;
     default:
       return withPodSpec(object, (spec) => withoutRepeats(spec, warn));
   }
+}
+
+/** The server stores an empty protocol as TCP. It is part of a port's key, so each apply would add the port again. */
+function withoutEmptyProtocols<T extends { ports?: unknown }>(parent: T): T {
+  const ports = without(parent.ports, (field, name) => name === 'protocol' && field === '');
+  return ports === parent.ports ? parent : { ...parent, ports };
 }
 
 function omit<T extends object>(object: T, name: keyof T): T {
@@ -99,7 +107,11 @@ function withoutRepeats(spec: PodSpec, warn: (message: string) => void): PodSpec
   const byName = ({ name }: { name?: string }): string => String(name);
   const container = (given: Container): Container =>
     distinct(
-      distinct(Array.isArray(given.env) ? { ...given, env: expanded(given.env) } : given, 'env', byName),
+      distinct(
+        withoutEmptyProtocols(Array.isArray(given.env) ? { ...given, env: expanded(given.env) } : given),
+        'env',
+        byName,
+      ),
       'ports',
       ({ containerPort, protocol = 'TCP' }: Json) => `${Number(containerPort)}/${protocol as string}`,
     );

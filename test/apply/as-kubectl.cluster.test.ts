@@ -40,6 +40,21 @@ test('a repeated variable keeps its last value, with a warning', async () => {
   expect(await put(fixture('duplicate-env'))).toEqual(['unchanged']);
 });
 
+test('an empty protocol means TCP, and the port is not added again', async () => {
+  const { put, get } = await site();
+  const web = deployment('web');
+  containerOf(web).ports = [{ containerPort: 80, protocol: '' }];
+  const service = {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 'front' },
+    spec: { ports: [{ port: 80, protocol: '' }] },
+  };
+  await put([web, service]);
+  expect(await put([web, service])).toEqual(['unchanged', 'unchanged']);
+  expect(containerOf(await get('deploy/web')).ports).toEqual([{ containerPort: 80, protocol: 'TCP' }]);
+});
+
 test('null means unset', async () => {
   const { put, get } = await site();
   await put([fixture('null-limit'), configMap('holes', { a: '1', b: null })]);
