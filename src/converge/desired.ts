@@ -47,6 +47,8 @@ export function toApplied(
 ): Desired {
   let object = withoutStringData(given);
   if (object.metadata.managedFields) object = { ...object, metadata: omit(object.metadata, 'managedFields') };
+  // A create ignores the UID in a saved object, where an apply would look for the object that has it.
+  if (!live && object.metadata.uid) object = { ...object, metadata: omit(object.metadata, 'uid') };
   if (!nullMeansUnset(object)) return object;
   // An apply would store a zero for it, such as a CPU limit of 0.
   object = without(object, (field) => field === null);

@@ -149,6 +149,14 @@ test('an object that was saved with its managed fields applies', async () => {
   expect((await get('cm/saved')).data).toEqual({ a: '2' });
 });
 
+test('an object that was saved with its UID is created again', async () => {
+  const { put, kubectl } = await site();
+  await put(configMap('saved'));
+  const content = await kubectl('get', 'cm/saved', '-o', 'yaml');
+  await kubectl('delete', 'cm/saved');
+  expect(await put({ name: 'saved', content })).toEqual(['created']);
+});
+
 test('waiting is not held up by a claim that waits for a Pod, or by a suspended Job', async () => {
   const { put } = await site();
   const template = { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'main:1' }] } };
