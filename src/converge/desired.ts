@@ -58,13 +58,36 @@ export function toApplied(
       // The controller manager fills them in.
       return object.aggregationRule ? omit(object, 'rules') : object;
     case 'NetworkPolicy.networking.k8s.io':
-      // The server stores no empty list, and yet counts each apply of one as a new generation.
-      return without(object, (field, name) => isEmptyList(field) && !dig(live, 'spec', name));
+      return withoutEmpties(object, dig(live, 'spec'));
+    case 'MutatingWebhookConfiguration.admissionregistration.k8s.io':
+    case 'ValidatingWebhookConfiguration.admissionregistration.k8s.io': {
+      if (!Array.isArray(object.webhooks)) return object;
+      const stored = (dig(live, 'webhooks') ?? []) as Json[];
+      const webhooks = object.webhooks.map((hook: unknown) =>
+        withoutEmpties(
+          hook,
+          stored.find(({ name }) => name === dig(hook, 'name')),
+        ),
+      );
+      return { ...object, webhooks };
+    }
     case 'Service':
       return isRecord(object.spec) ? { ...object, spec: withoutEmptyProtocols(object.spec) } : object;
     default:
       return withPodSpec(object, (spec) => withoutRepeats(spec, warn));
   }
+}
+
+/**
+ * For the kinds of which the server stores no empty list or `matchLabels`, and yet counts each apply of one as a new
+ * generation. A list stays where it has one of `stored` to empty.
+ */
+function withoutEmpties<T>(value: T, stored: unknown): T {
+  return without(value, (field, name) =>
+    name === 'matchLabels' && isRecord(field)
+      ? Object.keys(field).length === 0
+      : isEmptyList(field) && !dig(stored, name),
+  );
 }
 
 /** The server stores an empty protocol as TCP. It is part of a port's key, so each apply would add the port again. */

@@ -114,6 +114,32 @@ test('`unchanged` leaves the version where it was, also with an empty list', asy
   expect(await get('netpol/open-port')).toEqual(before);
 });
 
+test('and with an empty matchLabels, or an empty list in a webhook', async () => {
+  const { put } = await site();
+  const policy = {
+    apiVersion: 'networking.k8s.io/v1',
+    kind: 'NetworkPolicy',
+    metadata: { name: 'all' },
+    spec: { podSelector: { matchLabels: {} }, ingress: [{ from: [{ podSelector: { matchLabels: {} } }] }] },
+  };
+  const hook = {
+    name: 'idle.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig: { service: { name: 'none', namespace: 'default' } },
+    rules: [],
+    namespaceSelector: { matchLabels: {}, matchExpressions: [] },
+  };
+  const configurations = ['Mutating', 'Validating'].map((sort) => ({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: `${sort}WebhookConfiguration`,
+    metadata: { name: sort.toLowerCase() },
+    webhooks: [hook],
+  }));
+  await put([policy, ...configurations]);
+  expect(await put([policy, ...configurations])).toEqual(['unchanged', 'unchanged', 'unchanged']);
+});
+
 test("an aggregated role's rules are left to the controller manager", async (context) => {
   needControllerManager(context);
   const { put, get } = await site();
