@@ -174,6 +174,20 @@ test('so is one that is first asked for in reconcile', async () => {
   expect(readyOf(await start('InvalidChild')).message).toContain('would be new in each pass');
 });
 
+test('so is one that an earlier step would get before it is stored', async () => {
+  const { start, get, change } = await site({
+    render({ add, pass, value }) {
+      const token = pass.generated('web', 'token');
+      const steps = [add(ConfigMap, { data: { token } }), add(Secret, { stringData: { token } })];
+      pass.order(...(value === '1' ? steps : steps.reverse()));
+    },
+  });
+  expect(readyOf(await start('InvalidChild')).message).toContain('put the Secret first in order()');
+  expect(await get(ConfigMap, 'web')).toBeUndefined();
+  await change('2');
+  expect(btoa((await get(ConfigMap, 'web')).data.token)).toBe((await get(Secret, 'web')).data.token);
+});
+
 test.each(['true', 'orphan'])('a generated value survives opkit.dev/recreate: %s', async (how) => {
   const { start, get, patch, change } = await site({
     render: ({ add, pass, value }) =>

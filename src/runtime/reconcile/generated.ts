@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { TerminalError } from '../../controller/outcome.js';
 import type { Ref } from '../../converge/writer.js';
 import { isSecret } from '../../kube/groups.js';
-import { keyOf, type Live } from '../../kube/kind.js';
+import { describeObject, keyOf, type Live } from '../../kube/kind.js';
 import { dig } from '../../util/json.js';
 import { Found } from './child.js';
 import type { Family } from './family.js';
-import type { Child } from './render.js';
+import { invalidChild, type Child } from './render.js';
 
 interface Value {
   readonly ref: Ref;
@@ -55,12 +55,27 @@ export class Generated {
         data[key] = stored;
         child.holdsGenerated = true;
       } else {
+        checkStoredFirst(child, text);
         const found = await this.family.lookUp(ref);
         if (found && !this.family.mayTake(found)) throw this.family.nameTaken(found);
         if (found?.metadata.resourceVersion !== secret?.metadata.resourceVersion)
           throw new Found(`Secret ${keyOf(ref.metadata)} changed during the pass`);
       }
     }
+  }
+}
+
+/** A step that got a value before its Secret is written would get another in each pass, and so never end. */
+function checkStoredFirst(secret: Child, text: string): void {
+  const spellings = [JSON.stringify(text).slice(1, -1), Buffer.from(text).toString('base64')];
+  const earlier = new Set(secret.after);
+  for (const { object, after } of earlier) {
+    const json = JSON.stringify(object);
+    if (object !== secret.object && text && spellings.some((each) => json.includes(each))) {
+      const problem = `holds a generated value of ${describeObject(secret.object)}, which waits for it; put the Secret first in order()`;
+      throw invalidChild(object, problem);
+    }
+    for (const step of after) earlier.add(step);
   }
 }
 
