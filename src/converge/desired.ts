@@ -40,15 +40,14 @@ export function without<T>(value: T, drop: (field: unknown, name: string) => boo
 }
 
 /** What to send for `given`. It is never changed itself. */
-export function toApplied(
-  given: Desired,
-  live: object | undefined,
-  warn: (message: string) => void,
-): Desired {
+export function toApplied(given: Desired, live: object | undefined, warn: Warn): Desired {
   let object = withoutStringData(given);
   if (object.metadata.managedFields) object = { ...object, metadata: omit(object.metadata, 'managedFields') };
   // A create ignores the UID in a saved object, where an apply would look for the object that has it.
   if (!live && object.metadata.uid) object = { ...object, metadata: omit(object.metadata, 'uid') };
+  const { finalizers } = object.metadata;
+  if (Array.isArray(finalizers) && new Set(finalizers).size < finalizers.length)
+    object = { ...object, metadata: { ...object.metadata, finalizers: [...new Set(finalizers)] } };
   if (!nullMeansUnset(object)) return object;
   // An apply would store a zero for it, such as a CPU limit of 0.
   object = without(object, (field) => field === null);
@@ -71,6 +70,8 @@ export function toApplied(
       );
       return { ...object, webhooks };
     }
+    case 'ServiceAccount':
+      return distinct(object, 'secrets', byName, warn);
     case 'Service':
       return isRecord(object.spec) ? { ...object, spec: withoutEmptyProtocols(object.spec) } : object;
     default:
@@ -112,47 +113,60 @@ function withPodSpec(object: Json, change: (spec: PodSpec) => PodSpec): Desired 
   return (way ? { ...object, [way]: withPodSpec(object[way] as Json, change) } : object) as Desired;
 }
 
-/** An apply refuses two items with one key. Other requests take them, and the kubelet lets the last one win. */
-function withoutRepeats(spec: PodSpec, warn: (message: string) => void): PodSpec {
-  /** Joins the items of `parent[list]` that have one key. The result stands where the last one stood. */
-  function distinct<P, T>(parent: P, list: keyof P & string, key: (item: T) => string, join?: Join<T>): P {
-    const items = parent[list] as T[];
-    if (!Array.isArray(items) || !items.every(isRecord) || new Set(items.map(key)).size === items.length)
-      return parent;
-    const kept = new Map<string, T>();
-    for (const item of items) {
-      const earlier = kept.get(key(item));
-      if (earlier)
-        warn(`${list} has ${key(item)} more than once; ${join ? 'they are joined' : 'the last one counts'}`);
-      kept.delete(key(item));
-      kept.set(key(item), earlier && join ? join(earlier, item) : item);
-    }
-    return { ...parent, [list]: [...kept.values()] };
-  }
-  const byName = ({ name }: { name?: string }): string => String(name);
-  const container = (given: Container): Container =>
-    distinct(
-      distinct(
-        withoutEmptyProtocols(Array.isArray(given.env) ? { ...given, env: expanded(given.env) } : given),
-        'env',
-        byName,
-      ),
-      'ports',
-      ({ containerPort, protocol = 'TCP' }: Json) => `${Number(containerPort)}/${protocol as string}`,
-    );
+type Warn = (message: string) => void;
 
-  const result = { ...distinct(spec, 'imagePullSecrets', byName) };
+const byName = ({ name }: { name?: string }): string => String(name);
+
+/**
+ * Joins the items of `parent[list]` that have one key, and the result stands where the last one stood. An apply refuses
+ * two such items. Other requests take them, and the kubelet lets the last one win.
+ */
+function distinct<P, T>(
+  parent: P,
+  list: keyof P & string,
+  key: (item: T) => string,
+  warn: Warn,
+  join?: (earlier: T, later: T) => T,
+): P {
+  const items = parent[list] as T[];
+  if (!Array.isArray(items) || !items.every(isRecord) || new Set(items.map(key)).size === items.length)
+    return parent;
+  const kept = new Map<string, T>();
+  for (const item of items) {
+    const earlier = kept.get(key(item));
+    if (earlier)
+      warn(`${list} has ${key(item)} more than once; ${join ? 'they are joined' : 'the last one counts'}`);
+    kept.delete(key(item));
+    kept.set(key(item), earlier && join ? join(earlier, item) : item);
+  }
+  return { ...parent, [list]: [...kept.values()] };
+}
+
+function withoutRepeats(spec: PodSpec, warn: Warn): PodSpec {
+  const result = { ...distinct(spec, 'imagePullSecrets', byName, warn) };
   for (const list of ['containers', 'initContainers'] as const)
-    if (Array.isArray(spec[list]) && spec[list].every(isRecord)) result[list] = spec[list].map(container);
+    if (Array.isArray(spec[list]) && spec[list].every(isRecord))
+      result[list] = spec[list].map((container) => containerWithoutRepeats(container, warn));
   return distinct<PodSpec, { ip?: string; hostnames?: string[] }>(
     result,
     'hostAliases',
     ({ ip }) => String(ip),
+    warn,
     (a, b) => ({ ...b, hostnames: [...(a.hostnames ?? []), ...(b.hostnames ?? [])] }),
   );
 }
 
-type Join<T> = (earlier: T, later: T) => T;
+function containerWithoutRepeats(given: Container, warn: Warn): Container {
+  const container = withoutEmptyProtocols(
+    Array.isArray(given.env) ? { ...given, env: expanded(given.env) } : given,
+  );
+  return distinct(
+    distinct(container, 'env', byName, warn),
+    'ports',
+    ({ containerPort, protocol = 'TCP' }: Json) => `${Number(containerPort)}/${protocol as string}`,
+    warn,
+  );
+}
 
 // The kernel passes no longer variable, and repeats that refer to each other could double without end.
 const maxVariable = 128 * 1024;

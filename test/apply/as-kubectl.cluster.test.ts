@@ -40,6 +40,21 @@ test('a repeated variable keeps its last value, with a warning', async () => {
   expect(await put(fixture('duplicate-env'))).toEqual(['unchanged']);
 });
 
+test('a repeated finalizer, or Secret of an account, counts once', async () => {
+  const { put, get } = await site();
+  const account = {
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { name: 'robot', finalizers: ['example.com/a', 'example.com/a'] },
+    secrets: [{ name: 'a' }, { name: 'a' }],
+  };
+  expect([await put(account), await put(account)]).toEqual([['created'], ['unchanged']]);
+  expect(await get('sa/robot')).toMatchObject({
+    metadata: { finalizers: ['example.com/a'] },
+    secrets: [{ name: 'a' }],
+  });
+});
+
 test('an empty protocol means TCP, and the port is not added again', async () => {
   const { put, get } = await site();
   const web = deployment('web');
