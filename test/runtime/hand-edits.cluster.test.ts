@@ -1,4 +1,4 @@
-import { ConfigMap, Deployment, Job, Service, StatefulSet } from 'cdk8s-operator-kit';
+import { ConfigMap, Deployment, Job, PersistentVolumeClaim, Service, StatefulSet } from 'cdk8s-operator-kit';
 import { describe, expect, test } from 'vitest';
 import { needControllerManager } from '../support/needs.js';
 import { usePlane } from '../support/plane.js';
@@ -275,4 +275,42 @@ test('a name that its own controller would fail on is refused before anything is
     '53 characters, and can work with at most 52',
   );
   expect(await get(ConfigMap, 'web')).toBeUndefined();
+});
+
+test('a claim that is grown by hand keeps its size, and holds up no other child', async () => {
+  const metadata = { name: `growing-${crypto.randomUUID()}` };
+  const storageClass = { metadata, provisioner: 'example.com/none', allowVolumeExpansion: true };
+  await plane.request('POST', '/apis/storage.k8s.io/v1/storageclasses', storageClass);
+  const { start, get, patch, change, reaches, restart, writes } = await site({
+    render({ add, value }) {
+      add(PersistentVolumeClaim, {
+        metadata: { labels: { value } },
+        spec: {
+          storageClassName: metadata.name,
+          accessModes: ['ReadWriteOnce'],
+          resources: { requests: { storage: value === '3' ? '3Gi' : '1Gi' } },
+        },
+      });
+      add(Deployment, {
+        metadata: { annotations: { 'opkit.dev/ready': 'ignore' } },
+        ...workload({ image: `app:${value}` }),
+      });
+    },
+  });
+  const size = async () => (await get(PersistentVolumeClaim, 'web')).spec.resources.requests.storage;
+  await start('Progressing');
+  await patch(PersistentVolumeClaim, 'web/status', {
+    status: { phase: 'Bound', capacity: { storage: '2Gi' } },
+  });
+  await reaches();
+  await restart(() =>
+    patch(PersistentVolumeClaim, 'web', { spec: { resources: { requests: { storage: '2Gi' } } } }),
+  );
+  expect(await writes('persistentvolumeclaims')).toHaveLength(1);
+
+  await change('2');
+  expect((await get(Deployment, 'web')).spec.template.spec.containers[0].image).toBe('app:2');
+  expect(await size()).toBe('2Gi');
+  await change('3');
+  expect(await size()).toBe('3Gi');
 });

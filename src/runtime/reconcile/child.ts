@@ -10,6 +10,7 @@ import {
   hashAnnotation,
   ownerAnnotation,
 } from '../../controller/ownership.js';
+import { withGrownSize } from '../../converge/claim-size.js';
 import { converge, type ConvergeProps } from '../../converge/converge.js';
 import { decide, isKept, type Apply, type Policy } from '../../converge/decide.js';
 import type { Desired } from '../../converge/desired.js';
@@ -119,7 +120,11 @@ export async function syncChild(child: Child, context: ChildContext, sent = chil
   };
   const shardLabels = family.shardLabelsFor(ref.kind);
   const labels = { ...ref.metadata.labels, ...shardLabels, [childLabel]: parent.labelOf(sent) };
-  const desired: Desired = { ...sent, metadata: { ...ref.metadata, labels, annotations } };
+  const desired = withGrownSize(
+    { ...sent, metadata: { ...ref.metadata, labels, annotations } },
+    live,
+    entries.filter((entry) => entry.manager !== manager && !isPredecessor(entry)),
+  );
   const wanted = new Set(ref.metadata.ownerReferences?.map(({ uid }) => uid));
   const policy: Policy = {
     manager,
