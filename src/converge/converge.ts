@@ -15,7 +15,7 @@ export interface ConvergeProps {
   readonly writer: Writer;
   /** Writes over `live` and no other object; with no `live`, only if the name is free. */
   readonly exclusive: boolean;
-  /** Part of the object is stored nowhere else, so it is recreated only if it would be gone at once. */
+  /** Part of the object is stored nowhere else, and a crash between a delete and a create would lose it. */
   readonly irreplaceable?: boolean;
   readonly holdsVolumes: (live: Live) => Promise<boolean>;
   readonly signal?: AbortSignal;
@@ -117,11 +117,10 @@ export async function recreate(
   fields: readonly string[],
 ): Promise<Converged> {
   const { kind, live, writer, policy, signal } = props;
+  if (props.irreplaceable) return wouldLoseData(fields);
   const decided = decideRecreate(object, fields);
   if (decided.action === 'refuse') return decided;
   if (!decided.orphan && (await props.holdsVolumes(live))) return wouldLoseData(fields);
-  if (props.irreplaceable && (decided.orphan || live.metadata.finalizers?.length))
-    return wouldLoseData(fields);
 
   const place = { kind, metadata: object.metadata, manager: policy.manager };
   await validateAsNew(writer, { ...place, verb: 'create', object }, signal);

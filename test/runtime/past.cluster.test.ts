@@ -189,7 +189,7 @@ test('so is one that an earlier step would get before it is stored', async () =>
 });
 
 test.each(['true', 'orphan'])('a generated value survives opkit.dev/recreate: %s', async (how) => {
-  const { start, get, patch, change } = await site({
+  const { start, get, change } = await site({
     render: ({ add, pass, value }) =>
       void add(Secret, {
         metadata: { annotations: { 'opkit.dev/recreate': how } },
@@ -199,12 +199,7 @@ test.each(['true', 'orphan'])('a generated value survives opkit.dev/recreate: %s
   });
   await start();
   const { password } = (await get(Secret, 'web')).data;
-  if (how === 'true') {
-    await change('2');
-    await patch(Secret, 'web', { metadata: { finalizers: ['example.com/hold'] } });
-  }
-  // It would go only after the pass that knows the value.
-  expect(readyOf(await change('3', 'ImmutableField')).message).toContain('could delete stored data');
+  expect(readyOf(await change('2', 'ImmutableField')).message).toContain('could delete stored data');
   const { data, metadata } = await get(Secret, 'web');
   expect([data.password, metadata.deletionTimestamp]).toEqual([password, undefined]);
 });
