@@ -23,6 +23,9 @@ function containersOf(status: Status): Frozen<ContainerStatus>[] {
  */
 export function troubleOf(status: Status, onProbation = false): Trouble | undefined {
   if (status?.phase === 'Succeeded') return undefined;
+  // The kubelet has ended it, as by an eviction. How its containers ended only follows from that.
+  if (status?.phase === 'Failed' && status.reason)
+    return { state: 'stuck', message: status.message || status.reason, crashed: true };
   for (const { name, image, ready, state, lastState } of containersOf(status)) {
     if ((ready && !onProbation) || (state?.terminated?.exitCode === 0 && !lastState?.terminated)) continue;
     const { reason = '', message } = state?.waiting ?? {};
@@ -44,7 +47,7 @@ export function troubleOf(status: Status, onProbation = false): Trouble | undefi
     if (/BackOff|Err/.test(reason)) return { state: 'stuck', message: `container ${name} is in ${reason}` };
   }
   if (status?.phase === 'Failed')
-    return { state: 'stuck', message: status.message || status.reason || 'it has failed', crashed: true };
+    return { state: 'stuck', message: status.message || 'it has failed', crashed: true };
   const unscheduled = status?.conditions?.find(
     ({ type, status }) => type === 'PodScheduled' && status === 'False',
   );

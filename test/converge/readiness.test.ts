@@ -76,3 +76,15 @@ test('a restarted container has to outlast its last run, unless that was a long 
     } as any);
   expect([after(4), after(900)]).toEqual([1_018_000, 0]);
 });
+
+const ended = (name: string, exitCode: number) => ({
+  name,
+  ready: false,
+  state: { terminated: { exitCode } },
+});
+
+test('an evicted Pod tells of the eviction, and not of the kill that followed', () => {
+  const message = 'The node was low on resource: memory.';
+  const status = { phase: 'Failed', reason: 'Evicted', message, containerStatuses: [ended('app', 137)] };
+  expect(judge(Pod, status)).toEqual({ state: 'stuck', message });
+});
