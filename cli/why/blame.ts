@@ -2,6 +2,7 @@
 import { pausedAnnotation, readyAnnotation } from '../../src/controller/ownership.js';
 import { readyCondition } from '../../src/controller/status.js';
 import { isBuiltInGroup } from '../../src/kube/groups.js';
+import { dig } from '../../src/util/json.js';
 import { symptomOf } from './advice.js';
 import { isUnseen } from './status.js';
 import type { Branch } from './tree.js';
@@ -52,6 +53,7 @@ export function blame(at: Branch, distrust = false): Finding[] {
   const below = at.children
     .filter((child) => child.live.metadata.annotations?.[readyAnnotation] !== 'ignore')
     .flatMap((child) => blame(child))
+    .map((each): Finding => (isReplaced(each.at, at) ? { ...each, rank: 'stated' } : each))
     .filter((each) => !vouches || each.at.flapping || each.rank === 'paused');
   const own = (rank: Finding['rank'], reason: string, text = message): Finding => ({
     rank,
@@ -102,4 +104,9 @@ export function blame(at: Branch, distrust = false): Finding[] {
   return addsNothing
     ? below
     : [...below, own(rank, symptom ?? (rank === 'slow' ? 'Progressing' : 'NotReady'))];
+}
+
+/** A ReplicaSet keeps a Pod that was evicted, however long ago, and makes another. */
+function isReplaced({ live }: Branch, owner: Branch): boolean {
+  return owner.live.kind === 'ReplicaSet' && live.kind === 'Pod' && dig(live, 'status', 'phase') === 'Failed';
 }

@@ -1,6 +1,7 @@
 import { Deployment, externalKind, Job, Pod, rolloutOf } from 'cdk8s-operator-kit';
 import { expect, test } from 'vitest';
 import { probationEndOf } from '../../src/kube/pod-trouble.js';
+import { explained } from '../../src/runtime/reconcile/pods.js';
 
 const Widget = externalKind({ group: 'example.com', version: 'v1', kind: 'Widget', plural: 'widgets' });
 const judge = (kind: any, status: object, spec = {}) =>
@@ -87,4 +88,28 @@ test('an evicted Pod tells of the eviction, and not of the kill that followed', 
   const message = 'The node was low on resource: memory.';
   const status = { phase: 'Failed', reason: 'Evicted', message, containerStatuses: [ended('app', 137)] };
   expect(judge(Pod, status)).toEqual({ state: 'stuck', message });
+});
+
+test('an evicted Pod counts against a Deployment only until it is replaced', () => {
+  const deployment = {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { generation: 1 },
+    spec: { selector: {}, template: {} },
+    status: seen(),
+  };
+  const evicted = { metadata: { name: 'a' }, status: { phase: 'Failed', reason: 'Evicted' } };
+  const next = { metadata: { name: 'b' }, status: { phase: 'Pending' } };
+  const stateWith = (state: 'ready' | 'progressing', ...pods: object[]) => {
+    const sources = {
+      pods: { problem() {} },
+      refusals: { problem: () => true },
+      reads: { list: () => pods },
+    };
+    return explained(deployment as any, { state }, { ...sources, wasStuck: true } as any).state;
+  };
+  expect(stateWith('progressing', evicted)).toBe('stuck');
+  expect(stateWith('progressing', evicted, next)).toBe('progressing');
+  expect(stateWith('ready', evicted, next)).toBe('ready');
+  expect(stateWith('ready', evicted)).toBe('ready');
 });

@@ -227,6 +227,22 @@ test("a Deployment's refusal is told once, and a revision that it has left is no
   expect(resource.children.map(({ name }) => name)).toEqual(['web-new']);
 });
 
+/** A ReplicaSet that has no Pod yet. */
+function addSet(name: string) {
+  const labels = { app: name };
+  const template = { metadata: { labels }, spec: { containers: [{ name: 'main', image: 'busybox:1' }] } };
+  const spec = { selector: { matchLabels: labels }, template };
+  return admin.resource(kinds.ReplicaSet).create({ metadata: { name }, spec });
+}
+
+test('an evicted Pod comes after what is wrong with the one that replaced it', async () => {
+  const set = await addSet('evicted');
+  await addPod(set, 'evicted-a', { phase: 'Failed', reason: 'Evicted' });
+  await addPod(set, 'evicted-b', container({ waiting: { reason: 'ErrImagePull' } }));
+  const { causes } = await whyReport(admin, 'rs/evicted');
+  expect(causes.map(({ object }) => object.name)).toEqual(['evicted-b', 'evicted-a']);
+});
+
 test('a deletion that waits names the finalizer', async () => {
   await admin
     .resource(Task)

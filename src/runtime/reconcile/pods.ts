@@ -70,7 +70,10 @@ export function explained(workload: Live, rollout: Rollout, sources: PodSources)
   if (!templateOf(workload) || !isObserved(workload) || workload.metadata.deletionTimestamp) return rollout;
   if (onProbation && (isJob || !sources.wasStuck)) return rollout;
 
-  const all = podsOf(workload, sources).filter(({ metadata }) => !metadata.deletionTimestamp);
+  const listed = podsOf(workload, sources).filter(({ metadata }) => !metadata.deletionTimestamp);
+  // An evicted Pod stays long after it has been replaced, so it counts only while there is no other.
+  const alive = listed.filter(({ status }) => status?.phase !== 'Failed');
+  const all = isJob || (alive.length === 0 && !onProbation) ? listed : alive;
   const rolls = dig(workload, 'spec', 'updateStrategy', 'type') !== 'OnDelete';
   const latest = (rolls && dig(workload, 'status', 'updateRevision')) || (all[0] && revisionOf(all[0]));
   const troubles = all.flatMap((pod) => {
