@@ -14,7 +14,9 @@ export interface Trouble extends Rollout {
 const longRunMs = 5 * 60_000;
 
 function containersOf(status: Status): Frozen<ContainerStatus>[] {
-  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+  const { initContainerStatuses: first = [], containerStatuses: main = [] } = status ?? {};
+  // Sidecars are killed once a container that started after them has failed the Pod.
+  return status?.phase === 'Failed' ? [...main, ...[...first].reverse()] : [...first, ...main];
 }
 
 /**

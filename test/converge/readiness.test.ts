@@ -113,3 +113,15 @@ test('an evicted Pod counts against a Deployment only until it is replaced', () 
   expect(stateWith('ready', evicted, next)).toBe('ready');
   expect(stateWith('ready', evicted)).toBe('ready');
 });
+
+test('a sidecar that was stopped is not blamed for the container that failed', () => {
+  const causeOf = (init: object, main: object) =>
+    judge(Pod, {
+      phase: 'Failed',
+      initContainerStatuses: [ended('proxy', 143), init],
+      containerStatuses: [main],
+    }).message;
+  const waiting = { name: 'app', state: { waiting: { reason: 'PodInitializing' } } };
+  expect(causeOf(ended('setup', 0), ended('app', 3))).toBe('container app exited with code 3');
+  expect(causeOf(ended('setup', 2), waiting)).toBe('container setup exited with code 2');
+});
