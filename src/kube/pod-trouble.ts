@@ -28,7 +28,9 @@ export function troubleOf(status: Status, onProbation = false): Trouble | undefi
   // The kubelet has ended it, as by an eviction. How its containers ended only follows from that.
   if (status?.phase === 'Failed' && status.reason)
     return { state: 'stuck', message: status.message || status.reason, crashed: true };
-  for (const { name, image, ready, state, lastState } of containersOf(status)) {
+  for (const container of containersOf(status)) {
+    const { name, image, ready, state, lastState } = container;
+    if (hasRecovered(container)) continue;
     if ((ready && !onProbation) || (state?.terminated?.exitCode === 0 && !lastState?.terminated)) continue;
     const { reason = '', message } = state?.waiting ?? {};
     if (/^(ErrImagePull|ImagePullBackOff)$/.test(reason))
@@ -70,10 +72,17 @@ export function isPodReady(status: Status): boolean {
  * It has to outlast its last run by some way.
  */
 export function probationEndOf(status: Status): number {
-  const ends = containersOf(status).map(({ state, lastState }) => {
-    const { startedAt = '', finishedAt = '' } = lastState?.terminated ?? {};
-    const ranMs = Date.parse(finishedAt) - Date.parse(startedAt);
-    return ranMs < longRunMs ? Date.parse(state?.running?.startedAt ?? '') + 2 * ranMs + 10_000 || 0 : 0;
-  });
-  return Math.max(0, ...ends);
+  return Math.max(0, ...containersOf(status).map(ownProbationEndOf));
+}
+
+function ownProbationEndOf({ state, lastState }: Frozen<ContainerStatus>): number {
+  const { startedAt = '', finishedAt = '' } = lastState?.terminated ?? {};
+  const ranMs = Date.parse(finishedAt) - Date.parse(startedAt);
+  return ranMs < longRunMs ? Date.parse(state?.running?.startedAt ?? '') + 2 * ranMs + 10_000 || 0 : 0;
+}
+
+/** `lastState` stays for the Pod's whole life, and may be of a reboot weeks ago. */
+function hasRecovered(container: Frozen<ContainerStatus>): boolean {
+  const runsMs = Date.now() - Date.parse(container.state?.running?.startedAt ?? '');
+  return (container.ready || runsMs > longRunMs) && ownProbationEndOf(container) <= Date.now();
 }

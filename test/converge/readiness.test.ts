@@ -1,6 +1,6 @@
 import { Deployment, externalKind, Job, Pod, rolloutOf } from 'cdk8s-operator-kit';
 import { expect, test } from 'vitest';
-import { probationEndOf } from '../../src/kube/pod-trouble.js';
+import { probationEndOf, troubleOf } from '../../src/kube/pod-trouble.js';
 import { explained } from '../../src/runtime/reconcile/pods.js';
 
 const Widget = externalKind({ group: 'example.com', version: 'v1', kind: 'Widget', plural: 'widgets' });
@@ -124,4 +124,18 @@ test('a sidecar that was stopped is not blamed for the container that failed', (
   const waiting = { name: 'app', state: { waiting: { reason: 'PodInitializing' } } };
   expect(causeOf(ended('setup', 0), ended('app', 3))).toBe('container app exited with code 3');
   expect(causeOf(ended('setup', 2), waiting)).toBe('container setup exited with code 2');
+});
+
+test('a crash of long ago is not the cause of what is wrong now', () => {
+  const ago = (seconds: number) => new Date(Date.now() - seconds * 1000).toISOString();
+  const restarted = (name: string, ready: boolean, since: number): any => ({
+    name,
+    ready,
+    state: { running: { startedAt: ago(since) } },
+    lastState: { terminated: { exitCode: 1, startedAt: ago(since + 5), finishedAt: ago(since) } },
+  });
+  expect(troubleOf({ containerStatuses: [restarted('app', false, 86_400)] })).toBeUndefined();
+  expect(troubleOf({ containerStatuses: [restarted('app', false, 60)] })?.crashed).toBe(true);
+  const containerStatuses = [restarted('proxy', true, 60), restarted('app', true, 1)];
+  expect(troubleOf({ containerStatuses }, true)?.message).toBe('container app exited with code 1');
 });
