@@ -38,6 +38,13 @@ export function troubleOf(status: Status, onProbation = false): Trouble | undefi
         state: 'stuck',
         message: `container ${name} is in ImagePullBackOff: ${image} cannot be pulled`,
       };
+    // Its message quotes what the hook has printed.
+    if (reason === 'PostStartHookError')
+      return {
+        state: 'stuck',
+        message: `container ${name} is in ${reason}`,
+        output: message?.replaceAll('\n', ' '),
+      };
     if (/Err|Invalid/.test(reason) && reason !== 'RunContainerError')
       return { state: 'stuck', message: `container ${name} is in ${reason}${message ? `: ${message}` : ''}` };
     const end = state?.terminated ?? lastState?.terminated;

@@ -243,6 +243,18 @@ test('an evicted Pod comes after what is wrong with the one that replaced it', a
   expect(causes.map(({ object }) => object.name)).toEqual(['evicted-b', 'evicted-a']);
 });
 
+test('what a hook has printed into the status of a Pod is not shown', async () => {
+  const message = `Exec lifecycle hook ([login]) for Container "main" failed - message: "${password}"`;
+  await addPod(
+    await addSet('hook'),
+    'hook-a',
+    container({ waiting: { reason: 'PostStartHookError', message } }),
+  );
+  const text = await whyText(admin, 'rs/hook');
+  expect(text).toContain('container main is in PostStartHookError');
+  expect(text).not.toContain(password);
+});
+
 test('a deletion that waits names the finalizer', async () => {
   await admin
     .resource(Task)
