@@ -44,12 +44,35 @@ export class Redactor {
     const spellings = [...this.known, ...values]
       .flatMap((value) => [value.trim(), ...value.split('\n').map((line) => line.trim())])
       .filter((value) => value.length >= 4)
-      // An error quotes a value as JSON or Go does, or as part of a URL. Through a Buffer, half a character cannot throw.
-      .flatMap((value) => [
-        value,
-        JSON.stringify(value).slice(1, -1),
-        encodeURIComponent(Buffer.from(value).toString()),
-      ]);
+      .flatMap(quotings);
     return [...new Set(spellings)].sort((a, b) => b.length - a.length);
   }
+}
+
+const hex = (character: string, digits: number): string =>
+  character.charCodeAt(0).toString(16).padStart(digits, '0');
+
+/** An error quotes a value as JSON or as part of a URL, and libraries differ in which characters they escape. */
+function quotings(value: string): string[] {
+  if (/^[\w.-]+$/.test(value)) return [value];
+  const json = JSON.stringify(value).slice(1, -1);
+  const escaped = (characters: RegExp): string => json.replace(characters, (each) => `\\u${hex(each, 4)}`);
+  // Through a Buffer, half a character cannot throw.
+  const whole = Buffer.from(value).toString();
+  const component = encodeURIComponent(whole);
+  const strict = component.replace(/[!'()*]/g, (each) => `%${hex(each, 2).toUpperCase()}`);
+  return [
+    value,
+    json,
+    // Go's JSON, and Python's.
+    escaped(/[<>&\u2028\u2029]/g),
+    escaped(/[\u007f-\uffff]/g),
+    component,
+    encodeURI(whole),
+    // Their URLs, and their queries.
+    strict,
+    strict.replaceAll('%20', '+'),
+    new URLSearchParams({ '': whole }).toString().slice(1),
+    Object.assign(new URL('http://host'), { password: whole }).password,
+  ];
 }

@@ -99,3 +99,19 @@ test.for([ConfigMap, Secret])(
     ]);
   },
 );
+
+test('a value is blanked however a library escapes it in JSON or a URL', () => {
+  const password = 'a<b&c d!é~$@';
+  const url = Object.assign(new URL('db://me@host'), { password });
+  const quoted = [
+    url.password,
+    new URLSearchParams({ p: password }).toString().slice(2),
+    encodeURI(password),
+    String.raw`a\u003cb\u0026c d!é~$@`,
+    'a<b&c d!\\u00e9~$@',
+    'a%3Cb%26c+d%21%C3%A9~%24%40',
+    'a%3Cb%26c%20d%21%C3%A9~%24%40',
+  ];
+  const secrets = new Redactor([password]);
+  expect(quoted.map((text) => secrets.redact(text))).toEqual(quoted.map(() => '[redacted]'));
+});
