@@ -9,7 +9,7 @@ import { Semaphore } from '../../src/util/semaphore.js';
 const maxListed = 10_000;
 const requestsAtOnce = 8;
 // Their metadata tells all that is needed, so no Secret's data is ever asked for.
-const byMetadata = ['secrets', 'configmaps', 'roles', 'clusterroles', 'customresourcedefinitions'];
+const byMetadata = ['secrets', 'configmaps', 'roles', 'clusterroles'];
 
 const isByMetadata = ({ plural, group }: Kind): boolean =>
   byMetadata.includes(plural) && (!group || group.endsWith('.k8s.io'));

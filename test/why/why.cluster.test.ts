@@ -255,6 +255,10 @@ test('what a hook has printed into the status of a Pod is not shown', async () =
   expect(text).not.toContain(password);
 });
 
+test('a CRD that is established is ready', async () => {
+  expect((await whyReport(admin, 'crd/tasks.test.example.com')).ready).toBe(true);
+});
+
 test('a deletion that waits names the finalizer', async () => {
   await admin
     .resource(Task)
