@@ -1,7 +1,7 @@
 // An object and all that it owns, down to Pods, each with its readiness.
 import type { Pod as PodBody } from 'kubernetes-types/core/v1.js';
 import { operatorLabel, Parent } from '../../src/controller/ownership.js';
-import { conditionsOf, type Status } from '../../src/controller/status.js';
+import { conditionsOf, readyCondition, type Status } from '../../src/controller/status.js';
 import { readinessOf } from '../../src/converge/readiness.js';
 import * as builtIn from '../../src/kube/built-in.js';
 import { groupKindOf, isBuiltInGroup } from '../../src/kube/groups.js';
@@ -161,6 +161,7 @@ async function judge(
   });
   if (live.metadata.deletionTimestamp || !isBuiltInGroup(kind.group)) return rollout;
   if (groupKindOf(live) === 'Pod') return judgePod(live, rollout, warnings);
+  if (groupKindOf(live) === 'Node') return judgeNode(live);
   if (rollout.state === 'ready') return rollout;
   if (rollout.message?.includes('a Pod is refused')) return { ...rollout, explained: true };
 
@@ -173,6 +174,12 @@ async function judge(
   if (!warning) return rollout;
   const cause = warning.message.replace(/^.*?pods "[^"]*" is forbidden/s, 'a Pod is refused');
   return { ...rollout, message: `${rollout.message}; ${cause}`, explained: true };
+}
+
+function judgeNode({ status }: Branch['live']): Readiness {
+  const verdict = readyCondition(status);
+  if (verdict?.status === 'True') return { state: 'ready' };
+  return { state: 'progressing', message: verdict?.message || 'it is not ready', explained: !!verdict };
 }
 
 function judgePod(
@@ -191,7 +198,7 @@ function judgePod(
   // A volume that cannot be mounted, or a probe that fails, leaves no word in the status.
   const running = status?.phase === 'Running';
   const warning = warnings.findLast(({ reason }) =>
-    running ? reason === 'Unhealthy' : reason !== 'FailedScheduling',
+    running ? reason === 'Unhealthy' || reason === 'NodeNotReady' : reason !== 'FailedScheduling',
   );
   if (warning) return { ...rollout, message: warning.message, explained: true };
   return { ...rollout, message: running ? 'it runs, and is not ready' : 'it has not started' };

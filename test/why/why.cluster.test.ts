@@ -259,6 +259,16 @@ test('a CRD that is established is ready', async () => {
   expect((await whyReport(admin, 'crd/tasks.test.example.com')).ready).toBe(true);
 });
 
+test('a node that is lost is not ready, and is the cause for its Pods', async () => {
+  const message = 'Kubelet stopped posting node status.';
+  const status = { conditions: [{ type: 'Ready', status: 'Unknown', message }] };
+  await plane.request('POST', '/api/v1/nodes', { metadata: { name: 'lost' }, status });
+  expect(await causeOf('node/lost')).toMatchObject({ reason: 'NotReady', message });
+  const pod = await addPod(await addSet('lost'), 'lost-a', { phase: 'Running' });
+  await warn(pod, 'NodeNotReady', 'Node is not ready');
+  expect(await causeOf('rs/lost')).toMatchObject({ reason: 'NotReady', message: 'Node is not ready' });
+});
+
 test('a deletion that waits names the finalizer', async () => {
   await admin
     .resource(Task)
