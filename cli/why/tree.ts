@@ -197,8 +197,11 @@ function judgePod(
   if (rollout.state === 'ready') return rollout;
   // A volume that cannot be mounted, or a probe that fails, leaves no word in the status.
   const running = status?.phase === 'Running';
+  // Once an init container has started, its volumes are mounted, whatever an earlier Event says.
+  const started =
+    running || status?.initContainerStatuses?.some(({ state }) => state?.running ?? state?.terminated);
   const warning = warnings.findLast(({ reason }) =>
-    running ? reason === 'Unhealthy' || reason === 'NodeNotReady' : reason !== 'FailedScheduling',
+    started ? reason === 'Unhealthy' || reason === 'NodeNotReady' : reason !== 'FailedScheduling',
   );
   if (warning) return { ...rollout, message: warning.message, explained: true };
   return { ...rollout, message: running ? 'it runs, and is not ready' : 'it has not started' };

@@ -269,6 +269,14 @@ test('a node that is lost is not ready, and is the cause for its Pods', async ()
   expect(await causeOf('rs/lost')).toMatchObject({ reason: 'NotReady', message: 'Node is not ready' });
 });
 
+test('a mount that failed earlier is no cause once an init container runs', async () => {
+  const initContainerStatuses = container({ running: {} }, 'setup').containerStatuses;
+  const spec = { initContainers: [{ name: 'setup', image: 'busybox:1' }] };
+  const pod = await addPod(await addSet('mounted'), 'mounted-a', { initContainerStatuses }, spec);
+  await warn(pod, 'FailedMount', 'MountVolume.SetUp failed for volume "tls" : secret "tls" not found');
+  expect((await causeOf('rs/mounted')).reason).toBe('Progressing');
+});
+
 test('a deletion that waits names the finalizer', async () => {
   await admin
     .resource(Task)
