@@ -8,6 +8,8 @@ type Status = Frozen<Pod['status']>;
 export interface Trouble extends Rollout {
   readonly crashed?: boolean;
   readonly output?: string;
+  /** Of the run that left `output`. */
+  readonly startedAt?: string;
 }
 
 // A container that ran for longer than this before it ended is in no loop.
@@ -53,7 +55,13 @@ export function troubleOf(status: Status, onProbation = false): Trouble | undefi
     if (end) {
       const how = end.reason === 'OOMKilled' ? 'was OOMKilled' : `exited with code ${end.exitCode}`;
       const output = end.reason === 'OOMKilled' ? undefined : end.message;
-      return { state: 'stuck', message: `container ${name} ${how}`, crashed: true, output };
+      return {
+        state: 'stuck',
+        message: `container ${name} ${how}`,
+        crashed: true,
+        output,
+        startedAt: end.startedAt,
+      };
     }
     if (/BackOff|Err/.test(reason)) return { state: 'stuck', message: `container ${name} is in ${reason}` };
   }

@@ -117,10 +117,10 @@ export function job(image: string, spec: object = {}, metadata: object = {}) {
 }
 
 /** Gives what starts a test: a namespace, an operator that looks after just that, and the script. */
-export function useScripts(plane: TestPlane) {
+export function useScripts(plane: TestPlane, installed: object = {}) {
   let account: Account;
   plane.beforeAll(async () => {
-    account = await installOperator(plane, apps());
+    account = await installOperator(plane, apps(installed));
     if (plane.binaries.controllerManager) await plane.restartControllerManager();
   });
 

@@ -2,8 +2,9 @@ import { isApiError } from '../../client/errors.js';
 import { readyCondition, type Status } from '../../controller/status.js';
 import { readinessOf } from '../../converge/readiness.js';
 import { isCustomKind } from '../../kind/define.js';
-import { Pod } from '../../kube/built-in.js';
+import { Pod, Secret } from '../../kube/built-in.js';
 import { describeObject, resourceName, type Kind, type Live, type Rollout } from '../../kube/kind.js';
+import { fieldsOf } from '../../kube/managed-fields.js';
 import { rolloutOf } from '../../kube/rollout.js';
 import type { ConfigSource } from './checksum.js';
 import type { RunningPass } from './pass.js';
@@ -18,8 +19,8 @@ type Needs = Pick<
 /** How far a resource's children are. */
 export class Judge {
   private readonly sources?: PodSources;
-  /** The UIDs of the workloads whose Secrets have all been read, so that their Pods' output can be quoted. */
-  private readonly quotable = new Set<string>();
+  /** By a workload's UID, since when all its Secrets have been as they were read. Earlier output may hold other values. */
+  private readonly knownSince = new Map<string, number>();
   private readonly asked = new Set<string>();
 
   constructor(private readonly pass: Needs) {
@@ -30,9 +31,9 @@ export class Judge {
       reads: pass.reads,
       wasStuck: reason === 'RolloutStuck' || reason === 'StepFailed',
       requeueAfter: (ms) => pass.requeueAfter(ms),
-      redact: ({ metadata: { uid } }, text) => {
+      redact: ({ metadata: { uid } }, text, since) => {
         this.asked.add(uid);
-        return this.quotable.has(uid) ? pass.secrets.redact(text) : undefined;
+        return since >= (this.knownSince.get(uid) ?? Infinity) ? pass.secrets.redact(text) : undefined;
       },
     };
   }
@@ -53,8 +54,8 @@ export class Judge {
     const plain = await readinessOf(kind, live, this.pass.writer);
     if (plain.state !== 'ready') await this.replaceStuckPod(live);
     const rollout = this.cached(kind, live, plain);
-    if (!this.asked.has(live.metadata.uid) || !(await this.readSecretsOf(live, config))) return rollout;
-    this.quotable.add(live.metadata.uid);
+    if (!this.asked.has(live.metadata.uid)) return rollout;
+    this.knownSince.set(live.metadata.uid, await this.readSecretsOf(live, config));
     return this.cached(kind, live, plain);
   }
 
@@ -76,18 +77,31 @@ export class Judge {
     this.pass.log.info(message);
   }
 
-  private async readSecretsOf(workload: Live, config: ConfigSource): Promise<boolean> {
+  /** Gives the time of their last change, or Infinity if one cannot be read. */
+  private async readSecretsOf(workload: Live, config: ConfigSource): Promise<number> {
     const { namespace } = workload.metadata;
+    let changedAt = 0;
     for (const reference of referencesOf(templateOf(workload) ?? {}).filter(
       ({ kind }) => kind === 'Secret',
     )) {
-      const own = this.pass.family.owned({ apiVersion: 'v1', kind: 'Secret' });
-      const child =
-        own && this.pass.family.cached({ kind: own, metadata: { name: reference.name, namespace } });
-      const secret = child ?? (await config.read(reference, namespace));
-      if (secret === 'unwatched') return false;
-      this.pass.secrets.track(secret);
+      const own = this.pass.family.owned(Secret);
+      const ref = own && { kind: own, metadata: { name: reference.name, namespace } };
+      // The cache has no times in a child's managed fields.
+      const secret = await (ref && this.pass.family.cached(ref)
+        ? this.pass.writer.find(ref)
+        : config.read(reference, namespace));
+      if (secret === 'unwatched' || (!secret && !reference.optional)) return Infinity;
+      if (secret) changedAt = Math.max(changedAt, dataChangedAt(this.pass.secrets.track(secret)));
     }
-    return true;
+    return changedAt;
   }
+}
+
+function dataChangedAt({ metadata: { creationTimestamp, managedFields = [] } }: Live): number {
+  const writers = managedFields.filter((entry) =>
+    ['f:data', 'f:stringData'].some((name) => fieldsOf(entry)?.[name]),
+  );
+  return Math.max(
+    ...[creationTimestamp, ...writers.map(({ time }) => time)].map((time) => Date.parse(time ?? '') || 0),
+  );
 }

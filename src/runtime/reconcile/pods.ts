@@ -20,8 +20,8 @@ export interface PodSources {
   /** The resource was stuck before this pass. */
   readonly wasStuck: boolean;
   requeueAfter(ms: number): void;
-  /** Blanks the Secrets that the workload's Pods use. Undefined if they are not all known. */
-  redact(workload: Live, text: string): string | undefined;
+  /** Blanks the Secrets that the workload's Pods use. Undefined if they are not all known as they were at `since`. */
+  redact(workload: Live, text: string, since: number): string | undefined;
 }
 
 const workloads = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps', 'ReplicaSet.apps', 'Job.batch'];
@@ -87,7 +87,9 @@ export function explained(workload: Live, rollout: Rollout, sources: PodSources)
   const worst = troubles.find(({ state }) => state === 'stuck') ?? troubles[0];
   if (!worst) return onProbation ? rollout : withRefusal(workload, rollout, all[0], sources);
 
-  const line = worst.output && sources.redact(workload, worst.output)?.trim().split('\n').at(-1)?.trim();
+  const since = Math.max(createdAt(worst.pod), Date.parse(worst.startedAt ?? '') || 0);
+  const line =
+    worst.output && sources.redact(workload, worst.output, since)?.trim().split('\n').at(-1)?.trim();
   const cause = `Pod ${worst.pod.metadata.name}: ${worst.message}${line ? `: ${clip(line, 300)}` : ''}`;
   // A Job tries again by itself, and says when it has given up.
   if (worst.state === 'stuck' && !(isJob && worst.crashed)) return { state: 'stuck', message: cause };
