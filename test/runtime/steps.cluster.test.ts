@@ -118,6 +118,28 @@ test('status can be written in the middle of a pass, which leaves Ready alone', 
   expect((await reaches()).status.note).toBe('copied');
 });
 
+test('status that a pass has written outlasts its next write, also after an edit of the resource', async () => {
+  const [edited, seen] = [gate(), gate()];
+  let passes = 0;
+  const { create, get, patch, condition } = await site({
+    async reconcile({ pass }) {
+      if (passes++) return;
+      await edited.opened;
+      await pass.writeStatus({ note: 'backup-17' });
+      await pass.writeStatus({ conditions: [{ type: 'Copying', status: 'True', reason: 'Started' }] });
+      await seen.opened;
+    },
+  });
+  onTestFinished(seen.open);
+  await create(App, 'web', { spec: {} });
+  await expect.poll(() => passes).toBe(1);
+  await patch(App, 'web', { metadata: { labels: { team: 'a' } } });
+  await new Promise((resolve) => setTimeout(resolve, 500));
+  edited.open();
+  await expect.poll(() => condition('Copying')).toBeDefined();
+  expect((await get(App, 'web')).status.note).toBe('backup-17');
+});
+
 test('what reconcile said in status outlasts a pass in which it fails', async () => {
   const { start, change } = await site({
     render: () => ({}),

@@ -50,7 +50,7 @@ async function workAndReport(pass: RunningPass, failures: number): Promise<Resul
     : { value: live, issues: [] };
   const writeStatus = async (given: object): Promise<void> => {
     pass.signal.throwIfAborted();
-    await writeInterim(pass, checkedStatus(pass, joined(storedFields(pass.self), given)));
+    await writeInterim(pass, given);
   };
   const call: Call = { self, ...pass.forAuthor(writeStatus) };
   const judge = new Judge(pass);

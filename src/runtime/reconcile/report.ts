@@ -20,6 +20,7 @@ import { digest } from '../../util/digest.js';
 import { editable } from '../../util/frozen.js';
 import type { PassWriter } from '../cache/pass-writer.js';
 import { originOf, type RunningPass } from './pass.js';
+import { joined } from './work.js';
 
 type Needs = Pick<
   RunningPass,
@@ -45,7 +46,7 @@ export function asAuthorSees(kind: CustomKind, live: Live & { status?: Status })
 }
 
 /** The author's own fields in the stored status. */
-export function storedFields({ kind, live }: Needs['self']): Status {
+export function storedFields({ kind, live }: Pick<Needs['self'], 'kind' | 'live'>): Status {
   const { conditions, observedGeneration, childKinds, ...fields } =
     (isCustomKind(kind) ? soundPart(kind, live.status) : live.status) ?? {};
   return fields;
@@ -72,19 +73,21 @@ export function checkedStatus(pass: Needs, given: Status | undefined): Status | 
 }
 
 /** Writes the author's fields and conditions in the middle of a pass. `Ready` and `observedGeneration` stay. */
-export async function writeInterim(pass: Needs, given: Status | undefined): Promise<void> {
+export async function writeInterim(pass: Needs, part: Status): Promise<void> {
   const { self, services } = pass;
-  if (!given) return;
   // It says nothing about the spec, so a change to that need not stop it.
   const cached = services.cluster.primary(self.kind).store.objects.get(pass.key);
-  const over: typeof self.live = cached?.metadata.uid === self.live.metadata.uid ? cached : self.live;
+  const { uid, resourceVersion } = self.live.metadata;
+  const changed = cached?.metadata.uid === uid && cached.metadata.resourceVersion !== resourceVersion;
+  const over: typeof self.live = changed ? cached : self.live;
+  const given = checkedStatus(pass, joined(storedFields({ kind: self.kind, live: over }), part));
+  if (!given) return;
   const { observedGeneration, conditions, childKinds } = over.status ?? {};
   let status: Status = editable({ ...given, observedGeneration, conditions, childKinds });
   for (const condition of given.conditions ?? [])
     if (condition.type !== 'Ready')
       status = withCondition(status, condition.type, condition, self.live.metadata.generation);
-  const same = over.metadata.resourceVersion === self.live.metadata.resourceVersion;
-  if (!isDeepStrictEqual(status, over.status)) await self.writeStatus(status, same ? self.live : over);
+  if (!isDeepStrictEqual(status, over.status)) await self.writeStatus(status, over);
 }
 
 /** Says that the resource is paused, and leaves the rest of its status as it is. */
