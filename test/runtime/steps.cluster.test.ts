@@ -140,6 +140,17 @@ test('status that a pass has written outlasts its next write, also after an edit
   expect((await get(App, 'web')).status.note).toBe('backup-17');
 });
 
+test('tasks that run side by side can each write status', async () => {
+  let passes = 0;
+  const { start } = await site({
+    async reconcile({ pass }) {
+      passes++;
+      await Promise.all(['a', 'b', 'c'].map((note) => pass.writeStatus({ note })));
+    },
+  });
+  expect([(await start()).status.note, passes]).toEqual(['c', 1]);
+});
+
 test('what reconcile said in status outlasts a pass in which it fails', async () => {
   const { start, change } = await site({
     render: () => ({}),

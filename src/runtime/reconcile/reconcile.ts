@@ -48,9 +48,14 @@ async function workAndReport(pass: RunningPass, failures: number): Promise<Resul
   const { value: self, issues } = isCustomKind(kind)
     ? admit(kind, asAuthorSees(kind, live))
     : { value: live, issues: [] };
-  const writeStatus = async (given: object): Promise<void> => {
-    pass.signal.throwIfAborted();
-    await writeInterim(pass, given);
+  let turn = Promise.resolve();
+  const writeStatus = (given: object): Promise<void> => {
+    const write = async (): Promise<void> => {
+      pass.signal.throwIfAborted();
+      await writeInterim(pass, given);
+    };
+    // Tasks that run side by side would refuse each other, in every pass.
+    return (turn = turn.then(write, write));
   };
   const call: Call = { self, ...pass.forAuthor(writeStatus) };
   const judge = new Judge(pass);
