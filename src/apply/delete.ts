@@ -1,7 +1,8 @@
 import type { Client } from '../client/client.js';
 import { isApiError } from '../client/errors.js';
 import { deleteOrder, inStages } from '../converge/order.js';
-import { ManifestError } from '../manifests/errors.js';
+import { groupKindOf } from '../kube/groups.js';
+import { ManifestError, placeOf } from '../manifests/errors.js';
 import { readManifests, type Source } from '../manifests/read.js';
 import { resolve } from './resolve.js';
 import type { ObjectResult } from './result.js';
@@ -26,6 +27,16 @@ export async function deleteManifests(
   const entries = await readManifests(source, options);
   if (entries.length === 0) throw new ManifestError(['The input holds no objects']);
   const { targets, unknown } = await resolve(run, entries);
+  // Such an object may well exist, and what follows it may be the operator that has to clear its finalizer.
+  const outdated: string[] = [];
+  for (const { object, error, file = 'The input', line } of unknown) {
+    const served = error ? undefined : await run.findKind(groupKindOf(object));
+    if (served)
+      outdated.push(
+        `${placeOf({ file, line })}: the cluster serves no ${object.kind} in ${object.apiVersion}; use ${served.apiVersion}`,
+      );
+  }
+  if (outdated.length > 0) throw new ManifestError(outdated);
   for (const subject of unknown) {
     if (subject.error) run.fail(subject, subject.error);
     else run.report(subject, 'absent');

@@ -1,9 +1,8 @@
-import type { APIGroup } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../client/errors.js';
 import { isKept } from '../converge/decide.js';
 import { holdsVolumes } from '../converge/volumes.js';
 import { crdKind, groupKindOf } from '../kube/groups.js';
-import { describeObject, type Kind, type Live, type StoredObject } from '../kube/kind.js';
+import { describeObject, type Live, type StoredObject } from '../kube/kind.js';
 import { keepAnnotation } from '../kube/marks.js';
 import { identityOf } from '../manifests/objects.js';
 import { dig } from '../util/json.js';
@@ -85,7 +84,7 @@ async function judge(
 
 async function members(run: Run, set: ApplySet, applied: readonly Target[]): Promise<Member[]> {
   const known = new Map(applied.map(({ kind }) => [groupKindOf(kind), kind]));
-  const kinds = await Promise.all(set.kinds.map(async (name) => known.get(name) ?? findKind(run, name)));
+  const kinds = await Promise.all(set.kinds.map(async (name) => known.get(name) ?? run.findKind(name)));
   const found: Member[] = [];
   for (const kind of kinds) {
     if (!kind) continue;
@@ -103,18 +102,6 @@ async function members(run: Run, set: ApplySet, applied: readonly Target[]): Pro
       if (set.isMember(object)) found.push({ kind, object: object as Member['object'] });
   }
   return found;
-}
-
-/** `Deployment.apps` in any version that is served. */
-async function findKind(run: Run, groupKind: string): Promise<Kind | undefined> {
-  const [kind = '', ...rest] = groupKind.split('.');
-  if (rest.length === 0) return run.kindOf({ apiVersion: 'v1', kind });
-  const group = await run.get<APIGroup>(`/apis/${encodeURIComponent(rest.join('.'))}`);
-  for (const { groupVersion } of group?.versions ?? []) {
-    const found = await run.kindOf({ apiVersion: groupVersion, kind });
-    if (found) return found;
-  }
-  return undefined;
 }
 
 async function reasonToSpare(

@@ -1,5 +1,6 @@
 // What apply, diff and delete share: the connection, the options and the results so far.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { APIGroup } from 'kubernetes-types/meta/v1.js';
 import type { Client } from '../client/client.js';
 import type { Page } from '../client/collection.js';
 import { discoverKinds } from '../client/discovery.js';
@@ -137,6 +138,18 @@ export class Run<Options extends RunOptions = RunOptions> {
       this.discovered.set(apiVersion, kinds);
     }
     return (await kinds).find((each) => each.kind === kind);
+  }
+
+  /** `Deployment.apps` in any version that is served. */
+  async findKind(groupKind: string): Promise<Kind | undefined> {
+    const [kind = '', ...rest] = groupKind.split('.');
+    if (rest.length === 0) return this.kindOf({ apiVersion: 'v1', kind });
+    const group = await this.get<APIGroup>(`/apis/${encodeURIComponent(rest.join('.'))}`);
+    for (const { groupVersion } of group?.versions ?? []) {
+      const found = await this.kindOf({ apiVersion: groupVersion, kind });
+      if (found) return found;
+    }
+    return undefined;
   }
 
   rediscover(apiVersion: string): void {

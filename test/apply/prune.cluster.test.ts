@@ -287,6 +287,16 @@ describe('deleting', () => {
     );
   });
 
+  test('an object in a version that is not served is not taken for absent', async () => {
+    const { put, core, namespace } = await site();
+    await put([deployment('web'), configMap('config')]);
+    const old = [{ ...deployment('web'), apiVersion: 'apps/v1beta2' }, configMap('config')];
+    await expect(deleteManifests(client(), old, { namespace })).rejects.toThrow(
+      'the cluster serves no Deployment in apps/v1beta2; use apps/v1',
+    );
+    expect(await lookUp(plane, `${core}/configmaps/config`)).toBeDefined();
+  });
+
   test('an object on its way out is not reported as applied', async () => {
     const { put, core } = await site();
     const held = configMap('held', {}, { finalizers: ['example.com/hold'] });
