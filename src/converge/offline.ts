@@ -5,6 +5,7 @@ import { groupKindOf } from '../kube/groups.js';
 import { describeObject, keyOf, type StoredObject } from '../kube/kind.js';
 import { editable } from '../util/frozen.js';
 import { dig, isRecord, type Json } from '../util/json.js';
+import { withoutStringData } from './desired.js';
 import type { Ref, Write, Writer } from './writer.js';
 
 type Stored = StoredObject & Json;
@@ -32,7 +33,7 @@ export class OfflineWriter implements Writer {
       name,
       resourceVersion,
     };
-    const stored = editable({ ...object, metadata }) as Stored;
+    const stored = withoutStringData(editable({ ...object, metadata })) as Stored;
     this.objects.set(`${groupKindOf(object)} ${keyOf(metadata)}`, stored);
     return editable(stored);
   }
@@ -71,7 +72,7 @@ export class OfflineWriter implements Writer {
     }
     if (write.dryRun) return after;
     if (!after) return void this.objects.delete(`${groupKindOf(kind)} ${keyOf(metadata)}`);
-    if (isDeepStrictEqual(editable(after), before)) return before;
+    if (isDeepStrictEqual(withoutStringData(editable(after)), before)) return before;
     const generation =
       (before.metadata.generation ?? 1) + Number(!isDeepStrictEqual(after.spec, before.spec));
     return this.put({ ...after, metadata: { ...after.metadata, generation } });

@@ -222,6 +222,20 @@ describe('acting', () => {
     expect(given).toEqual(before);
   });
 
+  test('stringData that a handle writes is read back as data, and is not shown', async () => {
+    const controller = defineController(App, {
+      uses: { secrets: access(Secret, 'read', 'create', 'patch') },
+      async reconcile(_self, { secrets }) {
+        const made = await secrets.create({ metadata: { name: 'key' }, stringData: { a: 'hunter2' } });
+        await secrets.edit(made, (draft) => (draft.stringData = { b: 'hunter3' }));
+        return ready({ said: Object.keys((await secrets.get('key'))?.data ?? {}).join() });
+      },
+    });
+    const result = await runPass(controller, { resource });
+    expect(result.status?.said).toBe('a,b');
+    expect(JSON.stringify(result)).not.toContain('hunter');
+  });
+
   test('a resource that is being deleted is finalized', async () => {
     const deleted = { metadata: { name: 'web', deletionTimestamp: '2026-01-01T00:00:00Z' } };
     const held = await runPass(acting, { resource: deleted, connections: { mail: { send: () => '' } } });
