@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { applyPatch, type Operation } from 'rfc6902';
 import { ApiError } from '../client/errors.js';
 import { groupKindOf } from '../kube/groups.js';
-import { describeObject, keyOf, type StoredObject } from '../kube/kind.js';
+import { describeObject, keyOf, type Kind, type StoredObject } from '../kube/kind.js';
 import { editable } from '../util/frozen.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import { withoutStringData } from './desired.js';
@@ -18,6 +18,8 @@ export class OfflineWriter implements Writer {
   readonly stores = true;
   private readonly objects = new Map<string, Stored>();
   private version = 0;
+
+  constructor(private readonly hasStatusSubresource: (kind: Kind) => boolean = () => false) {}
 
   /** Gives `object` as it is stored from now on. */
   put(
@@ -62,7 +64,7 @@ export class OfflineWriter implements Writer {
     if (write.verb === 'apply' && write.object.metadata.uid !== before.metadata.uid)
       fail(409, 'Conflict', 'already exists');
 
-    const after = changed(before, write);
+    const after = changed(before, write, this.hasStatusSubresource(kind));
     // Or a Job that has finished would pass for the run of a new template. One from a server has defaults besides.
     const template = groupKindOf(kind) === 'Job.batch' && dig(before, 'spec', 'template');
     const comparable = after && template && before.metadata.uid.startsWith(madeUpUid);
@@ -79,7 +81,11 @@ export class OfflineWriter implements Writer {
   }
 }
 
-function changed(before: Stored, write: Exclude<Write, { verb: 'create' }>): Stored | undefined {
+function changed(
+  before: Stored,
+  write: Exclude<Write, { verb: 'create' }>,
+  hasSubresource: boolean,
+): Stored | undefined {
   switch (write.verb) {
     case 'apply':
       return {
@@ -95,7 +101,7 @@ function changed(before: Stored, write: Exclude<Write, { verb: 'create' }>): Sto
       if (!('json' in write.patch)) return mergePatched(before, Object.values(write.patch)[0]) as Stored;
       const after = editable(before);
       applyPatch(after, write.patch.json as Operation[]);
-      return after;
+      return hasSubresource && !write.subresource ? { ...after, status: before.status } : after;
     }
     case 'delete':
     case 'evict':

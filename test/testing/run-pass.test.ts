@@ -236,6 +236,21 @@ describe('acting', () => {
     expect(JSON.stringify(result)).not.toContain('hunter');
   });
 
+  test('an edit of status is refused, as it is in a cluster', async () => {
+    const controller = defineController(App, {
+      uses: { apps: access(Deployment, 'read', 'patch', 'status') },
+      async reconcile({ spec }, { apps }) {
+        const edit = spec.note === 'edit' ? apps.edit : apps.editStatus;
+        await edit(apps.get('theirs')!, (draft) => (draft.status = { replicas: 3 }));
+      },
+    });
+    const given = [{ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'theirs' } }];
+    expect((await runPass(controller, { resource, given })).others[0]?.status).toEqual({ replicas: 3 });
+    await expect(
+      runPass(controller, { resource: { ...resource, spec: { note: 'edit' } }, given }),
+    ).rejects.toThrow('call editStatus');
+  });
+
   test('a resource that is being deleted is finalized', async () => {
     const deleted = { metadata: { name: 'web', deletionTimestamp: '2026-01-01T00:00:00Z' } };
     const held = await runPass(acting, { resource: deleted, connections: { mail: { send: () => '' } } });

@@ -6,7 +6,7 @@ import { OfflineWriter } from '../../converge/offline.js';
 import type { Write, Writer } from '../../converge/writer.js';
 import { isCustomKind } from '../../kind/define.js';
 import { convert } from '../../kind/versions.js';
-import { groupKindOf } from '../../kube/groups.js';
+import { groupKindOf, isBuiltIn } from '../../kube/groups.js';
 import { keyOf, type KubeObject, type Live, type StoredObject } from '../../kube/kind.js';
 import { compileSelector } from '../../kube/selector.js';
 import { toCached, withoutData } from '../cache/cached-form.js';
@@ -65,7 +65,8 @@ export function offlineCluster(
   objects: readonly KubeObject[],
   onWrite: Parameters<typeof observed>[1],
 ): Cluster {
-  const memory = new OfflineWriter();
+  // Of an imported kind it is not known.
+  const memory = new OfflineWriter((kind) => isBuiltIn(kind) || isCustomKind(kind));
   const cluster = new Cluster({ operatorName, controllers, writer: observed(memory, onWrite), log: silent });
   const managers = controllers.map((controller) => cluster.managerOf(controller));
   for (const given of objects) {
