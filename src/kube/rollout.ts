@@ -145,7 +145,9 @@ export function rolloutOf(kind: Kind, object: Frozen<StoredObject>): Rollout {
 
   // The conventions of kstatus.
   const { metadata, status } = object as StoredObject & { status?: Status };
-  const conditions: readonly Condition[] = Array.isArray(status?.conditions) ? status.conditions : [];
+  const conditions: readonly Condition[] = Array.isArray(status?.conditions)
+    ? (status.conditions as Condition[]).filter(Boolean)
+    : [];
   const verdict = conditions.find(({ type }) => type === 'Ready');
   const seen = status?.observedGeneration ?? verdict?.observedGeneration;
   if (seen !== undefined && seen < (metadata.generation ?? 0)) return unseen;

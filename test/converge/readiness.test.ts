@@ -29,6 +29,7 @@ test.each([
     'progressing',
   ],
   ['no longer Stalled', Widget, seen({ type: 'Stalled', status: 'False' }), 'ready'],
+  ['a condition that is null', Widget, { conditions: [null, { type: 'Ready', status: 'True' }] }, 'ready'],
   ['a quota', Deployment, seen(quota), 'progressing'],
   [
     'a quota past the deadline',
