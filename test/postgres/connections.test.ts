@@ -44,6 +44,19 @@ test.each([
   expect([...new Set(passwordsIn(url))]).toEqual(passwords),
 );
 
+test('a check that passes does not hide one of the same name that fails', async () => {
+  const { connections } = declare({
+    open({ health }) {
+      health.ready('db', () => false);
+      health.ready('db', () => new Promise((resolve) => setTimeout(resolve, 10)));
+    },
+  });
+  await connections.open();
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(connections.problems('ready')).toEqual(['the check db fails']);
+  await connections.close();
+});
+
 test("a password is in no line of the log, the connection's own included", async () => {
   const url = 'db://me:hunter2@host';
   const { connections, lines, handle } = declare(

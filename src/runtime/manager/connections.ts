@@ -26,6 +26,10 @@ export interface ConnectionsProps extends Pick<ConnectionContext, 'metrics' | 'e
 }
 
 type Probe = 'ready' | 'live';
+interface Check {
+  readonly title: string;
+  error?: string;
+}
 type State =
   { readonly open: true; readonly value: unknown } | { readonly open: false; readonly why: string };
 
@@ -52,7 +56,8 @@ export class Connections implements Outside {
   readonly secrets: string[] = [];
   private readonly flags = new Map<Connection, { name: string; flags: Record<string, unknown> }>();
   private readonly states = new Map<Connection, State>();
-  private readonly failing = { ready: new Map<string, string>(), live: new Map<string, string>() };
+  /** Two checks may have one title, as when one function makes two connections. */
+  private readonly failing = { ready: new Set<Check>(), live: new Set<Check>() };
   /** The background work that has begun, until it has returned. */
   private readonly working = new Set<Promise<void>>();
   private readonly closing = new AbortController();
@@ -87,7 +92,7 @@ export class Connections implements Outside {
     // A probe's answer is open to anyone who can reach the Pod, so the cause is only logged.
     return [
       ...closed.map(([, { name }]) => `the connection ${name} is not open`),
-      ...[...this.failing[probe].keys()].map((name) => `the check ${name} fails`),
+      ...[...this.failing[probe]].map(({ title }) => `the check ${title} fails`),
     ];
   }
 
@@ -200,15 +205,17 @@ export class Connections implements Outside {
 
   private async keepChecking(probe: Probe, title: string, run: () => unknown, log: Logger): Promise<void> {
     const failing = this.failing[probe];
+    const check: Check = { title };
     while (!this.closing.signal.aborted) {
       try {
         if ((await unlessAborted(Promise.resolve().then(run), AbortSignal.timeout(checkMs))) === false)
           throw new Error('it gave false');
-        if (failing.delete(title)) log.info({ check: title }, 'A health check passes again');
+        if (failing.delete(check)) log.info({ check: title }, 'A health check passes again');
       } catch (error) {
-        if (failing.get(title) !== this.explain(error))
+        if (!failing.has(check) || check.error !== this.explain(error))
           log.warn({ check: title, error: this.explain(error) }, 'A health check fails');
-        failing.set(title, this.explain(error));
+        check.error = this.explain(error);
+        failing.add(check);
       }
       await wait(checkEveryMs, this.closing.signal).catch(() => undefined);
     }
