@@ -50,13 +50,15 @@ interface Removal {
   readonly wait: boolean;
   /** Called before each deletion. It throws to forbid it. */
   readonly guard?: () => void;
+  /** For targets that were listed: called with one that has changed since. It throws to forbid the deletion. */
+  readonly recheck?: (live: Live) => void;
 }
 
 /** After a stage that fails nothing more is deleted: what follows may be what has to clear a finalizer. */
 export async function removeInStages(
   run: Run,
   targets: readonly Target[],
-  { action, wait, guard }: Removal,
+  { action, wait, guard, recheck }: Removal,
 ): Promise<void> {
   let blocked = false;
   for (const stage of inStages(targets, deleteOrder)) {
@@ -68,8 +70,7 @@ export async function removeInStages(
     const lingering = new Map<Target, string | undefined>();
     await run.each(stage, async (target) => {
       guard?.();
-      // What is pruned was listed, and must still be that same object.
-      const answer = await remove(run, target, action === 'pruned' ? target.object.metadata : {});
+      const answer = await (recheck ? removeListed(run, target, recheck) : remove(run, target, {}));
       if (answer && answer !== 'gone' && wait && !run.options.dryRun)
         lingering.set(target, answer.metadata.uid);
       else run.report(target, answer ? action : 'absent');
@@ -83,19 +84,37 @@ export async function removeInStages(
   }
 }
 
+/** It must still be the same object. Earlier stages may have taken minutes, so one that has changed is judged again. */
+async function removeListed(
+  run: Run,
+  target: Target,
+  recheck: (live: Live) => void,
+): ReturnType<typeof remove> {
+  const { uid, resourceVersion } = target.object.metadata;
+  try {
+    return await remove(run, target, { uid, resourceVersion });
+  } catch (error) {
+    if (!isApiError(error, 'Conflict')) throw error;
+    const live = await run.find(target);
+    if (live) recheck(live);
+    // With no version this time, as a busy status would win each race.
+    return remove(run, target, { uid });
+  }
+}
+
 /** Gives the object while it lingers, `gone`, or undefined if there was nothing to delete. */
 async function remove(
   run: Run,
   target: Target,
-  { uid }: { readonly uid?: string },
+  preconditions: { readonly uid?: string; readonly resourceVersion?: string },
 ): Promise<Live | 'gone' | undefined> {
   try {
-    const write = { ...refOf(target), verb: 'delete', preconditions: { uid }, manager: '' } as const;
+    const write = { ...refOf(target), verb: 'delete', preconditions, manager: '' } as const;
     return (await run.writer.send(write, run.options.signal)) ?? 'gone';
   } catch (error) {
     if (isApiError(error, 'NotFound')) return undefined;
     // Older servers refuse to delete a namespace that is already on its way out.
-    const live = isApiError(error, 'Conflict') && !uid ? await run.find(target) : undefined;
+    const live = isApiError(error, 'Conflict') && !preconditions.uid ? await run.find(target) : undefined;
     if (live?.metadata.deletionTimestamp) return live;
     throw error;
   }

@@ -37,12 +37,24 @@ export async function prune(
     );
   };
 
+  const recheck = (live: Live): void => {
+    if (set.isInAnotherSet(live) || isKept(live))
+      throw new Error(
+        'not deleted, because it was kept or joined another ApplySet meanwhile; run this again',
+      );
+  };
+
   // Most runs delete nothing, and they need no turn.
   let verdict = await judge(run, [set.parent, ...applied], await leftOver());
   const finish = async (guard?: () => void): Promise<Member[]> => {
     for (const [member, reason] of verdict.spared) run.report(member, 'spared', reason);
     if (run.failed) return [];
-    await removeInStages(run, verdict.doomed, { action: 'pruned', wait: run.options.wait ?? false, guard });
+    await removeInStages(run, verdict.doomed, {
+      action: 'pruned',
+      wait: run.options.wait ?? false,
+      guard,
+      recheck,
+    });
     if (!run.failed) await set.narrow([...applied, ...verdict.spared.keys()].map(({ object }) => object));
     return verdict.doomed;
   };

@@ -225,6 +225,29 @@ describe('pruning', () => {
     expect(await lookUp(plane, `${core}/configmaps/kept`)).toBeDefined();
   });
 
+  test.each(['taken by another set', 'annotated to be kept', 'only changed'])(
+    'looks again at a member that is %s while an earlier stage goes',
+    async (what) => {
+      const { put, core, namespace } = await site();
+      const held = { ...deployment('held'), metadata: { name: 'held', finalizers: ['example.com/hold'] } };
+      await put([configMap('stays'), configMap('late'), held]);
+      const progress: string[] = [];
+      const onProgress = (text: string) => progress.push(text);
+      const pruning = put(configMap('stays'), { wait: true, onProgress }).catch((error) => error.message);
+      await expect.poll(() => progress).toContain(`Waiting for Deployment ${namespace}/held`);
+
+      const annotations = { 'opkit.dev/keep': String(what === 'annotated to be kept') };
+      if (what === 'taken by another set') await put(configMap('late'), { applySet: 'other' });
+      else await plane.request('PATCH', `${core}/configmaps/late`, { metadata: { annotations } });
+      await plane.request('PATCH', `/apis/apps/v1/namespaces/${namespace}/deployments/held`, {
+        metadata: { finalizers: null },
+      });
+      if (what === 'only changed') expect(await pruning).toMatchObject({ late: 'pruned' });
+      else expect(await pruning).toEqual(expect.stringContaining('meanwhile; run this again'));
+      expect(!!(await lookUp(plane, `${core}/configmaps/late`))).toBe(what !== 'only changed');
+    },
+  );
+
   test('by two runs at once leaves all the objects of one that succeeds', async () => {
     for (let round = 0; round < 8; round++) {
       const { put, core } = await site();
