@@ -1,8 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { applyPatch, type Operation } from 'rfc6902';
 import { isApiError } from '../../src/client/errors.js';
+import { mergePatched } from '../../src/converge/offline.js';
 import type { Ref, Write, Writer } from '../../src/converge/writer.js';
 import { keyOf, resourceName, type Live, type StoredObject } from '../../src/kube/kind.js';
-import { dig } from '../../src/util/json.js';
+import { editable } from '../../src/util/frozen.js';
 
 /** What a pass would make of one object. */
 export interface Planned {
@@ -32,6 +34,13 @@ export class PlanWriter implements Writer {
     if (write.verb === 'status') return write.object;
     if (write.dryRun) return this.dryRun.send(write, signal);
     const writes = this.current.getStore() as Map<string, Planned>;
+    const id = `${resourceName(write.kind)} ${keyOf(write.metadata)}`;
+    const earlier = writes.get(id);
+    const later = earlier?.after && laidOver(earlier.after, write);
+    if (later) {
+      writes.set(id, { ...earlier, after: later });
+      return later;
+    }
     const before = write.verb === 'create' ? undefined : await this.find(write, signal);
     const removes = write.verb === 'delete' || write.verb === 'evict';
     const answer = await (removes ? Promise.resolve(undefined) : this.dryRun.send(write, signal)).catch(
@@ -46,11 +55,18 @@ export class PlanWriter implements Writer {
         return write.object as Live;
       },
     );
-    const scaled = write.verb === 'scale' &&
-      before && { ...before, spec: { ...(dig(before, 'spec') as object), replicas: write.replicas } };
-    const after = scaled || answer;
+    const after = write.verb === 'scale' ? before && laidOver(before, write) : answer;
     const { metadata } = (after ?? before ?? write) as Ref;
     if (before ?? after) writes.set(`${resourceName(write.kind)} ${keyOf(metadata)}`, { before, after });
     return answer;
   }
+}
+
+/** What a handle's call makes of an object as it is planned, which the server does not have. Undefined for other writes. */
+function laidOver(planned: Live, write: Write): Live | undefined {
+  if (write.verb === 'scale') return mergePatched(planned, { spec: { replicas: write.replicas } }) as Live;
+  if (write.verb !== 'patch' || !('json' in write.patch)) return undefined;
+  const after = editable(planned);
+  applyPatch(after, write.patch.json as Operation[]);
+  return after;
 }

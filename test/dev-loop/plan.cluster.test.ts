@@ -144,6 +144,25 @@ describe('a new build', () => {
     ]);
   });
 
+  test('shows all the writes to one object together', async () => {
+    const controller = kit.defineController(Gadget, {
+      uses: { apps: kit.access(kit.Deployment, 'read', 'patch', 'status', 'scale') },
+      finalize: () => undefined,
+      async reconcile(_self, { apps }) {
+        let app = await apps.edit(
+          apps.get('web')!,
+          (draft) => (draft.spec!.template.metadata!.annotations = { a: '1' }),
+        );
+        app = await apps.edit(app, (draft) => (draft.spec!.template.metadata!.annotations!.b = '2'));
+        await apps.scale(await apps.editStatus(app, (draft) => (draft.status!.replicas = 9)), 3);
+      },
+    });
+    const [{ changes, error }] = await planOf(controller);
+    expect([error, changes.length, !!changes[0].restart]).toEqual([undefined, 1, true]);
+    for (const line of [/^\+ +a: "1"/m, /^\+ +b: "2"/m, /^\+ +replicas: 3/m])
+      expect(changes[0].diff).toMatch(line);
+  });
+
   test('fails at once for a user who may not read', async () => {
     const config = loadConfig({ kubeconfig: await plane.kubeconfigForUser({ name: 'visitor' }) });
     await expect(planOf(build(), { config })).rejects.toThrow(/Cannot read .*"visitor" cannot list/);
