@@ -66,7 +66,9 @@ if ! probe && { [ "$code" = 10 ] || [ "$code" = 12 ] || grep -q 'bucket does not
   if [ "$code" != 12 ]; then
     if run restic init --quiet; then sleep 10; else refusal=$(cause); fi
   fi
-  [ -z "$refusal" ] && run restic key passwd --quiet --new-password-file "$real" || sleep 20
+  # Under this password, a lock can only be that of an earlier try.
+  [ -z "$refusal" ] && run restic unlock --quiet --remove-all &&
+    run restic key passwd --quiet --new-password-file "$real" || sleep 20
   export RESTIC_PASSWORD_FILE="$real" RESTIC_PASSWORD=
   probe || [ "$code" = 12 ] || [ -z "$refusal" ] || fail "Cannot create the repository: $refusal"
 fi

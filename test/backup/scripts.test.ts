@@ -79,6 +79,22 @@ describe('the first backup', () => {
       expect(snapshots()).toEqual([id]);
     },
   );
+
+  test(
+    'that is killed while it holds the lock to set the password is finished by the next',
+    slow,
+    async () => {
+      const { backUp, snapshots } = newRepository('redis');
+      // restic has the lock by the time it reads the new password, which never comes.
+      const pipe = join(folder(), 'pipe');
+      const restic = `[ "$1" = key ] || exec "$real" "$@"
+      mkfifo ${pipe}; "$real" key passwd --new-password-file ${pipe} &
+      exec 3>${pipe}; kill -9 $!; wait; kill -9 0`;
+      expect((await backUp(dump('a'), {}, { wrap: { restic } })).code).toBe(null);
+      const id = idOf(await backUp(dump('a')));
+      expect(snapshots()).toEqual([id]);
+    },
+  );
 });
 
 test('a backup that is stopped passes the signal on to restic, and says so', async () => {
