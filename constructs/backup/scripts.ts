@@ -41,12 +41,14 @@ cause() {
   esac
 }
 
+trimmed() { [ ! -e "/etc/restic/$1" ] || tr -d ' \t\r\n\357\273\277' <"/etc/restic/$1"; }
+
 sign_in() {
   for key in AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_DEFAULT_REGION; do
-    [ ! -e "/etc/restic/$key" ] || export "$key=$(tr -d ' \t\r\n\357\273\277' <"/etc/restic/$key")"
+    [ ! -e "/etc/restic/$key" ] || export "$key=$(trimmed "$key")"
   done
   # Without keys, restic would ask the node's metadata service for the node's own.
-  [ -s /etc/restic/RESTIC_PASSWORD ] && [ -n "$AWS_ACCESS_KEY_ID" ] && [ -n "$AWS_SECRET_ACCESS_KEY" ] ||
+  [ -n "$(trimmed RESTIC_PASSWORD)" ] && [ -n "$AWS_ACCESS_KEY_ID" ] && [ -n "$AWS_SECRET_ACCESS_KEY" ] ||
     fail "Secret $SECRET must exist, with RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
   [ ! -s /etc/restic/ca.crt ] || export RESTIC_CACERT=/etc/restic/ca.crt
   export RESTIC_PASSWORD_FILE=/etc/restic/RESTIC_PASSWORD RESTIC_CACHE_DIR=/tmp/cache

@@ -48,6 +48,15 @@ test("retention forgets a resource's own snapshots, and no other's", slow, async
 });
 
 describe('the first backup', () => {
+  test('with a blank password makes no repository, so a mended Secret can', slow, async () => {
+    const { backUp } = newRepository('redis');
+    expect(await backUp(dump('a'), {}, { secret: { ...keys, RESTIC_PASSWORD: '\n' } })).toEqual({
+      code: 1,
+      message: expect.stringContaining('Secret backups must exist, with RESTIC_PASSWORD'),
+    });
+    idOf(await backUp(dump('a')));
+  });
+
   test('two that create one repository at once can both use it', slow, async () => {
     const { backUp, snapshots } = newRepository('redis');
     const marks = folder();
