@@ -159,9 +159,14 @@ function dueTime(
   const since = success
     ? Date.parse(success)
     : Math.min(Date.now(), stored ? Date.parse(stored) - 1000 : Infinity);
+  // To a CronJob these mean "*". croner takes them for a choice of days, to which the other day field then adds.
+  const fields = schedule
+    .trim()
+    .split(/\s+/)
+    .map((field) => (/(^|,)\*(\/0*1)?(,|$)/.test(field) ? '*' : field));
   try {
     return (
-      new Cron(schedule.trim(), { utcOffset: 0, sloppyRanges: true })
+      new Cron(fields.join(' '), { utcOffset: 0, sloppyRanges: true })
         .nextRun(new Date(since))
         ?.toISOString()
         .replace('.000', '') ?? stored

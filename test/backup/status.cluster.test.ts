@@ -50,6 +50,12 @@ test('a schedule that steps from a number is due when a CronJob runs it', async 
   expect(status.backup).toEqual({ dueTime: expect.stringMatching(/:[03]7:00Z$/) });
 });
 
+test.each(['0 0 29 2 */1', '0 0 29 2 1,*'])('%s is due only on the day that it names', async (schedule) => {
+  const here = await place();
+  const { status } = await here.create({ backup: { ...backup, schedule } });
+  expect(status.backup).toEqual({ dueTime: expect.stringMatching(/-02-29T00:00:00Z$/) });
+});
+
 test('status keeps the last success and failure after their Jobs have gone, and through a restart', async () => {
   const here = await place();
   const { status } = await here.create({ backup });
