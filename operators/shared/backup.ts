@@ -164,6 +164,8 @@ function dueTime(
     .trim()
     .split(/\s+/)
     .map((field) => (/(^|,)\*(\/0*1)?(,|$)/.test(field) ? '*' : field));
+  // The spec is refused for it. croner would read a name such as @yearly, a date, or fields for seconds and years.
+  if (fields.length !== 5 || schedule.includes(':')) return stored;
   try {
     return (
       new Cron(fields.join(' '), { utcOffset: 0, sloppyRanges: true })

@@ -95,6 +95,8 @@ test('status keeps the last success and failure after their Jobs have gone, and 
   const refused = await here.change({ backup: { schedule: 'daily' } }, 'InvalidSpec');
   expect(readyOf(refused).message).toMatch(/^spec.backup.schedule is "daily"; use five cron fields/);
   expect(refused.status.backup).toEqual(expected);
+  for (const schedule of ['@yearly', '0 0 0 1 1 * 2099', '+275760-09-12T00:00:00'])
+    expect((await here.change({ backup: { schedule } }, 'InvalidSpec')).status.backup).toEqual(expected);
 
   await scheduled(here, 'never-started');
   await endJob(here, 'never-started', '2090-01-03T14:30:00Z', {
