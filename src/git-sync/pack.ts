@@ -18,6 +18,11 @@ interface Entry {
   readonly base?: Entry | string;
 }
 
+interface Built {
+  readonly type: string;
+  readonly data: Buffer;
+}
+
 const types = [undefined, 'commit', 'tree', 'blob', 'tag'];
 const [offsetDelta, idDelta] = [6, 7];
 const maxObjects = 300_000;
@@ -25,6 +30,7 @@ const maxWorkGiB = 4;
 // What starting on an object costs, as bytes.
 const overhead = 4096;
 const chunkSize = 1 << 18;
+const maxRecentBytes = 16 << 20;
 
 const damaged = (): Error => new Error('the server sent a damaged pack');
 const refusal = (excess: string): Error =>
@@ -33,10 +39,13 @@ const hashOf = (type: string, size: number): Hash => createHash('sha1').update(`
 
 export class Pack {
   private readonly byId = new Map<string, Entry>();
-  /** The deltas whose ids are not known yet. The last is the smallest, so large ones are seldom built. */
+  /** The deltas whose ids are not known yet. The large ones are taken last, so they are seldom built. */
   private readonly unnamed: Entry[] = [];
   /** Those among them that wait for the object with some id. */
   private readonly waiting = new Map<string, Entry[]>();
+  /** What was built lately. Git chains deltas 50 deep, and each would else be built from the start of its chain. */
+  private readonly recent = new Map<Entry, Built>();
+  private recentBytes = 0;
   private work = 0;
   private restedAt = 0;
 
@@ -56,7 +65,9 @@ export class Pack {
       byOffset.set(offset, entry);
       offset = entry.start + (await pack.index(entry));
     }
-    pack.unnamed.sort((a, b) => b.size - a.size);
+    // The small ones go in the pack's order, in which a delta is near its base.
+    const bulk = ({ size }: Entry): number => Math.max(size, 1 << 16);
+    pack.unnamed.sort((a, b) => bulk(b) - bulk(a) || b.start - a.start);
     return pack;
   }
 
@@ -115,13 +126,18 @@ export class Pack {
   }
 
   /** Undefined if it, or what it is made from, is too large or not known yet. */
-  private async build(entry: Entry): Promise<{ type: string; data: Buffer } | undefined> {
+  private async build(entry: Entry): Promise<Built | undefined> {
     const deltas: Entry[] = [];
     let link = entry;
-    for (;;) {
+    let built: Built | undefined;
+    while (!(built = this.recent.get(link))) {
       await this.spend(0);
       if (Math.max(link.size, link.length) > limits.bytes) return undefined;
-      if (link.type) break;
+      if (link.type) {
+        await this.spend(link.length);
+        built = this.keep(link, { type: link.type, data: this.inflate(link).buffer });
+        break;
+      }
       deltas.push(link);
       const { base } = link;
       const next = typeof base === 'string' ? this.byId.get(base) : base;
@@ -131,13 +147,24 @@ export class Pack {
       }
       link = next;
     }
-    await this.spend(link.length);
-    let data = this.inflate(link).buffer;
     for (const delta of deltas.reverse()) {
       await this.spend(delta.length + delta.size);
-      data = new Delta(this.inflate(delta).buffer).applyTo(data);
+      const data: Buffer = new Delta(this.inflate(delta).buffer).applyTo(built.data);
+      built = this.keep(delta, { type: built.type, data });
     }
-    return { type: link.type, data };
+    return built;
+  }
+
+  private keep(entry: Entry, built: Built): Built {
+    // A Buffer and its place in the Map take some room, however short it is.
+    const bytes = built.data.length + 256;
+    if (bytes > maxRecentBytes) return built;
+    if ((this.recentBytes += bytes) > maxRecentBytes) {
+      this.recent.clear();
+      this.recentBytes = bytes;
+    }
+    this.recent.set(entry, built);
+    return built;
   }
 
   /** Counts work before it is done, and now and then lets the service answer its probes. */

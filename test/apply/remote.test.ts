@@ -190,6 +190,16 @@ describe('a redirect', () => {
   });
 });
 
+test('many files that Git packs as chains of deltas are not taken for gigabytes', async () => {
+  const repository = await serveRepository();
+  const text = (at: number) => `${'# a line that all of them have\n'.repeat(5)}at: ${at}\n`;
+  const files = Array.from({ length: 20_000 }, (_, at) => [`${at}.yaml`, text(at)] as const);
+  const changes = files.map(([name, text]) => `M 644 inline ${name}\ndata ${text.length}\n${text}`);
+  const commit = 'commit refs/heads/main\ncommitter a <a@example.com> 1 +0000\ndata 0\n';
+  repository.pipe(commit + changes.join(''), 'fast-import', '--quiet');
+  expect(await fetchFrom(repository)).toEqual(Object.fromEntries(files));
+}, 120_000);
+
 test('a commit that the server lacks is named', async () => {
   const repository = await serveRepository();
   repository.commit({ 'a.yaml': 'a' });
