@@ -1,6 +1,7 @@
 import { digest } from '../../src/util/digest.js';
 import { measureJson } from '../../src/util/json-size.js';
 import { isRecord, put } from '../../src/util/json.js';
+import { memoize } from '../../src/util/memoize.js';
 import { MAX_CONFIG_MAP_BYTES, quoted, repeats, type Problem } from '../workload/problems.js';
 import { childName } from '../workload/workload.js';
 import { badUrl } from './prometheus-values.js';
@@ -120,6 +121,17 @@ export function dashboardFiles(
   dashboards: readonly Dashboard[],
   datasources: readonly Datasource[],
 ): DashboardFiles {
+  // The check does not know the address of the stack's own Prometheus, and no dashboard depends on one.
+  return remembered(
+    dashboards,
+    datasources.map(({ name, type }) => ({ name, type, url: '' })),
+  );
+}
+
+// Every pass asks several times, and a large dashboard takes a third of a second.
+const remembered = memoize(prepareAll);
+
+function prepareAll(dashboards: readonly Dashboard[], datasources: readonly Datasource[]): DashboardFiles {
   const names = dashboards.map(({ name }) => name);
   const result: DashboardFiles = {
     files: {},

@@ -24,6 +24,24 @@ test('a stack that has not changed is neither parsed nor written as YAML again',
   expect(() => render('up == 0', 'long')).toThrow('is not a duration');
 });
 
+test('nor are its dashboards, until they or the datasources change', () => {
+  const json = '{"title":"${DS_A}"}';
+  const spy = vi.spyOn(JSON, 'parse');
+  function render(name: string) {
+    spy.mockClear();
+    const datasources = [{ name, type: 'loki', url: 'http://a' }];
+    const { objects } = renderStack({ grafana: { dashboards: [{ name: 'd', json }], datasources } });
+    const parses = spy.mock.calls.filter(([text]) => text === json).length;
+    return [JSON.parse(objects.find((each) => each.data?.['d.json']).data['d.json']).title, parses];
+  }
+  expect(['one', 'one', 'two'].map(render)).toEqual([
+    ['one', 1],
+    ['one', 0],
+    ['two', 1],
+  ]);
+  spy.mockRestore();
+});
+
 test('what was used longest ago is forgotten first, and callers share nothing', () => {
   const work = vi.fn((name: string) => [name.repeat(3_000_000)]);
   const remembered = memoize(work);
