@@ -41,6 +41,12 @@ async function start(spec: object) {
       .stdout;
   await expect.poll(() => cli('ping')).toContain('PONG');
   await cli('eval', "for i = 1, 80 do redis.call('set', i, string.rep('x', 500000)) end", '0');
+  // Until a busy disk has taken the log, its buffer holds all of that again, and would count as use that then falls.
+  const holdsItOnce = async () => {
+    const amounts = (await cli('info', 'memory')).match(/(?<=^used_memory(_rss)?:)\d+/gm)!.map(Number);
+    return amounts.map((bytes) => bytes > 40e6 && bytes < 70e6);
+  };
+  await expect.poll(holdsItOnce).toEqual([true, true]);
 
   const workload = () => here.get('statefulsets', 'demo-redis');
   const container = async () => (await workload()).spec.template.spec.containers[0];
