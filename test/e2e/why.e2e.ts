@@ -52,7 +52,10 @@ test.concurrent('a bad image', async (context) => {
   const cause = /^Cause: Pod typo-redis-0: .*ImagePullBackOff: redis:8.2.99 cannot be pulled/;
   const text = await names(context, 'redis/typo', cause, 'Correct the image in the spec of Redis typo');
   context.expect(text).toMatch(/StatefulSet typo-redis +progressing.*\n.*└─ Pod typo-redis-0 +stuck/);
-  context.expect(text).toMatch(/Warning Events:[^]*Pod typo-redis-0 +Failed/);
+  // The kubelet writes Events apart from the Pod's status, and either may be seen first.
+  await context.expect
+    .poll(() => whyText(client, 'redis/typo'), { interval: 4000 })
+    .toMatch(/Warning Events:[^]*Pod typo-redis-0 +Failed/);
 });
 
 test.concurrent('an OOM kill', async (context) => {
