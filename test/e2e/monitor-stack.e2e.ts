@@ -66,11 +66,12 @@ test.concurrent(
       `response.setHeader('content-type', 'text/plain; version=0.0.4').end('answer 42\\n');`,
     );
     const other = await cluster.addNamespace(`${cluster.namespace}-other`);
-    const [{ query, api }] = await Promise.all([
-      create('finder', {}),
+    await Promise.all([
       serve(cluster, 'annotated', exporter, { annotations }),
       serve(cluster, 'elsewhere', exporter, { annotations, namespace: other }),
     ]);
+    // Last, because before 2.51 Prometheus can go on taking a Service's Pod for Pending after it has started.
+    const { query, api } = await create('finder', {});
     const { namespace } = cluster;
     await expect
       .poll(() => query('answer{job="kubernetes-pods"}'))
