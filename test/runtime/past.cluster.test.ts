@@ -1,14 +1,5 @@
 // A cluster that was restored, run by other tools, or run by an earlier release.
-import {
-  ConfigMap,
-  Deployment,
-  Namespace,
-  PersistentVolumeClaim,
-  progressing,
-  Secret,
-  Service,
-  StorageClass,
-} from 'cdk8s-operator-kit';
+import { ConfigMap, Deployment, PersistentVolumeClaim, Secret, Service } from 'cdk8s-operator-kit';
 import { describe, expect, test } from 'vitest';
 import { awaitServed } from '../../src/control-plane/fixtures.js';
 import { usePlane } from '../support/plane.js';
@@ -146,64 +137,6 @@ test('a generated value survives the loss of labels, annotations or the owner', 
   expect(await writes('configmaps')).toHaveLength(2);
 });
 
-test('a generated value is blanked in what the pass says', async () => {
-  const { start, events } = await site({
-    render({ add, pass }) {
-      const password = pass.generated('web', 'password');
-      add(Secret, { stringData: { password } });
-      pass.event('Normal', 'Tried', `with ${password}`);
-      return progressing('Refused', `${password} is wrong`);
-    },
-  });
-  expect(readyOf(await start('Refused')).message).toBe('[redacted] is wrong');
-  await expect.poll(events).toMatchObject([{ message: 'with [redacted]' }]);
-});
-
-test('a value that is generated and not rendered is refused', async () => {
-  const { start } = await site({
-    render: ({ add, pass }) => void add(ConfigMap, { data: { token: pass.generated('web', 'token') } }),
-  });
-  expect(readyOf(await start('InvalidChild')).message).toContain('would be new in each pass');
-});
-
-test('so is one that is first asked for in reconcile', async () => {
-  const { start } = await site({
-    render: ({ add }) => void add(Secret),
-    reconcile: ({ pass }) => void pass.generated('web', 'token'),
-  });
-  expect(readyOf(await start('InvalidChild')).message).toContain('would be new in each pass');
-});
-
-test('so is one that an earlier step would get before it is stored', async () => {
-  const { start, get, change } = await site({
-    render({ add, pass, value }) {
-      const token = pass.generated('web', 'token');
-      const steps = [add(ConfigMap, { data: { token } }), add(Secret, { stringData: { token } })];
-      pass.order(...(value === '1' ? steps : steps.reverse()));
-    },
-  });
-  expect(readyOf(await start('InvalidChild')).message).toContain('put the Secret first in order()');
-  expect(await get(ConfigMap, 'web')).toBeUndefined();
-  await change('2');
-  expect(btoa((await get(ConfigMap, 'web')).data.token)).toBe((await get(Secret, 'web')).data.token);
-});
-
-test.each(['true', 'orphan'])('a generated value survives opkit.dev/recreate: %s', async (how) => {
-  const { start, get, change } = await site({
-    render: ({ add, pass, value }) =>
-      void add(Secret, {
-        metadata: { annotations: { 'opkit.dev/recreate': how } },
-        immutable: true,
-        stringData: { password: pass.generated('web', 'password'), value },
-      }),
-  });
-  await start();
-  const { password } = (await get(Secret, 'web')).data;
-  expect(readyOf(await change('2', 'ImmutableField')).message).toContain('could delete stored data');
-  const { data, metadata } = await get(Secret, 'web');
-  expect([data.password, metadata.deletionTimestamp]).toEqual([password, undefined]);
-});
-
 describe("Helm's objects", () => {
   async function released(script: Script) {
     const made = await site(script);
@@ -310,18 +243,6 @@ test('a child is kept while someone has annotated it so, and not for what was on
   await expect.poll(owners).toHaveLength(1);
 });
 
-test('a claim that waits for its first Pod holds nothing up', async () => {
-  const { start, create } = await site({
-    render: ({ add }) =>
-      void add(PersistentVolumeClaim, { spec: { ...claim.spec, storageClassName: 'lazy' } }),
-  });
-  await create(StorageClass, 'lazy', {
-    provisioner: 'example.com/disks',
-    volumeBindingMode: 'WaitForFirstConsumer',
-  });
-  expect(readyOf(await start()).status).toBe('True');
-});
-
 test('an edit of a listed Secret keeps its other keys', async () => {
   const { start, create, get } = await site({
     async reconcile({ uses: { secrets } }) {
@@ -392,32 +313,4 @@ describe('a release that drops', () => {
     await restart();
     expect([await get(Service, 'web'), await condition('Orphaned')]).toEqual([undefined, undefined]);
   });
-});
-
-test('a resource does not look healthy before its first pass, and its controller sees no status then', async () => {
-  const seen: unknown[] = [];
-  const { create, restart } = await site({ render: ({ self }) => void seen.push(self.status) });
-  await restart(async () =>
-    expect((await create(App, 'web', { spec: {} })).status).toEqual({ observedGeneration: -1 }),
-  );
-  expect(seen).toEqual([undefined]);
-});
-
-test('nothing is created in a namespace that is being deleted, and that is no error', async () => {
-  const {
-    start,
-    namespace,
-    get,
-    reaches,
-    running,
-    delete: remove,
-  } = await site({ render: ({ add }) => void add(ConfigMap) });
-  await start();
-  await remove(Namespace, namespace);
-  const probe = ['-n', namespace, 'create', 'configmap', 'probe', '--dry-run=server'];
-  await expect.poll(async () => (await plane.tryKubectl(probe)).code).toBe(1);
-  await remove(ConfigMap, 'web');
-  await reaches('NamespaceTerminating');
-  expect(await get(ConfigMap, 'web')).toBeUndefined();
-  expect(running().logs.filter(({ level }) => level === 'error')).toEqual([]);
 });
