@@ -1,6 +1,6 @@
 import { test } from 'vitest';
 import { MonitorStack } from '../../operators/monitor-stack/kind.js';
-import { Pod, Secret } from '../../src/kube/built-in.js';
+import { Pod, Secret, Service } from '../../src/kube/built-in.js';
 import { datasources, exportedDashboard, resolvedPanels } from '../monitoring/dashboard.js';
 import { awkward } from '../monitoring/render.js';
 import { until, useCluster } from './harness/cluster.js';
@@ -8,7 +8,7 @@ import { prometheusAt, selfScrape } from './harness/prometheus.js';
 import { serve } from './harness/serve.js';
 
 const cluster = useCluster('stack', { podSecurity: 'restricted' });
-const [stacks, secrets, pods] = [MonitorStack, Secret, Pod].map(cluster.resource);
+const [stacks, secrets, pods, services] = [MonitorStack, Secret, Pod, Service].map(cluster.resource);
 const resources = { requests: { cpu: '10m' } };
 const off = { enabled: false };
 
@@ -81,6 +81,11 @@ test.concurrent(
       .toMatchObject([{ service: 'annotated', value: 42 }]);
     // Those two, and itself. The namespace has other Pods too.
     expect((await api('targets?state=active')).activeTargets).toHaveLength(3);
+    await services.create({
+      metadata: { name: 'later', annotations },
+      spec: { selector: { app: 'annotated' }, ports: [{ port: 8080 }] },
+    });
+    await expect.poll(() => query('answer{service="later"}')).toMatchObject([{ value: 42 }]);
     for (const headers of (await seenBy('annotated'))['/own'])
       expect(headers).not.toHaveProperty('authorization');
 
