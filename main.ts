@@ -17,7 +17,7 @@ import { SelfMonitoringChart } from './operators/self-monitoring/chart.js';
 const pods: PodSettings = {};
 
 const app = new App();
-const { names } = new OperatorChart(app, 'operator', { ...pods, operator, image: 'opkit:0.1.0' });
+const { names } = new OperatorChart(app, 'operator', { ...pods, operator, image: 'opkit:0.2.0' });
 // kubectl applies files in the order of their names, and the operator's holds the namespace.
 new SelfMonitoringChart(app, 'self-monitoring', names, pods);
 app.synth();

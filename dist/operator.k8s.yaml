@@ -5376,7 +5376,7 @@ spec:
             - --metrics-bind-address=:8443
             - --health-probe-bind-address=:8081
             - --webhook-bind-address=:9443
-          image: opkit:0.1.0
+          image: opkit:0.2.0
           lifecycle:
             preStop:
               httpGet:

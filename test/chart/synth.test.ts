@@ -83,7 +83,7 @@ test("the Operator Framework's validators accept the OLM bundle, and refuse a br
   const csv = parse(filesIn(bundle)[path]!);
   const examples = JSON.parse(csv.metadata.annotations['alm-examples']);
   expect(examples.map(({ kind }: any) => kind).sort()).toEqual(operator.kinds.map(({ kind }) => kind).sort());
-  expect(csv.spec.install.spec.deployments[0].spec.template.spec.containers[0].image).toBe('opkit:0.1.0');
+  expect(csv.spec.install.spec.deployments[0].spec.template.spec.containers[0].image).toBe('opkit:0.2.0');
   expect(JSON.stringify(filesIn(bundle))).not.toMatch(/value-of/);
 
   const faults: Record<string, (csv: any) => unknown> = {

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 const docs = readdirSync('docs', { recursive: true, encoding: 'utf8' })
   .filter((path) => path.endsWith('.md'))
   .map((path) => join('docs', path));
-const pages = ['README.md', 'bench/README.md', ...docs];
+const pages = ['README.md', 'CHANGELOG.md', 'bench/README.md', ...docs];
 
 const prose = (page: string) => readFileSync(page, 'utf8').replace(/^```[^]*?^```/gm, '');
 

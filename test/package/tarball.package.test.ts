@@ -22,7 +22,7 @@ test('publint has nothing to say', async () => {
 
 test('it holds the library, the template and the manual, and nothing else', () => {
   const wanted =
-    /^(lib\/((cli|constructs|imports|src|testing)|operators\/(elasticsearch|shared))\/.*\.(js|d\.ts)|cli\/template\/.*|docs\/.*\.(md|svg)|package.json|README.md|LICENSE|Dockerfile|.dockerignore)$/;
+    /^(lib\/((cli|constructs|imports|src|testing)|operators\/(elasticsearch|shared))\/.*\.(js|d\.ts)|cli\/template\/.*|docs\/.*\.(md|svg)|package.json|README.md|CHANGELOG.md|LICENSE|Dockerfile|.dockerignore)$/;
   expect(Object.keys(filesOf(unpacked)).filter((path) => !wanted.test(path))).toEqual([]);
 });
 
