@@ -24,6 +24,10 @@ export interface Access<K extends Kind = Kind, V extends Verb = Verb> {
   /** Reads and caches only the objects with these labels. Use it for kinds as numerous as Pods. */
   matching(selector: Selector): Access<K, V>;
   /** @internal */
+  readonly fieldSelector?: string;
+  /** Like `matching`, by the fields that the API server can select on, such as an Event's `reason`. */
+  matchingFields(fields: Readonly<Record<string, string>>): Access<K, V>;
+  /** @internal */
   readonly pick?: (object: Live) => unknown;
   /** A change to an object that was read brings a pass only if it changes what `pick` gives. */
   changes(pick: (object: Frozen<Stored<K>>) => unknown): Access<K, V>;
@@ -34,7 +38,7 @@ export function access<K extends Kind, V extends Verb>(kind: K, ...verbs: [V, ..
   const forPods = verbs.find((verb) => ['logs', 'exec', 'evict'].includes(verb));
   if (forPods && resourceName(kind) !== 'pods')
     throw new Error(`access: '${forPods}' is for Pods, not for ${kind.kind}`);
-  const narrowed = (to: Pick<Access, 'selector' | 'pick'>): Access<K, V> => ({
+  const narrowed = (to: Pick<Access, 'selector' | 'fieldSelector' | 'pick'>): Access<K, V> => ({
     kind,
     verbs,
     ...to,
@@ -42,6 +46,12 @@ export function access<K extends Kind, V extends Verb>(kind: K, ...verbs: [V, ..
       // A typing mistake should fail here, at synth, and not in the cluster.
       compileSelector(selector);
       return narrowed({ ...to, selector: formatSelector(selector) });
+    },
+    matchingFields(fields) {
+      const terms = Object.entries(fields).map(([path, value]) => `${path}=${value}`);
+      const bad = terms.find((term) => !/^[\w.]+=[^=,\\]*$/.test(term));
+      if (bad) throw new Error(`matchingFields: ${bad} must be a field's path and a value with no = , or \\`);
+      return narrowed({ ...to, fieldSelector: terms.join(',') || undefined });
     },
     changes: (pick) => narrowed({ ...to, pick: pick as Access['pick'] }),
   });

@@ -1,5 +1,6 @@
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import type { Frozen } from '../util/frozen.js';
+import { dig } from '../util/json.js';
 
 /** Labels to select by: in kubectl's syntax (`app=web,tier in (a,b)`), or as a LabelSelector. */
 export type Selector = string | Frozen<LabelSelector>;
@@ -93,4 +94,13 @@ function checked(label: string, values: readonly string[]): string {
       throw new Error(`Label selector: ${JSON.stringify(value)} is not a value that label ${label} can have`);
   }
   return label;
+}
+
+/** Whether `object` meets a field selector of the form `path=value,path=value`. */
+export function matchesFields(object: object, fieldSelector = ''): boolean {
+  const terms = fieldSelector.split(',').filter(Boolean);
+  return terms.every((term) => {
+    const [path = '', value] = term.split('=');
+    return String(dig(object, ...path.split('.')) ?? '') === value;
+  });
 }

@@ -66,6 +66,7 @@ test.each<[string, () => unknown]>([
   ['may not hold "*"', () => defineController(Site, { owns: [], render, grants: [{ verbs: ['*'] }] })],
   ['may not hold "bind"', () => defineController(Site, { owns: [], render, grants: [{ verbs: ['bind'] }] })],
   ['Label selector', () => access(Pod, 'read').matching('a=b=c')],
+  ['matchingFields: spec.nodeName=a,b', () => access(Pod, 'read').matchingFields({ 'spec.nodeName': 'a,b' })],
   ['not one word in CamelCase', () => waiting('cluster missing')],
   ['lower-case letters', () => defineOperator({ name: 'My Operator', controllers: [] })],
   [

@@ -7,7 +7,7 @@ import type { Transport } from '../../client/transport.js';
 import type { Log } from '../../controller/define.js';
 import type { Live } from '../../kube/kind.js';
 import { keyOf, resourceName, type Kind, type StoredObject } from '../../kube/kind.js';
-import { compileSelector } from '../../kube/selector.js';
+import { compileSelector, matchesFields } from '../../kube/selector.js';
 import { Semaphore } from '../../util/semaphore.js';
 import { toCached, withoutData } from './cached-form.js';
 
@@ -289,7 +289,8 @@ export class Cache {
     if (!newer(resourceVersion, this.store.objects.get(key)?.metadata.resourceVersion)) return;
     shard.touched?.add(key);
     const form = this.props.metadataOnly ? withoutData(object) : object;
-    this.put(key, evenUnselected || this.selects(labels) ? form : undefined, origin, learned.managedFields);
+    const selected = this.selects(labels) && matchesFields(object, this.props.fieldSelector);
+    this.put(key, evenUnselected || selected ? form : undefined, origin, learned.managedFields);
   }
 
   private addTombstone(key: string, uid: string, origin: string): void {

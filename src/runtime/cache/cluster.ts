@@ -102,8 +102,8 @@ export class Cluster {
     return this.sharded.has(kind) ? this.shardLabels : undefined;
   }
 
-  used({ kind, selector }: Access): Cache {
-    return this.cache({ kind, selector, metadataOnly: isSecret(kind) || undefined });
+  used({ kind, selector, fieldSelector }: Access): Cache {
+    return this.cache({ kind, selector, fieldSelector, metadataOnly: isSecret(kind) || undefined });
   }
 
   children(kind: Kind): Cache {

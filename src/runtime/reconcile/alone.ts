@@ -8,7 +8,7 @@ import { isCustomKind } from '../../kind/define.js';
 import { convert } from '../../kind/versions.js';
 import { groupKindOf, isBuiltIn } from '../../kube/groups.js';
 import { keyOf, type KubeObject, type Live, type StoredObject } from '../../kube/kind.js';
-import { compileSelector } from '../../kube/selector.js';
+import { compileSelector, matchesFields } from '../../kube/selector.js';
 import { toCached, withoutData } from '../cache/cached-form.js';
 import { Cluster } from '../cache/cluster.js';
 import { Contention } from './contention.js';
@@ -76,11 +76,7 @@ export function offlineCluster(
       const inVersion = isCustomKind(kind) ? convert(kind, given, kind.apiVersion) : given;
       const object: StoredObject = memory.put({ ...inVersion, metadata }, metadata.resourceVersion);
       if (!compileSelector(props.selector ?? '')(metadata.labels)) continue;
-      if (
-        props.fieldSelector &&
-        `reason=${String((object as { reason?: string }).reason)}` !== props.fieldSelector
-      )
-        continue;
+      if (!matchesFields(object, props.fieldSelector)) continue;
       store.set(keyOf(metadata), props.metadataOnly ? withoutData(object) : toCached(object, managers));
     }
   }

@@ -134,7 +134,8 @@ async function writeChildren(pass: RunningPass, children: readonly Child[], judg
           each.kind.apiVersion === 'v1' &&
           each.kind.kind === kind &&
           each.verbs.includes('read') &&
-          !each.selector,
+          !each.selector &&
+          !each.fieldSelector,
       );
       return access ? readOne({ ...access, pick: undefined }, name, namespace, pass) : 'unwatched';
     },

@@ -5,7 +5,7 @@ import type { Transport } from '../../client/transport.js';
 import type { Access, ListFilter } from '../../controller/access.js';
 import { isSecret } from '../../kube/groups.js';
 import { keyOf, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
-import { compileSelector, formatSelector } from '../../kube/selector.js';
+import { compileSelector, formatSelector, matchesFields } from '../../kube/selector.js';
 import { deepFreeze } from '../../util/frozen.js';
 import { withoutData } from '../cache/cached-form.js';
 
@@ -44,11 +44,12 @@ export function serverSource(transport: Transport, watched: readonly string[] | 
 
 /** The handles of one request, by the names in `uses`. `own` has the namespace of the object under review. */
 export function readersFor(uses: Readonly<Record<string, Access>>, source: ObjectSource, own: Scope): object {
-  const readerOf = ({ kind, selector = '' }: Access): object => ({
+  const readerOf = ({ kind, selector = '', fieldSelector }: Access): object => ({
     async get(name: string, given = own.namespace): Promise<Live | undefined> {
       if (kind.namespaced && !given) throw new Error(`get needs the namespace of ${kind.kind} ${name}`);
       const found = await source.find(kind, name, { ...own, namespace: kind.namespaced ? given : undefined });
-      return found && compileSelector(selector)(found.metadata.labels) ? deepFreeze(found) : undefined;
+      const selected = found && compileSelector(selector)(found.metadata.labels) && matchesFields(found, fieldSelector);
+      return selected ? deepFreeze(found) : undefined;
     },
     async list({
       namespace = own.namespace,
@@ -61,7 +62,7 @@ export function readersFor(uses: Readonly<Record<string, Access>>, source: Objec
       const kept: Live[] = [];
       for await (const found of source.list(kind, labels, scope)) {
         const object = isSecret(kind) ? withoutData(found) : deepFreeze(found);
-        if (!where || where(object)) kept.push(object);
+        if (matchesFields(found, fieldSelector) && (!where || where(object))) kept.push(object);
       }
       return kept.sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
     },
