@@ -66,13 +66,13 @@ export function* specProblems(spec: Spec): Generator<Problem> {
     yield* nodeSetProblems(`spec.nodeSets[${index}]`, nodeSet);
   const electable = (nodeSet: NodeSetSpec): boolean => {
     const roles = nodeSet.roles ?? rolesIn(nodeSet.config) ?? ['master'];
-    return roles.includes('master') && !roles.includes('voting_only');
+    return nodeSet.count > 0 && roles.includes('master') && !roles.includes('voting_only');
   };
   if (!spec.nodeSets.some(electable))
     yield problem(
       'NoMaster',
       'spec.nodeSets',
-      'has no node that can be elected master; give one nodeSet the role master, without voting_only',
+      'has no node that can be elected master; give one nodeSet the role master, without voting_only, and a count above 0',
     );
 }
 

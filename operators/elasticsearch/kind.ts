@@ -38,7 +38,7 @@ const nodeSet = z.object({
     .max(23)
     .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/)
     .describe('The name of the nodeSet. To rename one, ECK starts new nodes and moves the data.'),
-  count: z.int().min(1).max(1000).default(1).describe('The number of nodes.'),
+  count: z.int().min(0).max(1000).default(1).describe('The number of nodes.'),
   roles: schema
     .set(
       z

@@ -48,7 +48,8 @@ export function readersFor(uses: Readonly<Record<string, Access>>, source: Objec
     async get(name: string, given = own.namespace): Promise<Live | undefined> {
       if (kind.namespaced && !given) throw new Error(`get needs the namespace of ${kind.kind} ${name}`);
       const found = await source.find(kind, name, { ...own, namespace: kind.namespaced ? given : undefined });
-      const selected = found && compileSelector(selector)(found.metadata.labels) && matchesFields(found, fieldSelector);
+      const selected =
+        found && compileSelector(selector)(found.metadata.labels) && matchesFields(found, fieldSelector);
       return selected ? deepFreeze(found) : undefined;
     },
     async list({
