@@ -20,7 +20,7 @@ export interface Page<T> {
   readonly items: T[];
   /** The moment that the list shows. A watch from here misses nothing. */
   readonly resourceVersion: string;
-  /** @internal */
+  /** Another page follows. @internal */
   readonly more?: boolean;
 }
 
@@ -112,12 +112,13 @@ export class Collection<T extends StoredObject> {
         continue;
       }
       const { items, metadata } = page;
+      next = metadata.continue;
       yield {
         items: (items ?? []).map((item) => this.typed(item)),
         resourceVersion: metadata.resourceVersion,
         ...(next && { more: true }),
       };
-      if (!(next = metadata.continue)) return;
+      if (!next) return;
       // A few large objects must not make a long list go by fives.
       const mayGrow = fixedLimit === undefined && limit < maxPageItems && !isTooDeep(items);
       if (mayGrow && JSON.stringify(items).length < maxPageBytes / 4)

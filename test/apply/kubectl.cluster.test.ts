@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from '../../src/util/exact-json.js';
 import { writeYaml } from '../../src/util/yaml/write.js';
+import { withoutCrowd } from '../support/crowd.js';
 import { usePlane } from '../support/plane.js';
 import { head, plainScalars, savings, specs } from './spellings.js';
 import { actions, asTyped, configMap, deployment, folderOf, useClient, widgets } from './support.js';
@@ -171,7 +172,7 @@ describe('applying', () => {
       Object.values(kinds).map(([path]) => plane.request<any>('GET', path.replace('NS', namespace))),
     );
     return lists
-      .flatMap(({ items }) => items)
+      .flatMap(({ items }) => withoutCrowd<any>(items))
       .map(({ metadata: { uid, resourceVersion, creationTimestamp, managedFields, ...rest }, ...object }) =>
         JSON.parse(
           JSON.stringify({

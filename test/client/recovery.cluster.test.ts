@@ -9,7 +9,7 @@ import { errorEvent, startFaultProxy } from '../support/fault-proxy.js';
 import { usePlane } from '../support/plane.js';
 import { failure, inBatches, names, Note, note, open, record } from './fixtures.js';
 
-const plane = usePlane({ controllerManager: false });
+const plane = usePlane({ controllerManager: false, crowd: false });
 plane.beforeAll(() => plane.installCrds(Note.crd()));
 
 const timing = { firstBackoffMs: 100, maxBackoffMs: 800 };

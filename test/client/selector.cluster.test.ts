@@ -5,7 +5,7 @@ import { compileSelector } from '../../src/kube/selector.js';
 import { usePlane } from '../support/plane.js';
 import { names, open } from './fixtures.js';
 
-const plane = usePlane({ controllerManager: false });
+const plane = usePlane({ controllerManager: false, crowd: false });
 
 const keys = ['a', 'b', 'in', 'notin', 'constructor', 'opkit.dev/a', 'A_b.c'];
 const values = ['', 'x', 'y', 'in', '1', '007', '20', '9007199254740993', '9223372036854775808'];

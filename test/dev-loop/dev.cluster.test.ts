@@ -110,9 +110,16 @@ test('with --context it runs there as the ServiceAccount, does not outlive the c
     ({ verb, resource, name }) => verb === 'patch' && resource === 'configmaps' && name === 'g',
   );
   expect(made?.user).toBe('system:serviceaccount:demo-system:demo-controller-manager');
-  expect(await plane.kubectl(['get', 'deployments,mutatingwebhookconfigurations', '-A', '-o', 'name'])).toBe(
-    '',
-  );
+  expect(
+    await plane.kubectl([
+      'get',
+      'deployments,mutatingwebhookconfigurations',
+      '-A',
+      '-l=app!=crowd',
+      '-o',
+      'name',
+    ]),
+  ).toBe('');
 
   child.kill('SIGKILL');
   expect((await ended).stderr).toContain('"msg":"Stopped"');

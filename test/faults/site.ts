@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, type TestContext } from 'vitest';
 import { bundle } from '../../cli/bundle.js';
 import type { Timing } from '../../src/runtime/manager/timing.js';
+import { withoutCrowd } from '../support/crowd.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { needControllerManager } from '../support/needs.js';
 import { installOperator, spawnOperator, startOperator, type Account } from '../support/operator.js';
@@ -67,7 +68,8 @@ export function widgetsIn(plane: TestPlane, namespace: string, { Widget } = stan
     const api = /dgets$/.test(plural) ? `apis/${Widget.apiVersion}` : 'api/v1';
     return `/${api}/namespaces/${namespace}/${plural}${name && `/${name}`}`;
   };
-  const list = async (plural: string) => (await plane.request<any>('GET', path(plural))).items as any[];
+  const list = async (plural: string) =>
+    withoutCrowd<any>((await plane.request<any>('GET', path(plural))).items);
   const { apiVersion, kind } = Widget;
   return {
     namespace,

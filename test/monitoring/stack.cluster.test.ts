@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { withoutCrowd } from '../support/crowd.js';
 import { needControllerManager } from '../support/needs.js';
 import { root, settles } from '../support/operator.js';
 import { decode, readyOf, useSite } from './site.js';
@@ -287,9 +288,9 @@ describe("Grafana's password", () => {
       await here.reaches('Progressing');
     });
     expect(rolled).toEqual(['grafana']);
-    expect((await here.get('secrets')).items.map(({ data }: any) => decode(data.password))).toEqual([
-      'second',
-    ]);
+    expect(
+      withoutCrowd<any>((await here.get('secrets')).items).map(({ data }: any) => decode(data.password)),
+    ).toEqual(['second']);
   });
 });
 

@@ -4,6 +4,7 @@ import { publint } from 'publint';
 import { beforeAll, expect, inject, onTestFinished, test } from 'vitest';
 import { packageRoot } from '../../cli/package.js';
 import { filesOf, read, scratch, write } from '../cli/support.js';
+import { withoutCrowd } from '../support/crowd.js';
 import { needProgram } from '../support/needs.js';
 import { markReady } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
@@ -66,7 +67,9 @@ function actAsNodes() {
   const work = (async () => {
     let started = false;
     while (active) {
-      const [deployment] = (await plane.request<any>('GET', '/apis/apps/v1/deployments')).items;
+      const [deployment] = withoutCrowd<any>(
+        (await plane.request<any>('GET', '/apis/apps/v1/deployments')).items,
+      );
       const services = deployment && (await plane.kubectl(['get', 'services', '--all-namespaces']));
       if (!started && services?.includes('webhook'))
         started = Boolean(await runDeployment(plane, deployment));

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { withoutCrowd } from '../support/crowd.js';
 import type { TestPlane } from '../support/plane.js';
 
 /** The objects of these resources in `namespace`, by `Kind/name`. */
@@ -6,7 +7,7 @@ export async function objectsIn(plane: TestPlane, namespace: string, resources: 
   const get = ['get', resources.join(), '-n', namespace, '-o', 'json', '--show-managed-fields'];
   const { items } = JSON.parse(await plane.kubectl(get));
   return Object.fromEntries<any>(
-    items
+    withoutCrowd<any>(items)
       .filter(({ metadata }: any) => !['kube-root-ca.crt', 'default'].includes(metadata.name))
       .map((object: any) => [`${object.kind}/${object.metadata.name}`, object]),
   );
