@@ -4,7 +4,7 @@ import type { ApplyOptions } from '../../src/apply/options.js';
 import type { Client } from '../../src/client/client.js';
 import { discoverKinds } from '../../src/client/discovery.js';
 import { isApiError } from '../../src/client/errors.js';
-import { isKept } from '../../src/converge/decide.js';
+import { isKept } from '../../src/converge/removal.js';
 import { isBuiltInGroup } from '../../src/kube/groups.js';
 import { resourceName, type Kind, type Live } from '../../src/kube/kind.js';
 import { keepAnnotation } from '../../src/kube/marks.js';

@@ -1,11 +1,9 @@
 import { isApiError } from '../client/errors.js';
-import { isKept } from '../converge/decide.js';
-import { holdsVolumes } from '../converge/volumes.js';
-import { crdKind, groupKindOf } from '../kube/groups.js';
+import { decideRemoval, isContainer, isKept } from '../converge/removal.js';
+import { findVolumes } from '../converge/volumes.js';
+import { groupKindOf } from '../kube/groups.js';
 import { describeObject, type Live, type StoredObject } from '../kube/kind.js';
-import { keepAnnotation } from '../kube/marks.js';
 import { identityOf } from '../manifests/objects.js';
-import { dig } from '../util/json.js';
 import type { ApplySet } from './apply-set.js';
 import { removeInStages } from './delete.js';
 import type { ApplyOptions } from './options.js';
@@ -82,9 +80,8 @@ async function judge(
   const spared = new Map<Member, string>();
   const staying = [...inInput];
   const doomed: Member[] = [];
-  // Namespaces and CRDs are judged last, because they stay for whatever else is spared.
-  const isHolder = ({ object }: Target): boolean => ['Namespace', crdKind].includes(groupKindOf(object));
-  for (const group of [left.filter((each) => !isHolder(each)), left.filter(isHolder)]) {
+  const isLast = ({ object }: Target): boolean => isContainer(object);
+  for (const group of [left.filter((each) => !isLast(each)), left.filter(isLast)]) {
     await run.each(group, async (member) => {
       const reason = member.doubt ?? (await reasonToSpare(run, member.object, staying));
       (reason ? staying : doomed).push(member);
@@ -121,34 +118,18 @@ async function reasonToSpare(
   live: Live,
   staying: readonly Target[],
 ): Promise<string | undefined> {
-  const { allowPrune = [] } = run.options;
-  const unless = (group: (typeof allowPrune)[number], what: string): string | undefined =>
-    allowPrune.includes(group) ? undefined : `${what}; --allow-prune=${group} deletes it`;
-  const { name, ownerReferences = [] } = live.metadata;
-  if (isKept(live)) return `it has the annotation ${keepAnnotation}: "true"`;
-  const controller = ownerReferences.find((owner) => owner.controller);
-  if (controller) return `${controller.kind} ${controller.name} controls it now`;
-
-  if (groupKindOf(live) === 'Namespace') {
-    const used = staying.some(({ object }) => object.metadata.namespace === name);
-    return used
-      ? 'objects of this set are still in it'
-      : unless('namespaces', 'all that is in it would go too');
-  }
-  if (groupKindOf(live) === crdKind) {
-    const defines = `${dig(live, 'spec', 'names', 'kind') as string}.${dig(live, 'spec', 'group') as string}`;
-    const used = staying.some(({ object }) => groupKindOf(object) === defines);
-    return used
-      ? 'objects of this set are still of its kind'
-      : unless('crds', 'all its resources would go too');
-  }
-  if (allowPrune.includes('volumes')) return undefined;
-  try {
-    return (await holdsVolumes(run.client, live, run.options.signal))
-      ? unless('volumes', 'stored data would be lost')
-      : undefined;
-  } catch (error) {
-    if (!isApiError(error, 'Forbidden')) throw error;
-    return unless('volumes', `it may own volumes, and finding out was refused: ${error.message}`);
-  }
+  const controller = live.metadata.ownerReferences?.find((owner) => owner.controller);
+  if (controller && !isKept(live)) return `${controller.kind} ${controller.name} controls it now`;
+  const facts = { staying: staying.map(({ object }) => object), allow: run.options.allowPrune ?? [] };
+  let removal = decideRemoval(live, facts);
+  if (removal.action === 'find volumes')
+    removal = decideRemoval(live, {
+      ...facts,
+      volumes: await findVolumes(run.client, live, run.options.signal),
+    });
+  if (removal.action !== 'spare') return undefined;
+  const { because, message } = removal;
+  return because === 'kept' || because === 'in use'
+    ? message
+    : `${message}; --allow-prune=${because} deletes it`;
 }

@@ -3,7 +3,7 @@ import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { crdKind, groupKindOf, nullMeansUnset } from '../kube/groups.js';
 import type { KubeObject, Live } from '../kube/kind.js';
 import { fieldsAt, fieldsOf, isApplyBy, pathsOf, type FieldPath } from '../kube/managed-fields.js';
-import { keepAnnotation, recreateAnnotation } from '../kube/marks.js';
+import { recreateAnnotation } from '../kube/marks.js';
 import { toApplied, withoutStringData, type Desired } from './desired.js';
 import { inStep } from './drift.js';
 import { droppedFields, makersFields, renamedItems, subtree, unsetFields, type Sides } from './hand-over.js';
@@ -120,9 +120,4 @@ function immutable(fields: readonly string[], rest: string): Refuse {
     reason: 'ImmutableField',
     message: `${fields.join(', ')} cannot be changed${rest}`,
   };
-}
-
-/** Whether an object that is no longer desired says that it must stay all the same. */
-export function isKept({ metadata }: Live): boolean {
-  return metadata.annotations?.[keepAnnotation] === 'true';
 }

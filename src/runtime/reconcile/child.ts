@@ -12,7 +12,8 @@ import {
 } from '../../controller/ownership.js';
 import { withGrownSize } from '../../converge/claim-size.js';
 import { converge, type ConvergeProps } from '../../converge/converge.js';
-import { decide, isKept, type Apply, type Policy } from '../../converge/decide.js';
+import { isKept } from '../../converge/removal.js';
+import { decide, type Apply, type Policy } from '../../converge/decide.js';
 import type { Desired } from '../../converge/desired.js';
 import { rivalsOf, within } from '../../converge/drift.js';
 import { isNamespaceTerminating } from '../../converge/refusals.js';

@@ -1,5 +1,5 @@
 import { childLabel, controllerOf, hashAnnotation, ownerAnnotation } from '../../controller/ownership.js';
-import { isKept } from '../../converge/decide.js';
+import { isKept } from '../../converge/removal.js';
 import { describeObject, keyOf, resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { entriesOf } from '../cache/cached-form.js';
 import { withKeepMarks, type ChildContext } from './child.js';
