@@ -13,7 +13,7 @@ export interface ConvergeProps {
   readonly live: Live | undefined;
   readonly policy: Policy;
   readonly writer: Writer;
-  /** Writes over `live` and no other object; with no `live`, only if the name is free. */
+  /** Writes over this very version of `live` and no other; with no `live`, only if the name is free. */
   readonly exclusive: boolean;
   /** Part of the object is stored nowhere else, and a crash between a delete and a create would lose it. */
   readonly irreplaceable?: boolean;
@@ -52,7 +52,7 @@ export async function converge(step: Apply, props: ConvergeProps): Promise<Conve
 function applyOf({ object, handOver }: Apply, { kind, live, policy, exclusive }: ConvergeProps): Write {
   const { metadata } = object;
   // The server checks the version only when something is there, and no object has this one.
-  const guard = live ? { uid: live.metadata.uid } : { resourceVersion: '1' };
+  const guard = live ? versionOf(live) : { resourceVersion: '1' };
   const sent = exclusive ? { ...object, metadata: { ...metadata, ...guard } } : object;
   return {
     verb: 'apply',
@@ -63,6 +63,10 @@ function applyOf({ object, handOver }: Apply, { kind, live, policy, exclusive }:
     manager: policy.manager,
     force: policy.force,
   };
+}
+
+function versionOf({ metadata: { uid, resourceVersion } }: Live): { uid: string; resourceVersion: string } {
+  return { uid, resourceVersion };
 }
 
 /** The least that has to go for the apply to be valid, found by dry runs. Undefined if that is not the trouble. */
@@ -124,7 +128,7 @@ export async function recreate(
 
   const place = { kind, metadata: object.metadata, manager: policy.manager };
   await validateAsNew(writer, { ...place, verb: 'create', object }, signal);
-  const preconditions = { uid: live.metadata.uid };
+  const preconditions = props.exclusive ? versionOf(live) : { uid: live.metadata.uid };
   const lingering = await writer.send(
     { ...place, verb: 'delete', preconditions, orphan: decided.orphan },
     signal,

@@ -117,16 +117,22 @@ async function apply(
   options: { readonly fieldManager: string; readonly dryRun: boolean; readonly signal?: AbortSignal },
 ): Promise<StoredObject> {
   const send = (): Promise<StoredObject> => resource.apply(object, { ...options, force });
-  const { name, uid } = object.metadata;
+  const { name, uid, resourceVersion: guard } = object.metadata;
   const live = handOver.length > 0 ? await resource.find(name, options) : undefined;
   // The apply will find out what became of it.
-  if (!live || (uid && uid !== live.metadata.uid)) return send();
+  if (!live || (uid && uid !== live.metadata.uid) || (guard && guard !== live.metadata.resourceVersion))
+    return send();
 
   const { managedFields: before = [], resourceVersion } = live.metadata;
   const managedFields = handedOver(before, handOver, { manager, apiVersion: object.apiVersion });
   if (!options.dryRun) {
-    await resource.patch(name, { merge: { metadata: { managedFields, resourceVersion } } }, options);
-    return send();
+    const patched = await resource.patch(
+      name,
+      { merge: { metadata: { managedFields, resourceVersion } } },
+      options,
+    );
+    const metadata = { ...object.metadata, resourceVersion: guard && patched.metadata.resourceVersion };
+    return resource.apply({ ...object, metadata }, { ...options, force });
   }
 
   if (!force) {
