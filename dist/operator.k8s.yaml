@@ -140,7 +140,7 @@ spec:
                         description: The number of nodes.
                         format: int64
                         maximum: 1000
-                        minimum: 1
+                        minimum: 0
                         type: integer
                       cpu:
                         anyOf:
@@ -1962,7 +1962,7 @@ spec:
                           type: object
                       type: object
                     backup:
-                      description: Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+                      description: Backs the data up on a schedule, and restores it into an empty volume. A new value in the annotation opkit.dev/backup-now backs up at once.
                       properties:
                         image:
                           description: An image with restic 0.18 or later and sh. Unset means restic's own.
@@ -1971,7 +1971,7 @@ spec:
                           type: string
                         keep:
                           default: 7
-                          description: How many of this resource's snapshots to keep.
+                          description: How many of this volume's snapshots to keep.
                           format: int64
                           maximum: 100000
                           minimum: 1
@@ -2197,7 +2197,7 @@ spec:
                           type: object
                       type: object
                     restoreFrom:
-                      description: Fills an empty volume before the server starts. A volume that holds data is left as it is.
+                      description: What fills the next empty volume, once for each value. A volume that holds data is left as it is.
                       properties:
                         image:
                           description: An image with restic 0.18 or later and sh. Unset means restic's own.
@@ -2215,7 +2215,7 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                           type: string
                         repository:
-                          description: A restic repository, such as s3:https://s3.example.com/bucket/path.
+                          description: A restic repository. Unset means backup's.
                           maxLength: 1024
                           type: string
                         resources:
@@ -2245,7 +2245,7 @@ spec:
                               type: object
                           type: object
                         secretRef:
-                          description: It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                          description: The repository's Secret. Unset means backup's.
                           properties:
                             name:
                               description: The name of the Secret, in the same namespace.
@@ -2256,12 +2256,9 @@ spec:
                             - name
                           type: object
                         snapshot:
-                          description: The ID of a snapshot. Unset means the latest of that resource.
+                          description: The ID of a snapshot, or none to start empty. Unset means the latest of that resource.
                           maxLength: 64
                           type: string
-                      required:
-                        - repository
-                        - secretRef
                       type: object
                     retention:
                       default: 15d
@@ -2389,8 +2386,11 @@ spec:
                           type: string
                       type: object
                     storage:
-                      description: Where the data is kept.
+                      description: Where the data is kept. Unset means a volume of the default size and class.
                       properties:
+                        ephemeral:
+                          description: With true there is no volume, and the data is lost whenever the Pod is replaced.
+                          type: boolean
                         retain:
                           description: With false, the volume and its data are deleted with the workload. Unset means true.
                           type: boolean
@@ -2398,7 +2398,7 @@ spec:
                           anyOf:
                             - type: integer
                             - type: string
-                          description: The size of the volume. It can grow but not shrink. Unset, the data goes with the Pod.
+                          description: The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
                           maxLength: 64
                           minimum: 1
                           pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
@@ -2670,7 +2670,7 @@ spec:
                     - ready
                   type: object
                 restore:
-                  description: The snapshot that restoreFrom restored, or why none was.
+                  description: The snapshot that was restored, or why none was.
                   type: string
               type: object
           type: object
@@ -3417,7 +3417,7 @@ spec:
                       type: object
                   type: object
                 backup:
-                  description: Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+                  description: Backs the data up on a schedule, and restores it into an empty volume. A new value in the annotation opkit.dev/backup-now backs up at once.
                   properties:
                     image:
                       description: An image with restic 0.18 or later and sh. Unset means restic's own.
@@ -3426,7 +3426,7 @@ spec:
                       type: string
                     keep:
                       default: 7
-                      description: How many of this resource's snapshots to keep.
+                      description: How many of this volume's snapshots to keep.
                       format: int64
                       maximum: 100000
                       minimum: 1
@@ -3598,7 +3598,7 @@ spec:
                       type: object
                   type: object
                 restoreFrom:
-                  description: Fills an empty volume before the server starts. A volume that holds data is left as it is.
+                  description: What fills the next empty volume, once for each value. A volume that holds data is left as it is.
                   properties:
                     image:
                       description: An image with restic 0.18 or later and sh. Unset means restic's own.
@@ -3616,7 +3616,7 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       type: string
                     repository:
-                      description: A restic repository, such as s3:https://s3.example.com/bucket/path.
+                      description: A restic repository. Unset means backup's.
                       maxLength: 1024
                       type: string
                     resources:
@@ -3646,7 +3646,7 @@ spec:
                           type: object
                       type: object
                     secretRef:
-                      description: It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                      description: The repository's Secret. Unset means backup's.
                       properties:
                         name:
                           description: The name of the Secret, in the same namespace.
@@ -3657,16 +3657,16 @@ spec:
                         - name
                       type: object
                     snapshot:
-                      description: The ID of a snapshot. Unset means the latest of that resource.
+                      description: The ID of a snapshot, or none to start empty. Unset means the latest of that resource.
                       maxLength: 64
                       type: string
-                  required:
-                    - repository
-                    - secretRef
                   type: object
                 storage:
-                  description: Where the data is kept.
+                  description: Where the data is kept. Unset means a volume of the default size and class.
                   properties:
+                    ephemeral:
+                      description: With true there is no volume, and the data is lost whenever the Pod is replaced.
+                      type: boolean
                     retain:
                       description: With false, the volume and its data are deleted with the workload. Unset means true.
                       type: boolean
@@ -3674,7 +3674,7 @@ spec:
                       anyOf:
                         - type: integer
                         - type: string
-                      description: The size of the volume. It can grow but not shrink. Unset, the data goes with the Pod.
+                      description: The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
                       maxLength: 64
                       minimum: 1
                       pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
@@ -3898,8 +3898,13 @@ spec:
                   description: The name of the Secret that holds the password.
                   type: string
                 restore:
-                  description: The snapshot that restoreFrom restored, or why none was.
+                  description: The snapshot that was restored, or why none was.
                   type: string
+                warnings:
+                  description: What puts its data at risk, though it may be ready.
+                  items:
+                    type: string
+                  type: array
               type: object
           type: object
       served: true

@@ -234,7 +234,7 @@ export interface MonitorStackSpecPrometheus {
   readonly service?: MonitorStackSpecPrometheusService;
 
   /**
-   * Where the data is kept.
+   * Where the data is kept. Unset means a volume of the default size and class.
    *
    * @schema MonitorStackSpecPrometheus#storage
    */
@@ -248,14 +248,14 @@ export interface MonitorStackSpecPrometheus {
   readonly autoscaling?: MonitorStackSpecPrometheusAutoscaling;
 
   /**
-   * Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+   * Backs the data up on a schedule, and restores it into an empty volume. A new value in the annotation opkit.dev/backup-now backs up at once.
    *
    * @schema MonitorStackSpecPrometheus#backup
    */
   readonly backup?: MonitorStackSpecPrometheusBackup;
 
   /**
-   * Fills an empty volume before the server starts. A volume that holds data is left as it is.
+   * What fills the next empty volume, once for each value. A volume that holds data is left as it is.
    *
    * @schema MonitorStackSpecPrometheus#restoreFrom
    */
@@ -704,13 +704,13 @@ export function toJson_MonitorStackSpecPrometheusService(obj: MonitorStackSpecPr
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * Where the data is kept.
+ * Where the data is kept. Unset means a volume of the default size and class.
  *
  * @schema MonitorStackSpecPrometheusStorage
  */
 export interface MonitorStackSpecPrometheusStorage {
   /**
-   * The size of the volume. It can grow but not shrink. Unset, the data goes with the Pod.
+   * The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
    *
    * @schema MonitorStackSpecPrometheusStorage#size
    */
@@ -729,6 +729,13 @@ export interface MonitorStackSpecPrometheusStorage {
    * @schema MonitorStackSpecPrometheusStorage#retain
    */
   readonly retain?: boolean;
+
+  /**
+   * With true there is no volume, and the data is lost whenever the Pod is replaced.
+   *
+   * @schema MonitorStackSpecPrometheusStorage#ephemeral
+   */
+  readonly ephemeral?: boolean;
 }
 
 /**
@@ -741,6 +748,7 @@ export function toJson_MonitorStackSpecPrometheusStorage(obj: MonitorStackSpecPr
     'size': obj.size?.value,
     'storageClass': obj.storageClass,
     'retain': obj.retain,
+    'ephemeral': obj.ephemeral,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -800,7 +808,7 @@ export function toJson_MonitorStackSpecPrometheusAutoscaling(obj: MonitorStackSp
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+ * Backs the data up on a schedule, and restores it into an empty volume. A new value in the annotation opkit.dev/backup-now backs up at once.
  *
  * @schema MonitorStackSpecPrometheusBackup
  */
@@ -813,7 +821,7 @@ export interface MonitorStackSpecPrometheusBackup {
   readonly schedule: string;
 
   /**
-   * How many of this resource's snapshots to keep.
+   * How many of this volume's snapshots to keep.
    *
    * @schema MonitorStackSpecPrometheusBackup#keep
    */
@@ -868,24 +876,24 @@ export function toJson_MonitorStackSpecPrometheusBackup(obj: MonitorStackSpecPro
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * Fills an empty volume before the server starts. A volume that holds data is left as it is.
+ * What fills the next empty volume, once for each value. A volume that holds data is left as it is.
  *
  * @schema MonitorStackSpecPrometheusRestoreFrom
  */
 export interface MonitorStackSpecPrometheusRestoreFrom {
   /**
-   * A restic repository, such as s3:https://s3.example.com/bucket/path.
+   * A restic repository. Unset means backup's.
    *
    * @schema MonitorStackSpecPrometheusRestoreFrom#repository
    */
-  readonly repository: string;
+  readonly repository?: string;
 
   /**
-   * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+   * The repository's Secret. Unset means backup's.
    *
    * @schema MonitorStackSpecPrometheusRestoreFrom#secretRef
    */
-  readonly secretRef: MonitorStackSpecPrometheusRestoreFromSecretRef;
+  readonly secretRef?: MonitorStackSpecPrometheusRestoreFromSecretRef;
 
   /**
    * An image with restic 0.18 or later and sh. Unset means restic's own.
@@ -909,7 +917,7 @@ export interface MonitorStackSpecPrometheusRestoreFrom {
   readonly name?: string;
 
   /**
-   * The ID of a snapshot. Unset means the latest of that resource.
+   * The ID of a snapshot, or none to start empty. Unset means the latest of that resource.
    *
    * @schema MonitorStackSpecPrometheusRestoreFrom#snapshot
    */
@@ -1580,7 +1588,7 @@ export enum MonitorStackSpecPrometheusServiceType {
 }
 
 /**
- * The size of the volume. It can grow but not shrink. Unset, the data goes with the Pod.
+ * The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
  *
  * @schema MonitorStackSpecPrometheusStorageSize
  */
@@ -1752,7 +1760,7 @@ export function toJson_MonitorStackSpecPrometheusBackupResources(obj: MonitorSta
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+ * The repository's Secret. Unset means backup's.
  *
  * @schema MonitorStackSpecPrometheusRestoreFromSecretRef
  */

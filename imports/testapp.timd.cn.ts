@@ -112,21 +112,21 @@ export interface RedisSpec {
   readonly passwordSecretRef?: RedisSpecPasswordSecretRef;
 
   /**
-   * Where the data is kept.
+   * Where the data is kept. Unset means a volume of the default size and class.
    *
    * @schema RedisSpec#storage
    */
   readonly storage?: RedisSpecStorage;
 
   /**
-   * Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+   * Backs the data up on a schedule, and restores it into an empty volume. A new value in the annotation opkit.dev/backup-now backs up at once.
    *
    * @schema RedisSpec#backup
    */
   readonly backup?: RedisSpecBackup;
 
   /**
-   * Fills an empty volume before the server starts. A volume that holds data is left as it is.
+   * What fills the next empty volume, once for each value. A volume that holds data is left as it is.
    *
    * @schema RedisSpec#restoreFrom
    */
@@ -300,13 +300,13 @@ export function toJson_RedisSpecPasswordSecretRef(obj: RedisSpecPasswordSecretRe
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * Where the data is kept.
+ * Where the data is kept. Unset means a volume of the default size and class.
  *
  * @schema RedisSpecStorage
  */
 export interface RedisSpecStorage {
   /**
-   * The size of the volume. It can grow but not shrink. Unset, the data goes with the Pod.
+   * The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
    *
    * @schema RedisSpecStorage#size
    */
@@ -325,6 +325,13 @@ export interface RedisSpecStorage {
    * @schema RedisSpecStorage#retain
    */
   readonly retain?: boolean;
+
+  /**
+   * With true there is no volume, and the data is lost whenever the Pod is replaced.
+   *
+   * @schema RedisSpecStorage#ephemeral
+   */
+  readonly ephemeral?: boolean;
 }
 
 /**
@@ -337,6 +344,7 @@ export function toJson_RedisSpecStorage(obj: RedisSpecStorage | undefined): Reco
     'size': obj.size?.value,
     'storageClass': obj.storageClass,
     'retain': obj.retain,
+    'ephemeral': obj.ephemeral,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -344,7 +352,7 @@ export function toJson_RedisSpecStorage(obj: RedisSpecStorage | undefined): Reco
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.
+ * Backs the data up on a schedule, and restores it into an empty volume. A new value in the annotation opkit.dev/backup-now backs up at once.
  *
  * @schema RedisSpecBackup
  */
@@ -357,7 +365,7 @@ export interface RedisSpecBackup {
   readonly schedule: string;
 
   /**
-   * How many of this resource's snapshots to keep.
+   * How many of this volume's snapshots to keep.
    *
    * @schema RedisSpecBackup#keep
    */
@@ -412,24 +420,24 @@ export function toJson_RedisSpecBackup(obj: RedisSpecBackup | undefined): Record
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * Fills an empty volume before the server starts. A volume that holds data is left as it is.
+ * What fills the next empty volume, once for each value. A volume that holds data is left as it is.
  *
  * @schema RedisSpecRestoreFrom
  */
 export interface RedisSpecRestoreFrom {
   /**
-   * A restic repository, such as s3:https://s3.example.com/bucket/path.
+   * A restic repository. Unset means backup's.
    *
    * @schema RedisSpecRestoreFrom#repository
    */
-  readonly repository: string;
+  readonly repository?: string;
 
   /**
-   * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+   * The repository's Secret. Unset means backup's.
    *
    * @schema RedisSpecRestoreFrom#secretRef
    */
-  readonly secretRef: RedisSpecRestoreFromSecretRef;
+  readonly secretRef?: RedisSpecRestoreFromSecretRef;
 
   /**
    * An image with restic 0.18 or later and sh. Unset means restic's own.
@@ -453,7 +461,7 @@ export interface RedisSpecRestoreFrom {
   readonly name?: string;
 
   /**
-   * The ID of a snapshot. Unset means the latest of that resource.
+   * The ID of a snapshot, or none to start empty. Unset means the latest of that resource.
    *
    * @schema RedisSpecRestoreFrom#snapshot
    */
@@ -744,7 +752,7 @@ export function toJson_RedisSpecImagePullSecrets(obj: RedisSpecImagePullSecrets 
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The size of the volume. It can grow but not shrink. Unset, the data goes with the Pod.
+ * The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
  *
  * @schema RedisSpecStorageSize
  */
@@ -824,7 +832,7 @@ export function toJson_RedisSpecBackupResources(obj: RedisSpecBackupResources | 
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+ * The repository's Secret. Unset means backup's.
  *
  * @schema RedisSpecRestoreFromSecretRef
  */

@@ -2,17 +2,13 @@ import type { Construct } from 'constructs';
 import { restrictedPod } from '../workload/pod-security.js';
 import type { PodSettings } from '../workload/pod-settings.js';
 import type { Problem } from '../workload/problems.js';
-import type { StorageProps } from '../workload/storage.js';
+import { storageProblems, type StorageProps } from '../workload/storage.js';
 import { workloadNames, type IdentityProps } from '../workload/workload.js';
 import { dataProblems, type BackupProps, type DataProps } from './props.js';
 import { addBackup } from './restic.js';
 
 export function prometheusDataProblems(props: DataProps & { readonly storage?: StorageProps }): Problem[] {
-  const problems = dataProblems('prometheus.', props);
-  if (props.backup && !props.storage?.size) {
-    problems.push({ path: 'prometheus.backup', message: 'needs a volume to read; set storage.size' });
-  }
-  return problems;
+  return [...storageProblems('prometheus.', props.storage), ...dataProblems('prometheus.', props)];
 }
 
 /** Reads the volume beside the running server, as its own snapshots would need the admin API. */

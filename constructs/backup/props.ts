@@ -1,5 +1,6 @@
 import { Cron } from 'croner';
 import { quoted, resourceProblems, type Problem } from '../workload/problems.js';
+import type { StorageProps } from '../workload/storage.js';
 import type { ContainerProps } from '../workload/workload.js';
 
 /** A restic repository, and the container that runs restic. */
@@ -24,8 +25,8 @@ export interface BackupProps extends RepositoryProps {
   readonly request?: string;
 }
 
-export interface RestoreProps extends RepositoryProps {
-  /** A snapshot's ID. @default - the latest of `namespace` and `name` */
+export interface RestoreProps extends Partial<RepositoryProps> {
+  /** A snapshot's ID, or `none` to start empty. @default - the latest of `namespace` and `name` */
   readonly snapshot?: string;
   /** The namespace that was backed up. @default - its own */
   readonly namespace?: string;
@@ -41,12 +42,27 @@ export interface DataProps {
   readonly restoreFrom?: RestoreProps;
 }
 
-export function dataProblems(prefix: string, { backup, restoreFrom }: DataProps): Problem[] {
+/** `restoreFrom`, with the repository and Secret of `backup` where it names none. */
+export function sourceOf({ backup, restoreFrom }: DataProps): (RestoreProps & RepositoryProps) | undefined {
+  const repository = restoreFrom?.repository ?? backup?.repository;
+  const secretRef = restoreFrom?.secretRef ?? backup?.secretRef;
+  return restoreFrom && repository !== undefined && secretRef
+    ? { ...restoreFrom, repository, secretRef }
+    : undefined;
+}
+
+export function dataProblems(
+  prefix: string,
+  props: DataProps & { readonly storage?: StorageProps },
+): Problem[] {
+  const { backup, restoreFrom, storage } = props;
   const problems: Problem[] = [];
   const unless = (fine: boolean, path: string, message: string): void => {
     if (!fine) problems.push({ path: prefix + path, message });
   };
-  for (const [path, props] of Object.entries({ backup, restoreFrom })) {
+  const source = sourceOf(props);
+  unless(!restoreFrom || !!source, 'restoreFrom', 'needs repository and secretRef, as there is no backup');
+  for (const [path, props] of Object.entries({ backup, restoreFrom: source })) {
     if (!props) continue;
     // Not quoted, as it may hold a password. restic would take most other text for a folder in the Pod.
     unless(
@@ -60,6 +76,8 @@ export function dataProblems(prefix: string, { backup, restoreFrom }: DataProps)
     const { schedule, keep = 7, owner = 'none' } = backup;
     const remedy = 'use five cron fields that some day matches, such as "30 2 * * *", with Sunday as 0';
     unless(isSchedule(schedule), 'backup.schedule', `is ${quoted(schedule)}; ${remedy}`);
+    // A server that an earlier release started without a volume keeps its backups.
+    unless(!storage?.ephemeral || !!storage.running, 'backup', 'needs a volume; remove storage.ephemeral');
     unless(Number.isInteger(keep) && keep >= 1, 'backup.keep', `is ${keep}; keep at least 1`);
     unless(/^[-.\w]+$/.test(owner), 'backup.owner', `is ${quoted(owner)}; use letters, digits and "-"`);
   }

@@ -7,7 +7,7 @@ import { Manifest } from '../manifest.js';
 import { restrictedContainer } from '../workload/pod-security.js';
 import { podTemplate, type PodSettings } from '../workload/pod-settings.js';
 import { childName, imageOf, resourcesOf, workloadNames, type IdentityProps } from '../workload/workload.js';
-import type { BackupProps, RepositoryProps, RestoreProps } from './props.js';
+import { sourceOf, type BackupProps, type RepositoryProps, type RestoreProps } from './props.js';
 import { backUp, deadlineSeconds, restore } from './scripts.js';
 
 type Program = keyof typeof backUp;
@@ -51,9 +51,10 @@ function resticVolumes({ secretRef }: RepositoryProps): Volume[] {
 export function withRestore(
   program: Program,
   name: string,
-  props: RestoreProps | undefined,
+  restoreFrom: RestoreProps | undefined,
   pod: PodSpec,
 ): PodSpec {
+  const props = sourceOf({ restoreFrom });
   if (!props) return pod;
   const variables = { PROGRAM: program, NAME: props.name || name, SNAPSHOT: props.snapshot ?? 'latest' };
   const container = resticContainer('restore', restore[program], props, variables);

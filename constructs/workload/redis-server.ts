@@ -9,9 +9,8 @@ import { restrictedContainer, restrictedPod } from './pod-security.js';
 import { podProblems, type PodSettings } from './pod-settings.js';
 import { labelProblems, resourceProblems, throwIfAny, type Problem } from './problems.js';
 import { maxmemoryArgs, maxmemoryProblems, type RedisMemoryProps } from './redis-memory.js';
-import { addStatefulWorkload, type StorageProps } from './storage.js';
+import { addStatefulWorkload, serverImage, storageProblems, type StorageProps } from './storage.js';
 import {
-  imageOf,
   resourcesOf,
   workloadNames,
   type ContainerProps,
@@ -26,7 +25,7 @@ export interface RedisServerProps
   readonly passwordSecretRef: SecretKey;
   /** @default 6379 */
   readonly port?: number;
-  /** @default - none: the data goes with the Pod */
+  /** @default - a volume of 1Gi */
   readonly storage?: StorageProps;
   /** Loads the modules that the image ships, such as JSON, search and time series. @default false */
   readonly modules?: boolean;
@@ -54,7 +53,7 @@ const loadModules = String.raw`for module in /usr/local/lib/redis/modules/*.so; 
 done
 `;
 
-/** One Redis that requires a password: a StatefulSet, its Service and, with `storage`, its volume. */
+/** One Redis that requires a password: a StatefulSet, its Service and its volume. */
 export class RedisServer extends Construct {
   /** The names and labels that its objects get. */
   static names(props: IdentityProps): WorkloadNames {
@@ -68,6 +67,7 @@ export class RedisServer extends Construct {
       ...resourceProblems('resources', props),
       ...maxmemoryProblems(props),
       ...podProblems('', props),
+      ...storageProblems('', props.storage),
       ...dataProblems('', props),
     ];
   }
@@ -87,7 +87,7 @@ export class RedisServer extends Construct {
       metadata: { name: names.service, labels: names.labels },
       spec: { selector: names.selector, ports: [{ name: 'redis', port, targetPort: 'redis' }] },
     });
-    const image = imageOf(props, { image: 'redis', tag: '8.2.9' });
+    const image = serverImage(props, { image: 'redis', tag: '8.2.10', earlierTags: ['8.2.9'] });
     if (props.backup) addRedisBackup(this, props.backup, { ...props, image, host: names.service, port });
     addStatefulWorkload(this, {
       names,

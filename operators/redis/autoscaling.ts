@@ -26,8 +26,8 @@ type Spec = Self['spec'];
 const autoscaledMaxmemory = '75%';
 
 /** The share of the memory limit that `maxmemory` is or will be, if it follows the limit. */
-function maxmemoryShare(spec: Spec): number | undefined {
-  const text = String(spec.maxmemory ?? (appliesMemory(spec) ? autoscaledMaxmemory : ''));
+function maxmemoryShare(server: Server<Spec>, pass: Children): number | undefined {
+  const text = String(server.spec.maxmemory ?? (appliesMemory(server, pass) ? autoscaledMaxmemory : ''));
   return text.endsWith('%') ? parseInt(text) / 100 : undefined;
 }
 
@@ -38,9 +38,9 @@ export function sizedSpec(self: Self, pass: Children): Spec {
   const [problem] = autoscalingProblems(server.spec);
   if (problem) throw new TerminalError('InvalidSpec', `spec.${problem.path} ${problem.message}`);
   const spec = autoscaled(server, pass);
-  if (!appliesMemory(spec) || !autoscaling?.memory) return spec;
+  if (!appliesMemory(server, pass) || !autoscaling?.memory) return spec;
 
-  if (maxmemory && !maxmemoryShare(spec)) {
+  if (maxmemory && !maxmemoryShare(server, pass)) {
     if (compareQuantities(maxmemory, autoscaling.memory.min) < 0) return spec;
     const message = `spec.maxmemory is ${maxmemory}, which autoscaling.memory.min cannot hold; use less, or a share of the limit such as 75%`;
     throw new TerminalError('InvalidSpec', message);
@@ -59,7 +59,7 @@ export function autoscaleRedis(
   const { name, key } = self.spec.passwordSecretRef ?? { name: server.names.passwordSecret, key: 'password' };
   return autoscale(server, handles, pass, async (target) => {
     const password = (await handles.secrets.get(name))?.data?.[key] ?? '';
-    return readRedis(target, Buffer.from(password, 'base64'), maxmemoryShare(self.spec));
+    return readRedis(target, Buffer.from(password, 'base64'), maxmemoryShare(server, pass));
   });
 }
 

@@ -14,10 +14,12 @@ import { RedisServer } from 'cdk8s-operator-kit/constructs';
 import { autoscalingUses } from '../shared/autoscaling/scale.js';
 import { backupGauges, backupOf, backupUses, dataStatus } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
-import { settleVolume } from '../shared/volume.js';
+import { announceWarnings, missingClassAdvice, noVolumeWarnings, settleVolume } from '../shared/volume.js';
 import { autoscaleRedis, sizedSpec } from './autoscaling.js';
 import { Redis } from './kind.js';
 import { checkPassword } from './password.js';
+
+const path = 'spec.storage';
 
 /** Runs one Redis server for each resource. */
 export const redisController = defineController(Redis, {
@@ -40,7 +42,9 @@ export const redisController = defineController(Redis, {
       pass.child(Secret, password.name) ??
       (spec.passwordSecretRef && (await uses.secrets.get(password.name)));
     checkPassword(password, secret?.data?.[password.key]);
-    const storage = settleVolume(scope, pass, names, { path: 'spec.storage', storage: spec.storage });
+    const volume = { path, storage: spec.storage, workload: pass.child(StatefulSet, names.workload) };
+    announceWarnings(self, noVolumeWarnings(volume), pass);
+    const storage = settleVolume(scope, pass, names, volume);
     const server = new RedisServer(scope, 'server', {
       ...spec,
       ...identity,
@@ -57,6 +61,19 @@ export const redisController = defineController(Redis, {
     const { endpoint, passwordSecret } = report.status ?? self.status ?? {};
     const autoscaling = self.spec.autoscaling && (report.status?.autoscaling ?? self.status?.autoscaling);
     const names = RedisServer.names({ name: self.metadata.name });
-    return { endpoint, passwordSecret, autoscaling, ...dataStatus(self, self.spec, names, uses) };
+    const volume = { path, storage: self.spec.storage, workload: report.child(StatefulSet, names.workload) };
+    const warnings = noVolumeWarnings(volume);
+    const { reason } = report;
+    const advice = reason === 'Progressing' && missingClassAdvice(report, names, volume);
+    return {
+      endpoint,
+      passwordSecret,
+      autoscaling,
+      ...dataStatus(self, self.spec, names, uses),
+      warnings: warnings.length > 0 ? warnings : undefined,
+      conditions: advice
+        ? [{ type: 'Ready', status: 'False', reason, message: `${advice}. ${report.message}` }]
+        : [],
+    };
   },
 });

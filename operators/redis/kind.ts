@@ -1,7 +1,7 @@
 import { defineKind, schema, z } from 'cdk8s-operator-kit';
 import { autoscaling, autoscalingStatus } from '../shared/autoscaling/fields.js';
 import { backupFields, backupStatusFields } from '../shared/backup-fields.js';
-import { containerFields, storage } from '../shared/fields.js';
+import { containerFields, storage, warnings } from '../shared/fields.js';
 import { podFields } from '../shared/pod-fields.js';
 
 /** One Redis server that requires a password. */
@@ -59,6 +59,7 @@ export const Redis = defineKind({
     passwordSecret: z.string().optional().describe('The name of the Secret that holds the password.'),
     autoscaling: autoscalingStatus,
     ...backupStatusFields,
+    warnings,
   }),
   columns: { Port: 'spec.port', Ready: { condition: 'Ready' }, Endpoint: 'status.endpoint' },
 });

@@ -23,7 +23,12 @@ export class SelfMonitoringChart extends Chart {
     // With no volume, it starts on a cluster that has no storage class.
     new MonitoringStack(this, 'stack', {
       name,
-      prometheus: { ...pods, scrapeConfigs: [operatorJob(names)], rules: [operatorAlerts(job)] },
+      prometheus: {
+        ...pods,
+        storage: { ephemeral: true },
+        scrapeConfigs: [operatorJob(names)],
+        rules: [operatorAlerts(job)],
+      },
       grafana: { ...pods, dashboards: [{ name: 'operator', json: dashboard }] },
     });
     const { service: account, labels } = MonitoringStack.names({ name }).prometheus;

@@ -19,17 +19,19 @@ export const backupFields = {
   backup: z
     .object({
       schedule: z.string().max(256).describe('Five cron fields, in UTC, such as "30 2 * * *".'),
-      keep: z.int().min(1).max(100_000).default(7).describe("How many of this resource's snapshots to keep."),
+      keep: z.int().min(1).max(100_000).default(7).describe("How many of this volume's snapshots to keep."),
       ...repository,
       resources: containerFields.resources,
     })
     .optional()
     .describe(
-      'Backs the data up on a schedule. A new value in the annotation opkit.dev/backup-now does so at once.',
+      'Backs the data up on a schedule, and restores it into an empty volume. A new value in the annotation opkit.dev/backup-now backs up at once.',
     ),
   restoreFrom: z
     .object({
       ...repository,
+      repository: repository.repository.optional().describe("A restic repository. Unset means backup's."),
+      secretRef: repository.secretRef.optional().describe("The repository's Secret. Unset means backup's."),
       namespace: schema
         .objectName()
         .optional()
@@ -42,11 +44,13 @@ export const backupFields = {
         .string()
         .max(64)
         .optional()
-        .describe('The ID of a snapshot. Unset means the latest of that resource.'),
+        .describe('The ID of a snapshot, or none to start empty. Unset means the latest of that resource.'),
       resources: containerFields.resources.describe("Unset means the server's."),
     })
     .optional()
-    .describe('Fills an empty volume before the server starts. A volume that holds data is left as it is.'),
+    .describe(
+      'What fills the next empty volume, once for each value. A volume that holds data is left as it is.',
+    ),
 };
 
 const time = z.iso.datetime().describe('When it ended.');
@@ -78,5 +82,5 @@ export const backupStatusFields = {
     })
     .optional()
     .describe('The state of its backups.'),
-  restore: z.string().optional().describe('The snapshot that restoreFrom restored, or why none was.'),
+  restore: z.string().optional().describe('The snapshot that was restored, or why none was.'),
 };

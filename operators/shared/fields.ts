@@ -22,7 +22,9 @@ export const storage = z
     size: schema
       .quantity({ positive: true })
       .optional()
-      .describe('The size of the volume. It can grow but not shrink. Unset, the data goes with the Pod.'),
+      .describe(
+        'The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.',
+      ),
     storageClass: z
       .string()
       .max(253)
@@ -33,6 +35,15 @@ export const storage = z
       .boolean()
       .optional()
       .describe('With false, the volume and its data are deleted with the workload. Unset means true.'),
+    ephemeral: z
+      .boolean()
+      .optional()
+      .describe('With true there is no volume, and the data is lost whenever the Pod is replaced.'),
   })
   .optional()
-  .describe('Where the data is kept.');
+  .describe('Where the data is kept. Unset means a volume of the default size and class.');
+
+export const warnings = z
+  .array(z.string())
+  .optional()
+  .describe('What puts its data at risk, though it may be ready.');

@@ -41,8 +41,8 @@ describe.each(['redis', 'prometheus'] as const)('%s', (program) => {
 });
 
 test("Prometheus' backup needs a volume, and runs on the node that has it", () => {
-  expect(MonitoringStack.check({ prometheus: { backup } })).toEqual([
-    { path: 'prometheus.backup', message: 'needs a volume to read; set storage.size' },
+  expect(MonitoringStack.check({ prometheus: { backup, storage: { ephemeral: true } } })).toEqual([
+    { path: 'prometheus.backup', message: 'needs a volume; remove storage.ephemeral' },
   ]);
   const { job, one } = render('prometheus', { backup });
   expect(job.spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution).toEqual([

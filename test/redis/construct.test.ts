@@ -22,8 +22,10 @@ test('puts the Service, the server and its probe on one port, and the data on th
   expect(pod.volumes).toEqual([{ name: 'data', persistentVolumeClaim: { claimName: claim.metadata.name } }]);
 });
 
-test('without storage, the data goes with the Pod', () => {
-  const { objects, pod } = render({});
+test('it has a volume unless it says that it is ephemeral', () => {
+  expect(render({}).objects[1].spec.resources.requests).toEqual({ storage: '1Gi' });
+  expect(() => render({ storage: { ephemeral: true, size: '1Gi' } })).toThrow('storage.size is set beside');
+  const { objects, pod } = render({ storage: { ephemeral: true } });
   expect(objects.map(({ kind }) => kind)).toEqual(['Service', 'StatefulSet']);
   expect(pod.volumes).toEqual([{ name: 'data', emptyDir: {} }]);
 });

@@ -41,7 +41,11 @@ test("a user's password is waited for, and a change of it restarts Redis", async
   expect(readyOf(waiting).message).toContain(`Secret ${here.namespace}/mine`);
   await here.secret('mine', { password: 'first' });
   await here.reaches('Progressing');
-  expect(await here.names()).toEqual(['Service demo-redis', 'StatefulSet demo-redis']);
+  expect(await here.names()).toEqual([
+    'PersistentVolumeClaim demo-redis-data',
+    'Service demo-redis',
+    'StatefulSet demo-redis',
+  ]);
   await here.patch('secrets', 'mine', { stringData: { password: 'second' } });
   await expect.poll(async () => (await here.get('statefulsets', 'demo-redis')).metadata.generation).toBe(2);
 });
@@ -158,4 +162,34 @@ test('deleting it leaves only the volume', async (context) => {
   await here.create({ storage: { size: '1Gi' } });
   await here.remove();
   await expect.poll(here.names).toEqual(['PersistentVolumeClaim demo-redis-data']);
+});
+
+test('with no default StorageClass, status says what to do', async () => {
+  const here = await place();
+  await here.create({});
+  const message = async () => readyOf(await here.get('redis', 'demo')).message;
+  await expect
+    .poll(message)
+    .toMatch(/no default StorageClass; set spec.storage.storageClass, .*ephemeral: true/);
+  await here.change({ storage: { storageClass: 'growing' } });
+  await expect.poll(message).not.toContain('default StorageClass');
+  expect((await here.get('persistentvolumeclaims', 'demo-redis-data')).spec.storageClassName).toBe('growing');
+});
+
+test('a server that runs without a volume keeps its Pod and its image, with a warning', async () => {
+  const here = await place();
+  await here.create({ storage: { ephemeral: true }, tag: '8.2.9' });
+  const { status } = await here.change({ storage: null, tag: null });
+  expect(status.warnings).toEqual([expect.stringContaining('runs without a volume')]);
+  const events = () => plane.kubectl(['get', 'events', '-n', here.namespace]);
+  await expect.poll(events).toMatch(/Warning +NoVolume/);
+  expect((await here.get('statefulsets', 'demo-redis')).metadata.generation).toBe(1);
+  expect(await here.names()).not.toContain('PersistentVolumeClaim demo-redis-data');
+
+  expect((await here.change({ storage: { size: '2Gi' } })).status.warnings).toBeUndefined();
+  // With no size it keeps the volume that it has.
+  await here.change({ storage: null });
+  const { spec } = (await here.get('statefulsets', 'demo-redis')).spec.template;
+  expect(spec.containers[0].image).toBe('redis:8.2.10');
+  expect(spec.volumes[0].persistentVolumeClaim).toEqual({ claimName: 'demo-redis-data' });
 });

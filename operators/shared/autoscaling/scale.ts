@@ -16,7 +16,7 @@ import { isApiError } from 'cdk8s-operator-kit/client';
 import { decideMemory, decideVolume, type MemoryFacts, type Reading } from './decide.js';
 import type { Autoscaling, AutoscalingStatus, VolumeStatus } from './fields.js';
 import type { Target, Usage } from './metrics.js';
-import { appliedMemory, fixedMemory, memoryOf, type Children, type Server } from './sizes.js';
+import { appliedMemory, fixedMemory, hasVolume, memoryOf, type Children, type Server } from './sizes.js';
 
 type StoredPod = Frozen<Stored<typeof Pod>>;
 type Advice = Pick<VolumeStatus, 'reason' | 'message'>;
@@ -73,11 +73,11 @@ export async function autoscale(
   const facts = {
     ...podFacts(pod, container?.name, applied),
     applied,
-    hasVolume: !!spec.storage?.size,
+    hasVolume: hasVolume(server, pass),
     need: reading('memory'),
   };
   const memory = decideMemory(autoscaling, facts, before?.memory, Date.now());
-  const claim = spec.storage?.size ? pass.child(PersistentVolumeClaim, names.claim) : undefined;
+  const claim = facts.hasVolume ? pass.child(PersistentVolumeClaim, names.claim) : undefined;
   const storage = claim && (await scaleVolume(autoscaling, claim, reading('disk'), before?.storage, claims));
 
   const announce = (what: string, now: Advice | undefined, earlier: Advice | undefined): void => {

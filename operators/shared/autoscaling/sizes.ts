@@ -10,6 +10,7 @@ import {
 import type { WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import type { PodSpec } from 'kubernetes-types/core/v1.js';
 import { shortest } from '../quantity.js';
+import { isEphemeral, type Storage } from '../volume.js';
 import { withinBounds } from './decide.js';
 import type { Autoscaling, AutoscalingStatus } from './fields.js';
 
@@ -20,7 +21,7 @@ type Resources = { readonly requests?: Amounts; readonly limits?: Amounts };
 export interface ServerSpec {
   readonly autoscaling?: Autoscaling;
   readonly resources?: Resources;
-  readonly storage?: { readonly size?: string | number };
+  readonly storage?: Storage;
   readonly restoreFrom?: object;
 }
 
@@ -55,14 +56,20 @@ export function autoscaled<Spec extends ServerSpec>(server: Server<Spec>, pass: 
   };
 }
 
-export function appliesMemory({ autoscaling, storage }: ServerSpec): boolean {
-  return autoscaling?.mode === 'Apply' && !!autoscaling.memory && !!storage?.size;
+export function hasVolume({ spec, names }: Server, pass: Children): boolean {
+  return !isEphemeral(spec.storage, pass.child(StatefulSet, names.workload));
+}
+
+export function appliesMemory(server: Server, pass: Children): boolean {
+  const { autoscaling } = server.spec;
+  return autoscaling?.mode === 'Apply' && !!autoscaling.memory && hasVolume(server, pass);
 }
 
 /** The bytes that replace the spec's memory, if any do. A server with data gets no limit before its use is known. */
-export function appliedMemory({ spec, status, names }: Server, pass: Children): number | undefined {
+export function appliedMemory(server: Server, pass: Children): number | undefined {
+  const { spec, status, names } = server;
   const bounds = spec.autoscaling?.memory;
-  if (!bounds || !appliesMemory(spec)) return undefined;
+  if (!bounds || !appliesMemory(server, pass)) return undefined;
   const workload = pass.child(StatefulSet, names.workload);
   const isEmpty = !workload && !spec.restoreFrom && !pass.child(PersistentVolumeClaim, names.claim);
   // A resource that was restored from a backup has lost its status, but the workload still has its size.

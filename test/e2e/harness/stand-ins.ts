@@ -45,7 +45,7 @@ export const standIns: StandIn[] = [
     ],
   },
   {
-    names: ['redis:8.2.9'],
+    names: ['redis:8.2.10', 'redis:8.2.9'],
     // Upstream's is Debian, so the tools that the Pod's script uses are not BusyBox's.
     programs: { '/bin': ['sh', 'od', 'tr', 'sed', 'grep'], '/usr/local/bin': ['redis-server', 'redis-cli'] },
     scripts: { '/usr/local/bin/docker-entrypoint.sh': 'exec "$@"' },
