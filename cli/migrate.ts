@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { APIResourceList } from 'kubernetes-types/meta/v1.js';
+import pLimit from 'p-limit';
 import type { Client } from '../src/client/client.js';
 import { isApiError } from '../src/client/errors.js';
 import { retryOnConflict } from '../src/client/resource.js';
@@ -61,20 +62,20 @@ export async function migrate(
   }
 
   const failures: string[] = [];
-  const pending = queue.values();
+  const limit = pLimit(concurrency);
   let done = 0;
-  const work = async (): Promise<void> => {
-    for (const target of pending) {
-      try {
-        await rewrite(client, kind, target, apiVersions, options.dryRun);
-      } catch (error) {
-        if (!isApiError(error)) throw error;
-        failures.push(`  ${describeObject({ kind: kind.kind, metadata: target })}: ${messageOf(error)}`);
+  await limit.map(queue, async (target) => {
+    try {
+      await rewrite(client, kind, target, apiVersions, options.dryRun);
+    } catch (error) {
+      if (!isApiError(error)) {
+        limit.clearQueue();
+        throw error;
       }
-      options.onProgress?.(++done, queue.length);
+      failures.push(`  ${describeObject({ kind: kind.kind, metadata: target })}: ${messageOf(error)}`);
     }
-  };
-  await Promise.all(Array.from({ length: concurrency }, work));
+    options.onProgress?.(++done, queue.length);
+  });
   if (failures.length > 0) {
     const summary = `${name}: ${failures.length} of ${queue.length} objects were refused, so storedVersions is unchanged; mend them and run again`;
     throw new Error([summary, ...failures.sort().slice(0, maxListed)].join('\n'));

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { setMaxListeners } from 'node:events';
 import { loadDiffer } from '../../src/apply/diff.js';
 import { Client } from '../../src/client/client.js';
@@ -77,20 +78,16 @@ export async function plan({ config, act = false, warn, ...props }: PlanProps): 
     );
     const plans: ResourcePlan[] = [];
     await withOutside(props.controllers, act, async (outside) => {
-      const worker = async (): Promise<void> => {
-        for (let next = work.pop(); next; next = work.pop()) {
-          const { controller, self } = next;
-          // One with nothing but `reconcile` is here because it was asked for.
-          const preview = { acts: act || !!controller.definition.preview || !controller.definition.render };
-          const { value, writes } = await writer.record(() =>
-            passAlone(controller, keyOf(self.metadata), { cluster, outside, preview }),
-          );
-          const changes = writes.flatMap((write) => changeOf(write, controller, differ));
-          changes.sort((a, b) => a.object.localeCompare(b.object, 'en'));
-          plans.push({ resource: describeObject(self), changes, ...(value && notesOn(self, value.result)) });
-        }
-      };
-      await Promise.all(Array.from({ length: atOnce }, worker));
+      await pLimit(atOnce).map(work, async ({ controller, self }) => {
+        // One with nothing but `reconcile` is here because it was asked for.
+        const preview = { acts: act || !!controller.definition.preview || !controller.definition.render };
+        const { value, writes } = await writer.record(() =>
+          passAlone(controller, keyOf(self.metadata), { cluster, outside, preview }),
+        );
+        const changes = writes.flatMap((write) => changeOf(write, controller, differ));
+        changes.sort((a, b) => a.object.localeCompare(b.object, 'en'));
+        plans.push({ resource: describeObject(self), changes, ...(value && notesOn(self, value.result)) });
+      });
     });
     return plans.sort((a, b) => a.resource.localeCompare(b.resource, 'en'));
   } finally {

@@ -1,10 +1,10 @@
+import pLimit from 'p-limit';
 import type { Client } from '../../src/client/client.js';
 import { Collection, type Filter } from '../../src/client/collection.js';
 import { isApiError } from '../../src/client/errors.js';
 import { objectPath } from '../../src/client/paths.js';
 import { resourceName, type Kind, type Stored } from '../../src/kube/kind.js';
 import { messageOf } from '../../src/util/errors.js';
-import { Semaphore } from '../../src/util/semaphore.js';
 
 const maxListed = 10_000;
 const requestsAtOnce = 8;
@@ -32,7 +32,7 @@ export async function getObject<K extends Kind>(
 export class Reader {
   readonly unread = new Set<string>();
   private readonly lists = new Map<string, Promise<unknown>>();
-  private readonly turns = new Semaphore(requestsAtOnce);
+  private readonly limit = pLimit(requestsAtOnce);
 
   constructor(readonly client: Client) {}
 
@@ -72,16 +72,13 @@ export class Reader {
 
   /** `what` follows "You may not". */
   async attempt<T>(what: string, work: () => Promise<T>): Promise<T | undefined> {
-    const release = await this.turns.acquire();
     try {
-      return await work();
+      return await this.limit(work);
     } catch (error) {
       this.unread.add(
         isApiError(error, 'Forbidden') ? `You may not ${what}` : `Cannot ${what}: ${messageOf(error)}`,
       );
       return undefined;
-    } finally {
-      release();
     }
   }
 }

@@ -1,4 +1,4 @@
-import { memoize } from '../../src/util/memoize.js';
+import { cached } from './cached.js';
 import { MAX_CONFIG_MAP_BYTES, quoted, repeats, type Problem } from '../workload/problems.js';
 import { imageOf } from '../workload/workload.js';
 import { badTemplate } from './alert-template.js';
@@ -108,7 +108,7 @@ export function prometheusProblems(props: PrometheusProps): Problem[] {
 }
 
 // The webhook and every pass ask again, and thousands of rules take seconds.
-const remembered = memoize((props: PrometheusProps, isVersion2: boolean) =>
+const remembered = cached((props: PrometheusProps, isVersion2: boolean) =>
   findProblems(props, isVersion2).slice(0, MAX_PROBLEMS),
 );
 

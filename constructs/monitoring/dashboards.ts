@@ -1,7 +1,7 @@
 import { digest } from '../../src/util/digest.js';
 import { measureJson } from '../../src/util/json-size.js';
 import { isRecord, put } from '../../src/util/json.js';
-import { memoize } from '../../src/util/memoize.js';
+import { cached } from './cached.js';
 import { MAX_CONFIG_MAP_BYTES, quoted, repeats, type Problem } from '../workload/problems.js';
 import { childName } from '../workload/workload.js';
 import { badUrl } from './prometheus-values.js';
@@ -129,7 +129,7 @@ export function dashboardFiles(
 }
 
 // Every pass asks several times, and a large dashboard takes a third of a second.
-const remembered = memoize(prepareAll);
+const remembered = cached(prepareAll);
 
 function prepareAll(dashboards: readonly Dashboard[], datasources: readonly Datasource[]): DashboardFiles {
   const names = dashboards.map(({ name }) => name);

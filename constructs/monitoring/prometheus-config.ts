@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, visit, YAMLMap, type Document, type ScalarTag } from 'yaml';
 import { escapeForGo } from '../../src/util/go-yaml.js';
-import { memoize } from '../../src/util/memoize.js';
+import { cached } from './cached.js';
 import { readYaml, type YamlDocument } from '../../src/util/yaml/read.js';
 import type { SecretKey } from '../workload/workload.js';
 import type { PrometheusProps, RuleGroup } from './props.js';
@@ -130,9 +130,9 @@ const missingValue: ScalarTag = {
 };
 
 // Every pass renders these, and the YAML library takes a second over a megabyte.
-export const rulesFile = memoize((groups: readonly RuleGroup[]) => toYaml({ groups }));
+export const rulesFile = cached((groups: readonly RuleGroup[]) => toYaml({ groups }));
 
-const configFile = memoize((given: string, additions: object, namespace: string | undefined) => {
+const configFile = cached((given: string, additions: object, namespace: string | undefined) => {
   const config = given.trim() ? given : toYaml(defaultConfig(namespace));
   if (Object.keys(additions).length === 0) return config;
   const document: Document = parseConfig(config).tree;

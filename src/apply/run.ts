@@ -1,6 +1,7 @@
 // What apply, diff and delete share: the connection, the options and the results so far.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { APIGroup } from 'kubernetes-types/meta/v1.js';
+import pLimit from 'p-limit';
 import type { Client } from '../client/client.js';
 import type { Page } from '../client/collection.js';
 import { discoverKinds } from '../client/discovery.js';
@@ -159,14 +160,10 @@ export class Run<Options extends RunOptions = RunOptions> {
   /** Works on several at a time. One that throws is reported as failed, and the rest go on. */
   async each<T extends Subject>(items: readonly T[], work: (item: T) => Promise<void>): Promise<void> {
     const { concurrency = 16, signal } = this.options;
-    const queue = items.values();
-    const worker = async (): Promise<void> => {
-      for (const item of queue) {
-        if (signal?.aborted) return;
-        await work(item).catch((error: unknown) => signal?.aborted || this.fail(item, error));
-      }
-    };
-    await Promise.all(Array.from({ length: Math.min(concurrency, items.length) }, worker));
+    await pLimit(concurrency).map(items, async (item) => {
+      if (signal?.aborted) return;
+      await work(item).catch((error: unknown) => signal?.aborted || this.fail(item, error));
+    });
     signal?.throwIfAborted();
   }
 

@@ -57,7 +57,7 @@ const maxBacklog = 5000;
 const maxPageItems = 500;
 const maxPageBytes = 16 * 2 ** 20;
 
-/** Versions of one resource are whole numbers that only grow. */
+/** Versions of one resource are whole numbers that only grow, until etcd is restored from a snapshot. */
 export function newer(a: string, b: string | undefined): boolean {
   return b === undefined || (a.length === b.length ? a > b : a.length > b.length);
 }
@@ -126,10 +126,12 @@ export class Collection<T extends StoredObject> {
     }
   }
 
-  /** The version that a list would show now. It has no selector, with which the server might read every object. */
+  /** The version that a list would show now. With a selector the server might read every object, so there is none. */
   async latestVersion(signal?: AbortSignal): Promise<string> {
     const accept = this.accept('PartialObjectMetadataList');
-    const request = { path: this.path, query: { limit: 1 }, accept, signal };
+    // A role with `resourceNames` allows only the list that names its object.
+    const fieldSelector = /(?<=^|,)metadata\.name=[^,]+/.exec(this.props.fieldSelector ?? '')?.[0];
+    const request = { path: this.path, query: { limit: 1, fieldSelector }, accept, signal };
     return (await this.transport.json<List<T>>(request)).metadata.resourceVersion;
   }
 

@@ -2,7 +2,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { decodeText } from '../util/text.js';
 import { ConfigError } from './errors.js';
 import { readKubeconfig, type KubeContext, type UserEntry } from './kubeconfig.js';
 
@@ -101,7 +100,7 @@ function podContext(env: NodeJS.ProcessEnv, namespace?: string): KubeContext {
   const host = env.KUBERNETES_SERVICE_HOST ?? '';
   return {
     name: 'in-cluster',
-    namespace: namespace ?? decodeText(readFileSync(join(folder, 'namespace'))).trim(),
+    namespace: namespace ?? readFileSync(join(folder, 'namespace'), 'utf8').trim(),
     cluster: {
       server: `https://${isIPv6(host) ? `[${host}]` : host}:${env.KUBERNETES_SERVICE_PORT ?? 443}`,
       'certificate-authority': join(folder, 'ca.crt'),

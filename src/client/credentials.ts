@@ -3,7 +3,6 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, delimiter, join } from 'node:path';
 import { messageOf } from '../util/errors.js';
-import { decodeText } from '../util/text.js';
 import type { ClusterConfig } from './config.js';
 import { ConfigError } from './errors.js';
 import type { ExecEntry, UserEntry } from './kubeconfig.js';
@@ -50,9 +49,9 @@ export async function loadCredentials({ cluster, user, name, server }: ClusterCo
     return { headers: headersOf(impersonation(user)), tls: {}, staleAt: Infinity };
 
   async function text(file: string | undefined, base64?: string): Promise<string | undefined> {
-    if (base64) return decodeText(Buffer.from(base64, 'base64'));
+    if (base64) return Buffer.from(base64, 'base64').toString();
     if (!file) return undefined;
-    return readFile(file).then(decodeText, (error: unknown) => {
+    return readFile(file, 'utf8').catch((error: unknown) => {
       throw new ConfigError(`Context "${name}": ${messageOf(error)}`);
     });
   }
@@ -146,7 +145,9 @@ function runPlugin(exec: ExecEntry, cluster: object): Promise<PluginStatus> {
       clearTimeout(timer);
       if (code !== 0) return fail(`ended with ${code ?? signal}`);
       try {
-        const { status } = JSON.parse(decodeText(Buffer.concat(output))) as { status: PluginStatus };
+        const { status } = JSON.parse(new TextDecoder().decode(Buffer.concat(output))) as {
+          status: PluginStatus;
+        };
         const { token, clientCertificateData: cert, clientKeyData: key } = status;
         const isText = [token, cert, key].every((each) => typeof (each ?? '') === 'string');
         if (isText && (token || key) && !cert === !key) return resolve(status);

@@ -1,6 +1,8 @@
-import { keyOf, resourceName, type Kind, type Stored, type StoredObject } from '../kube/kind.js';
+import { isDeepStrictEqual } from 'node:util';
+import { keyOf, resourceName, type Kind, type Live, type Stored, type StoredObject } from '../kube/kind.js';
 import { messageOf } from '../util/errors.js';
 import { freezeLike, type Frozen } from '../util/frozen.js';
+import { isTooDeep } from '../util/json-size.js';
 import type { Collection } from './collection.js';
 import { ApiError, ConfigError, isApiError } from './errors.js';
 import { Reflector } from './reflector.js';
@@ -36,6 +38,12 @@ export function cacheable<T extends StoredObject>(object: T, like?: object): T {
   const { managedFields, ...metadata } = object.metadata;
   object.metadata = metadata;
   return freezeLike(object, like) as T;
+}
+
+/** An equal version is no proof, as a restored etcd gives the same numbers out again. */
+export function isUnchanged(cached: Live | undefined, listed: Live | undefined): boolean {
+  if (cached?.metadata.resourceVersion !== listed?.metadata.resourceVersion) return false;
+  return isTooDeep(cached) || isDeepStrictEqual(cached, listed);
 }
 
 export class SharedInformer<T extends StoredObject> {
@@ -120,9 +128,9 @@ export class SharedInformer<T extends StoredObject> {
   }
 
   private fail(error: Error): void {
-    const hopeless =
+    const isPermanent =
       isApiError(error, 'Forbidden', 'Unauthorized', 'BadRequest') || error instanceof ConfigError;
-    if (hopeless) this.settle(error);
+    if (isPermanent) this.settle(error);
     this.report(error);
   }
 
@@ -149,7 +157,7 @@ export class SharedInformer<T extends StoredObject> {
   }
 
   private announce(object: T, previous: T | undefined): void {
-    if (previous?.metadata.resourceVersion === object.metadata.resourceVersion) return;
+    if (isUnchanged(previous, object)) return;
     this.emit((handlers) => (previous ? handlers.update?.(object, previous) : handlers.add?.(object)));
   }
 

@@ -1,8 +1,8 @@
+import pLimit from 'p-limit';
 import type { StoredObject } from '../kube/kind.js';
-import { Semaphore } from '../util/semaphore.js';
 import { wait } from '../util/wait.js';
 import { newer, type Collection, type WatchEvent } from './collection.js';
-import { hasCause, isApiError, type ApiError } from './errors.js';
+import { ConnectionError, hasCause, isApiError, type ApiError } from './errors.js';
 
 /** What a reflector reads from. */
 export type ListWatch<T extends StoredObject> = Pick<
@@ -31,7 +31,8 @@ interface Listing {
 }
 
 interface Watching {
-  readonly step: 'watch';
+  /** `check` first asks whether the server has reached `position`. If not, it would accept the watch and stay silent. */
+  readonly step: 'watch' | 'check';
   /** Moves on with each event and bookmark. */
   readonly position: { resourceVersion: string };
   openedAt?: number;
@@ -44,7 +45,7 @@ interface BackingOff {
 
 type State = Listing | Watching | BackingOff;
 
-/** A refusal is an answer and no outage: it lasts until someone changes the cluster, and a restart is no cure. */
+/** A 403 or 404 is `refused` and not `down`, so it does not fail the liveness probe: a restart would not help. */
 type Health =
   | { readonly is: 'up' }
   | { readonly is: 'down'; readonly since: number }
@@ -55,12 +56,18 @@ const relist: Listing = { step: 'list', expiries: 0 };
 /**
  * Mirrors a collection into a sink for as long as it runs.
  *
- *     list     done                        -> watch
- *              failed                      -> backoff -> list
- *     watch    ran its time                -> watch
- *              cut short, or failed        -> backoff -> watch
- *              refused, or version is gone -> backoff -> list
- *              asked to catch up           -> short watches -> watch
+ *     list     done                           -> watch
+ *              failed                         -> backoff -> list
+ *     watch    timed out as asked             -> watch, or check if it has long been quiet
+ *              cut short, or failed           -> backoff -> check
+ *              refused, expired or hung       -> backoff -> list
+ *              asked to catch up              -> short watches -> watch
+ *     check    the server has our version     -> watch
+ *              it is behind                   -> list
+ *              it is down                     -> backoff -> list
+ *
+ * A restore of etcd takes versions back, and new writes soon hide that. So an outage, which every restore is, ends
+ * with a list.
  */
 export class Reflector<T extends StoredObject> {
   private state: State = relist;
@@ -69,6 +76,8 @@ export class Reflector<T extends StoredObject> {
   private refused = false;
   private backoffs = 0;
   private running = false;
+  /** When the server last showed that it has reached our version. */
+  private confirmedAt = 0;
   /** The callers of `catchUp`. */
   private readonly waiters = new Set<() => void>();
   /** Ends the step under way, unless that is already on the way to catching up. */
@@ -78,7 +87,7 @@ export class Reflector<T extends StoredObject> {
     private readonly source: ListWatch<T>,
     private readonly sink: Sink<T>,
     /** Shared by reflectors that must not all list at once. */
-    private readonly lists = new Semaphore(1),
+    private readonly lists = pLimit(1),
   ) {}
 
   /** For how long the sink may have been missing changes without being told. Zero while all is well. */
@@ -96,7 +105,7 @@ export class Reflector<T extends StoredObject> {
     this.running = true;
     while (!signal.aborted) {
       const { state } = this;
-      // Only a step that begins after the call can vouch for what was written before it.
+      // Only a step that begins after `catchUp` is sure to see what was written before that call.
       const asked = [...this.waiters];
       step = new AbortController();
       this.interrupt = state.step !== 'list' && asked.length === 0 ? endStep : undefined;
@@ -106,6 +115,7 @@ export class Reflector<T extends StoredObject> {
           this.state = await this.list(state, step.signal);
           this.release(asked);
         } else if (asked.length > 0) this.state = await this.replay(state, asked, step.signal);
+        else if (state.step === 'check') this.state = await this.check(state, step.signal);
         else this.state = await this.watch(state, step.signal);
       } catch (error) {
         if (state.step === 'backoff') this.state = state.next;
@@ -144,13 +154,12 @@ export class Reflector<T extends StoredObject> {
     signal: AbortSignal,
   ): Promise<State> {
     const latest = await this.source.latestVersion(signal);
-    // As after a restore of etcd.
     if (newer(position.resourceVersion, latest)) return relist;
     for (let from; from !== position.resourceVersion && newer(latest, position.resourceVersion);) {
       from = position.resourceVersion;
       const started = performance.now();
       await this.source.watch(position, { signal, seconds: 1, onEvent: (e) => this.sink.onEvent(e) });
-      // Something on the way has ended it, so its silence says nothing.
+      // A proxy has ended it early, so events may be missing.
       if (performance.now() - started < 950) return relist;
     }
     this.health = { is: 'up' };
@@ -161,24 +170,30 @@ export class Reflector<T extends StoredObject> {
   private async list({ expiries }: Listing, signal: AbortSignal): Promise<State> {
     const objects: T[] = [];
     let resourceVersion = '';
-    const release = await this.lists.acquire();
-    try {
+    await this.lists(async () => {
       this.sink.onListStart?.();
       // One that keeps expiring between its pages would never end, so it is asked for whole.
       for await (const page of this.source.pages(signal, expiries > 1 ? 0 : undefined)) {
         for (const item of page.items) objects.push(this.sink.transform(item));
         resourceVersion = page.resourceVersion;
       }
-    } finally {
-      release();
-    }
+    });
     signal.throwIfAborted();
     this.sink.onList(objects, resourceVersion);
+    this.confirmedAt = performance.now();
     return { step: 'watch', position: { resourceVersion } };
   }
 
+  private async check({ position }: Watching, signal: AbortSignal): Promise<State> {
+    if (newer(position.resourceVersion, await this.source.latestVersion(signal))) return relist;
+    this.confirmedAt = performance.now();
+    return { step: 'watch', position };
+  }
+
   private async watch(state: Watching, signal: AbortSignal): Promise<State> {
-    const { watchSeconds, watchStableMs } = this.source.timing;
+    const { watchSeconds, watchStableMs, versionCheckMs } = this.source.timing;
+    const { position } = state;
+    const from = position.resourceVersion;
     const onOpen = (): void => {
       state.openedAt = performance.now();
       if (!this.refused) return;
@@ -188,16 +203,17 @@ export class Reflector<T extends StoredObject> {
       this.sink.onRefusal(undefined);
     };
     try {
-      await this.source.watch(state.position, { signal, onOpen, onEvent: (e) => this.sink.onEvent(e) });
+      await this.source.watch(position, { signal, onOpen, onEvent: (e) => this.sink.onEvent(e) });
     } finally {
       if (this.isProven(state)) this.health = { is: 'up' };
       if (openMs(state) > watchStableMs) this.backoffs = 0;
     }
-    const next: Watching = { step: 'watch', position: state.position };
     // A proxy that ends each watch at once reports no error, and yet changes come late.
     if (!this.isProven(state)) this.markDown();
     // One that ended before its time probably ended for everyone, so the reconnects are spread out.
-    return openMs(state) < watchSeconds * 950 ? { step: 'backoff', next } : next;
+    if (openMs(state) < watchSeconds * 950) return { step: 'backoff', next: { step: 'check', position } };
+    if (position.resourceVersion !== from) this.confirmedAt = performance.now();
+    return { step: performance.now() - this.confirmedAt > versionCheckMs ? 'check' : 'watch', position };
   }
 
   private async backOff({ next }: BackingOff, signal: AbortSignal): Promise<State> {
@@ -220,8 +236,12 @@ export class Reflector<T extends StoredObject> {
       return state.step === 'list' ? { step: 'list', expiries: state.expiries + 1 } : relist;
     this.sink.onError(error);
     if (state.step === 'list') return state;
-    // A version from the future means that etcd was restored from a backup.
-    return hasCause(error, 'ResourceVersionTooLarge') ? relist : { step: 'watch', position: state.position };
+    const isDown = error instanceof ConnectionError || (isApiError(error) && error.code >= 500);
+    const { watchSeconds, watchGraceMs } = this.source.timing;
+    const hung = openMs(state) > watchSeconds * 1000 + watchGraceMs / 2;
+    const mayBeRestored =
+      (isDown && (state.step === 'check' || hung)) || hasCause(error, 'ResourceVersionTooLarge');
+    return mayBeRestored ? relist : { step: 'check', position: state.position };
   }
 
   private markDown(): void {

@@ -10,6 +10,8 @@ export interface ClientTiming {
   readonly watchProvenMs: number;
   /** A watch that lasted this long starts the backoff afresh. */
   readonly watchStableMs: number;
+  /** After this long with no event or bookmark, a reflector checks that the server has reached its version. */
+  readonly versionCheckMs: number;
   readonly firstBackoffMs: number;
   readonly maxBackoffMs: number;
   /** While a kind is missing. Someone is likely installing its CRD, and asking costs the server next to nothing. */
@@ -22,6 +24,7 @@ export const clientTiming: ClientTiming = {
   watchGraceMs: 8000,
   watchProvenMs: 1000,
   watchStableMs: 10_000,
+  versionCheckMs: 120_000,
   firstBackoffMs: 800,
   maxBackoffMs: 30_000,
   maxMissingBackoffMs: 5000,

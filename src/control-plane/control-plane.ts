@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { access, mkdir } from 'node:fs/promises';
+import { access, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Agent, request as send } from 'undici';
 import { issueCertificate, type KeyPair } from '../util/certificate.js';
@@ -27,6 +27,13 @@ const controllers = [
 // form host:port, and takes it as a file name.
 const etcdSocket = 'localhost:2379';
 const etcdPeerUrl = 'unix://localhost:2380';
+export const etcdUrl = `unix://${etcdSocket}`;
+/** A restore from a snapshot needs the same. */
+export const etcdMemberFlags = [
+  '--data-dir=etcd',
+  `--initial-advertise-peer-urls=${etcdPeerUrl}`,
+  `--initial-cluster=default=${etcdPeerUrl}`,
+];
 
 /**
  * Starts etcd, kube-apiserver and kube-controller-manager on loopback, with RBAC on. They end, and their files
@@ -42,25 +49,34 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     (stopping ??= Promise.resolve(sandbox?.close()).finally(() => address.release()));
   try {
     sandbox = new Sandbox();
-    await startEtcd(sandbox, binaries.etcd);
-    return { ...(await startKubernetes(sandbox, address, binaries, options)), stop };
+    const restartEtcd = await startEtcd(sandbox, binaries.etcd);
+    return { ...(await startKubernetes(sandbox, address, binaries, options)), restartEtcd, stop };
   } catch (error) {
     await stop();
     throw error;
   }
 }
 
-async function startEtcd(sandbox: Sandbox, program: string): Promise<void> {
-  const etcd = sandbox.start(program, [
-    '--data-dir=etcd',
-    `--listen-client-urls=unix://${etcdSocket}`,
-    `--advertise-client-urls=unix://${etcdSocket}`,
-    `--listen-peer-urls=${etcdPeerUrl}`,
-    `--initial-advertise-peer-urls=${etcdPeerUrl}`,
-    `--initial-cluster=default=${etcdPeerUrl}`,
-    '--unsafe-no-fsync',
-  ]);
-  await etcd.waitFor(() => access(join(sandbox.dir, etcdSocket)));
+async function startEtcd(sandbox: Sandbox, program: string): Promise<ControlPlane['restartEtcd']> {
+  const start = async (): Promise<Daemon> => {
+    const daemon = sandbox.start(program, [
+      ...etcdMemberFlags,
+      `--listen-client-urls=${etcdUrl}`,
+      `--advertise-client-urls=${etcdUrl}`,
+      `--listen-peer-urls=${etcdPeerUrl}`,
+      '--unsafe-no-fsync',
+    ]);
+    await daemon.waitFor(() => access(join(sandbox.dir, etcdSocket)));
+    return daemon;
+  };
+  let etcd = await start();
+  return async (whileDown) => {
+    await etcd.kill();
+    // etcd does not bind over the socket that it left behind.
+    await rm(join(sandbox.dir, etcdSocket));
+    await whileDown();
+    etcd = await start();
+  };
 }
 
 async function startKubernetes(
@@ -68,7 +84,7 @@ async function startKubernetes(
   address: Address,
   binaries: Binaries,
   options: ControlPlaneOptions,
-): Promise<Omit<ControlPlane, 'stop'>> {
+): Promise<Omit<ControlPlane, 'stop' | 'restartEtcd'>> {
   const credentials = await createCredentials(sandbox);
   const url = `https://127.0.0.1:${address.port}`;
   const ca = credentials.authority.cert;
@@ -80,7 +96,7 @@ async function startKubernetes(
 
   const apiServerFlags = [
     ...credentials.flags,
-    `--etcd-servers=unix://${etcdSocket}`,
+    `--etcd-servers=${etcdUrl}`,
     '--bind-address=127.0.0.1',
     '--advertise-address=127.0.0.1',
     `--secure-port=${address.port}`,
@@ -145,7 +161,7 @@ async function startKubernetes(
     });
   };
 
-  const plane: Omit<ControlPlane, 'stop'> = {
+  const plane: Omit<ControlPlane, 'stop' | 'restartEtcd'> = {
     kubeconfig,
     url,
     version: /\d+\.\d+\.\d+/.exec(gitVersion)?.[0] ?? gitVersion,

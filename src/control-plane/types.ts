@@ -74,6 +74,11 @@ export interface ControlPlane {
   inClusterEnv(account: ServiceAccountName): Promise<Record<string, string>>;
   /** Kills the API server, awaits `whileDown`, and starts it again with the same address and data. */
   restartApiServer(whileDown?: () => unknown): Promise<void>;
+  /**
+   * The same for etcd, whose data `whileDown` may replace.
+   * @internal
+   */
+  restartEtcd(whileDown: () => unknown): Promise<void>;
   /** Makes the garbage collector see new CRDs now; left alone, it looks for them every 30 seconds. */
   restartControllerManager(): Promise<void>;
   /** Every request so far, oldest first, but for the control plane's own. Needs the `audit` option. */

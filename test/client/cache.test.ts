@@ -138,3 +138,20 @@ describe('our own write', () => {
     expect(stored()).toEqual([]);
   });
 });
+
+test('a list replaces what is cached, also under a lower version or the same one', async () => {
+  const { cache, source, changes } = await filled();
+  source.event('ADDED', object('two', 9));
+  source.event('ADDED', object('gone', 10));
+  await source.end(refusal(410));
+  await source.backoff();
+  await source.page([object('one', 1, { labels: { after: 'restore' } }), object('two', 3)], 4);
+  source.event('MODIFIED', object('two', 5));
+  expect(changes.slice(2).map((line) => line.replace(' by watch', ''))).toEqual([
+    'a/one 1',
+    'a/two 3',
+    'a/gone gone',
+    'a/two 5',
+  ]);
+  expect(cache.store.get('one', 'a')?.metadata.labels).toEqual({ after: 'restore' });
+});

@@ -14,11 +14,15 @@ async function modulesOf(entry: string) {
   return Object.values(metafile.inputs).flatMap(({ imports }) => imports.map(({ path }) => path));
 }
 
-test('the client loads its own layers and two libraries: no cdk8s, no runtime', async () => {
+test('the client loads its own layers and three libraries: no cdk8s, no runtime', async () => {
   const outside = (await modulesOf('src/client/index.ts')).filter(
     (path) => !/^(node:|src\/(client|kube|util)\/)/.test(path),
   );
-  expect([...new Set(outside.map((path) => path.split('/')[0]))].sort()).toEqual(['undici', 'yaml']);
+  expect([...new Set(outside.map((path) => path.split('/')[0]))].sort()).toEqual([
+    'p-limit',
+    'undici',
+    'yaml',
+  ]);
 });
 
 test('nor does a service that also imports a kind', async () => {

@@ -122,7 +122,11 @@ describe.concurrent('an informer', () => {
     await informer.synced();
     const { events } = record(informer);
     await context.expect.poll(proxy.openWatches).toBe(1);
-    proxy.disconnect();
+    proxy.inject(
+      ({ watch }) => watch,
+      (exchange) => exchange.reset(),
+    );
+    proxy.endWatches();
     events.length = 0;
     await direct.delete('gone');
     await direct.delete('again');
@@ -138,7 +142,8 @@ describe.concurrent('an informer', () => {
       );
     await context.expect.poll(() => events).toEqual(wanted);
     context.expect(names(informer.lister.list())).toEqual(['added', 'again', 'edited', 'same']);
-    context.expect(proxy.requests.filter(({ watch }) => !watch)).toHaveLength(expired ? 2 : 1);
+    const lists = proxy.requests.filter(({ query }) => query.get('limit') === '500');
+    context.expect(lists).toHaveLength(expired ? 2 : 1);
   });
 
   test('shows no half of a list that expires, and in the end asks for it whole', async (context) => {

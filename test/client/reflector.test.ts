@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { ConnectionError } from '../../src/client/errors.js';
 import { Reflector } from '../../src/client/reflector.js';
 import { object, pass, refusal, scriptedSource, usePausedClock } from './scripted.js';
 
@@ -74,13 +75,14 @@ test('starts the backoff afresh only after a watch that lasted', async () => {
     await pass(lasts);
     await source.end();
     waits.push(await source.backoff());
+    await source.version(5);
   }
   expect(waits).toEqual([800, 1600, 3200, 800]);
 });
 
 test.for([
-  ['a broken connection', new Error('reset'), 'watch 6'],
-  ['a 500', refusal(500), 'watch 6'],
+  ['a broken connection', new Error('reset'), 'version'],
+  ['a 500', refusal(500), 'version'],
   ['an expired version', refusal(410), 'list'],
   ['a restored etcd', refusal(504, { causes: [{ reason: 'ResourceVersionTooLarge' }] }), 'list'],
   ['a 403', refusal(403), 'list'],
@@ -91,6 +93,49 @@ test.for([
   await source.end(error);
   await source.backoff();
   expect(source.calls.slice(2)).toEqual([next]);
+});
+
+describe('a restore of etcd', () => {
+  test.for([
+    ['is behind', 4, 'list'],
+    ['has our version', 5, 'watch 5'],
+    ['is down', new ConnectionError('refused'), 'list'],
+    ['is down behind a proxy', refusal(502), 'list'],
+    ['is only busy', refusal(429), 'version'],
+  ] as const)('is looked for after a watch was cut short: the server %s', async ([, answer, next]) => {
+    const { source } = await watching();
+    await source.end();
+    await source.backoff();
+    if (typeof answer === 'number') await source.version(answer);
+    else await source.end(answer).then(source.backoff);
+    expect(source.calls.slice(2)).toEqual(['version', next]);
+  });
+
+  test('may have happened while a watch hung', async () => {
+    const { source } = await watching();
+    await pass(33_000);
+    await source.end(new ConnectionError('no whole answer in 33 s'));
+    await source.backoff();
+    expect(source.calls.slice(2)).toEqual(['list']);
+  });
+
+  test.for([
+    [false, 2],
+    [true, 0],
+  ] as const)('is looked for only on a watch that is quiet for long (busy: %s)', async ([busy, checks]) => {
+    const { source } = await watching();
+    for (let round = 0; round < 10; round++) {
+      source.open();
+      if (busy) source.event('MODIFIED', object('one', 6 + round));
+      await pass(25_000);
+      await source.end();
+      if (source.calls.at(-1) === 'version') await source.version(99);
+    }
+    expect(source.calls.filter((call) => !call.startsWith('watch'))).toEqual([
+      'list',
+      ...Array(checks).fill('version'),
+    ]);
+  });
 });
 
 test('asks for a list whole once it has expired twice between pages', async () => {
@@ -108,10 +153,12 @@ test('is down from the first failure until a watch has stood for a second', asyn
   expect(reflector.downMs).toBe(0);
   await source.end(new Error('reset'));
   await source.backoff();
+  await source.version(5);
   // As from a proxy that ends each watch at once.
   source.open();
   await source.end();
   await source.backoff();
+  await source.version(5);
   source.open();
   await pass(1000);
   expect(reflector.downMs).toBe(3400);

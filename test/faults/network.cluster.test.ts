@@ -236,7 +236,7 @@ describe.concurrent('the operator converges after', () => {
     await site.converged();
   });
 
-  test('every watch closing at once, with one request for each and no more', async (context) => {
+  test('every watch closing at once, with a check of its version for each and no list', async (context) => {
     // No watch may end by itself meanwhile.
     const site = await atRest(context, ({ start }) => start([], { timing: { watchSeconds: 600 } }));
     await site.operator.settled();
@@ -245,7 +245,8 @@ describe.concurrent('the operator converges after', () => {
     await context.expect.poll(site.proxy.openWatches).toBe(watches);
     await site.operator.settled();
     const since = site.proxy.requests.filter(({ at }) => at > closedAt);
-    context.expect(since.map(isWatch)).toEqual(Array(watches).fill(true));
+    const limits = since.filter((seen) => !seen.watch).map(({ query }) => query.get('limit'));
+    context.expect([limits, since.length]).toEqual([Array(watches).fill('1'), 2 * watches]);
     context.expect(since[0]!.at - closedAt).toBeGreaterThan(quick.firstBackoffMs - 10);
     await disturb(site);
     await site.converged();

@@ -1,7 +1,7 @@
 import { parser } from '@prometheus-io/lezer-promql';
 import { expect, test, vi } from 'vitest';
 import { Document } from 'yaml';
-import { memoize } from '../../src/util/memoize.js';
+import { cached } from '../../constructs/monitoring/cached.js';
 import { renderStack } from '../monitoring/render.js';
 
 test('a stack that has not changed is neither parsed nor written as YAML again', () => {
@@ -44,7 +44,7 @@ test('nor are its dashboards, until they or the datasources change', () => {
 
 test('what was used longest ago is forgotten first, and callers share nothing', () => {
   const work = vi.fn((name: string) => [name.repeat(3_000_000)]);
-  const remembered = memoize(work);
+  const remembered = cached(work);
   for (const name of 'abacab') expect(remembered(name).pop()?.[0]).toBe(name);
   expect(work.mock.calls.join('')).toBe('abcb');
 });

@@ -1,6 +1,8 @@
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
+import pLimit from 'p-limit';
 import { Collection, newer, type WatchEvent } from '../../client/collection.js';
 import type { ApiError } from '../../client/errors.js';
+import { isUnchanged } from '../../client/informer.js';
 import { Reflector, type ListWatch } from '../../client/reflector.js';
 import { Store } from '../../client/store.js';
 import type { Transport } from '../../client/transport.js';
@@ -8,7 +10,6 @@ import type { Log } from '../../controller/define.js';
 import type { Live } from '../../kube/kind.js';
 import { keyOf, resourceName, type Kind, type StoredObject } from '../../kube/kind.js';
 import { compileSelector, matchesFields } from '../../kube/selector.js';
-import { Semaphore } from '../../util/semaphore.js';
 import { toCached, withoutData } from './cached-form.js';
 
 export interface CacheProps {
@@ -87,7 +88,7 @@ export class Cache {
   /** Called once it is filled, and from then on when a problem or a namespace comes or goes. */
   readonly onState: (() => void)[] = [];
   private readonly shards = new Map<string | undefined, Shard>();
-  private readonly lists = new Semaphore(listsAtOnce);
+  private readonly lists = pLimit(listsAtOnce);
   private signal?: AbortSignal;
   private readonly holds = new Map<string, Hold>();
   /** What we deleted, until the watch agrees. */
@@ -334,9 +335,9 @@ export class Cache {
       if (mine(key)) Object.assign(hold, { events: [], listedAt: version });
 
     for (const key of new Set([...listed.keys(), ...[...this.store.objects.keys()].filter(mine)])) {
-      const cached = this.store.objects.get(key)?.metadata.resourceVersion;
-      if (cached && shard.touched?.has(key) && newer(cached, version)) continue;
-      if (cached !== listed.get(key)?.metadata.resourceVersion) this.put(key, listed.get(key), origin);
+      const cached = this.store.objects.get(key);
+      if (cached && shard.touched?.has(key) && newer(cached.metadata.resourceVersion, version)) continue;
+      if (!isUnchanged(cached, listed.get(key))) this.put(key, listed.get(key), origin);
     }
 
     const first = !shard.listed && !shard.problem;

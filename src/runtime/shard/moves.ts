@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Client } from '../../client/client.js';
 import { Collection } from '../../client/collection.js';
 import { isApiError } from '../../client/errors.js';
@@ -7,7 +8,6 @@ import { readyCondition, type Status } from '../../controller/status.js';
 import type { Ref } from '../../converge/writer.js';
 import { keyOf, type Kind, type Live } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
-import { Semaphore } from '../../util/semaphore.js';
 import { wait } from '../../util/wait.js';
 import type { Cache } from '../cache/cache.js';
 import type { PassWriter } from '../cache/pass-writer.js';
@@ -51,7 +51,7 @@ export class Moves {
   /** By their resource's key: children that have gone from the cache, either deleted or moved. */
   private readonly vanished = new Map<string, Ref[]>();
   private readonly labelling = new Set<Promise<unknown>>();
-  private readonly places = new Semaphore(labelsAtOnce);
+  private readonly limit = pLimit(labelsAtOnce);
   private readonly stopped = new AbortController();
   private receiving = false;
 
@@ -235,7 +235,7 @@ export class Moves {
           items.map(async (child) => {
             const arrival =
               byKey.get(parentKey(controller.kind, child) ?? '') ?? byFamily.get(familyIn(child) ?? '');
-            if (arrival?.parent.claims(child)) await this.label(kind, child, arrival);
+            if (arrival?.parent.claims(child)) await this.limit(() => this.label(kind, child, arrival));
           }),
         );
       }
@@ -244,12 +244,11 @@ export class Moves {
 
   private async label(kind: Kind, { metadata }: Live, arrival: Arrival): Promise<void> {
     const { controller, cluster } = this.props;
-    const release = await this.places.acquire();
     const self = this.primary.store.objects.get(arrival.key);
     if (!self || this.isDraining(self) || this.stopped.signal.aborted) {
       // Should it stay after all, it is not whole.
       if (self) this.arriving.set(arrival.key, false);
-      return release();
+      return;
     }
     const merge = { metadata: { uid: metadata.uid, labels: cluster.shardLabelsFor(kind) } };
     const sent = this.writerFor(arrival.key)
@@ -260,7 +259,6 @@ export class Moves {
     this.labelling.add(sent);
     await sent;
     this.labelling.delete(sent);
-    release();
   }
 }
 

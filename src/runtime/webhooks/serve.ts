@@ -6,7 +6,6 @@ import type { Operator } from '../../controller/operator.js';
 import { conversionPath, planWebhooks } from '../../controller/webhook-plan.js';
 import type { KeyPair } from '../../util/certificate.js';
 import { messageOf } from '../../util/errors.js';
-import { decodeText } from '../../util/text.js';
 import { admissionEndpoint } from './admission.js';
 import { conversionEndpoint } from './conversion.js';
 import { serverSource } from './readers.js';
@@ -98,7 +97,7 @@ export async function serveWebhooks(props: ServeWebhooksProps): Promise<Webhooks
 
 /** Read afresh each time: the kubelet swaps a link to the folder, which a watch on the files would miss. */
 async function readPair(folder: string): Promise<KeyPair> {
-  const read = (name: string): Promise<string> => readFile(join(folder, name)).then(decodeText);
+  const read = (name: string): Promise<string> => readFile(join(folder, name), 'utf8');
   return { cert: await read('tls.crt'), key: await read('tls.key') };
 }
 

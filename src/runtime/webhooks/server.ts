@@ -7,7 +7,6 @@ import { drainPath } from '../../controller/webhook-plan.js';
 import type { KeyPair } from '../../util/certificate.js';
 import { explain, messageOf } from '../../util/errors.js';
 import { measureJson } from '../../util/json-size.js';
-import { decodeText } from '../../util/text.js';
 
 /** Ends a request with an HTTP error, which the API server treats by the webhook's failure policy. */
 export class HttpError extends Error {
@@ -106,7 +105,7 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
       throw new HttpError(415, 'Use the content type application/json');
     const gone = new AbortController();
     response.once('close', () => response.writableEnded || gone.abort(new Error('The caller has gone')));
-    const text = decodeText(await read(request, response, endpoint.maxBytes));
+    const text = new TextDecoder().decode(await read(request, response, endpoint.maxBytes));
     const limits = {
       depth: maxDepth,
       values: Math.min(Math.floor(endpoint.maxBytes / bytesPerValue), maxValues),

@@ -1,0 +1,29 @@
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { etcdMemberFlags, etcdUrl } from '../../src/control-plane/control-plane.js';
+import type { ControlPlane } from '../../src/control-plane/types.js';
+
+/** The etcdctl that goes with the plane's etcd. envtest's archive has none. */
+export function etcdctlOf(plane: ControlPlane) {
+  return join(dirname(plane.binaries.etcd), 'etcdctl');
+}
+
+/** Saves a snapshot. The result restores it as an administrator would, with the control plane stopped meanwhile. */
+export async function snapshotEtcd(plane: ControlPlane) {
+  const cwd = dirname(plane.kubeconfig);
+  const file = `snapshot-${randomUUID()}.db`;
+  const etcdctl = (...args: string[]) => promisify(execFile)(etcdctlOf(plane), args, { cwd, env: {} });
+  await etcdctl(`--endpoints=${etcdUrl}`, 'snapshot', 'save', file);
+  return async function restore() {
+    await plane.restartApiServer(() =>
+      plane.restartEtcd(async () => {
+        await rm(join(cwd, 'etcd'), { recursive: true });
+        await etcdctl('snapshot', 'restore', file, ...etcdMemberFlags);
+      }),
+    );
+    if (plane.binaries.controllerManager) await plane.restartControllerManager();
+  };
+}
