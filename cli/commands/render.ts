@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { stringify } from '../../src/util/exact-json.js';
 import { repeated, warn } from '../common.js';
 import { namespaceName } from '../preview/namespace.js';
 import { findProject, loadOperator } from '../project.js';
@@ -43,7 +44,7 @@ Example:
       const items = await renderChildren(operator, entries, { namespace, showSecrets, act, warn });
       process.stdout.write(
         output === 'json'
-          ? `${JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2)}\n`
+          ? `${stringify({ apiVersion: 'v1', kind: 'List', items }, { indent: 2 })}\n`
           : items.map((item) => writeYaml(item)).join('---\n'),
       );
     });

@@ -15,6 +15,7 @@ import {
 import { compileSelector } from '../../src/kube/selector.js';
 import { admissionEndpoint } from '../../src/runtime/webhooks/admission.js';
 import type { ObjectSource } from '../../src/runtime/webhooks/readers.js';
+import { parse } from '../../src/util/exact-json.js';
 import { editable } from '../../src/util/frozen.js';
 import { silent } from '../../src/runtime/reconcile/alone.js';
 
@@ -131,6 +132,6 @@ async function review(
   if (!response.allowed) throw new Error(response.status?.message);
   const patched = editable(object);
   if (response.patch)
-    applyPatch(patched, JSON.parse(Buffer.from(response.patch, 'base64').toString()) as Operation[]);
+    applyPatch(patched, parse<Operation[]>(Buffer.from(response.patch, 'base64').toString()));
   return patched;
 }

@@ -8,7 +8,7 @@ import { placeOf } from '../../src/manifests/errors.js';
 import type { ManifestEntry } from '../../src/manifests/objects.js';
 import { offlineCluster, passAlone } from '../../src/runtime/reconcile/alone.js';
 import { messageOf } from '../../src/util/errors.js';
-import { stringify } from '../../src/util/exact-json.js';
+import { parse, stringify } from '../../src/util/exact-json.js';
 import { dig } from '../../src/util/json.js';
 import { admitted, isOfKind } from './admit.js';
 import { withOutside } from './outside.js';
@@ -39,7 +39,7 @@ export async function renderChildren(
   const failed = (entry: ManifestEntry) => (error: unknown) =>
     void problems.push(`${placeOf(entry)}: ${messageOf(error)}`);
   const input = entries.map((entry) => {
-    const given = JSON.parse(stringify(withoutStringData(entry.object))) as KubeObject;
+    const given = parse<KubeObject>(stringify(withoutStringData(entry.object)));
     const namespaced = kinds.find((kind) => isOfKind(kind, given))?.namespaced ?? true;
     given.metadata.namespace = namespaced ? given.metadata.namespace || namespace : undefined;
     // What a stored resource says of pausing or deleting is beside the question of what its children are.

@@ -75,7 +75,7 @@ export class Run<Options extends RunOptions = RunOptions> {
     if (!(timeoutMs >= 0)) throw new RangeError(`timeoutMs is ${timeoutMs}; use 0 or more`);
     this.namespace = namespace || client.namespace;
     this.waitLeftMs = timeoutMs;
-    this.writer = new ServerWriter(client, { dryRun: options.dryRun, exact: true });
+    this.writer = new ServerWriter(client, { dryRun: options.dryRun });
   }
 
   get failed(): boolean {
@@ -83,7 +83,7 @@ export class Run<Options extends RunOptions = RunOptions> {
   }
 
   resource(kind: Kind, namespace = ''): Resource<Kind> {
-    return this.client.exactResource(kind, namespace);
+    return this.client.resource(kind, namespace);
   }
 
   find(target: Target): Promise<Live | undefined> {

@@ -47,12 +47,9 @@ export class Client {
     return new Resource(this.transport, kind, namespace, this.fieldManager);
   }
 
-  /**
-   * The same for manifests, whose 64-bit integers must come back as they went.
-   * @internal
-   */
+  /** @internal */
   exactResource<K extends Kind>(kind: K, namespace: string): Resource<K> {
-    return new Resource(this.transport, kind, namespace, this.fieldManager, true);
+    return this.resource(kind, namespace);
   }
 
   /** The informer for these objects. It starts on first use, is shared, and runs until `close`. */

@@ -1,6 +1,7 @@
 import type { Status } from 'kubernetes-types/meta/v1.js';
 import type { Kind, StoredObject } from '../kube/kind.js';
 import { formatSelector, type Selector } from '../kube/selector.js';
+import { parse, stringify } from '../util/exact-json.js';
 import { isTooDeep } from '../util/json-size.js';
 import { wait } from '../util/wait.js';
 import { TooLargeError } from './body.js';
@@ -34,8 +35,6 @@ export interface CollectionProps extends Filter {
   readonly namespace?: string;
   /** Asks the server for no more than each object's metadata. */
   readonly metadataOnly?: boolean;
-  /** A list keeps integers that a double cannot hold, as bigints. */
-  readonly exact?: boolean;
 }
 
 export interface Watcher<T> {
@@ -94,18 +93,15 @@ export class Collection<T extends StoredObject> {
     for (;;) {
       let page: List<T>;
       try {
-        page = await this.transport.json<List<T>>(
-          {
-            path: this.path,
-            query: { ...this.query, limit, continue: next },
-            accept: this.accept('PartialObjectMetadataList'),
-            gzip: true,
-            // A server that ignores the limit must be readable too, so the last try takes what comes.
-            maxBytes: fixedLimit === undefined && limit > 1 ? maxPageBytes : undefined,
-            signal,
-          },
-          this.props.exact,
-        );
+        page = await this.transport.json<List<T>>({
+          path: this.path,
+          query: { ...this.query, limit, continue: next },
+          accept: this.accept('PartialObjectMetadataList'),
+          gzip: true,
+          // A server that ignores the limit must be readable too, so the last try takes what comes.
+          maxBytes: fixedLimit === undefined && limit > 1 ? maxPageBytes : undefined,
+          signal,
+        });
       } catch (error) {
         if (!(error instanceof TooLargeError)) throw error;
         limit = Math.ceil(limit / 10);
@@ -121,8 +117,7 @@ export class Collection<T extends StoredObject> {
       if (!next) return;
       // A few large objects must not make a long list go by fives.
       const mayGrow = fixedLimit === undefined && limit < maxPageItems && !isTooDeep(items);
-      if (mayGrow && JSON.stringify(items).length < maxPageBytes / 4)
-        limit = Math.min(limit * 2, maxPageItems);
+      if (mayGrow && stringify(items).length < maxPageBytes / 4) limit = Math.min(limit * 2, maxPageItems);
     }
   }
 
@@ -211,7 +206,7 @@ export class Collection<T extends StoredObject> {
 
 function parseLine<T>(line: string): Line<T> {
   try {
-    return JSON.parse(line) as Line<T>;
+    return parse<Line<T>>(line);
   } catch {
     // The parser's message quotes the text, which may be a Secret's.
     throw new Error('A watch sent a line that is not JSON');

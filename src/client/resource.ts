@@ -117,12 +117,11 @@ export class Resource<K extends Kind> {
     private readonly kind: K,
     private readonly namespace: string,
     private readonly fieldManager: string,
-    private readonly exact = false,
   ) {}
 
   /** Rejects with NotFound when there is none. */
   async get(name: string, { signal }: CallOptions = {}): Promise<Stored<K>> {
-    return this.transport.json({ path: objectPath(this.kind, this.namespace, name), signal }, this.exact);
+    return this.transport.json({ path: objectPath(this.kind, this.namespace, name), signal });
   }
 
   /** Like `get`, but undefined when there is none. */
@@ -230,7 +229,7 @@ export class Resource<K extends Kind> {
 
   /** The `scale` subresource, of any kind that has one. */
   async getScale(name: string, { signal }: CallOptions = {}): Promise<Scale> {
-    return this.transport.json({ path: this.pathOf({ name }, 'scale'), signal }, this.exact);
+    return this.transport.json({ path: this.pathOf({ name }, 'scale'), signal });
   }
 
   /** Sets the number of replicas. It needs no right to the object itself. */
@@ -278,10 +277,7 @@ export class Resource<K extends Kind> {
     const { signal, dryRun, gracePeriodSeconds, preconditions } = options;
     const deleteOptions = { gracePeriodSeconds, preconditions, dryRun: dryRun ? ['All'] : undefined };
     const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name }, deleteOptions };
-    await this.transport.json(
-      { method: 'POST', path: `${this.podPath(name)}/eviction`, body, signal },
-      this.exact,
-    );
+    await this.transport.json({ method: 'POST', path: `${this.podPath(name)}/eviction`, body, signal });
   }
 
   private podPath(name: string): string {
@@ -292,7 +288,7 @@ export class Resource<K extends Kind> {
 
   private collection(options: ListOptions): Collection<Stored<K>> {
     const namespace = options.allNamespaces ? undefined : this.namespace;
-    return new Collection(this.transport, this.kind, { ...options, namespace, exact: this.exact });
+    return new Collection(this.transport, this.kind, { ...options, namespace });
   }
 
   private pathOf({ name, namespace = this.namespace }: ObjectMeta, subresource?: string): string {
@@ -311,14 +307,14 @@ export class Resource<K extends Kind> {
       fieldManager,
       dryRun: dryRun ? 'All' : undefined,
     };
-    return this.transport.json({ ...request, query, signal }, this.exact);
+    return this.transport.json({ ...request, query, signal });
   }
 
   private remove(request: ApiRequest, { signal, dryRun, ...options }: DeleteOptions): Promise<Stored<K>> {
     // The server's own default orphans the Pods of a Job.
     const propagationPolicy = options.propagationPolicy ?? 'Background';
     const body = { ...options, propagationPolicy, dryRun: dryRun ? ['All'] : undefined };
-    return this.transport.json({ ...request, method: 'DELETE', body, signal }, this.exact);
+    return this.transport.json({ ...request, method: 'DELETE', body, signal });
   }
 }
 

@@ -103,11 +103,10 @@ export class Transport {
     this.timing = { ...clientTiming, ...hooks.timing };
   }
 
-  /** `exact` keeps integers that a double cannot hold, as bigints. */
-  async json<T>(request: ApiRequest, exact = false): Promise<T> {
+  async json<T>(request: ApiRequest): Promise<T> {
     const { text } = await this.send(request);
     try {
-      return exact ? parse<T>(text) : (JSON.parse(text) as T);
+      return parse<T>(text);
     } catch {
       // The parser's message quotes the text, which may be a Secret's.
       const where = `${request.method ?? 'GET'} ${this.config.server.origin}${request.path}`;

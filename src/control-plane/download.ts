@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { EnvHttpProxyAgent, fetch } from 'undici';
+import { EnvHttpProxyAgent } from 'undici';
 import { messageOf } from '../util/errors.js';
+import { send } from '../util/http.js';
 
 const maxBytes = 512 * 2 ** 20;
 const progressStep = 10 * 2 ** 20;
@@ -16,12 +17,12 @@ export function cacheDir(env: NodeJS.ProcessEnv): string {
 export async function download(url: string, progress: (line: string) => void): Promise<Buffer> {
   const dispatcher = new EnvHttpProxyAgent({ headersTimeout: 30_000, bodyTimeout: 60_000 });
   try {
-    const response = await fetch(url, { dispatcher });
-    if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`);
+    const response = await send(new URL(url), { dispatcher, followRedirects: true });
+    if (response.code !== 200) throw new Error(`HTTP ${response.code}`);
     const chunks: Uint8Array[] = [];
     let size = 0;
     let reported = 0;
-    for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
+    for await (const chunk of response.read()) {
       chunks.push(chunk);
       size += chunk.length;
       if (size > maxBytes) throw new Error(`it is larger than ${maxBytes / 2 ** 20} MiB`);
@@ -32,9 +33,7 @@ export async function download(url: string, progress: (line: string) => void): P
     }
     return Buffer.concat(chunks);
   } catch (error) {
-    // fetch says only "fetch failed", and keeps the reason in the cause.
-    const reason = messageOf((error as Error).cause ?? error) || messageOf(error);
-    throw new Error(`cannot download ${url}: ${reason}`, { cause: error });
+    throw new Error(`cannot download ${url}: ${messageOf(error)}`, { cause: error });
   } finally {
     await dispatcher.destroy();
   }

@@ -1,4 +1,5 @@
 import { fitMessage } from '../kube/refusal.js';
+import { stringify } from '../util/exact-json.js';
 import { isRecord } from '../util/json.js';
 import type { ConditionInput, Verdict } from './define.js';
 
@@ -86,7 +87,7 @@ export function nextStatus(
 
 /** What a status says, without when it came to say so. */
 export function timeless(status: Status): string {
-  return JSON.stringify(status, (key, value: unknown) => (key === 'lastTransitionTime' ? undefined : value));
+  return stringify(status, { replacer: (key, value) => (key === 'lastTransitionTime' ? undefined : value) });
 }
 
 /** Now, to the second, as Kubernetes writes it. */

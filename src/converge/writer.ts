@@ -50,8 +50,6 @@ export interface Writer {
 export interface ServerWriterOptions {
   /** The server checks and answers each write as usual, and stores nothing. */
   readonly dryRun?: boolean;
-  /** Keeps integers that a double cannot hold, as bigints. */
-  readonly exact?: boolean;
 }
 
 /** Writes to an API server. */
@@ -60,7 +58,7 @@ export class ServerWriter implements Writer {
 
   constructor(
     private readonly client: Client,
-    private readonly options: ServerWriterOptions = {},
+    options: ServerWriterOptions = {},
   ) {
     this.stores = !options.dryRun;
   }
@@ -105,9 +103,7 @@ export class ServerWriter implements Writer {
   }
 
   private resource({ kind, metadata }: Ref): Resource<Kind> {
-    return this.options.exact
-      ? this.client.exactResource(kind, metadata.namespace ?? '')
-      : this.client.resource(kind, metadata.namespace ?? '');
+    return this.client.resource(kind, metadata.namespace ?? '');
   }
 }
 

@@ -1,11 +1,12 @@
 // The HTTP under Git's protocol.
-import { fetch, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { agentFor } from '../client/http.js';
+import { send } from '../util/http.js';
 
 const maxMiB = 100;
 const maxRedirects = 5;
 
-/** The requests of one talk with a repository. Close it after use. */
+/** The requests of one session with a repository. Close it after use. */
 export class GitHttp {
   private readonly agents = new Map<string, Dispatcher>();
   /** Where the repository is, which the first request may change. */
@@ -39,9 +40,9 @@ export class GitHttp {
   private async exchange(url: URL, body?: string): Promise<{ url: URL; content: Buffer }> {
     for (let redirects = 0; ; redirects++) {
       const isOwn = url.origin === this.repository.origin;
-      if (!this.agents.has(url.origin)) this.agents.set(url.origin, agentFor(url));
-      const response = await fetch(url, {
-        method: body ? 'POST' : 'GET',
+      const dispatcher = this.agents.get(url.origin) ?? agentFor(url);
+      this.agents.set(url.origin, dispatcher);
+      const response = await send(url, {
         headers: {
           // Some servers offer the protocol only to a client whose name starts like this.
           'user-agent': 'git/opkit',
@@ -52,18 +53,15 @@ export class GitHttp {
           }),
         },
         body,
-        dispatcher: this.agents.get(url.origin),
+        dispatcher,
         signal: this.signal,
-        redirect: 'manual',
       });
-      const { status, statusText } = response;
-      if (status === 200) return { url, content: await collect(response.body ?? []) };
-      await response.body?.cancel();
-      const location = response.headers.get('location');
-      if (location && status >= 300 && status < 400) {
+      const { code, status, location } = response;
+      if (code === 200) return { url, content: await collect(response.read()) };
+      if (location && code >= 300 && code < 400) {
         const next = new URL(location, url);
         next.username = next.password = '';
-        // Whoever could change an answer in the clear could change the cluster.
+        // No downgrade to HTTP: whoever could tamper with the answer could change the cluster.
         const isSafe = next.protocol === 'https:' || (next.protocol === 'http:' && url.protocol === 'http:');
         if (!isSafe || (body && next.origin !== url.origin) || redirects === maxRedirects) {
           throw new Error(`it redirects to ${shown(next)}; configure the repository's own address`);
@@ -74,9 +72,7 @@ export class GitHttp {
       const hint = isOwn
         ? '; check the address, and that the token may read it'
         : ` at ${shown(url)}; no token is sent to another host, so configure the repository's own address`;
-      throw new Error(
-        `the server answered ${status} ${statusText}${[401, 403, 404].includes(status) ? hint : ''}`,
-      );
+      throw new Error(`the server answered ${status}${[401, 403, 404].includes(code) ? hint : ''}`);
     }
   }
 }
@@ -86,7 +82,7 @@ function shown({ protocol, host, pathname }: URL): string {
   return `${protocol}//${host}${pathname}`;
 }
 
-async function collect(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<Buffer> {
+async function collect(chunks: AsyncIterable<Uint8Array>): Promise<Buffer> {
   let buffer = Buffer.allocUnsafe(1 << 20);
   let size = 0;
   for await (const chunk of chunks) {

@@ -35,7 +35,6 @@ const maxRecentBytes = 16 << 20;
 const damaged = (): Error => new Error('the server sent a damaged pack');
 const refusal = (excess: string): Error =>
   new ManifestError([`the commit ${excess}; keep the manifests in a smaller repository`]);
-const hashOf = (type: string, size: number): Hash => createHash('sha1').update(`${type} ${size}\0`);
 
 export class Pack {
   private readonly byId = new Map<string, Entry>();
@@ -47,21 +46,23 @@ export class Pack {
   private readonly recent = new Map<Entry, Built>();
   private recentBytes = 0;
   private work = 0;
-  private restedAt = 0;
+  private yieldedAt = 0;
 
   private constructor(
     private readonly bytes: Buffer,
     private readonly signal: AbortSignal,
+    /** The length of an object's id: 20 with SHA-1, 32 with SHA-256. */
+    readonly idBytes: number,
   ) {}
 
-  static async open(bytes: Buffer, signal: AbortSignal): Promise<Pack> {
+  static async open(bytes: Buffer, signal: AbortSignal, idBytes = 20): Promise<Pack> {
     if (bytes.length < 32 || bytes.toString('latin1', 0, 4) !== 'PACK') throw damaged();
     const count = bytes.readUInt32BE(8);
     if (count > maxObjects) throw refusal(`has more than ${maxObjects} files and folders`);
-    const pack = new Pack(bytes, signal);
+    const pack = new Pack(bytes, signal, idBytes);
     const byOffset = new Map<number, Entry>();
     for (let offset = 12; byOffset.size < count;) {
-      const entry = entryAt(bytes, offset, byOffset);
+      const entry = entryAt(bytes, offset, byOffset, idBytes);
       byOffset.set(offset, entry);
       offset = entry.start + (await pack.index(entry));
     }
@@ -76,7 +77,7 @@ export class Pack {
     for (let delta; !this.byId.has(id) && (delta = this.unnamed.pop());) {
       const built = await this.build(delta);
       if (!built) continue;
-      const found = hashOf(built.type, built.data.length).update(built.data).digest('hex');
+      const found = this.hashOf(built.type, built.data.length).update(built.data).digest('hex');
       if (!this.byId.has(found)) this.byId.set(found, delta);
       for (const waiter of this.waiting.get(found) ?? []) this.unnamed.push(waiter);
       this.waiting.delete(found);
@@ -85,10 +86,14 @@ export class Pack {
     return entry && entry.size <= maxBytes ? (await this.build(entry))?.data : undefined;
   }
 
+  private hashOf(type: string, size: number): Hash {
+    return createHash(this.idBytes === 32 ? 'sha256' : 'sha1').update(`${type} ${size}\0`);
+  }
+
   /** Notes what an entry holds, and gives the length of its compressed data. */
   private async index(entry: Entry): Promise<number> {
     await this.spend(entry.length);
-    const hash = entry.type ? hashOf(entry.type, entry.length) : undefined;
+    const hash = entry.type ? this.hashOf(entry.type, entry.length) : undefined;
     const take = (chunk: Buffer, isFirst: boolean): void => {
       if (hash) hash.update(chunk);
       else if (isFirst) entry.size = new Delta(chunk).size;
@@ -171,13 +176,13 @@ export class Pack {
   private async spend(bytes: number): Promise<void> {
     this.work += bytes + overhead;
     if (this.work > maxWorkGiB * 2 ** 30) throw refusal(`unpacks to more than ${maxWorkGiB} GiB`);
-    if (this.work - this.restedAt < 1 << 22) return;
-    this.restedAt = this.work;
+    if (this.work - this.yieldedAt < 1 << 22) return;
+    this.yieldedAt = this.work;
     await setImmediate(undefined, { signal: this.signal });
   }
 }
 
-function entryAt(bytes: Buffer, offset: number, earlier: ReadonlyMap<number, Entry>): Entry {
+function entryAt(bytes: Buffer, offset: number, earlier: ReadonlyMap<number, Entry>, idBytes: number): Entry {
   let at = offset;
   const next = (): number => {
     if (at >= bytes.length || at - offset > 20) throw damaged();
@@ -188,7 +193,7 @@ function entryAt(bytes: Buffer, offset: number, earlier: ReadonlyMap<number, Ent
   let length = byte & 15;
   for (let scale = 16; byte & 128; scale *= 128) length += ((byte = next()) & 127) * scale;
   let base: Entry['base'];
-  if (code === idDelta) base = bytes.toString('hex', at, (at += 20));
+  if (code === idDelta) base = bytes.toString('hex', at, (at += idBytes));
   else if (code === offsetDelta) {
     let back = (byte = next()) & 127;
     while (byte & 128) back = (back + 1) * 128 + ((byte = next()) & 127);

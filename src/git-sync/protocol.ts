@@ -6,7 +6,7 @@ export interface Advertisement {
   readonly refs: ReadonlyMap<string, string>;
 }
 
-const wishes = ['multi_ack_detailed', 'side-band-64k', 'ofs-delta', 'no-progress'];
+const wanted = ['multi_ack_detailed', 'side-band-64k', 'ofs-delta', 'no-progress', 'object-format=sha256'];
 const garbled = "the answer is not in Git's protocol; check the address";
 
 /** Each packet starts with its length. A server without side bands ends with a bare pack, which this gives back. */
@@ -32,9 +32,14 @@ export function readAdvertisement(answer: Buffer, names: readonly string[]): Adv
   const refs = new Map<string, string>();
   let capabilities: string[] = [];
   for (const packet of packetsOf(answer)) {
-    const [, id, name = '', offered] = /^([\da-f]{40}) ([^\0\n]+)(?:\0(.*))?/.exec(packet.toString()) ?? [];
+    const line = packet.toString();
+    if (/^(# service=|version 1|shallow )/.test(line)) continue;
+    const [, id, name = '', offered] = /^([\da-f]{40}|[\da-f]{64}) ([^\0\n]+)(?:\0(.*))?/.exec(line) ?? [];
+    // Skipping a line that is not understood would end as "no such branch".
+    if (!id)
+      throw new Error('it lists its refs in an unknown format; Git protocol 0 with SHA-1 or SHA-256 is read');
     if (offered) capabilities = offered.split(' ');
-    if (id && names.includes(name.replace(/\^\{\}$/, ''))) refs.set(name, id);
+    if (names.includes(name.replace(/\^\{\}$/, ''))) refs.set(name, id);
   }
   return { capabilities, refs };
 }
@@ -44,7 +49,7 @@ export function packRequest(id: string, { capabilities }: Advertisement): string
   if (!capabilities.includes('shallow'))
     throw new Error('the server cannot send a commit without its history');
   const line = (text: string): string => `${(text.length + 5).toString(16).padStart(4, '0')}${text}\n`;
-  const agreed = wishes.filter((wish) => capabilities.includes(wish));
+  const agreed = wanted.filter((each) => capabilities.includes(each));
   return `${line(['want', id, ...agreed].join(' '))}${line('deepen 1')}0000${line('done')}`;
 }
 

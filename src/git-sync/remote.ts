@@ -29,7 +29,7 @@ export interface Head {
   readonly commit: string;
 }
 
-const commitHash = /^[0-9a-f]{40}$/;
+const commitHash = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 const timeoutMs = 120_000;
 
 /** The text of a mounted Secret, without the line end that `echo` or an editor adds. */
@@ -63,7 +63,8 @@ export class Remote {
       return { commit: head.commit, bytes: packIn(answer) };
     });
     const { path = '.', recursive = false } = this.options;
-    return { commit, files: await manifestsIn(await Pack.open(bytes, signal), commit, path, recursive) };
+    const pack = await Pack.open(bytes, signal, commit.length / 2);
+    return { commit, files: await manifestsIn(pack, commit, path, recursive) };
   }
 
   private async connected<T>(stop: AbortSignal, work: (http: GitHttp) => Promise<T>): Promise<T> {

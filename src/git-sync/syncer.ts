@@ -1,4 +1,4 @@
-// The loop: find the head, download it if it is new, rehearse, apply.
+// The loop: find the head, download it if it is new, dry-run, apply.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { apply } from '../apply/apply.js';

@@ -29,7 +29,7 @@ const typesByMode = new Map([
 const refusal = (name: string, why: string): Error => new ManifestError([`${clip(name, 200)}: ${why}`]);
 
 /** The entries of a tree: each is a mode, a name and an id. */
-function* entriesOf(tree: Buffer): Generator<TreeEntry> {
+function* entriesOf(tree: Buffer, idBytes: number): Generator<TreeEntry> {
   for (let at = 0; at < tree.length;) {
     const [space, end] = [tree.indexOf(' ', at), tree.indexOf(0, at)];
     if (space < 0 || end < space || end - at > maxPathBytes)
@@ -38,7 +38,7 @@ function* entriesOf(tree: Buffer): Generator<TreeEntry> {
     yield {
       type: typesByMode.get(mode as 0o04) ?? 'blob',
       path: tree.toString('utf8', space + 1, end),
-      oid: tree.toString('hex', end + 1, (at = end + 21)),
+      oid: tree.toString('hex', end + 1, (at = end + 1 + idBytes)),
     };
   }
 }
@@ -49,11 +49,11 @@ export async function manifestsIn(
   path: string,
   recursive: boolean,
 ): Promise<RawFile[]> {
-  let header = (await pack.read(commit))?.toString('latin1', 0, 48) ?? '';
+  /** The id on an object's first line, after `word`. */
+  const pointer = async (id: string, word: string): Promise<string | undefined> =>
+    new RegExp(`^${word} ([\\da-f]+)\\n`).exec((await pack.read(id))?.toString('latin1', 0, 72) ?? '')?.[1];
   // The hash may be that of an annotated tag.
-  if (header.startsWith('object '))
-    header = (await pack.read(header.slice(7, 47)))?.toString('latin1', 0, 48) ?? '';
-  const [, root = ''] = /^tree ([\da-f]{40})\n/.exec(header) ?? [];
+  const root = (await pointer((await pointer(commit, 'object')) ?? commit, 'tree')) ?? '';
   if (!root) throw new Error(`${commit} is not a commit that the server sent`);
   const files: RawFile[] = [];
   const folders = new Map<string, Map<string, TreeEntry>>();
@@ -76,7 +76,7 @@ export async function manifestsIn(
     let byName = folders.get(oid);
     if (byName) return byName;
     folders.set(oid, (byName = new Map<string, TreeEntry>()));
-    for (const entry of entriesOf(await read(oid, name))) {
+    for (const entry of entriesOf(await read(oid, name), pack.idBytes)) {
       // Those on the way to the path, or to a link's target, count here too.
       if (++listed > 2 * maxEntries)
         throw refusal(path, `it holds more than ${maxEntries} files and folders`);

@@ -1,6 +1,6 @@
 // The server's record of who has set which fields: `metadata.managedFields`.
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
-import { parse } from '../util/exact-json.js';
+import { parse, stringify } from '../util/exact-json.js';
 import { dig, type Json } from '../util/json.js';
 
 /**
@@ -56,7 +56,7 @@ export function describePath(path: FieldPath): string {
   const item = (member: string): string =>
     member.startsWith('k:')
       ? idOf(member)
-          .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+          .map(([name, value]) => `${name}=${stringify(value)}`)
           .join()
       : `=${member.slice(2)}`;
   return path

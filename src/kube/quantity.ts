@@ -47,6 +47,6 @@ export function compareQuantities(a: string | number, b: string | number): -1 | 
 }
 
 export function isQuantity(value: unknown): value is string | number {
-  if (typeof value !== 'string' && typeof value !== 'number') return false;
+  if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'bigint') return false;
   return String(value).length <= MAX_QUANTITY_LENGTH && QUANTITY.test(String(value));
 }

@@ -68,16 +68,25 @@ async function filesAt(path: string, recursive: boolean): Promise<string[]> {
 
 async function download(url: URL, signal?: AbortSignal): Promise<Uint8Array> {
   // Loading undici takes as long as starting Node, and most runs name no URL.
-  const [{ fetch }, { agentFor }] = await Promise.all([import('undici'), import('../client/http.js')]);
+  const [{ send }, { agentFor }] = await Promise.all([
+    import('../util/http.js'),
+    import('../client/http.js'),
+  ]);
   const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64');
   const headers = url.username ? { authorization: `Basic ${login}` } : undefined;
   url.username = url.password = '';
   const dispatcher = agentFor(url);
   try {
     const signals = [AbortSignal.timeout(60_000), ...(signal ? [signal] : [])];
-    const response = await fetch(url, { headers, dispatcher, signal: AbortSignal.any(signals) });
-    if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`);
-    return response.body ? await collect(response.body) : new Uint8Array();
+    const response = await send(url, {
+      headers,
+      dispatcher,
+      signal: AbortSignal.any(signals),
+      followRedirects: true,
+    });
+    // A 204 or a 206 would pass for the whole file.
+    if (response.code !== 200) throw new Error(`the server answered ${response.status}`);
+    return await collect(response.read());
   } finally {
     await dispatcher.destroy();
   }

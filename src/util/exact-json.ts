@@ -1,31 +1,58 @@
-// JSON that keeps 64-bit integers. Those that a double cannot hold are bigints.
+// JSON that keeps 64-bit integers. Those that a double would round are bigints.
 import { randomUUID } from 'node:crypto';
+
+type Replacer = (key: string, value: unknown) => unknown;
 
 const mark = randomUUID();
 const marked = new RegExp(`"${mark}(-?\\d+)"`, 'g');
+// Spelled out, V8 searches for it in strides, at under 2% of the cost of parsing. `\d{16}` costs 10%.
+const sixteenDigits = new RegExp('\\d'.repeat(16));
+const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
-/** An integer as Kubernetes holds it: exact within 64 bits, and a double beyond. */
+/**
+ * An integer as Kubernetes holds it: exact within 64 bits, and a double beyond. One that a double prints with the
+ * same digits, such as 1e18, stays a number, so that what was written compares equal to what is read back.
+ */
 export function integer(value: bigint): number | bigint {
-  return Number.isSafeInteger(Number(value)) || BigInt.asIntN(64, value) !== value ? Number(value) : value;
+  const double = Number(value);
+  return String(double) === String(value) || BigInt.asIntN(64, value) !== value ? double : value;
 }
 
-export function stringify(value: unknown): string {
+/** `JSON.stringify`, byte for byte, but that it also writes bigints. */
+export function stringify(
+  value: unknown,
+  { replacer, indent }: { readonly replacer?: Replacer; readonly indent?: number } = {},
+): string {
   try {
-    return JSON.stringify(value);
+    return JSON.stringify(value, replacer, indent);
   } catch {
     // It holds a bigint, which is rare, and a replacer is slow.
   }
-  return JSON.stringify(value, (_key, each: unknown) =>
-    typeof each === 'bigint' ? `${mark}${each}` : each,
-  ).replace(marked, '$1');
+  const marking: Replacer = (key, given) => {
+    const each = replacer ? replacer(key, given) : given;
+    return typeof each === 'bigint' ? `${mark}${each}` : each;
+  };
+  return JSON.stringify(value, marking, indent).replace(marked, '$1');
 }
 
 export function parse<T>(text: string): T {
-  if (!/[:,[]\s*-?\d{16}/.test(text)) return JSON.parse(text) as T;
-  const quoted = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
-    /^-?\d{16,}$/.test(token) ? `"${mark}${token}"` : token,
+  const plain = JSON.parse(text) as T;
+  if (!sixteenDigits.test(text) || !/(?:^|[:,[])\s*-?\d{16}/.test(text)) return plain;
+  const quoted = text.replace(tokens, (token) =>
+    /^-?\d{16,19}$/.test(token) && typeof integer(BigInt(token)) === 'bigint' ? `"${mark}${token}"` : token,
   );
-  return JSON.parse(quoted, (_key, each: unknown) =>
-    typeof each === 'string' && each.startsWith(mark) ? integer(BigInt(each.slice(mark.length))) : each,
-  ) as T;
+  return quoted.length === text.length ? plain : (unmark(JSON.parse(quoted)) as T);
+}
+
+/** Not by a reviver, which recurses: one object that is nested thousands deep must not stop a watch. */
+function unmark(value: unknown): unknown {
+  const root = { value };
+  const pending: Record<string, unknown>[] = [root];
+  for (let holder; (holder = pending.pop());) {
+    for (const [key, each] of Object.entries(holder)) {
+      if (typeof each === 'string' && each.startsWith(mark)) holder[key] = BigInt(each.slice(mark.length));
+      else if (typeof each === 'object' && each !== null) pending.push(each as Record<string, unknown>);
+    }
+  }
+  return root.value;
 }

@@ -1,3 +1,4 @@
+import { parse, stringify } from './exact-json.js';
 import type { Json } from './json.js';
 
 /** `T`, read-only at every depth. Cached objects have this type, and are frozen to match. */
@@ -59,5 +60,5 @@ function isAlike(part: unknown, other: unknown): part is Json {
 
 /** A deep copy of a cached object that is free to edit. */
 export function editable<T>(object: T): Thawed<T> {
-  return JSON.parse(JSON.stringify(object)) as Thawed<T>;
+  return parse(stringify(object));
 }

@@ -19,7 +19,7 @@ export async function serve(listener: RequestListener) {
 }
 
 /** A repository that Git's own HTTP server offers on loopback, for one test. */
-export async function serveRepository(token?: string) {
+export async function serveRepository(token?: string, format = 'sha1') {
   const folder = folderOf({});
   const pipe = (input: string, ...args: string[]) =>
     execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
@@ -29,7 +29,7 @@ export async function serveRepository(token?: string) {
       encoding: 'utf8',
     }).trim();
   const git = (...args: string[]) => pipe('', ...args);
-  git('init', '--quiet', '--initial-branch=main');
+  git('init', '--quiet', '--initial-branch=main', `--object-format=${format}`);
 
   const repository = {
     url: '',

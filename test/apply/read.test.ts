@@ -6,7 +6,7 @@ import { ManifestError, readManifests, type Source } from 'cdk8s-operator-kit/ap
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify as toYaml } from 'yaml';
-import { parse, stringify } from '../../src/util/exact-json.js';
+import { integer, parse, stringify } from '../../src/util/exact-json.js';
 import { serveFiles } from '../testing/file-server.js';
 import { head, savings, specs } from './spellings.js';
 import { asTyped, configMap, folderOf } from './support.js';
@@ -156,7 +156,7 @@ describe('properties', () => {
     value: fc.oneof(
       { maxDepth: 4 },
       fc.oneof(text, fc.boolean(), fc.integer(), fc.constant(null)),
-      fc.bigInt(2n ** 53n, 2n ** 63n - 1n),
+      fc.bigInt(2n ** 53n, 2n ** 63n - 1n).map(integer),
       fc.array(tie('value'), { maxLength: 4 }),
       fc.dictionary(text, tie('value'), { maxKeys: 4, noNullPrototype: true }),
     ),
@@ -165,8 +165,8 @@ describe('properties', () => {
 
   test('what is written as JSON or YAML is read back, however it is saved', async () => {
     const writers = [
-      (objects: object[]) => objects.map(stringify).join('\n'),
-      (objects: object[]) => objects.map(stringify).join('\n---\n'),
+      (objects: object[]) => objects.map((each) => stringify(each)).join('\n'),
+      (objects: object[]) => objects.map((each) => stringify(each)).join('\n---\n'),
       (items: object[]) => stringify({ apiVersion: 'v1', kind: 'List', items }),
       ...(['block', 'flow'] as const).map(
         (collectionStyle) => (objects: object[]) =>

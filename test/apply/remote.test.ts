@@ -18,21 +18,24 @@ async function fetchFrom({ url }: { url: string }, options: Partial<RemoteOption
   return Object.fromEntries(files.map(({ name, content }) => [name, Buffer.from(content).toString()]));
 }
 
-test('a ref is a branch, a tag or a commit, and by default the default branch', async () => {
-  const repository = await serveRepository();
-  const first = repository.commit({ 'a.yaml': '1' });
-  repository.git('tag', 'light');
-  repository.git('tag', '--annotate', '--message=release', 'v1');
-  repository.git('branch', 'release/old');
-  repository.commit({ 'a.yaml': '2' });
-  for (const ref of [undefined, 'main', 'refs/heads/main']) {
-    expect(await fetchFrom(repository, { ref })).toEqual({ 'a.yaml': '2' });
-  }
-  for (const ref of ['light', 'v1', 'release/old', first]) {
-    expect(await fetchFrom(repository, { ref })).toEqual({ 'a.yaml': '1' });
-  }
-  await expect(fetchFrom(repository, { ref: 'mian' })).rejects.toThrow('has no branch or tag mian');
-});
+test.for(['sha1', 'sha256'])(
+  'a ref is a branch, a tag or a commit, by default the default branch (%s)',
+  async (format) => {
+    const repository = await serveRepository(undefined, format);
+    const first = repository.commit({ 'a.yaml': '1' });
+    repository.git('tag', 'light');
+    repository.git('tag', '--annotate', '--message=release', 'v1');
+    repository.git('branch', 'release/old');
+    repository.commit({ 'a.yaml': '2' });
+    for (const ref of [undefined, 'main', 'refs/heads/main']) {
+      expect(await fetchFrom(repository, { ref })).toEqual({ 'a.yaml': '2' });
+    }
+    for (const ref of ['light', 'v1', 'release/old', first]) {
+      expect(await fetchFrom(repository, { ref })).toEqual({ 'a.yaml': '1' });
+    }
+    await expect(fetchFrom(repository, { ref: 'mian' })).rejects.toThrow('has no branch or tag mian');
+  },
+);
 
 test('a path is a folder or a file, and links within the repository are followed', async () => {
   const repository = await serveRepository();
@@ -122,10 +125,10 @@ test.each([
   expect(() => new Remote(options)).toThrow(message);
 });
 
-test.for(['', 'ofs-delta', 'side-band-64k'])(
+test.for([[''], ['ofs-delta'], ['ofs-delta', 'sha256'], ['side-band-64k']])(
   'files that Git sends as deltas arrive whole, from a server without %j',
-  async (without) => {
-    const repository = await serveRepository();
+  async ([without, format]) => {
+    const repository = await serveRepository(undefined, format);
     repository.without = without ? [without] : [];
     const noise = (seed: string, lines: number) =>
       Array.from({ length: lines }, (_, line) =>

@@ -15,6 +15,7 @@ import { describeObject, type Live } from '../../src/kube/kind.js';
 import { scheduleAnnotation } from '../../src/runtime/reconcile/schedule.js';
 import { editable } from '../../src/util/frozen.js';
 import { isRecord, type Json } from '../../src/util/json.js';
+import { parse, stringify } from '../../src/util/exact-json.js';
 
 /** It is only in the runtime's marks, which a result leaves out. */
 export const operatorName = 'run-pass';
@@ -88,5 +89,5 @@ export function masked(result: object, random: ReadonlySet<string>): object {
     typeof value === 'string'
       ? hidden.reduce((text, each) => text.replaceAll(each, '<generated>'), value)
       : value;
-  return JSON.parse(JSON.stringify(result, mask)) as object;
+  return parse<object>(stringify(result, { replacer: mask }));
 }

@@ -40,7 +40,8 @@ function shown(value: unknown, secret: boolean): string {
   if (value === null) return 'null';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'an object';
   if (secret) return 'not valid';
-  if (typeof value !== 'string') return typeof value === 'number' ? String(value) : JSON.stringify(value);
+  if (typeof value !== 'string')
+    return typeof value === 'bigint' || typeof value === 'number' ? String(value) : JSON.stringify(value);
   if (value.length > MAX_QUOTED) return `${[...value].length} characters of text`;
   return URL_WITH_SECRET.test(value) ? 'not valid' : JSON.stringify(value);
 }
@@ -61,6 +62,7 @@ function typeRemedy(schema: Schema, value: unknown): string | undefined {
 }
 
 function remedy(schema: Schema, value: unknown): string | undefined {
+  if (typeof value === 'bigint') return remedy(schema, Number(value));
   const wrongType = typeRemedy(schema, value);
   if (wrongType) return wrongType;
   if (schema.enum && !schema.enum.includes(value))
