@@ -18,7 +18,7 @@ const heavyUnits = [
   'test/cli/{commands,heap,image,import,scaffold-tests}.test.ts',
   'test/fuzz/*.test.ts',
   'test/limits/limits.test.ts',
-  'test/monitoring/{checks,self-monitoring}.test.ts',
+  'test/monitoring/{grafana-password,promtool-script,self-monitoring}.test.ts',
   'test/docs/recipes.test.ts',
   'test/package/api.test.ts',
   'test/redis/modules.test.ts',

@@ -1214,6 +1214,30 @@ spec:
                             - LoadBalancer
                           type: string
                       type: object
+                    storage:
+                      description: Where the data is kept. Unset means a volume of the default size and class.
+                      properties:
+                        ephemeral:
+                          description: With true there is no volume, and the data is lost whenever the Pod is replaced.
+                          type: boolean
+                        retain:
+                          description: With false, the volume and its data are deleted with the workload. Unset means true.
+                          type: boolean
+                        size:
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          description: The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
+                          maxLength: 64
+                          minimum: 1
+                          pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                          x-kubernetes-int-or-string: true
+                        storageClass:
+                          description: It cannot change once the volume exists. Unset means the cluster's default.
+                          maxLength: 253
+                          pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
+                          type: string
+                      type: object
                     tag:
                       description: A tag or a digest. Unset means the version that this operator's release pins.
                       maxLength: 256
@@ -1889,6 +1913,85 @@ spec:
                               type: array
                           type: object
                       type: object
+                    alertmanagers:
+                      description: Where to send alerts. Each gets all of them.
+                      items:
+                        properties:
+                          basicAuth:
+                            description: HTTP basic authentication.
+                            properties:
+                              passwordSecretRef:
+                                description: The password.
+                                properties:
+                                  key:
+                                    default: password
+                                    description: The key in its data.
+                                    maxLength: 253
+                                    pattern: ^[-._a-zA-Z0-9]+$
+                                    type: string
+                                  name:
+                                    description: The name of the Secret, in the same namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                required:
+                                  - name
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              username:
+                                description: The user name.
+                                maxLength: 190
+                                minLength: 1
+                                type: string
+                            required:
+                              - username
+                              - passwordSecretRef
+                            type: object
+                          bearerTokenSecretRef:
+                            description: A bearer token.
+                            properties:
+                              key:
+                                default: token
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              name:
+                                description: The name of the Secret, in the same namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                              - name
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          caSecretRef:
+                            description: The authority that signed the receiver's certificate, in PEM.
+                            properties:
+                              key:
+                                default: ca.crt
+                                description: The key in its data.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              name:
+                                description: The name of the Secret, in the same namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                              - name
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          url:
+                            description: Such as http://alertmanager.monitoring:9093.
+                            maxLength: 4096
+                            type: string
+                        required:
+                          - url
+                        type: object
+                      maxItems: 16
+                      type: array
                     autoscaling:
                       description: Sizes memory and the volume from the server's own metrics.
                       properties:
@@ -2267,6 +2370,15 @@ spec:
                       minLength: 1
                       pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
                       type: string
+                    retentionSize:
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      description: The oldest samples go once the data is this large. Unset, and at most, 80% of the volume.
+                      maxLength: 64
+                      minimum: 1
+                      pattern: ^[+]?(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                      x-kubernetes-int-or-string: true
                     rules:
                       description: Groups of alert and recording rules.
                       items:
@@ -2672,6 +2784,11 @@ spec:
                 restore:
                   description: The snapshot that was restored, or why none was.
                   type: string
+                warnings:
+                  description: What puts its data at risk, though it may be ready.
+                  items:
+                    type: string
+                  type: array
               type: object
           type: object
       served: true

@@ -1,4 +1,73 @@
 apiVersion: v1
+kind: ConfigMap
+metadata:
+  labels:
+    app.kubernetes.io/instance: opkit
+    app.kubernetes.io/name: grafana
+    opkit.dev/workload: opkit-grafana
+  name: opkit-grafana-datasources
+  namespace: opkit-system
+data:
+  datasources.yaml: |
+    apiVersion: 1
+    datasources:
+      - name: "prometheus"
+        type: "prometheus"
+        url: "http://127.0.0.1:9090"
+        uid: "prometheus"
+        access: "proxy"
+        isDefault: true
+        editable: false
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  labels:
+    app.kubernetes.io/instance: opkit
+    app.kubernetes.io/name: grafana
+    opkit.dev/workload: opkit-grafana
+  name: opkit-grafana-providers
+  namespace: opkit-system
+data:
+  providers.yaml: |
+    apiVersion: 1
+    providers:
+      - name: "dashboards"
+        type: "file"
+        options:
+          path: "/etc/grafana/dashboards"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  labels:
+    app.kubernetes.io/instance: opkit
+    app.kubernetes.io/name: grafana
+    opkit.dev/workload: opkit-grafana
+  name: opkit-grafana-dashboards
+  namespace: opkit-system
+data:
+  operator.json: "{\"timezone\":\"browser\",\"editable\":true,\"graphTooltip\":1,\"fiscalYearStartMonth\":0,\"schemaVersion\":42,\"templating\":{},\"annotations\":{},\"title\":\"Operator\",\"tags\":[\"operator\"],\"time\":{\"from\":\"now-1h\",\"to\":\"now\"},\"refresh\":\"30s\",\"panels\":[{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"ops\",\"min\":0},\"overrides\":[]},\"title\":\"Reconcile rate\",\"description\":\"Passes a second, by result.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":0},\"targets\":[{\"expr\":\"sum by (controller, result) (rate(controller_runtime_reconcile_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} {{result}}\"}],\"id\":1},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"ops\",\"min\":0},\"overrides\":[]},\"title\":\"Reconcile errors\",\"description\":\"Passes that failed. A refused one waits for its spec to change.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":12,\"y\":0},\"targets\":[{\"expr\":\"sum by (controller) (rate(controller_runtime_reconcile_errors_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} all\"},{\"expr\":\"sum by (controller) (rate(controller_runtime_terminal_reconcile_errors_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"B\",\"legendFormat\":\"{{controller}} refused\"}],\"id\":2},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"ops\",\"min\":0},\"overrides\":[]},\"title\":\"Triggers\",\"description\":\"What asks for passes. Several triggers may share one pass.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":8},\"targets\":[{\"expr\":\"sum by (controller, trigger) (rate(opkit_reconcile_triggers_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} {{trigger}}\"}],\"id\":3},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"short\",\"min\":0},\"overrides\":[]},\"title\":\"Not ready\",\"description\":\"Resources that are not ready, by reason. \\\"opkit why\\\" explains each.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":12,\"y\":8},\"targets\":[{\"expr\":\"sum by (controller, reason) (opkit_resources_not_ready{job=\\\"operator\\\"})\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} {{reason}}\"}],\"id\":4},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"s\",\"min\":0},\"overrides\":[]},\"title\":\"Reconcile latency\",\"description\":\"The length of a pass.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":16},\"targets\":[{\"expr\":\"histogram_quantile(0.5, sum by (controller, le) (rate(controller_runtime_reconcile_time_seconds_bucket{job=\\\"operator\\\"}[$__rate_interval])))\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} p50\"},{\"expr\":\"histogram_quantile(0.99, sum by (controller, le) (rate(controller_runtime_reconcile_time_seconds_bucket{job=\\\"operator\\\"}[$__rate_interval])))\",\"refId\":\"B\",\"legendFormat\":\"{{controller}} p99\"}],\"id\":5},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"short\",\"min\":0},\"overrides\":[]},\"title\":\"Queue depth\",\"description\":\"Resources that wait for a pass.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":12,\"y\":16},\"targets\":[{\"expr\":\"sum by (controller, pod) (workqueue_depth{job=\\\"operator\\\"})\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} {{pod}}\"}],\"id\":6},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"reqps\",\"min\":0},\"overrides\":[]},\"title\":\"API requests\",\"description\":\"Requests to the API server, by method and status.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":24},\"targets\":[{\"expr\":\"sum by (method, code) (rate(rest_client_requests_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"A\",\"legendFormat\":\"{{method}} {{code}}\"}],\"id\":7},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"bool_yes_no\",\"min\":0},\"overrides\":[]},\"title\":\"Leader\",\"description\":\"The Pod that holds the lease.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":12,\"y\":24},\"targets\":[{\"expr\":\"max by (pod) (leader_election_master_status{job=\\\"operator\\\"})\",\"refId\":\"A\",\"legendFormat\":\"{{pod}}\"}],\"id\":8},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"bytes\",\"min\":0},\"overrides\":[]},\"title\":\"Memory\",\"description\":\"Each Pod's resident memory, and the part of it that JavaScript objects take.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":32},\"targets\":[{\"expr\":\"process_resident_memory_bytes{job=\\\"operator\\\"}\",\"refId\":\"A\",\"legendFormat\":\"{{pod}} resident\"},{\"expr\":\"nodejs_heap_size_used_bytes{job=\\\"operator\\\"}\",\"refId\":\"B\",\"legendFormat\":\"{{pod}} heap\"}],\"id\":9}],\"uid\":\"operator\"}"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  labels:
+    app.kubernetes.io/instance: opkit
+    app.kubernetes.io/name: grafana
+    opkit.dev/workload: opkit-grafana
+  name: opkit-grafana
+  namespace: opkit-system
+spec:
+  ports:
+    - name: http
+      port: 3000
+      targetPort: grafana
+  selector:
+    opkit.dev/workload: opkit-prometheus
+  type: ClusterIP
+---
+apiVersion: v1
 kind: ServiceAccount
 metadata:
   labels:
@@ -237,6 +306,13 @@ data:
               severity: "warning"
             annotations:
               summary: "Over 10% of the operator's requests to the API server fail."
+          - alert: "ResourceNotReady"
+            expr: "max by (job, controller, exported_namespace, name) (opkit_resource_not_ready{job=\"operator\"}) == 1"
+            for: "5m"
+            labels:
+              severity: "warning"
+            annotations:
+              summary: "{{ $labels.controller }} {{ $labels.exported_namespace }}/{{ $labels.name }} is not ready; \"opkit why\" gives the cause."
           - alert: "BackupLate"
             expr: "time() - max by (job, controller, exported_namespace, name) (opkit_backup_due_timestamp_seconds{job=\"operator\"}) > 3600"
             for: "5m"
@@ -282,7 +358,7 @@ spec:
   template:
     metadata:
       annotations:
-        opkit.dev/config: 2edb3b07d7a690f2
+        opkit.dev/config: e3a8fb7dbdf18ce7
       labels:
         app.kubernetes.io/instance: opkit
         app.kubernetes.io/name: prometheus
@@ -293,12 +369,19 @@ spec:
             - --config.file=/etc/prometheus/prometheus.yml
             - --storage.tsdb.path=/prometheus
             - --storage.tsdb.retention.time=15d
+            - --web.listen-address=127.0.0.1:9090
           image: prom/prometheus:v3.14.0
           livenessProbe:
+            exec:
+              command:
+                - wget
+                - -q
+                - -Y
+                - "off"
+                - -O
+                - /dev/null
+                - http://127.0.0.1:9090/-/healthy
             failureThreshold: 6
-            httpGet:
-              path: /-/healthy
-              port: http
             periodSeconds: 20
             timeoutSeconds: 5
           name: prometheus
@@ -306,9 +389,15 @@ spec:
             - containerPort: 9090
               name: http
           readinessProbe:
-            httpGet:
-              path: /-/ready
-              port: http
+            exec:
+              command:
+                - wget
+                - -q
+                - -Y
+                - "off"
+                - -O
+                - /dev/null
+                - http://127.0.0.1:9090/-/ready
             periodSeconds: 5
             timeoutSeconds: 5
           resources:
@@ -328,138 +417,26 @@ spec:
             - mountPath: /etc/prometheus
               name: config
               readOnly: true
-      enableServiceLinks: false
-      securityContext:
-        fsGroup: 65534
-        fsGroupChangePolicy: OnRootMismatch
-        runAsGroup: 65534
-        runAsNonRoot: true
-        runAsUser: 65534
-        seccompProfile:
-          type: RuntimeDefault
-      serviceAccountName: opkit-prometheus
-      terminationGracePeriodSeconds: 300
-      volumes:
-        - emptyDir: {}
-          name: data
-        - configMap:
-            name: opkit-prometheus-config
-          name: config
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  labels:
-    app.kubernetes.io/instance: opkit
-    app.kubernetes.io/name: grafana
-    opkit.dev/workload: opkit-grafana
-  name: opkit-grafana-datasources
-  namespace: opkit-system
-data:
-  datasources.yaml: |
-    apiVersion: 1
-    datasources:
-      - name: "prometheus"
-        type: "prometheus"
-        url: "http://opkit-prometheus:9090"
-        uid: "prometheus"
-        access: "proxy"
-        isDefault: true
-        editable: false
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  labels:
-    app.kubernetes.io/instance: opkit
-    app.kubernetes.io/name: grafana
-    opkit.dev/workload: opkit-grafana
-  name: opkit-grafana-providers
-  namespace: opkit-system
-data:
-  providers.yaml: |
-    apiVersion: 1
-    providers:
-      - name: "dashboards"
-        type: "file"
-        options:
-          path: "/etc/grafana/dashboards"
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  labels:
-    app.kubernetes.io/instance: opkit
-    app.kubernetes.io/name: grafana
-    opkit.dev/workload: opkit-grafana
-  name: opkit-grafana-dashboards
-  namespace: opkit-system
-data:
-  operator.json: "{\"timezone\":\"browser\",\"editable\":true,\"graphTooltip\":1,\"fiscalYearStartMonth\":0,\"schemaVersion\":42,\"templating\":{},\"annotations\":{},\"title\":\"Operator\",\"tags\":[\"operator\"],\"time\":{\"from\":\"now-1h\",\"to\":\"now\"},\"refresh\":\"30s\",\"panels\":[{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"ops\",\"min\":0},\"overrides\":[]},\"title\":\"Reconcile rate\",\"description\":\"Passes a second, by result.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":0},\"targets\":[{\"expr\":\"sum by (controller, result) (rate(controller_runtime_reconcile_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} {{result}}\"}],\"id\":1},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"ops\",\"min\":0},\"overrides\":[]},\"title\":\"Reconcile errors\",\"description\":\"Passes that failed. A refused one waits for its spec to change.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":12,\"y\":0},\"targets\":[{\"expr\":\"sum by (controller) (rate(controller_runtime_reconcile_errors_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} all\"},{\"expr\":\"sum by (controller) (rate(controller_runtime_terminal_reconcile_errors_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"B\",\"legendFormat\":\"{{controller}} refused\"}],\"id\":2},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"ops\",\"min\":0},\"overrides\":[]},\"title\":\"Triggers\",\"description\":\"What asks for passes. Several triggers may share one pass.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":8},\"targets\":[{\"expr\":\"sum by (controller, trigger) (rate(opkit_reconcile_triggers_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} {{trigger}}\"}],\"id\":3},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"short\",\"min\":0},\"overrides\":[]},\"title\":\"Not ready\",\"description\":\"Resources that are not ready, by reason. \\\"opkit why\\\" explains each.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":12,\"y\":8},\"targets\":[{\"expr\":\"sum by (controller, reason) (opkit_resources_not_ready{job=\\\"operator\\\"})\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} {{reason}}\"}],\"id\":4},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"s\",\"min\":0},\"overrides\":[]},\"title\":\"Reconcile latency\",\"description\":\"The length of a pass.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":16},\"targets\":[{\"expr\":\"histogram_quantile(0.5, sum by (controller, le) (rate(controller_runtime_reconcile_time_seconds_bucket{job=\\\"operator\\\"}[$__rate_interval])))\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} p50\"},{\"expr\":\"histogram_quantile(0.99, sum by (controller, le) (rate(controller_runtime_reconcile_time_seconds_bucket{job=\\\"operator\\\"}[$__rate_interval])))\",\"refId\":\"B\",\"legendFormat\":\"{{controller}} p99\"}],\"id\":5},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"short\",\"min\":0},\"overrides\":[]},\"title\":\"Queue depth\",\"description\":\"Resources that wait for a pass.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":12,\"y\":16},\"targets\":[{\"expr\":\"sum by (controller, pod) (workqueue_depth{job=\\\"operator\\\"})\",\"refId\":\"A\",\"legendFormat\":\"{{controller}} {{pod}}\"}],\"id\":6},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"reqps\",\"min\":0},\"overrides\":[]},\"title\":\"API requests\",\"description\":\"Requests to the API server, by method and status.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":24},\"targets\":[{\"expr\":\"sum by (method, code) (rate(rest_client_requests_total{job=\\\"operator\\\"}[$__rate_interval]))\",\"refId\":\"A\",\"legendFormat\":\"{{method}} {{code}}\"}],\"id\":7},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"bool_yes_no\",\"min\":0},\"overrides\":[]},\"title\":\"Leader\",\"description\":\"The Pod that holds the lease.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":12,\"y\":24},\"targets\":[{\"expr\":\"max by (pod) (leader_election_master_status{job=\\\"operator\\\"})\",\"refId\":\"A\",\"legendFormat\":\"{{pod}}\"}],\"id\":8},{\"type\":\"timeseries\",\"transparent\":false,\"repeatDirection\":\"h\",\"options\":{\"legend\":{\"displayMode\":\"list\",\"placement\":\"bottom\",\"showLegend\":false,\"calcs\":[]},\"tooltip\":{\"mode\":\"single\",\"sort\":\"asc\"}},\"fieldConfig\":{\"defaults\":{\"custom\":{},\"unit\":\"bytes\",\"min\":0},\"overrides\":[]},\"title\":\"Memory\",\"description\":\"Each Pod's resident memory, and the part of it that JavaScript objects take.\",\"datasource\":{\"type\":\"prometheus\",\"uid\":\"prometheus\"},\"gridPos\":{\"h\":8,\"w\":12,\"x\":0,\"y\":32},\"targets\":[{\"expr\":\"process_resident_memory_bytes{job=\\\"operator\\\"}\",\"refId\":\"A\",\"legendFormat\":\"{{pod}} resident\"},{\"expr\":\"nodejs_heap_size_used_bytes{job=\\\"operator\\\"}\",\"refId\":\"B\",\"legendFormat\":\"{{pod}} heap\"}],\"id\":9}],\"uid\":\"operator\"}"
----
-apiVersion: v1
-kind: Service
-metadata:
-  labels:
-    app.kubernetes.io/instance: opkit
-    app.kubernetes.io/name: grafana
-    opkit.dev/workload: opkit-grafana
-  name: opkit-grafana
-  namespace: opkit-system
-spec:
-  ports:
-    - name: http
-      port: 3000
-      targetPort: http
-  selector:
-    opkit.dev/workload: opkit-grafana
-  type: ClusterIP
----
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  labels:
-    app.kubernetes.io/instance: opkit
-    app.kubernetes.io/name: grafana
-    opkit.dev/workload: opkit-grafana
-  name: opkit-grafana
-  namespace: opkit-system
-spec:
-  replicas: 1
-  selector:
-    matchLabels:
-      opkit.dev/workload: opkit-grafana
-  template:
-    metadata:
-      annotations:
-        opkit.dev/config: faee66df06549f04
-      labels:
-        app.kubernetes.io/instance: opkit
-        app.kubernetes.io/name: grafana
-        opkit.dev/workload: opkit-grafana
-    spec:
-      automountServiceAccountToken: false
-      containers:
         - env:
             - name: GF_SECURITY_ADMIN_PASSWORD
               value: $__file{/run/grafana-admin/password}
             - name: GF_PLUGINS_PREINSTALL_AUTO_UPDATE
               value: "false"
-          image: grafana/grafana:13.1.3
+          image: grafana/grafana:13.1.7
           livenessProbe:
             httpGet:
               path: /api/health
-              port: http
+              port: grafana
             periodSeconds: 20
             timeoutSeconds: 5
           name: grafana
           ports:
             - containerPort: 3000
-              name: http
+              name: grafana
           readinessProbe:
             httpGet:
               path: /api/health
-              port: http
+              port: grafana
             periodSeconds: 5
             timeoutSeconds: 5
           resources:
@@ -476,13 +453,13 @@ spec:
             failureThreshold: 120
             httpGet:
               path: /api/health
-              port: http
+              port: grafana
             periodSeconds: 5
             timeoutSeconds: 5
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - mountPath: /var/lib/grafana
-              name: data
+              name: grafana-data
             - mountPath: /tmp
               name: tmp
             - mountPath: /run/grafana-admin
@@ -493,6 +470,9 @@ spec:
               name: providers
             - mountPath: /etc/grafana/dashboards
               name: dashboards
+            - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+              name: no-token
+              readOnly: true
       enableServiceLinks: false
       initContainers:
         - command:
@@ -508,7 +488,7 @@ spec:
             - make-password
             - /run/grafana-secret/password
             - /run/grafana-admin/password
-          image: grafana/grafana:13.1.3
+          image: grafana/grafana:13.1.7
           name: make-password
           resources:
             limits:
@@ -529,17 +509,27 @@ spec:
               name: chosen
             - mountPath: /run/grafana-admin
               name: admin
+            - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+              name: no-token
+              readOnly: true
       securityContext:
-        fsGroup: 472
+        fsGroup: 65534
         fsGroupChangePolicy: OnRootMismatch
-        runAsGroup: 472
+        runAsGroup: 65534
         runAsNonRoot: true
-        runAsUser: 472
+        runAsUser: 65534
         seccompProfile:
           type: RuntimeDefault
+      serviceAccountName: opkit-prometheus
+      terminationGracePeriodSeconds: 300
       volumes:
         - emptyDir: {}
           name: data
+        - configMap:
+            name: opkit-prometheus-config
+          name: config
+        - emptyDir: {}
+          name: grafana-data
         - emptyDir: {}
           name: tmp
         - emptyDir:
@@ -558,6 +548,8 @@ spec:
         - configMap:
             name: opkit-grafana-dashboards
           name: dashboards
+        - emptyDir: {}
+          name: no-token
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -227,18 +227,18 @@ export interface MonitorStackSpecPrometheus {
   readonly platformIds?: boolean;
 
   /**
-   * Its Service.
-   *
-   * @schema MonitorStackSpecPrometheus#service
-   */
-  readonly service?: MonitorStackSpecPrometheusService;
-
-  /**
    * Where the data is kept. Unset means a volume of the default size and class.
    *
    * @schema MonitorStackSpecPrometheus#storage
    */
   readonly storage?: MonitorStackSpecPrometheusStorage;
+
+  /**
+   * Its Service.
+   *
+   * @schema MonitorStackSpecPrometheus#service
+   */
+  readonly service?: MonitorStackSpecPrometheusService;
 
   /**
    * Sizes memory and the volume from the server's own metrics.
@@ -269,6 +269,13 @@ export interface MonitorStackSpecPrometheus {
   readonly retention?: string;
 
   /**
+   * The oldest samples go once the data is this large. Unset, and at most, 80% of the volume.
+   *
+   * @schema MonitorStackSpecPrometheus#retentionSize
+   */
+  readonly retentionSize?: MonitorStackSpecPrometheusRetentionSize;
+
+  /**
    * A whole prometheus.yml. Unset, it scrapes the annotated Pods and Services of its namespace.
    *
    * @schema MonitorStackSpecPrometheus#config
@@ -297,6 +304,13 @@ export interface MonitorStackSpecPrometheus {
   readonly remoteWrite?: MonitorStackSpecPrometheusRemoteWrite[];
 
   /**
+   * Where to send alerts. Each gets all of them.
+   *
+   * @schema MonitorStackSpecPrometheus#alertmanagers
+   */
+  readonly alertmanagers?: MonitorStackSpecPrometheusAlertmanagers[];
+
+  /**
    * Accepts samples at /api/v1/write from anyone who can reach it. Unset means false.
    *
    * @schema MonitorStackSpecPrometheus#remoteWriteReceiver
@@ -322,16 +336,18 @@ export function toJson_MonitorStackSpecPrometheus(obj: MonitorStackSpecPrometheu
     'podAnnotations': ((obj.podAnnotations) === undefined) ? undefined : (Object.entries(obj.podAnnotations).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
     'imagePullSecrets': obj.imagePullSecrets?.map(y => toJson_MonitorStackSpecPrometheusImagePullSecrets(y)),
     'platformIds': obj.platformIds,
-    'service': toJson_MonitorStackSpecPrometheusService(obj.service),
     'storage': toJson_MonitorStackSpecPrometheusStorage(obj.storage),
+    'service': toJson_MonitorStackSpecPrometheusService(obj.service),
     'autoscaling': toJson_MonitorStackSpecPrometheusAutoscaling(obj.autoscaling),
     'backup': toJson_MonitorStackSpecPrometheusBackup(obj.backup),
     'restoreFrom': toJson_MonitorStackSpecPrometheusRestoreFrom(obj.restoreFrom),
     'retention': obj.retention,
+    'retentionSize': obj.retentionSize?.value,
     'config': obj.config,
     'rules': obj.rules?.map(y => toJson_MonitorStackSpecPrometheusRules(y)),
     'externalLabels': ((obj.externalLabels) === undefined) ? undefined : (Object.entries(obj.externalLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
     'remoteWrite': obj.remoteWrite?.map(y => toJson_MonitorStackSpecPrometheusRemoteWrite(y)),
+    'alertmanagers': obj.alertmanagers?.map(y => toJson_MonitorStackSpecPrometheusAlertmanagers(y)),
     'remoteWriteReceiver': obj.remoteWriteReceiver,
   };
   // filter undefined values
@@ -423,6 +439,13 @@ export interface MonitorStackSpecGrafana {
   readonly platformIds?: boolean;
 
   /**
+   * Where the data is kept. Unset means a volume of the default size and class.
+   *
+   * @schema MonitorStackSpecGrafana#storage
+   */
+  readonly storage?: MonitorStackSpecGrafanaStorage;
+
+  /**
    * Its Service.
    *
    * @schema MonitorStackSpecGrafana#service
@@ -476,6 +499,7 @@ export function toJson_MonitorStackSpecGrafana(obj: MonitorStackSpecGrafana | un
     'podAnnotations': ((obj.podAnnotations) === undefined) ? undefined : (Object.entries(obj.podAnnotations).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
     'imagePullSecrets': obj.imagePullSecrets?.map(y => toJson_MonitorStackSpecGrafanaImagePullSecrets(y)),
     'platformIds': obj.platformIds,
+    'storage': toJson_MonitorStackSpecGrafanaStorage(obj.storage),
     'service': toJson_MonitorStackSpecGrafanaService(obj.service),
     'adminPassword': obj.adminPassword,
     'adminPasswordSecretRef': toJson_MonitorStackSpecGrafanaAdminPasswordSecretRef(obj.adminPasswordSecretRef),
@@ -652,58 +676,6 @@ export function toJson_MonitorStackSpecPrometheusImagePullSecrets(obj: MonitorSt
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * Its Service.
- *
- * @schema MonitorStackSpecPrometheusService
- */
-export interface MonitorStackSpecPrometheusService {
-  /**
-   * Unset means ClusterIP.
-   *
-   * @schema MonitorStackSpecPrometheusService#type
-   */
-  readonly type?: MonitorStackSpecPrometheusServiceType;
-
-  /**
-   * Unset means 9090 for Prometheus, 3000 for Grafana.
-   *
-   * @schema MonitorStackSpecPrometheusService#port
-   */
-  readonly port?: number;
-
-  /**
-   * Ignored for ClusterIP.
-   *
-   * @schema MonitorStackSpecPrometheusService#nodePort
-   */
-  readonly nodePort?: number;
-
-  /**
-   * More labels, for the Service alone.
-   *
-   * @schema MonitorStackSpecPrometheusService#labels
-   */
-  readonly labels?: { [key: string]: string };
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecPrometheusService' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusService(obj: MonitorStackSpecPrometheusService | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'type': obj.type,
-    'port': obj.port,
-    'nodePort': obj.nodePort,
-    'labels': ((obj.labels) === undefined) ? undefined : (Object.entries(obj.labels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
  * Where the data is kept. Unset means a volume of the default size and class.
  *
  * @schema MonitorStackSpecPrometheusStorage
@@ -749,6 +721,58 @@ export function toJson_MonitorStackSpecPrometheusStorage(obj: MonitorStackSpecPr
     'storageClass': obj.storageClass,
     'retain': obj.retain,
     'ephemeral': obj.ephemeral,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Its Service.
+ *
+ * @schema MonitorStackSpecPrometheusService
+ */
+export interface MonitorStackSpecPrometheusService {
+  /**
+   * Unset means ClusterIP.
+   *
+   * @schema MonitorStackSpecPrometheusService#type
+   */
+  readonly type?: MonitorStackSpecPrometheusServiceType;
+
+  /**
+   * Unset means 9090 for Prometheus, 3000 for Grafana.
+   *
+   * @schema MonitorStackSpecPrometheusService#port
+   */
+  readonly port?: number;
+
+  /**
+   * Ignored for ClusterIP.
+   *
+   * @schema MonitorStackSpecPrometheusService#nodePort
+   */
+  readonly nodePort?: number;
+
+  /**
+   * More labels, for the Service alone.
+   *
+   * @schema MonitorStackSpecPrometheusService#labels
+   */
+  readonly labels?: { [key: string]: string };
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusService' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusService(obj: MonitorStackSpecPrometheusService | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'type': obj.type,
+    'port': obj.port,
+    'nodePort': obj.nodePort,
+    'labels': ((obj.labels) === undefined) ? undefined : (Object.entries(obj.labels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -952,6 +976,22 @@ export function toJson_MonitorStackSpecPrometheusRestoreFrom(obj: MonitorStackSp
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
+ * The oldest samples go once the data is this large. Unset, and at most, 80% of the volume.
+ *
+ * @schema MonitorStackSpecPrometheusRetentionSize
+ */
+export class MonitorStackSpecPrometheusRetentionSize {
+  public static fromNumber(value: number): MonitorStackSpecPrometheusRetentionSize {
+    return new MonitorStackSpecPrometheusRetentionSize(value);
+  }
+  public static fromString(value: string): MonitorStackSpecPrometheusRetentionSize {
+    return new MonitorStackSpecPrometheusRetentionSize(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
+
+/**
  * @schema MonitorStackSpecPrometheusRules
  */
 export interface MonitorStackSpecPrometheusRules {
@@ -1069,6 +1109,56 @@ export function toJson_MonitorStackSpecPrometheusRemoteWrite(obj: MonitorStackSp
     'bearerTokenSecretRef': toJson_MonitorStackSpecPrometheusRemoteWriteBearerTokenSecretRef(obj.bearerTokenSecretRef),
     'caSecretRef': toJson_MonitorStackSpecPrometheusRemoteWriteCaSecretRef(obj.caSecretRef),
     'headers': ((obj.headers) === undefined) ? undefined : (Object.entries(obj.headers).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema MonitorStackSpecPrometheusAlertmanagers
+ */
+export interface MonitorStackSpecPrometheusAlertmanagers {
+  /**
+   * Such as http://alertmanager.monitoring:9093.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagers#url
+   */
+  readonly url: string;
+
+  /**
+   * HTTP basic authentication.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagers#basicAuth
+   */
+  readonly basicAuth?: MonitorStackSpecPrometheusAlertmanagersBasicAuth;
+
+  /**
+   * A bearer token.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagers#bearerTokenSecretRef
+   */
+  readonly bearerTokenSecretRef?: MonitorStackSpecPrometheusAlertmanagersBearerTokenSecretRef;
+
+  /**
+   * The authority that signed the receiver's certificate, in PEM.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagers#caSecretRef
+   */
+  readonly caSecretRef?: MonitorStackSpecPrometheusAlertmanagersCaSecretRef;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAlertmanagers' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAlertmanagers(obj: MonitorStackSpecPrometheusAlertmanagers | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'url': obj.url,
+    'basicAuth': toJson_MonitorStackSpecPrometheusAlertmanagersBasicAuth(obj.basicAuth),
+    'bearerTokenSecretRef': toJson_MonitorStackSpecPrometheusAlertmanagersBearerTokenSecretRef(obj.bearerTokenSecretRef),
+    'caSecretRef': toJson_MonitorStackSpecPrometheusAlertmanagersCaSecretRef(obj.caSecretRef),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -1233,6 +1323,58 @@ export function toJson_MonitorStackSpecGrafanaImagePullSecrets(obj: MonitorStack
   if (obj === undefined) { return undefined; }
   const result = {
     'name': obj.name,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * Where the data is kept. Unset means a volume of the default size and class.
+ *
+ * @schema MonitorStackSpecGrafanaStorage
+ */
+export interface MonitorStackSpecGrafanaStorage {
+  /**
+   * The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
+   *
+   * @schema MonitorStackSpecGrafanaStorage#size
+   */
+  readonly size?: MonitorStackSpecGrafanaStorageSize;
+
+  /**
+   * It cannot change once the volume exists. Unset means the cluster's default.
+   *
+   * @schema MonitorStackSpecGrafanaStorage#storageClass
+   */
+  readonly storageClass?: string;
+
+  /**
+   * With false, the volume and its data are deleted with the workload. Unset means true.
+   *
+   * @schema MonitorStackSpecGrafanaStorage#retain
+   */
+  readonly retain?: boolean;
+
+  /**
+   * With true there is no volume, and the data is lost whenever the Pod is replaced.
+   *
+   * @schema MonitorStackSpecGrafanaStorage#ephemeral
+   */
+  readonly ephemeral?: boolean;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecGrafanaStorage' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecGrafanaStorage(obj: MonitorStackSpecGrafanaStorage | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'size': obj.size?.value,
+    'storageClass': obj.storageClass,
+    'retain': obj.retain,
+    'ephemeral': obj.ephemeral,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -1574,20 +1716,6 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinity(obj: Mo
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * Unset means ClusterIP.
- *
- * @schema MonitorStackSpecPrometheusServiceType
- */
-export enum MonitorStackSpecPrometheusServiceType {
-  /** ClusterIP */
-  CLUSTER_IP = "ClusterIP",
-  /** NodePort */
-  NODE_PORT = "NodePort",
-  /** LoadBalancer */
-  LOAD_BALANCER = "LoadBalancer",
-}
-
-/**
  * The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
  *
  * @schema MonitorStackSpecPrometheusStorageSize
@@ -1601,6 +1729,20 @@ export class MonitorStackSpecPrometheusStorageSize {
   }
   private constructor(public readonly value: number | string) {
   }
+}
+
+/**
+ * Unset means ClusterIP.
+ *
+ * @schema MonitorStackSpecPrometheusServiceType
+ */
+export enum MonitorStackSpecPrometheusServiceType {
+  /** ClusterIP */
+  CLUSTER_IP = "ClusterIP",
+  /** NodePort */
+  NODE_PORT = "NodePort",
+  /** LoadBalancer */
+  LOAD_BALANCER = "LoadBalancer",
 }
 
 /**
@@ -2006,6 +2148,114 @@ export function toJson_MonitorStackSpecPrometheusRemoteWriteCaSecretRef(obj: Mon
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
+ * HTTP basic authentication.
+ *
+ * @schema MonitorStackSpecPrometheusAlertmanagersBasicAuth
+ */
+export interface MonitorStackSpecPrometheusAlertmanagersBasicAuth {
+  /**
+   * The user name.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagersBasicAuth#username
+   */
+  readonly username: string;
+
+  /**
+   * The password.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagersBasicAuth#passwordSecretRef
+   */
+  readonly passwordSecretRef: MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordSecretRef;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAlertmanagersBasicAuth' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAlertmanagersBasicAuth(obj: MonitorStackSpecPrometheusAlertmanagersBasicAuth | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'username': obj.username,
+    'passwordSecretRef': toJson_MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordSecretRef(obj.passwordSecretRef),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * A bearer token.
+ *
+ * @schema MonitorStackSpecPrometheusAlertmanagersBearerTokenSecretRef
+ */
+export interface MonitorStackSpecPrometheusAlertmanagersBearerTokenSecretRef {
+  /**
+   * The name of the Secret, in the same namespace.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagersBearerTokenSecretRef#name
+   */
+  readonly name: string;
+
+  /**
+   * The key in its data.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagersBearerTokenSecretRef#key
+   */
+  readonly key?: string;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAlertmanagersBearerTokenSecretRef' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAlertmanagersBearerTokenSecretRef(obj: MonitorStackSpecPrometheusAlertmanagersBearerTokenSecretRef | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'name': obj.name,
+    'key': obj.key,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * The authority that signed the receiver's certificate, in PEM.
+ *
+ * @schema MonitorStackSpecPrometheusAlertmanagersCaSecretRef
+ */
+export interface MonitorStackSpecPrometheusAlertmanagersCaSecretRef {
+  /**
+   * The name of the Secret, in the same namespace.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagersCaSecretRef#name
+   */
+  readonly name: string;
+
+  /**
+   * The key in its data.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagersCaSecretRef#key
+   */
+  readonly key?: string;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAlertmanagersCaSecretRef' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAlertmanagersCaSecretRef(obj: MonitorStackSpecPrometheusAlertmanagersCaSecretRef | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'name': obj.name,
+    'key': obj.key,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * @schema MonitorStackSpecGrafanaResourcesRequests
  */
 export class MonitorStackSpecGrafanaResourcesRequests {
@@ -2166,6 +2416,22 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinity(obj: Monit
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
 }
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * The size of the volume. It can grow but not shrink. Unset means 10Gi for Prometheus, else 1Gi.
+ *
+ * @schema MonitorStackSpecGrafanaStorageSize
+ */
+export class MonitorStackSpecGrafanaStorageSize {
+  public static fromNumber(value: number): MonitorStackSpecGrafanaStorageSize {
+    return new MonitorStackSpecGrafanaStorageSize(value);
+  }
+  public static fromString(value: string): MonitorStackSpecGrafanaStorageSize {
+    return new MonitorStackSpecGrafanaStorageSize(value);
+  }
+  private constructor(public readonly value: number | string) {
+  }
+}
 
 /**
  * Unset means ClusterIP.
@@ -2541,6 +2807,42 @@ export interface MonitorStackSpecPrometheusRemoteWriteBasicAuthPasswordSecretRef
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 export function toJson_MonitorStackSpecPrometheusRemoteWriteBasicAuthPasswordSecretRef(obj: MonitorStackSpecPrometheusRemoteWriteBasicAuthPasswordSecretRef | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'name': obj.name,
+    'key': obj.key,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * The password.
+ *
+ * @schema MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordSecretRef
+ */
+export interface MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordSecretRef {
+  /**
+   * The name of the Secret, in the same namespace.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordSecretRef#name
+   */
+  readonly name: string;
+
+  /**
+   * The key in its data.
+   *
+   * @schema MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordSecretRef#key
+   */
+  readonly key?: string;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordSecretRef' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordSecretRef(obj: MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordSecretRef | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
     'name': obj.name,

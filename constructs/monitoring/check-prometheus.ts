@@ -1,20 +1,15 @@
+// Only what is cheap to tell, and what promtool does not see: flags, and mistakes that it lets through.
+import { isQuantity, parseQuantity } from '../../src/kube/quantity.js';
+import { MAX_CONFIG_MAP_BYTES, quoted, type Problem } from '../workload/problems.js';
 import { cached } from './cached.js';
-import { MAX_CONFIG_MAP_BYTES, quoted, repeats, type Problem } from '../workload/problems.js';
-import { imageOf } from '../workload/workload.js';
-import { badTemplate } from './alert-template.js';
-import { checkConfig } from './check-config.js';
-import { RegexChecker } from './check-regex.js';
-import { additionsOf, defaultConfig, rulesFile } from './prometheus-config.js';
-import { badDuration, badLabelNames, badMetricName, badUrl, milliseconds } from './prometheus-values.js';
+import { badConfig } from './check-config.js';
+import { additionsOf, rulesFile } from './prometheus-config.js';
+import { badDuration, badUrl } from './prometheus-values.js';
 import { badExpression } from './promql.js';
-import type { PrometheusProps, RemoteWrite, RuleGroup } from './props.js';
+import type { Endpoint, PrometheusProps, RemoteWrite } from './props.js';
 import { toYaml } from './yaml-text.js';
 
 const MAX_PROBLEMS = 100;
-
-// Prometheus sets these itself, and does not start if one is given.
-const reservedHeader =
-  /^(authorization|host|connection|keep-alive|user-agent|(accept|content)-encoding|content-(length|type)|(proxy|www)-authenticate|proxy-authorization|x-prometheus-remote-(read|write)-version|x-amz-(date|security-token|content-sha256))$/i;
 
 /** The problems under `path`, from what is wrong with each of its fields. */
 function at(path: string, fields: Record<string, string | false | undefined>): Problem[] {
@@ -23,73 +18,37 @@ function at(path: string, fields: Record<string, string | false | undefined>): P
   );
 }
 
-function badLabels(labels: object = {}, legacy: boolean): string | undefined {
-  return '__name__' in labels
-    ? 'has the name "__name__", which only record sets'
-    : badLabelNames(labels, legacy);
-}
-
-function groupProblems(path: string, group: RuleGroup, legacy: boolean, regexes: RegexChecker): Problem[] {
-  return [
-    ...at(path, {
-      name: !group.name && 'is empty',
-      interval: badDuration(group.interval),
-      query_offset: badDuration(group.query_offset),
-      limit: !Number.isSafeInteger(group.limit ?? 0) && 'must be a whole number',
-      labels: badLabels(group.labels, legacy),
-    }),
-    ...group.rules.flatMap((rule, index) => ruleProblems(`${path}.rules[${index}]`, rule, legacy, regexes)),
-  ];
-}
-
-function ruleProblems(
-  path: string,
-  rule: RuleGroup['rules'][number],
-  legacy: boolean,
-  regexes: RegexChecker,
-): Problem[] {
-  const { alert, record, labels = {}, annotations = {} } = rule;
-  const badWait = (time?: string): string | undefined =>
-    record && milliseconds(time) ? 'is only for alerts; remove it' : badDuration(time);
-  const templates = (name: string, texts: Readonly<Record<string, string>>): Problem[] =>
-    Object.entries(texts).flatMap(([key, text]) =>
-      at(`${path}.${name}`, { [key]: alert && badTemplate(text) }),
-    );
-  return [
-    ...at(path, {
-      '': !alert === !record && 'must have either alert or record',
-      record: record && badMetricName(record, legacy),
-      expr: badExpression(rule.expr, regexes),
-      for: badWait(rule.for),
-      keep_firing_for: badWait(rule.keep_firing_for),
-      labels: badLabels(labels, legacy),
-      annotations:
-        record && Object.keys(annotations).length > 0
-          ? 'is only for alerts; remove it'
-          : badLabelNames(annotations, legacy),
-    }),
-    ...templates('labels', labels),
-    ...templates('annotations', annotations),
-  ];
-}
-
-function remoteWriteProblems(path: string, target: RemoteWrite): Problem[] {
-  const header = Object.entries(target.headers ?? {}).find(
-    ([name, value]) =>
-      reservedHeader.test(name) ||
-      !/^[-\w!#$%&'*+.^`|~]+$/.test(name) ||
-      /(?![\t\x80-\x9f])\p{Cc}/u.test(value),
-  );
+function endpointProblems(path: string, { url, basicAuth, bearerTokenSecretRef }: Endpoint): Problem[] {
   return at(path, {
-    '':
-      target.basicAuth && target.bearerTokenSecretRef && 'has basicAuth and bearerTokenSecretRef; remove one',
-    url: /^https?:\/\/[^/]*@/.test(target.url) ? 'holds a user name; use basicAuth' : badUrl(target.url),
-    headers:
-      header && `has ${quoted(header[0])}, which Prometheus sets itself or HTTP cannot carry; remove it`,
+    '': basicAuth && bearerTokenSecretRef && 'has basicAuth and bearerTokenSecretRef; remove one',
+    url: /^https?:\/\/[^/]*@/.test(url) ? 'holds a user name; use basicAuth' : badUrl(url),
   });
 }
 
-/** Nothing, if the files fit into their ConfigMap. The default config and indentation take less than is spare. */
+function remoteWriteProblems(target: RemoteWrite, index: number, all: readonly RemoteWrite[]): Problem[] {
+  const path = `prometheus.remoteWrite[${index}]`;
+  const header = Object.entries(target.headers ?? {}).find(
+    ([name, value]) => !/^[-\w!#$%&'*+.^`|~]+$/.test(name) || /(?![\t\x80-\x9f])\p{Cc}/u.test(value),
+  );
+  const isRepeat = all.slice(0, index).some((other) => JSON.stringify(other) === JSON.stringify(target));
+  return [
+    ...endpointProblems(path, target),
+    ...at(path, {
+      '': isRepeat && 'repeats an earlier item; remove it',
+      headers: header && `has ${quoted(header[0])}, whose name or value HTTP cannot carry; remove it`,
+    }),
+  ];
+}
+
+function alertmanagerProblems(target: Endpoint, index: number): Problem[] {
+  const path = `prometheus.alertmanagers[${index}]`;
+  return [
+    ...endpointProblems(path, target),
+    ...at(path, { url: /[?#]/.test(target.url) && 'has a query or a fragment; remove it' }),
+  ];
+}
+
+/** Nothing, if the files fit into their ConfigMap or Secret. The default config and indentation take less than is spare. */
 function tooLarge(props: PrometheusProps): Problem | undefined {
   const { config = '', rules = [] } = props;
   const additions = additionsOf(props);
@@ -102,48 +61,34 @@ function tooLarge(props: PrometheusProps): Problem | undefined {
 }
 
 export function prometheusProblems(props: PrometheusProps): Problem[] {
-  const { config, scrapeConfigs, rules, externalLabels, remoteWrite, retention } = props;
-  const isVersion2 = /:v?2\.\d[^/]*$/.test(imageOf(props, { image: 'any', tag: 'pinned' }));
-  return remembered({ config, scrapeConfigs, rules, externalLabels, remoteWrite, retention }, isVersion2);
-}
-
-// The webhook and every pass ask again, and thousands of rules take seconds.
-const remembered = cached((props: PrometheusProps, isVersion2: boolean) =>
-  findProblems(props, isVersion2).slice(0, MAX_PROBLEMS),
-);
-
-function findProblems(props: PrometheusProps, isVersion2: boolean): Problem[] {
-  const { config = '', rules = [], remoteWrite = [], scrapeConfigs = [] } = props;
-  const regexes = new RegexChecker();
-  const { problem, legacyNames = false } = checkConfig(
-    config.trim() ? config : defaultConfig(),
-    scrapeConfigs,
-    regexes,
-  );
-  const legacy = isVersion2 || legacyNames;
-  const oversize = tooLarge(props);
-  if (oversize) return problem ? at('prometheus', { config: problem }) : [oversize];
-  return [
+  const { config, scrapeConfigs, rules, externalLabels, remoteWrite = [], alertmanagers = [] } = props;
+  const { retention, retentionSize } = props;
+  const problems = [
     ...at('prometheus', {
-      config: problem,
-      retention: badDuration(props.retention),
-      externalLabels: badLabelNames(props.externalLabels, legacy),
+      retention: retention !== undefined && badDuration(retention),
+      retentionSize:
+        retentionSize !== undefined &&
+        !(isQuantity(retentionSize) && parseQuantity(retentionSize) >= 2 ** 20) &&
+        'must be a quantity of at least 1Mi, such as 5Gi',
     }),
-    ...repeats(
-      'prometheus.rules',
-      'name',
-      rules.map(({ name }) => name),
-    ),
-    ...rules.flatMap((group, index) => groupProblems(`prometheus.rules[${index}]`, group, legacy, regexes)),
-    ...remoteWrite.flatMap((target, index) =>
-      remoteWriteProblems(`prometheus.remoteWrite[${index}]`, target),
-    ),
-    ...remoteWrite.flatMap((target, index) =>
-      at(`prometheus.remoteWrite[${index}]`, {
-        '':
-          remoteWrite.slice(0, index).some((other) => JSON.stringify(other) === JSON.stringify(target)) &&
-          'repeats an earlier item; remove it',
-      }),
-    ),
+    ...remoteWrite.flatMap(remoteWriteProblems),
+    ...alertmanagers.flatMap(alertmanagerProblems),
   ];
+  // The files cannot be written from a URL that does not parse.
+  if (problems.length > 0) return problems;
+  return fileProblems({ config, scrapeConfigs, rules, externalLabels, remoteWrite, alertmanagers });
 }
+
+// The webhook and every pass ask again, and thousands of rules take a second.
+const fileProblems = cached((props: PrometheusProps): Problem[] => {
+  const { config = '', rules = [] } = props;
+  const inConfig = at('prometheus', { config: config.trim() && badConfig(config) });
+  const oversize = tooLarge(props);
+  if (oversize) return inConfig.length > 0 ? inConfig : [oversize];
+  const inRules = rules.flatMap((group, groupIndex) =>
+    group.rules.flatMap(({ expr }, index) =>
+      at(`prometheus.rules[${groupIndex}].rules[${index}]`, { expr: badExpression(expr) }),
+    ),
+  );
+  return [...inConfig, ...inRules].slice(0, MAX_PROBLEMS);
+});

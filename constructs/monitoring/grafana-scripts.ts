@@ -1,4 +1,4 @@
-// Both run in the Grafana image, so they keep to POSIX sh and what BusyBox has.
+// These run in the Grafana image, so they keep to POSIX sh and what BusyBox has.
 
 /** Arguments: the file of a Secret that may be absent, and the file that Grafana reads. */
 export const makePassword = String.raw`if [ -s "$1" ]; then
@@ -7,6 +7,29 @@ elif [ ! -s "$2" ]; then
   od -An -N24 -tx1 /dev/urandom | tr -d ' \n' >"$2"
 fi
 test -s "$2"
+`;
+
+/**
+ * Arguments: the password's file, and the data folder. Grafana reads that file only into an empty database, so its CLI
+ * writes it into any other. The CLI can exit with 0 after a failure, so its words count. A failure stops the Pod only
+ * if the password has changed, as the earlier one would still work. A salted digest on the volume tells.
+ */
+export const resetPassword = String.raw`password=$(sed 's/^[[:space:]]*//; s/[[:space:]]*$//; /^$/d' "$1")
+record=$2/.admin-password
+salt=$(head -n 1 "$record" 2>/dev/null || od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+digest=$(printf '%s%s' "$salt" "$password" | sha256sum)
+reset() {
+  output='it must be one line'
+  [ "$(printf '%s' "$password" | wc -l)" -eq 0 ] || return
+  output=$(printf '%s\n' "$password" |
+    grafana cli --homepath "$GF_PATHS_HOME" --config "$GF_PATHS_CONFIG" admin reset-admin-password --password-from-stdin 2>&1)
+  printf '%s' "$output" | grep -q 'changed successfully'
+}
+if [ -s "$2/grafana.db" ] && ! reset; then
+  echo "Cannot set the password of admin: $(printf '%s\n' "$output" | grep '[[:alpha:]]' | tail -n 1)" >&2
+  [ "$digest" = "$(tail -n 1 "$record" 2>/dev/null)" ]
+fi
+printf '%s\n' "$salt" "$digest" >"$record.new" && mv "$record.new" "$record"
 `;
 
 /**

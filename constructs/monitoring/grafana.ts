@@ -1,14 +1,16 @@
 import { Construct } from 'constructs';
-import type { Container, PodSpec, Volume, VolumeMount } from 'kubernetes-types/core/v1.js';
-import { ConfigMap, Deployment } from '../../src/kube/built-in.js';
+import type { Container, Volume, VolumeMount } from 'kubernetes-types/core/v1.js';
+import { Deployment } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
 import { restrictedContainer, restrictedPod } from '../workload/pod-security.js';
 import { podTemplate } from '../workload/pod-settings.js';
-import { configAnnotation, imageOf, resourcesOf, workloadNames } from '../workload/workload.js';
+import { addDataVolume, serverImage } from '../workload/storage.js';
+import { configAnnotation, resourcesOf, workloadNames } from '../workload/workload.js';
 import { dashboardFiles, defaultOf, uidOf } from './dashboards.js';
-import { fetchDashboards, makePassword } from './grafana-scripts.js';
-import type { Datasource, GrafanaProps, MonitoringStackProps } from './props.js';
-import { addService, ports } from './service.js';
+import { addFilesVolume } from './files-volume.js';
+import { fetchDashboards, makePassword, resetPassword } from './grafana-scripts.js';
+import type { Datasource, MonitoringStackProps } from './props.js';
+import { addService, loopbackAddress, portName, ports, sharesPod } from './service.js';
 import { toYaml } from './yaml-text.js';
 
 /** Where each volume is mounted. */
@@ -27,24 +29,26 @@ const paths = {
 type VolumeName = keyof typeof paths;
 type Files = Partial<Record<VolumeName, Record<string, string>>>;
 
-function mounts(...names: VolumeName[]): VolumeMount[] {
-  return names.map((name) => ({ name, mountPath: paths[name] }));
+/** Grafana's part of a Pod. */
+export interface GrafanaPod {
+  readonly initContainers: Container[];
+  readonly containers: Container[];
+  readonly volumes: Volume[];
+  /** The Pod must be replaced when these change. */
+  readonly files: Record<string, string>[];
 }
 
 export function datasourcesOf(stack: MonitoringStackProps): readonly Datasource[] {
   const { prometheus, grafana } = stack;
   if (grafana?.datasources?.length || prometheus?.enabled === false) return grafana?.datasources ?? [];
   const host = workloadNames('prometheus', stack).service;
-  return [
-    {
-      name: 'prometheus',
-      type: 'prometheus',
-      url: `http://${host}:${prometheus?.service?.port ?? ports.prometheus}`,
-    },
-  ];
+  const address = stack.private
+    ? loopbackAddress
+    : `${host}:${prometheus?.service?.port ?? ports.prometheus}`;
+  return [{ name: 'prometheus', type: 'prometheus', url: `http://${address}` }];
 }
 
-/** The files of each volume that a ConfigMap fills. */
+/** The files of each volume that a ConfigMap or Secret fills. */
 function filesOf(stack: MonitoringStackProps): Files {
   const datasources = datasourcesOf(stack);
   const { files, urls } = dashboardFiles(stack.grafana?.dashboards ?? [], datasources);
@@ -65,8 +69,10 @@ function filesOf(stack: MonitoringStackProps): Files {
   const uids = [...provisioned, { type: '__expr__', uid: '__expr__' }].map(
     ({ type, uid }) => `${type} ${uid}\n`,
   );
+  // A database that outlives the Pod would keep a datasource that has left the spec.
+  const prune = stack.grafana?.storage?.ephemeral ? undefined : true;
   return {
-    datasources: { 'datasources.yaml': toYaml({ apiVersion: 1, datasources: provisioned }) },
+    datasources: { 'datasources.yaml': toYaml({ apiVersion: 1, prune, datasources: provisioned }) },
     ...(providers.length > 0 && { providers: { 'providers.yaml': toYaml({ apiVersion: 1, providers }) } }),
     ...(given && { dashboards: files }),
     ...(fetched && { downloads: { ...urls, uids: uids.join(''), 'fetch.sh': fetchDashboards } }),
@@ -74,33 +80,60 @@ function filesOf(stack: MonitoringStackProps): Files {
 }
 
 export class Grafana extends Construct {
+  readonly pod: GrafanaPod;
+
   constructor(scope: Construct, id: string, stack: MonitoringStackProps) {
     super(scope, id);
-    const { service, workload, passwordSecret, labels, selector } = workloadNames('grafana', stack);
+    const { grafana: props = {} } = stack;
+    const names = workloadNames('grafana', stack);
+    const { labels, selector } = names;
     const files = filesOf(stack);
-    const volumes = Object.entries(files).map(([volume, data]): Volume => {
-      const name = `${service}-${volume}`;
-      new Manifest(this, volume, ConfigMap, { metadata: { name, labels }, data });
-      return { name: volume, configMap: { name } };
-    });
+    // A URL carries a credential before its host or in its query, and a dashboard's also in its path.
+    const sensitive: VolumeName[] = ['downloads'];
+    if (props.datasources?.some(({ url }) => /[@?]/.test(url))) sensitive.push('datasources');
+    const configured = Object.entries(files).map(([volume, data]) =>
+      addFilesVolume(this, volume, {
+        names,
+        files: data,
+        sensitive: sensitive.includes(volume as VolumeName),
+      }),
+    );
     addService(this, 'grafana', stack);
+    const data = addDataVolume(this, { names, storage: props.storage });
+    const pod = podOf(stack, data, configured);
+    this.pod = { ...pod, files: Object.values(files) };
+    if (sharesPod(stack)) return;
+
     new Manifest(this, 'workload', Deployment, {
-      metadata: { name: workload, labels },
+      metadata: { name: names.workload, labels },
       spec: {
         replicas: 1,
+        // Two Pods must not share one SQLite database.
+        strategy: data.persistentVolumeClaim && { type: 'Recreate' },
         selector: { matchLabels: selector },
-        template: podTemplate(stack.grafana ?? {}, {
-          metadata: { labels, annotations: configAnnotation(...Object.values(files)) },
-          spec: podSpec(stack.grafana ?? {}, volumes, passwordSecret),
+        template: podTemplate(props, {
+          metadata: { labels, annotations: configAnnotation(...this.pod.files) },
+          spec: {
+            automountServiceAccountToken: false,
+            enableServiceLinks: false,
+            securityContext: restrictedPod(472),
+            ...pod,
+            initContainers: pod.initContainers.length > 0 ? pod.initContainers : undefined,
+          },
         }),
       },
     });
   }
 }
 
-function podSpec(props: GrafanaProps, configured: Volume[], optionalSecret: string): PodSpec {
+function podOf(stack: MonitoringStackProps, data: Volume, configured: Volume[]): Omit<GrafanaPod, 'files'> {
+  const { grafana: props = {} } = stack;
+  // Prometheus' volume is called data too.
+  const dataName = sharesPod(stack) ? 'grafana-data' : 'data';
+  const mounts = (...names: VolumeName[]): VolumeMount[] =>
+    names.map((name) => ({ name: name === 'data' ? dataName : name, mountPath: paths[name] }));
   const common = {
-    image: imageOf(props, { image: 'grafana/grafana', tag: '13.1.3' }),
+    image: serverImage(props, { image: 'grafana/grafana', tag: '13.1.7', earlierTags: ['13.1.3'] }),
     securityContext: restrictedContainer(),
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
@@ -113,8 +146,9 @@ function podSpec(props: GrafanaProps, configured: Volume[], optionalSecret: stri
   });
   const password = `${paths.admin}/password`;
   const has = (volume: VolumeName): boolean => configured.some(({ name }) => name === volume);
-  const scratch: VolumeName[] = has('downloads') ? ['data', 'tmp', 'fetched'] : ['data', 'tmp'];
-  const probe = { httpGet: { path: '/api/health', port: 'http' }, timeoutSeconds: 5 };
+  const scratch: VolumeName[] = has('downloads') ? ['tmp', 'fetched'] : ['tmp'];
+  const port = portName('grafana', stack);
+  const probe = { httpGet: { path: '/api/health', port }, timeoutSeconds: 5 };
   const grafana: Container = {
     ...common,
     name: 'grafana',
@@ -124,12 +158,13 @@ function podSpec(props: GrafanaProps, configured: Volume[], optionalSecret: stri
       // The root file system, where the bundled plugins are, is read-only.
       { name: 'GF_PLUGINS_PREINSTALL_AUTO_UPDATE', value: 'false' },
     ],
-    ports: [{ name: 'http', containerPort: ports.grafana }],
+    ports: [{ name: port, containerPort: ports.grafana }],
     startupProbe: { ...probe, periodSeconds: 5, failureThreshold: 120 },
     livenessProbe: { ...probe, periodSeconds: 20 },
     readinessProbe: { ...probe, periodSeconds: 5 },
     resources: resourcesOf(props, '256Mi'),
     volumeMounts: mounts(
+      'data',
       ...scratch,
       'admin',
       ...(['datasources', 'providers', 'dashboards'] as const).filter(has),
@@ -148,20 +183,36 @@ function podSpec(props: GrafanaProps, configured: Volume[], optionalSecret: stri
     'chosen',
     'admin',
   );
+  const resetter: Container = {
+    ...helper(
+      'reset-password',
+      ['sh', '-ec', resetPassword, 'reset-password', password, paths.data],
+      'data',
+      'tmp',
+      'admin',
+    ),
+    // Grafana's CLI starts most of Grafana.
+    env: grafana.env,
+    resources: grafana.resources,
+  };
   const ref = props.adminPasswordSecretRef;
   const passwordVolumes: Volume[] = ref
     ? [{ name: 'admin', secret: { secretName: ref.name, items: [{ key: ref.key, path: 'password' }] } }]
     : [
         { name: 'admin', emptyDir: { medium: 'Memory' } },
-        { name: 'chosen', secret: { secretName: optionalSecret, optional: true } },
+        {
+          name: 'chosen',
+          secret: { secretName: workloadNames('grafana', stack).passwordSecret, optional: true },
+        },
       ];
   return {
-    automountServiceAccountToken: false,
-    enableServiceLinks: false,
-    securityContext: restrictedPod(472),
-    initContainers: ref ? undefined : [maker],
+    initContainers: [...(ref ? [] : [maker]), ...(data.persistentVolumeClaim ? [resetter] : [])],
     containers: has('downloads') ? [grafana, fetcher] : [grafana],
-    // The database goes with the Pod. Grafana sets the password only in an empty one, so a new password works.
-    volumes: [...scratch.map((name) => ({ name, emptyDir: {} })), ...passwordVolumes, ...configured],
+    volumes: [
+      { ...data, name: dataName },
+      ...scratch.map((name) => ({ name, emptyDir: {} })),
+      ...passwordVolumes,
+      ...configured,
+    ],
   };
 }

@@ -1,9 +1,11 @@
+import querystring from 'node:querystring';
 import { isAlias, isMap, isScalar, isSeq, visit, YAMLMap, type Document, type ScalarTag } from 'yaml';
 import { escapeForGo } from '../../src/util/go-yaml.js';
 import { cached } from './cached.js';
 import { readYaml, type YamlDocument } from '../../src/util/yaml/read.js';
+import { plainScalar } from '../../src/util/yaml/scalar.js';
 import type { SecretKey } from '../workload/workload.js';
-import type { PrometheusProps, RuleGroup } from './props.js';
+import type { Endpoint, PrometheusProps, RuleGroup } from './props.js';
 import { ports } from './service.js';
 import { oneLineStrings, toYaml } from './yaml-text.js';
 
@@ -58,7 +60,7 @@ function annotatedJob(kind: 'pod' | 'service', namespace: string | undefined): o
   };
 }
 
-export function defaultConfig(namespace?: string): Record<string, unknown> {
+function defaultConfig(namespace?: string): Record<string, unknown> {
   return {
     global: { scrape_interval: '15s', evaluation_interval: '15s' },
     scrape_configs: [
@@ -69,9 +71,9 @@ export function defaultConfig(namespace?: string): Record<string, unknown> {
   };
 }
 
-/** The Secret keys that `remoteWrite` names. Each is mounted as `NAME/KEY` under `secretsDir`. */
-export function secretsOf({ remoteWrite = [] }: PrometheusProps): SecretKey[] {
-  const all = remoteWrite
+/** The Secret keys that the endpoints name. Each is mounted as `NAME/KEY` under `secretsDir`. */
+export function secretsOf({ remoteWrite = [], alertmanagers = [] }: PrometheusProps): SecretKey[] {
+  const all = [...remoteWrite, ...alertmanagers]
     .flatMap((target) => [
       target.basicAuth?.passwordSecretRef,
       target.bearerTokenSecretRef,
@@ -81,33 +83,54 @@ export function secretsOf({ remoteWrite = [] }: PrometheusProps): SecretKey[] {
   return [...new Map(all.map((ref) => [`${ref.name}/${ref.key}`, ref])).values()];
 }
 
-/** What the props add to the configuration, in its own spelling. */
-export function additionsOf(props: PrometheusProps): Record<string, unknown> {
-  const { externalLabels = {}, rules = [], scrapeConfigs = [], remoteWrite = [] } = props;
+function credentialsOf({ basicAuth, bearerTokenSecretRef, caSecretRef }: Endpoint): object {
   const file = ({ name, key }: SecretKey): string => `${secretsDir}/${name}/${key}`;
-  // Prometheus expands environment variables in these values, and reads $$ as $.
-  const labels = Object.entries(externalLabels).map(
-    ([name, value]) => [name, value.split('$').join('$$')] as const,
-  );
-  const targets = remoteWrite.map(({ url, headers, basicAuth, bearerTokenSecretRef, caSecretRef }) => ({
-    url,
-    headers,
+  return {
     basic_auth: basicAuth && {
       username: basicAuth.username,
       password_file: file(basicAuth.passwordSecretRef),
     },
     authorization: bearerTokenSecretRef && { credentials_file: file(bearerTokenSecretRef) },
     tls_config: caSecretRef && { ca_file: file(caSecretRef) },
+  };
+}
+
+function alertmanagerConfig(endpoint: Endpoint): object {
+  const { protocol, host, pathname } = new URL(endpoint.url);
+  return {
+    scheme: protocol.slice(0, -1),
+    path_prefix: querystring.unescape(pathname),
+    static_configs: [{ targets: [host] }],
+    ...credentialsOf(endpoint),
+  };
+}
+
+/** What the props add to the configuration, in its own spelling. */
+export function additionsOf(props: PrometheusProps): Record<string, unknown> {
+  const { externalLabels = {}, rules = [], scrapeConfigs = [], remoteWrite = [], alertmanagers = [] } = props;
+  // Prometheus expands environment variables in these values, and reads $$ as $.
+  const labels = Object.entries(externalLabels).map(
+    ([name, value]) => [name, value.split('$').join('$$')] as const,
+  );
+  const targets = remoteWrite.map((each) => ({
+    url: each.url,
+    headers: each.headers,
+    ...credentialsOf(each),
   }));
   return {
     ...(labels.length > 0 && { global: { external_labels: Object.fromEntries(labels) } }),
     ...(rules.length > 0 && { rule_files: [`${configDir}/rules.yml`] }),
     ...(scrapeConfigs.length > 0 && { scrape_configs: scrapeConfigs }),
     ...(targets.length > 0 && { remote_write: targets }),
+    ...(alertmanagers.length > 0 && { alerting: { alertmanagers: alertmanagers.map(alertmanagerConfig) } }),
   };
 }
 
-/** Joins mappings and lists, and otherwise lets `from` win. */
+function isNull(node: unknown): boolean {
+  return isScalar(node) ? node.type === 'PLAIN' && plainScalar(String(node.value)) === null : !node;
+}
+
+/** Joins mappings and lists, and lets a scalar of `from` win. A section of the wrong type stays, for promtool to refuse. */
 function merge(document: Document, into: YAMLMap, from: YAMLMap): void {
   for (const { key, value } of from.items) {
     let present = into.get(key, true) as unknown;
@@ -116,7 +139,7 @@ function merge(document: Document, into: YAMLMap, from: YAMLMap): void {
       present = Object.assign(present.resolve(document)?.clone() ?? {}, { anchor: undefined });
     if (isMap(present) && isMap(value)) merge(document, present, value);
     else if (isSeq(present) && isSeq(value)) present.items.push(...value.items);
-    else present = value;
+    else if (isScalar(value) || isNull(present)) present = value;
     into.set(key, present);
   }
 }

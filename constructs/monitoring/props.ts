@@ -43,8 +43,8 @@ export interface RuleGroup {
   }[];
 }
 
-/** A place that Prometheus sends its samples to. */
-export interface RemoteWrite {
+/** A server that Prometheus sends to. */
+export interface Endpoint {
   readonly url: string;
   /** @default - none */
   readonly basicAuth?: { readonly username: string; readonly passwordSecretRef: SecretKey };
@@ -52,21 +52,29 @@ export interface RemoteWrite {
   readonly bearerTokenSecretRef?: SecretKey;
   /** The authority that signed the receiver's certificate, in PEM. @default - the image's authorities */
   readonly caSecretRef?: SecretKey;
+}
+
+/** A place that Prometheus sends its samples to. */
+export interface RemoteWrite extends Endpoint {
   /** More HTTP headers, such as `X-Scope-OrgID`. @default {} */
   readonly headers?: Labels;
 }
 
 export interface PrometheusProps extends ComponentProps, DataProps {
-  /** @default - none: the data goes with the Pod */
+  /** @default - a volume of 10Gi */
   readonly storage?: StorageProps;
+  /** For a controller: what the volume holds now, which is less than its size while it grows. @default - its size */
+  readonly volumeCapacity?: string | number;
   /** @default '15d' */
   readonly retention?: string;
+  /** The oldest samples go once the data is this large. It is at most its default. @default - 80% of the volume */
+  readonly retentionSize?: string | number;
   /**
    * A whole prometheus.yml. The props below are added to it.
    * @default - scrapes itself, and the annotated Pods and Services of its namespace
    */
   readonly config?: string;
-  /** More entries for `scrape_configs`. @default [] */
+  /** More entries for `scrape_configs`. They go in a ConfigMap, so name credentials by file. @default [] */
   readonly scrapeConfigs?: readonly object[];
   /** @default [] */
   readonly rules?: readonly RuleGroup[];
@@ -74,6 +82,8 @@ export interface PrometheusProps extends ComponentProps, DataProps {
   readonly externalLabels?: Labels;
   /** @default [] */
   readonly remoteWrite?: readonly RemoteWrite[];
+  /** Each gets every alert. @default [] */
+  readonly alertmanagers?: readonly Endpoint[];
   /** Accepts samples at `/api/v1/write` from anyone who can reach it. @default false */
   readonly remoteWriteReceiver?: boolean;
 }
@@ -93,6 +103,8 @@ export interface Dashboard {
 }
 
 export interface GrafanaProps extends ComponentProps {
+  /** For its database. @default - a volume of 1Gi */
+  readonly storage?: StorageProps;
   /**
    * The password of the user `admin`.
    * @default - the key `password` of the Secret `<name>-grafana-password`; without that, each Pod makes its own
@@ -105,6 +117,12 @@ export interface GrafanaProps extends ComponentProps {
 }
 
 export interface MonitoringStackProps extends IdentityProps {
+  /**
+   * Prometheus listens on its Pod's loopback address, so only port-forward reaches it. Grafana then runs in that Pod,
+   * under Prometheus' Pod settings.
+   * @default false
+   */
+  readonly private?: boolean;
   /** @default - enabled, with every default */
   readonly prometheus?: PrometheusProps;
   /** @default - enabled, with every default */

@@ -5,6 +5,18 @@ import { workloadNames } from '../workload/workload.js';
 import type { MonitoringStackProps } from './props.js';
 
 export const ports = { prometheus: 9090, grafana: 3000 };
+/** Where the Prometheus of a private stack listens. */
+export const loopbackAddress = `127.0.0.1:${ports.prometheus}`;
+
+/** Whether Grafana runs in Prometheus' Pod. */
+export function sharesPod(stack: Omit<MonitoringStackProps, 'name'>): boolean {
+  return !!stack.private && stack.prometheus?.enabled !== false;
+}
+
+/** Ports in one Pod need different names. */
+export function portName(program: keyof typeof ports, stack: MonitoringStackProps): string {
+  return program === 'grafana' && sharesPod(stack) ? 'grafana' : 'http';
+}
 
 export function addService(scope: Construct, program: keyof typeof ports, stack: MonitoringStackProps): void {
   const { type = 'ClusterIP', port = ports[program], nodePort, labels } = stack[program]?.service ?? {};
@@ -13,9 +25,14 @@ export function addService(scope: Construct, program: keyof typeof ports, stack:
     metadata: { name: names.service, labels: names.labels },
     spec: {
       type,
-      selector: names.selector,
+      selector: (sharesPod(stack) ? workloadNames('prometheus', stack) : names).selector,
       ports: [
-        { name: 'http', port, targetPort: 'http', nodePort: type === 'ClusterIP' ? undefined : nodePort },
+        {
+          name: 'http',
+          port,
+          targetPort: portName(program, stack),
+          nodePort: type === 'ClusterIP' ? undefined : nodePort,
+        },
       ],
     },
   });

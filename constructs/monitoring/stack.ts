@@ -4,6 +4,7 @@ import type { Frozen } from '../../src/util/frozen.js';
 import { prometheusDataProblems } from '../backup/prometheus.js';
 import { podProblems } from '../workload/pod-settings.js';
 import { labelProblems, resourceProblems, throwIfAny, type Problem } from '../workload/problems.js';
+import { storageProblems } from '../workload/storage.js';
 import { workloadNames, type IdentityProps, type WorkloadNames } from '../workload/workload.js';
 import { datasourceProblems } from './check-grafana.js';
 import { prometheusProblems } from './check-prometheus.js';
@@ -11,8 +12,9 @@ import { dashboardFiles } from './dashboards.js';
 import { datasourcesOf, Grafana } from './grafana.js';
 import { discoveryRules, Prometheus } from './prometheus.js';
 import type { MonitoringStackProps } from './props.js';
+import { sharesPod } from './service.js';
 
-/** Prometheus and Grafana in the chart's namespace. It holds no password and no cluster-wide right. */
+/** Prometheus and Grafana in the chart's namespace. It holds no cluster-wide right. */
 export class MonitoringStack extends Construct {
   /** The rules of Prometheus' Role, for the `grants` of a controller that renders the stack. */
   static readonly grants: readonly Frozen<PolicyRule>[] = discoveryRules;
@@ -32,6 +34,7 @@ export class MonitoringStack extends Construct {
         ...labelProblems(`${name}.service.labels`, component.service?.labels),
         ...resourceProblems(`${name}.resources`, component),
         ...podProblems(`${name}.`, component),
+        ...storageProblems(`${name}.`, component.storage),
       );
     }
     if (prometheus.enabled !== false)
@@ -49,7 +52,9 @@ export class MonitoringStack extends Construct {
   constructor(scope: Construct, id: string, props: MonitoringStackProps) {
     super(scope, id);
     throwIfAny(`MonitoringStack ${props.name}`, MonitoringStack.check(props));
-    if (props.prometheus?.enabled !== false) new Prometheus(this, 'prometheus', props);
-    if (props.grafana?.enabled !== false) new Grafana(this, 'grafana', props);
+    const hasGrafana = props.grafana?.enabled !== false;
+    const guest = hasGrafana && sharesPod(props) ? new Grafana(this, 'grafana', props) : undefined;
+    if (props.prometheus?.enabled !== false) new Prometheus(this, 'prometheus', props, guest?.pod);
+    if (hasGrafana && !guest) new Grafana(this, 'grafana', props);
   }
 }

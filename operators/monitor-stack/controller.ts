@@ -1,5 +1,6 @@
 import {
   access,
+  compareQuantities,
   ConfigMap,
   CronJob,
   defineController,
@@ -17,15 +18,20 @@ import {
   TerminalError,
 } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
+import { Construct } from 'constructs';
 import { autoscalingUses } from '../shared/autoscaling/scale.js';
 import { backupGauges, backupOf, backupUses } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
-import { settleVolume } from '../shared/volume.js';
+import { announceWarnings, noVolumeWarnings, settleVolume, type Storage } from '../shared/volume.js';
 import { autoscalePrometheus, sizedPrometheus } from './autoscaling.js';
 import { checkMonitorStack } from './checks.js';
 import { fitToGoObjects, goUses, isGoChild, releaseGoStack, retireGoObjects } from './from-go.js';
 import { MonitorStack } from './kind.js';
+import { addPromtoolStep } from './promtool-step.js';
+import { renderedObject } from './rendered.js';
+import { deferSizeBound, fitSecretFiles } from './running-pods.js';
 import { stackStatus } from './status.js';
+import { programs, volumeOf, workloadKinds, type Program } from './volumes.js';
 
 /** Runs Prometheus and Grafana for each resource. */
 export const monitorStackController = defineController(MonitorStack, {
@@ -48,7 +54,7 @@ export const monitorStackController = defineController(MonitorStack, {
   pods: 'opkit.dev/workload',
   gauges: backupGauges,
 
-  render(scope, self, uses, pass) {
+  async render(scope, self, uses, pass) {
     const { metadata, spec } = self;
     if (spec.namespace && spec.namespace !== metadata.namespace) {
       const message = `spec.namespace is ${spec.namespace}, but a stack runs in its own namespace, ${metadata.namespace}; remove the field, or create the resource there`;
@@ -61,19 +67,38 @@ export const monitorStackController = defineController(MonitorStack, {
     const names = MonitoringStack.names(identity);
     const { grafana } = spec;
     const prometheus = sizedPrometheus(self, pass);
-    const storage = settleVolume(scope, pass, names.prometheus, {
-      ...prometheus,
-      path: 'spec.prometheus.storage',
-    });
+    const storageOf = (program: Program, storage: Storage | undefined): Storage => {
+      const volume = volumeOf(program, self, uses, pass);
+      announceWarnings(self, noVolumeWarnings(volume), pass);
+      return settleVolume(new Construct(scope, program), pass, names[program], { ...volume, storage });
+    };
+    const storage = storageOf('prometheus', prometheus.storage);
+    const claim = pass.child(PersistentVolumeClaim, names.prometheus.claim);
+    const volumeCapacity = claim?.status?.capacity?.storage ?? claim?.spec?.resources?.requests?.storage;
     const password = { ref: grafana.adminPasswordSecretRef, text: grafana.adminPassword };
     const adminPasswordSecretRef = grafana.enabled
       ? renderPassword(scope, pass, names.grafana, password)
       : undefined;
     new MonitoringStack(scope, 'stack', {
       ...identity,
-      prometheus: { ...prometheus, storage, backup: backupOf(self, prometheus.backup, uses, pass) },
-      grafana: { ...grafana, adminPasswordSecretRef },
+      prometheus: {
+        ...prometheus,
+        storage,
+        volumeCapacity,
+        backup: backupOf(self, prometheus.backup, uses, pass),
+      },
+      grafana: { ...grafana, storage: storageOf('grafana', grafana.storage), adminPasswordSecretRef },
     });
+    const missing = await addPromtoolStep(scope, self, names.prometheus, uses.secrets, pass);
+    if (missing) return missing;
+
+    const isGrowing = compareQuantities(volumeCapacity ?? 0, storage.size ?? 0) < 0;
+    // With files in a Secret, a Prometheus that has a volume is restarted anyway.
+    const hasSecretFiles = renderedObject(scope, Secret, `${names.prometheus.service}-config`);
+    if (!isGrowing && !hasSecretFiles && !prometheus.retentionSize)
+      deferSizeBound(scope, names.prometheus, pass);
+    for (const program of programs)
+      await fitSecretFiles(scope, workloadKinds[program], names[program], uses, pass);
     const delay = fitToGoObjects(scope, self, uses, pass);
     return delay ? progressing('Migrating', delay) : undefined;
   },

@@ -2,6 +2,7 @@
 import { ApiObject, JsonPatch } from 'cdk8s';
 import {
   access,
+  ConfigMap,
   Deployment,
   PersistentVolumeClaim,
   Pod,
@@ -10,9 +11,11 @@ import {
   TerminalError,
 } from 'cdk8s-operator-kit';
 import type { Frozen, Handle, Kind, Pass, Stored } from 'cdk8s-operator-kit';
+import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
 import type { PodSpec } from 'kubernetes-types/core/v1.js';
 import { MonitorStack } from './kind.js';
+import { renderedObject } from './rendered.js';
 
 type Stack = Frozen<Stored<typeof MonitorStack>>;
 type AnyObject = Pick<Stack, 'metadata'>;
@@ -22,17 +25,22 @@ const component = 'app.kubernetes.io/component';
 // spec.labels could change the value of any of its labels. This is the one that it could not work without.
 const labelled = `${component} in (prometheus,grafana),app.kubernetes.io/part-of`;
 const notOurs = `${labelled},!opkit.dev/workload`;
-const portNames = { prometheus: 'web', grafana: 'grafana' };
+const portNames = [
+  ['prometheus', 'web'],
+  ['grafana', 'grafana'],
+] as const;
+const ignoredPortAnnotation = 'opkit.dev/ignored-node-port';
 
 export const goUses = {
   stacks: access(MonitorStack, 'patch'),
   goClaims: access(PersistentVolumeClaim, 'read', 'patch').matching(labelled),
   goDeployments: access(Deployment, 'read', 'delete').matching(notOurs),
+  goConfigMaps: access(ConfigMap, 'read', 'delete').matching(notOurs),
   goReplicaSets: access(ReplicaSet, 'read').matching(notOurs),
   goPods: access(Pod, 'read').matching(notOurs),
 };
 
-type GoUses = {
+export type GoUses = {
   readonly [Name in keyof typeof goUses]: Handle<
     (typeof goUses)[Name]['kind'],
     (typeof goUses)[Name]['verbs'][number]
@@ -79,7 +87,7 @@ function claimUser(self: Stack, uses: GoUses): string | undefined {
   )[0];
 }
 
-function goDeployment(
+export function goDeployment(
   program: string,
   self: Stack,
   uses: GoUses,
@@ -88,12 +96,23 @@ function goDeployment(
   return live && isGoChild(live, self) ? live : undefined;
 }
 
+/** The Go operator gave a LoadBalancer no `nodePort`. Applying that value now would cut off the port in use. */
+function isIgnoredNodePort(
+  wanted: Stack['spec']['grafana']['service'],
+  { metadata, spec }: Frozen<Stored<typeof Service>>,
+): boolean {
+  if (wanted?.type !== 'LoadBalancer' || !wanted.nodePort || spec?.type !== 'LoadBalancer') return false;
+  if (metadata.labels?.['opkit.dev/workload'])
+    return metadata.annotations?.[ignoredPortAnnotation] === String(wanted.nodePort);
+  return spec.ports?.[0]?.nodePort !== wanted.nodePort;
+}
+
 /** Adapts the rendered stack to what the Go operator left. Says what Prometheus waits for, if it must wait. */
 export function fitToGoObjects(
   scope: Construct,
   self: Stack,
   uses: GoUses,
-  pass: Pick<Pass<typeof Service>, 'child' | 'order'>,
+  pass: Pick<Pass<typeof Service>, 'child' | 'order' | 'event'>,
 ): string | undefined {
   const { metadata, spec } = self;
   if (metadata.finalizers?.includes(finalizer) && spec.labels?.[component] !== undefined) {
@@ -102,7 +121,7 @@ export function fitToGoObjects(
   }
   const objects = scope.node.findAll().filter((each) => ApiObject.isApiObject(each));
   const rendered = (kind: Pick<Kind, 'kind'>, suffix: string): ApiObject | undefined =>
-    objects.find((each) => each.kind === kind.kind && each.name === `${metadata.name}-${suffix}`);
+    renderedObject(scope, kind, `${metadata.name}-${suffix}`);
 
   // The server may refuse the spec's size for the claim, and then the Services must stay with the old Pods.
   const oldClaim = uses.goClaims.get(`${metadata.name}-prometheus-data`);
@@ -112,14 +131,21 @@ export function fitToGoObjects(
   if (claim && oldClaim?.status?.phase === 'Bound') {
     for (const service of objects.filter(({ kind }) => kind === Service.kind)) pass.order(claim, service);
   }
-  // An Ingress or a ServiceMonitor may refer to a port by its name.
-  for (const [program, name] of Object.entries(portNames)) {
+  for (const [program, name] of portNames) {
     const service = rendered(Service, program);
-    if (service && pass.child(Service, service.name)?.spec?.ports?.some((port) => port.name === name)) {
-      service.addJsonPatch(JsonPatch.replace('/spec/ports/0/name', name));
-    }
+    const live = service && pass.child(Service, service.name);
+    if (!live?.spec?.ports?.some((port) => port.name === name)) continue;
+    // An Ingress or a ServiceMonitor may refer to a port by its name.
+    service?.addJsonPatch(JsonPatch.replace('/spec/ports/0/name', name));
+    if (!isIgnoredNodePort(spec[program].service, live)) continue;
+    const nodePort = String(spec[program].service?.nodePort);
+    service?.metadata.addAnnotation(ignoredPortAnnotation, nodePort);
+    service?.addJsonPatch(JsonPatch.remove('/spec/ports/0/nodePort'));
+    if (live.metadata.annotations?.[ignoredPortAnnotation]) continue;
+    const message = `spec.${program}.service.nodePort is ${nodePort}, which the Go operator ignored; the load balancer keeps port ${live.spec.ports[0]?.nodePort} until you change the field`;
+    pass.event('Warning', 'NodePortIgnored', message);
   }
-  // Its selector cannot be changed. It has no volume, in either operator.
+  // Its selector cannot be changed. It has no volume to lose.
   if (goDeployment('grafana', self, uses))
     rendered(Deployment, 'grafana')?.metadata.addAnnotation('opkit.dev/recreate', 'true');
 
@@ -130,16 +156,23 @@ export function fitToGoObjects(
   return `Prometheus starts when the Go operator's ${user} is gone, as they would share a volume`;
 }
 
-/** Once the new children stand, stops the old workloads. */
+/** Once the new children stand, deletes the old workloads, and the ConfigMaps that were not adopted. */
 export async function retireGoObjects(self: Stack, uses: GoUses, pass: Pick<Pass, 'event'>): Promise<void> {
   const isNew =
     self.metadata.finalizers?.includes(finalizer) ||
     self.status?.observedGeneration !== self.metadata.generation;
   if (isNew) warnOfGoDefaults(self, pass);
-  // An enabled Grafana's has been replaced already.
-  for (const program of ['prometheus', ...(self.spec.grafana.enabled ? [] : ['grafana'])]) {
+  const { name } = self.metadata;
+  // The new Grafana has replaced the old one if it has the same name. A long name is shortened.
+  const isReplaced =
+    self.spec.grafana.enabled && MonitoringStack.names({ name }).grafana.workload === `${name}-grafana`;
+  for (const program of isReplaced ? ['prometheus'] : ['prometheus', 'grafana']) {
     const live = goDeployment(program, self, uses);
     if (live) await uses.goDeployments.delete(live);
+  }
+  for (const suffix of ['prometheus-config', 'grafana-datasources']) {
+    const live = uses.goConfigMaps.get(`${name}-${suffix}`);
+    if (live && isGoChild(live, self)) await uses.goConfigMaps.delete(live);
   }
   await releaseGoStack(self, uses);
 }

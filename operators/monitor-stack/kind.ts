@@ -1,12 +1,13 @@
 import { defineKind, schema, z } from 'cdk8s-operator-kit';
 import { autoscaling, autoscalingStatus } from '../shared/autoscaling/fields.js';
 import { backupFields, backupStatusFields } from '../shared/backup-fields.js';
-import { containerFields, storage } from '../shared/fields.js';
+import { containerFields, storage, warnings } from '../shared/fields.js';
 import { podFields } from '../shared/pod-fields.js';
 
 const name = z.string().min(1).max(190);
 const url = z.string().max(4096);
-const texts = schema.size(z.record(z.string(), z.string().max(8192)), { max: 64 }).optional();
+const textMap = schema.size(z.record(z.string(), z.string().max(8192)), { max: 64 });
+const texts = textMap.optional();
 const labels = schema.size(z.record(z.string(), z.string().max(63)), { max: 64 }).optional();
 // Prometheus' durations have days, weeks and years, which Kubernetes' lack.
 const duration = z
@@ -19,6 +20,7 @@ const component = {
   enabled: z.boolean().default(true).describe('With false, its objects are removed, but for its volume.'),
   ...containerFields,
   ...podFields,
+  storage,
   service: z
     .object({
       type: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']).optional().describe('Unset means ClusterIP.'),
@@ -56,8 +58,7 @@ const ruleGroup = z.object({
   rules: z.array(rule).max(1000).describe('Its rules, evaluated in order.'),
 });
 
-const remoteWrite = z.object({
-  url: url.describe('Such as https://metrics.example.com/api/v1/write.'),
+const credentials = {
   basicAuth: z
     .object({
       username: name.describe('The user name.'),
@@ -70,15 +71,28 @@ const remoteWrite = z.object({
     .secretKeyRef({ key: 'ca.crt' })
     .optional()
     .describe("The authority that signed the receiver's certificate, in PEM."),
-  headers: texts.describe('More HTTP headers, such as X-Scope-OrgID.'),
+};
+
+const remoteWrite = z.object({
+  url: schema.sensitive(url).describe('Such as https://metrics.example.com/api/v1/write.'),
+  ...credentials,
+  headers: schema.sensitive(textMap).optional().describe('More HTTP headers, such as X-Scope-OrgID.'),
+});
+
+const alertmanager = z.object({
+  url: url.describe('Such as http://alertmanager.monitoring:9093.'),
+  ...credentials,
 });
 
 const prometheus = z.object({
   ...component,
-  storage,
   autoscaling,
   ...backupFields,
   retention: duration.default('15d').describe('How long samples are kept.'),
+  retentionSize: schema
+    .quantity({ positive: true })
+    .optional()
+    .describe('The oldest samples go once the data is this large. Unset, and at most, 80% of the volume.'),
   config: schema
     .sensitive(z.string())
     .optional()
@@ -86,6 +100,11 @@ const prometheus = z.object({
   rules: z.array(ruleGroup).max(256).optional().describe('Groups of alert and recording rules.'),
   externalLabels: texts.describe('Put on every sample and alert that leaves this Prometheus.'),
   remoteWrite: z.array(remoteWrite).max(16).optional().describe('Where to send samples.'),
+  alertmanagers: z
+    .array(alertmanager)
+    .max(16)
+    .optional()
+    .describe('Where to send alerts. Each gets all of them.'),
   remoteWriteReceiver: z
     .boolean()
     .optional()
@@ -101,7 +120,10 @@ const datasource = z.object({
 const dashboard = z.object({
   name: name.describe('Names its file, and is its title if it has none.'),
   json: z.string().optional().describe('The dashboard, as Grafana exports it. Give either json or url.'),
-  url: url.optional().describe('An address that the Grafana Pod fetches the dashboard from.'),
+  url: schema
+    .sensitive(url)
+    .optional()
+    .describe('An address that the Grafana Pod fetches the dashboard from.'),
 });
 
 const grafana = z.object({
@@ -150,6 +172,7 @@ export const MonitorStack = defineKind({
     lastUpdated: z.iso.datetime().optional().describe('When the status last changed.'),
     prometheusStatus: componentStatus.describe('The state of Prometheus.'),
     grafanaStatus: componentStatus.describe('The state of Grafana.'),
+    warnings,
     autoscaling: autoscalingStatus,
     ...backupStatusFields,
   }),

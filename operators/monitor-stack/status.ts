@@ -1,18 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Deployment, Service, StatefulSet } from 'cdk8s-operator-kit';
-import type { Frozen, Report, StatusOf, Stored } from 'cdk8s-operator-kit';
+import { Service } from 'cdk8s-operator-kit';
+import type {
+  Deployment,
+  Frozen,
+  PersistentVolumeClaim,
+  Report,
+  StatefulSet,
+  StatusOf,
+  Stored,
+} from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import { dataStatus, type BackupHandles } from '../shared/backup.js';
+import { missingClassAdvice, noVolumeWarnings } from '../shared/volume.js';
+import type { GoUses } from './from-go.js';
 import type { MonitorStack } from './kind.js';
+import { programs, volumeOf, workloadKinds, type Program } from './volumes.js';
 
 type Stack = Frozen<Stored<typeof MonitorStack>>;
 type Status = StatusOf<typeof MonitorStack>;
-type StackReport = Report<typeof MonitorStack, typeof StatefulSet | typeof Deployment | typeof Service>;
+type StackReport = Report<
+  typeof MonitorStack,
+  typeof StatefulSet | typeof Deployment | typeof Service | typeof PersistentVolumeClaim
+>;
 
-const programs = {
-  prometheus: { title: 'Prometheus', kind: StatefulSet },
-  grafana: { title: 'Grafana', kind: Deployment },
-};
+const titles = { prometheus: 'Prometheus', grafana: 'Grafana' };
 
 interface Component {
   readonly status: NonNullable<Status['prometheusStatus']>;
@@ -23,8 +34,8 @@ interface Component {
 }
 
 /** From what is in the cluster, which after a refused change is not what the spec says. */
-function component(program: keyof typeof programs, self: Stack, report: StackReport): Component {
-  const { title, kind } = programs[program];
+function component(program: Program, self: Stack, report: StackReport): Component {
+  const kind = workloadKinds[program];
   const names = MonitoringStack.names({ name: self.metadata.name })[program];
   const workload = report.child(kind, names.workload);
   const rollout = report.rollout(kind, names.workload);
@@ -45,12 +56,12 @@ function component(program: keyof typeof programs, self: Stack, report: StackRep
       message,
       ...(port && { endpoint: `http://${names.service}.${self.metadata.namespace}.svc:${port}` }),
     },
-    delay: ready ? undefined : { stuck: state === 'stuck', message: `${title}: ${message}` },
+    delay: ready ? undefined : { stuck: state === 'stuck', message: `${titles[program]}: ${message}` },
     established: ready || workload.metadata.generation !== 1,
   };
 }
 
-export function stackStatus(self: Stack, report: StackReport, uses: BackupHandles): Status {
+export function stackStatus(self: Stack, report: StackReport, uses: BackupHandles & GoUses): Status {
   const prometheus = component('prometheus', self, report);
   const grafana = component('grafana', self, report);
   let { state, reason, message } = report;
@@ -61,6 +72,15 @@ export function stackStatus(self: Stack, report: StackReport, uses: BackupHandle
     if (stuck || state !== 'stuck') message = delays.map((delay) => delay.message).join('. ');
     if (stuck) [state, reason] = ['stuck', 'RolloutStuck'];
   }
+  const names = MonitoringStack.names({ name: self.metadata.name });
+  const volumes = programs.map((program) => ({ program, ...volumeOf(program, self, uses, report) }));
+  if (reason === 'Progressing') {
+    const advice = volumes.flatMap(
+      (volume) => (volume.enabled && missingClassAdvice(report, names[volume.program], volume)) || [],
+    );
+    message = [...advice, message].join('. ');
+  }
+  const warnings = volumes.flatMap(noVolumeWarnings);
 
   const {
     phase: before,
@@ -74,9 +94,9 @@ export function stackStatus(self: Stack, report: StackReport, uses: BackupHandle
     before === 'Failed' ? prometheus.established || grafana.established : before && before !== 'Pending';
   const phase =
     state === 'ready' ? 'Ready' : state !== 'waiting' ? 'Failed' : updating ? 'Updating' : 'Pending';
-  const names = MonitoringStack.names({ name: self.metadata.name }).prometheus;
   const fields = {
-    ...(self.spec.prometheus.enabled && dataStatus(self, self.spec.prometheus, names, uses)),
+    ...(self.spec.prometheus.enabled && dataStatus(self, self.spec.prometheus, names.prometheus, uses)),
+    ...(warnings.length > 0 && { warnings }),
     message: message.slice(0, 2000).replace(/[\ud800-\udbff]$/, '') || 'The current spec has rolled out',
     prometheusStatus: prometheus.status,
     grafanaStatus: grafana.status,

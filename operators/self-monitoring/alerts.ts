@@ -67,6 +67,13 @@ export function operatorAlerts(job: string): RuleGroup {
       ),
       // The scrape gives `namespace` to the operator's Pod, and renames the resource's.
       alert(
+        'ResourceNotReady',
+        'warning',
+        '5m',
+        `max by (job, controller, exported_namespace, name) (opkit_resource_not_ready{${of}}) == 1`,
+        '{{ $labels.controller }} {{ $labels.exported_namespace }}/{{ $labels.name }} is not ready; "opkit why" gives the cause.',
+      ),
+      alert(
         'BackupLate',
         'warning',
         '5m',

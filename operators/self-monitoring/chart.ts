@@ -23,13 +23,15 @@ export class SelfMonitoringChart extends Chart {
     // With no volume, it starts on a cluster that has no storage class.
     new MonitoringStack(this, 'stack', {
       name,
+      // It holds the right to read the guarded metrics, and has no sign-in.
+      private: true,
       prometheus: {
         ...pods,
         storage: { ephemeral: true },
         scrapeConfigs: [operatorJob(names)],
         rules: [operatorAlerts(job)],
       },
-      grafana: { ...pods, dashboards: [{ name: 'operator', json: dashboard }] },
+      grafana: { storage: { ephemeral: true }, dashboards: [{ name: 'operator', json: dashboard }] },
     });
     const { service: account, labels } = MonitoringStack.names({ name }).prometheus;
     new Manifest(this, 'metrics-reader', ClusterRoleBinding, {

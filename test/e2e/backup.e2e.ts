@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { MonitorStack } from '../../operators/monitor-stack/kind.js';
 import { Redis } from '../../operators/redis/kind.js';
 import { until, useCluster } from './harness/cluster.js';
+import { bundledPrometheus } from './harness/prometheus.js';
 
 // The file's namespace holds the store, and outlives that of the servers.
 const cluster = useCluster('backup');
@@ -127,10 +128,8 @@ test('data that is backed up while it is written outlives its namespace', async 
   // What the alert on a late backup reads, with the labels that it goes by.
   const due = `opkit_backup_due_timestamp_seconds{job="operator",controller="redis",exported_namespace="${shop}",name="cache"}`;
   await expect
-    .poll(() =>
-      cluster.get('opkit-prometheus:9090', `/api/v1/query?query=${encodeURIComponent(due)}`, 'opkit-system'),
-    )
-    .toContain(`"${Date.parse(dump.dueTime) / 1000}"`);
+    .poll(() => bundledPrometheus(cluster).query(due))
+    .toMatchObject([{ value: Date.parse(dump.dueTime) / 1000 }]);
 
   await cluster.kubectl(['delete', 'namespace', shop, '--wait=false']);
 

@@ -6,7 +6,8 @@ import { Redis } from '../../operators/redis/kind.js';
 import { ConfigMap, Lease, Pod, Secret, StatefulSet } from '../../src/kube/built-in.js';
 import { awkward } from '../monitoring/render.js';
 import { until, useCluster } from './harness/cluster.js';
-import { prometheusAt } from './harness/prometheus.js';
+import { bundledPrometheus } from './harness/prometheus.js';
+import { serve } from './harness/serve.js';
 
 const cluster = useCluster('manager');
 const system = 'opkit-system';
@@ -121,7 +122,7 @@ test('a standby takes over from a leader that is deleted, and no webhook call is
 test("dist/'s Prometheus scrapes the manager, and has data for every panel and rule", async () => {
   const [pod] = await rolledOut(1);
   await reconciles('scraped');
-  const { api, query } = prometheusAt(cluster, 'opkit-prometheus', system);
+  const { api, query } = bundledPrometheus(cluster);
   await expect
     .poll(() => query(`up{job="operator",pod="${pod}"}`))
     .toMatchObject([{ namespace: system, value: 1 }]);
@@ -137,6 +138,10 @@ test("dist/'s Prometheus scrapes the manager, and has data for every panel and r
     await expect.poll(values, { message: expr }).not.toEqual([]);
   }
 
+  await expect
+    .poll(() => query('ALERTS{alertname="ResourceNotReady",name="scraped"}'))
+    .toMatchObject([{ controller: 'redis', exported_namespace: cluster.namespace }]);
+
   // An alert on a metric that does not exist would never fire, and pass every other test.
   const rules = async () => (await api('rules')).groups.flatMap((group: any) => group.rules);
   await expect
@@ -151,8 +156,29 @@ test("dist/'s Prometheus scrapes the manager, and has data for every panel and r
   }
 });
 
+test("another Pod reaches dist/'s Grafana but not its Prometheus, whose token Grafana lacks", async () => {
+  await serve(cluster, 'client', '() => {}');
+  const script = 'fetch(process.argv[1]).then((r) => r.status, (e) => e.cause.code).then(console.log)';
+  const answer = (url: string) => cluster.exec('client', 'node', '-e', script, url);
+  await expect.poll(() => answer(`http://opkit-grafana.${system}:3000/api/health`)).toBe('200');
+  const { status } = await cluster.client.resource(Pod, system).get('opkit-prometheus-0');
+  for (const host of [`opkit-prometheus.${system}`, status.podIP])
+    expect(await answer(`http://${host}:9090/api/v1/query?query=up`)).toBe('ECONNREFUSED');
+  const tokenIn = (container: string) =>
+    kubectl(
+      'exec',
+      'opkit-prometheus-0',
+      `-c=${container}`,
+      '--',
+      'ls',
+      '/var/run/secrets/kubernetes.io/serviceaccount',
+    );
+  expect(await tokenIn('prometheus')).toContain('token');
+  expect(await tokenIn('grafana')).toBe('');
+});
+
 test("dist/'s Grafana Pod makes a random password, until a Secret gives one", async () => {
-  const grafana = 'deployment/opkit-grafana';
+  const grafana = 'statefulset/opkit-prometheus';
   const password = () => kubectl('exec', grafana, '-c=grafana', '--', 'cat', '/run/grafana-admin/password');
   await expect.poll(password).toMatch(/^[0-9a-f]{48}$/);
   const secrets = cluster.client.resource(Secret, system);

@@ -1,6 +1,7 @@
 import { test } from 'vitest';
+import { configAnnotation } from '../../constructs/workload/workload.js';
 import { MonitorStack } from '../../operators/monitor-stack/kind.js';
-import { Pod, Secret, Service } from '../../src/kube/built-in.js';
+import { ConfigMap, Job, Pod, Secret, Service, StatefulSet } from '../../src/kube/built-in.js';
 import { datasources, exportedDashboard, resolvedPanels } from '../monitoring/dashboard.js';
 import { awkward } from '../monitoring/render.js';
 import { until, useCluster } from './harness/cluster.js';
@@ -38,8 +39,13 @@ test.concurrent('keeps its series through a change, a pause and its own deletion
   const first = await then();
   expect(first).toHaveLength(1);
 
-  await stacks.patch('kept', { merge: { spec: { prometheus: { retention: '90d' } } } });
-  await expect.poll(() => api('status/runtimeinfo')).toMatchObject({ storageRetention: '90d' });
+  const bound = async () => (await query('prometheus_tsdb_retention_limit_bytes'))[0]?.value;
+  expect(await bound()).toBe(Math.floor(0.8 * 2 ** 30));
+
+  prometheus.storage.size = '2Gi';
+  await stacks.patch('kept', { merge: { spec: { prometheus: { ...prometheus, retention: '90d' } } } });
+  await expect.poll(bound).toBe(Math.floor(0.8 * 2 ** 31));
+  expect((await api('status/runtimeinfo')).storageRetention).toMatch(/^90d or /);
   expect(await then()).toEqual(first);
 
   for (const remove of [
@@ -53,6 +59,98 @@ test.concurrent('keeps its series through a change, a pause and its own deletion
     await expect.poll(then).toEqual(first);
   }
 });
+
+test.concurrent('only a change that promtool takes replaces a working Prometheus', async ({ expect }) => {
+  const { api } = await create('judged', {});
+  const change = (prometheus: object) => stacks.patch('judged', { merge: { spec: { prometheus } } });
+  const uid = async () => (await pods.get('judged-prometheus-0')).metadata.uid;
+  const [first, loaded] = [await uid(), await until('its config', () => api('status/config'))];
+  const message = async () => (await cluster.settles(MonitorStack, 'judged', 'StepFailed')).status.message;
+
+  await change({
+    config: 'scrape_configs: [{job_name: a, basic_auth: hunter2, tls_config: {insecure_skip_verfy: true}}]',
+  });
+  await expect.poll(message).toContain('field insecure_skip_verfy not found');
+  const log = await cluster.kubectl(['logs', 'job/judged-prometheus-check']);
+  expect(log).toContain('cannot unmarshal');
+  expect(
+    log + (await message()) + (await cluster.kubectl(['get', 'all,cm,events', '-o=yaml'])),
+  ).not.toContain('hunter2');
+  expect(await uid()).toBe(first);
+  await pods.delete('judged-prometheus-0');
+  await until('a new Pod', async () => (await uid()) !== first);
+  await expect.poll(() => api('status/config')).toEqual(loaded);
+
+  const rules = (expr: string) => [{ name: 'mine', interval: '1s', rules: [{ alert: 'Always', expr }] }];
+  await change({ config: null, rules: rules('rate(up)') });
+  await expect.poll(message).toMatch(/Always.*expected type range vector/);
+
+  const url = await serve(cluster, 'alertmanager', recorder('response.end();'));
+  await secrets.create({ metadata: { name: 'alerts' }, stringData: { token: 'abc' } });
+  await change({
+    rules: rules('vector(1)'),
+    alertmanagers: [{ url: `${url}/am`, bearerTokenSecretRef: { name: 'alerts' } }],
+  });
+  await cluster.settles(MonitorStack, 'judged');
+  await expect
+    .poll(async () => (await seenBy('alertmanager'))['/am/api/v2/alerts'][0])
+    .toMatchObject({ authorization: 'Bearer abc' });
+  await expect.poll(() => cluster.resource(Job).find('judged-prometheus-check')).toBeUndefined();
+  await stacks.delete('judged');
+});
+
+test.concurrent(
+  'a Prometheus with no volume keeps its Pod and its data when its ConfigMap goes',
+  async ({ expect }) => {
+    const { query } = await create('bare', { config: selfScrape, storage: { ephemeral: true } });
+    const [configMaps, sets] = [ConfigMap, StatefulSet].map(cluster.resource);
+    const pause = (paused: string | null) =>
+      stacks.patch('bare', { merge: { metadata: { annotations: { 'opkit.dev/paused': paused } } } });
+    const pod = () => pods.get('bare-prometheus-0');
+    const mounted = async () => (await pod()).spec.volumes[1];
+
+    // As the last release ran it.
+    await pause('true');
+    await until('the pause', async () =>
+      (await stacks.get('bare')).status.conditions.some(({ type }: any) => type === 'Paused'),
+    );
+    const name = 'bare-prometheus-config';
+    const data = { 'prometheus.yml': selfScrape };
+    await configMaps.create({ metadata: { name }, data });
+    const template = {
+      metadata: { annotations: configAnnotation(data) },
+      spec: {
+        volumes: [
+          { name: 'data', emptyDir: {} },
+          { name: 'config', configMap: { name } },
+        ],
+      },
+    };
+    await sets.patch('bare-prometheus', { merge: { spec: { template } } });
+    await until('a Pod with the ConfigMap', async () => (await mounted()).configMap);
+    await secrets.delete(name);
+    const { uid } = (await pod()).metadata;
+    const time = await until('a sample', async () => (await query('timestamp(up)'))[0]?.value);
+
+    await pause(null);
+    await until('the Secret', () => secrets.find(name));
+    await cluster.settles(MonitorStack, 'bare');
+    // The operator prunes one that it has made.
+    await configMaps.delete(name);
+    await cluster.exec('bare-prometheus-0', 'kill', '1');
+    await until(
+      'its container to restart',
+      async () => (await pod()).status.containerStatuses[0].restartCount,
+    );
+    await expect.poll(() => query('up', time)).toHaveLength(1);
+    expect((await pod()).metadata.uid).toBe(uid);
+
+    await pods.delete('bare-prometheus-0');
+    await until('a Pod with the Secret', async () => (await mounted()).secret);
+    await expect.poll(() => query('up')).toHaveLength(1);
+    await stacks.delete('bare');
+  },
+);
 
 test.concurrent(
   'finds the annotated Pods and Services of its own namespace, and keeps its APIs closed',

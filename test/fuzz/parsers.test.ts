@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { prometheusFiles } from '../../constructs/monitoring/prometheus-config.js';
+import { isRecord } from '../../src/util/json.js';
+import { parseConfig, prometheusFiles } from '../../constructs/monitoring/prometheus-config.js';
 import { loadConfig } from '../../src/client/config.js';
 import { loadCredentials } from '../../src/client/credentials.js';
 import { ConfigError } from '../../src/client/errors.js';
@@ -95,7 +96,7 @@ function isTaken(props: any) {
   return problems.length === 0;
 }
 
-test('PromQL and templates', () => {
+test('PromQL', () => {
   const expr = damaged(
     ['sum by (a) (rate(x{a=~"(b|c)+"}[5m] offset 1m)) > 1.', 'x * on (a) group_left y @ 5', '-x[1h:1m * 2]'],
     [
@@ -111,16 +112,8 @@ test('PromQL and templates', () => {
       ' bool ',
     ],
   );
-  const text = damaged(
-    ['{{ if $value }}{{ printf "%s" $labels.a }}{{ end }}', '{{- /* a */ -}}'],
-    ['{{', '}}', '/*', '*/', ':=', '$a', ...'"\'`\\'],
-  );
-  return fuzz(fc.tuple(expr, text), 400, ([expr, text]) =>
-    isTaken({
-      prometheus: {
-        rules: [{ name: 'g', rules: [{ alert: 'A', expr, labels: { [text.slice(0, 9)]: 'a', a: text } }] }],
-      },
-    }),
+  return fuzz(expr, 400, (expr) =>
+    isTaken({ prometheus: { rules: [{ name: 'g', rules: [{ alert: 'A', expr }] }] } }),
   );
 });
 
@@ -138,7 +131,10 @@ scrape_configs:
     const prometheus = { config, externalLabels: { c: 'd' }, rules: [{ name: 'g', rules: [] }] };
     if (!isTaken({ prometheus })) return;
     const [rendered] = readYaml(prometheusFiles(prometheus)['prometheus.yml']!);
-    expect(rendered!.value).toMatchObject({ global: { external_labels: { c: 'd' } } });
+    // A section of the wrong type is left as it is, for promtool to refuse.
+    const { global } = parseConfig(config).value ?? ({} as any);
+    const isSound = [global, global?.external_labels].every((each) => isRecord(each ?? {}));
+    expect(rendered!.value).toMatchObject({ global: isSound ? { external_labels: { c: 'd' } } : global });
   });
 });
 

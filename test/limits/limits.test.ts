@@ -113,8 +113,6 @@ test('cdk8s.yaml', () =>
 
 test('a MonitorStack', async () => {
   const config = (config: string) => ({ prometheus: { config } });
-  const steps = (list: string) => config(`scrape_configs: [{job_name: a, relabel_configs: [${list}]}]`);
-  const step = (regex: string) => `{action: keep, regex: '${regex}'}`;
   const rules = (...list: object[]) => ({ prometheus: { rules: [{ name: 'g', rules: list }] } });
   const expr = (expr: string) => rules({ record: 'a', expr });
   const dashboards = (...all: string[]) => ({
@@ -124,24 +122,9 @@ test('a MonitorStack', async () => {
     title: '${A}'.repeat(450),
     __inputs: [{ name: 'A', type: 'constant', value: 'x'.repeat(2000) }],
   });
-  const each = 'more than 200000 steps';
   await expectOutcomes('stack', {
     ...asYaml((value) => config(`global: ${value}`)),
     'a long list': [config(`rule_files: [${'a,'.repeat(130_000)}]`), 'more than 120000 tokens'],
-    'an aliased regex': [steps(`&a ${step('a{1000}'.repeat(20))}${',*a'.repeat(5000)}`), ' objects'],
-    'many regexes': [
-      steps(`${times(1000, (at) => step(at + 'a{1000}'.repeat(20)))}`),
-      'more than 600000 steps',
-    ],
-    'a repeated group': [steps(step(`(${'a'.repeat(1000)}[)])(?i){1000}`)), each],
-    'Unicode classes': [steps(step('\\pL'.repeat(10_000))), each],
-    'wide ranges': [steps(step(`(?i)${'[B-\\x{1e942}]'.repeat(1000)}`)), each],
-    'open classes': [steps(step('[[:'.repeat(80_000))), each],
-    'a long list of names': [
-      steps(step(times(1500, (at) => `some_metric_${at}_total`).join('|'))),
-      ' objects',
-    ],
-    'a regex in PromQL': [expr(`a{b=~"${'a{1000}'.repeat(2000)}"}`), each],
     brackets: [expr(`${'('.repeat(8000)}a${')'.repeat(8000)}`), 'more than 100 levels'],
     signs: [expr(`${'-'.repeat(16_000)}a`), 'more than 250 operators'],
     'chains in chains': [

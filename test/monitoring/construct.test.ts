@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { awkward, renderStack } from './render.js';
+import { awkward, filesIn, renderStack } from './render.js';
 
 test('with every default, it is Prometheus and Grafana with pinned images and no cluster-wide right', () => {
   const { objects, pod, one } = renderStack();
@@ -11,7 +11,7 @@ test('with every default, it is Prometheus and Grafana with pinned images and no
   expect(one('Role').rules).toEqual(MonitoringStack.grants);
   expect(pod('StatefulSet').containers).toMatchObject([{ image: 'prom/prometheus:v3.14.0' }]);
   expect(pod('StatefulSet').containers[0].args).toContain('--storage.tsdb.retention.time=15d');
-  expect(pod('Deployment').containers).toMatchObject([{ image: 'grafana/grafana:13.1.3' }]);
+  expect(pod('Deployment').containers).toMatchObject([{ image: 'grafana/grafana:13.1.7' }]);
 });
 
 const sha = `sha256:${'a'.repeat(64)}`;
@@ -86,6 +86,61 @@ test('any text arrives intact in the files of both programs', () => {
     }),
     { seed: 5, numRuns: 60 },
   );
+});
+
+test.each([
+  [{}, 8 * 2 ** 30],
+  [{ storage: { size: '1G' } }, 8e8],
+  [{ storage: { size: '2G' }, volumeCapacity: '1G' }, 8e8],
+  [{ storage: { size: '1G' }, volumeCapacity: '2G', retentionSize: '3G' }, 8e8],
+  [{ storage: { size: '1G' }, retentionSize: '100M' }, 1e8],
+  [{ storage: { ephemeral: true }, retentionSize: '100M' }, 1e8],
+  [{ storage: { ephemeral: true } }, undefined],
+])('the bound on the data of %j', (prometheus, bytes) => {
+  const { args } = renderStack({ prometheus }).pod('StatefulSet').containers[0];
+  const flags = args.filter((arg: string) => arg.includes('retention.size'));
+  expect(flags).toEqual(bytes ? [`--storage.tsdb.retention.size=${bytes}B`] : []);
+});
+
+test.each([
+  { prometheus: { config: 'scrape_configs: [{job_name: a, bearer_token: hunter2}]' } },
+  { prometheus: { remoteWrite: [{ url: 'http://a', headers: { Key: 'hunter2' } }] } },
+  { prometheus: { remoteWrite: [{ url: 'http://a/hunter2' }] } },
+  { grafana: { dashboards: [{ name: 'a', url: 'http://a/hunter2' }] } },
+  { grafana: { datasources: [{ name: 'a', type: 'loki', url: 'http://me:hunter2@a' }] } },
+  { grafana: { datasources: [{ name: 'a', type: 'loki', url: 'http://a?key=hunter2' }] } },
+])('a credential is only in a Secret: %j', (props) => {
+  const { objects, one } = renderStack(props);
+  expect(JSON.stringify(objects)).not.toContain('hunter2');
+  expect(Object.values(filesIn(one('Secret'))).join()).toContain('hunter2');
+  expect(JSON.stringify(objects)).toContain(`"secretName":"${one('Secret').metadata.name}"`);
+});
+
+test('alertmanagers join those of the config', () => {
+  const config = 'alerting: {alertmanagers: [{static_configs: [{targets: ["mine:9093"]}]}]}';
+  const alertmanagers = [{ url: 'https://a:8443/am', bearerTokenSecretRef: { name: 'am', key: 'token' } }];
+  const { files, pod } = renderStack({ prometheus: { config, alertmanagers } });
+  expect(parse(files('config')['prometheus.yml']!).alerting.alertmanagers).toEqual([
+    { static_configs: [{ targets: ['mine:9093'] }] },
+    {
+      scheme: 'https',
+      path_prefix: '/am',
+      static_configs: [{ targets: ['a:8443'] }],
+      authorization: { credentials_file: '/etc/prometheus-secrets/am/token' },
+    },
+  ]);
+  expect(pod('StatefulSet').volumes.at(-1).projected.sources).toMatchObject([{ secret: { name: 'am' } }]);
+});
+
+test('Grafana has a volume that one Pod uses at a time, unless it is ephemeral', () => {
+  const { one, pod, files } = renderStack();
+  expect(one('PersistentVolumeClaim', 'grafana-data').spec.resources.requests.storage).toBe('1Gi');
+  expect(one('Deployment').spec.strategy).toEqual({ type: 'Recreate' });
+  expect(pod('Deployment').initContainers.at(-1).name).toBe('reset-password');
+  expect(parse(files('datasources')['datasources.yaml']!).prune).toBe(true);
+  const ephemeral = renderStack({ grafana: { storage: { ephemeral: true } } });
+  expect(ephemeral.one('PersistentVolumeClaim', 'grafana-data')).toBeUndefined();
+  expect(ephemeral.pod('Deployment').volumes[0]).toEqual({ name: 'data', emptyDir: {} });
 });
 
 test('bad props fail at synth, by name', () => {

@@ -3,6 +3,7 @@ import { MonitorStack } from '../../operators/monitor-stack/kind.js';
 import { operator } from '../../operators/operator.js';
 import { connect, type Client } from '../../src/client/client.js';
 import {
+  ConfigMap,
   Deployment,
   Event,
   PersistentVolumeClaim,
@@ -194,6 +195,7 @@ test('stacks with a past', async (context) => {
     .poll(warnings)
     .toEqual([
       expect.stringMatching(/^Grafana's password is the well-known default/),
+      expect.stringMatching(/^It runs without a volume.*spec.grafana.storage/),
       expect.stringMatching(/^spec.grafana.tag is latest/),
       expect.stringMatching(/^spec.prometheus.tag is latest/),
     ]);
@@ -226,4 +228,41 @@ test('stacks with a past', async (context) => {
     await here.stacks.patch('team', { merge: { spec: { prometheus: { storage: { size: '1Gi' } } } } });
     await here.expectMigrated();
   }
+});
+
+test('a long name leaves no old Grafana, and a config no ConfigMap', async () => {
+  const [namespace, name] = [await plane.namespace(), 'n'.repeat(45)];
+  await createGoStack(client, namespace, name, { prometheus: { config: '# hunter2' } });
+  await start();
+  const operators = async () =>
+    (await client.resource(Deployment, namespace).list()).map(
+      ({ metadata }) => metadata.labels?.['opkit.dev/operator'],
+    );
+  await expect.poll(operators).toEqual(['opkit']);
+  await expect
+    .poll(async () => JSON.stringify(await client.resource(ConfigMap, namespace).list()))
+    .not.toContain('hunter2');
+  expect(await client.resource(PersistentVolumeClaim, namespace).list()).toEqual([]);
+});
+
+test('a load balancer keeps its node port until the one that was ignored is changed', async () => {
+  const namespace = await plane.namespace();
+  // The server allots from the upper part of the range, so it never picks these.
+  await createGoStack(client, namespace, 'team', {
+    grafana: { service: { type: 'LoadBalancer', nodePort: 30011 } },
+  });
+  const addresses = await addressesIn(client, namespace);
+  await start();
+  const change = async (grafana: object) => {
+    await client.resource(MonitorStack, namespace).patch('team', { merge: { spec: { grafana } } });
+    await settles(
+      plane,
+      `/apis/${MonitorStack.apiVersion}/namespaces/${namespace}/monitorstacks/team`,
+      'Progressing',
+    );
+    return addressesIn(client, namespace);
+  };
+  expect(await change({ adminPassword: 'first' })).toEqual(addresses);
+  expect(await change({ adminPassword: 'second' })).toEqual(addresses);
+  expect((await change({ service: { nodePort: 30012 } }))[0]!.ports[0]!.nodePort).toBe(30012);
 });

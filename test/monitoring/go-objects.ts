@@ -88,7 +88,11 @@ export async function createGoStack(client: Client, namespace: string, name: str
       });
       const { type, port, nodePort } = service;
       await create(Service, '', {
-        spec: { type, selector: labels, ports: [{ name: portName, port, targetPort, nodePort }] },
+        spec: {
+          type,
+          selector: labels,
+          ports: [{ name: portName, port, targetPort, nodePort: type === 'NodePort' ? nodePort : undefined }],
+        },
       });
     }
     return { create, run };

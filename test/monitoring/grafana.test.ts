@@ -23,7 +23,11 @@ describe('provisioning', () => {
       isDefault: z.boolean(),
       editable: z.boolean(),
     });
-    const format = z.strictObject({ apiVersion: z.literal(1), datasources: z.array(datasource) });
+    const format = z.strictObject({
+      apiVersion: z.literal(1),
+      prune: z.literal(true),
+      datasources: z.array(datasource),
+    });
     const file = format.parse(parse(files('datasources')['datasources.yaml']!));
     expect(file.datasources).toMatchObject(datasources);
     expect(file.datasources.map((each) => each.isDefault)).toEqual([false, true, false]);

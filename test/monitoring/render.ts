@@ -8,13 +8,19 @@ export function renderStack(props: Partial<MonitoringStackProps> = {}) {
   return index(chart.toJson());
 }
 
+/** The text of a ConfigMap's or a Secret's keys. */
+export function filesIn({ kind, data }: any): Record<string, string> {
+  const decoded = ([key, value]: any) => [key, Buffer.from(value, 'base64').toString()];
+  return kind === 'Secret' ? Object.fromEntries(Object.entries(data).map(decoded)) : data;
+}
+
 export function index(objects: any[]) {
   const one = (kind: string, suffix = '') =>
     objects.find((each) => each.kind === kind && each.metadata.name.endsWith(suffix));
   return {
     objects,
     one,
-    files: (suffix: string): Record<string, string> => one('ConfigMap', suffix).data,
+    files: (suffix: string) => filesIn(one('ConfigMap', suffix) ?? one('Secret', suffix)),
     pod: (kind: 'StatefulSet' | 'Deployment') => one(kind).spec.template.spec,
   };
 }

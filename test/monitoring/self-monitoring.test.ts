@@ -28,6 +28,19 @@ test('needs no Secret and no volume, and holds the metrics-reader role', () => {
     expect(object.metadata.namespace).toBe(object === binding ? undefined : 'elsewhere');
 });
 
+test('Prometheus listens on loopback, and its Grafana shares the Pod but not its token', () => {
+  const { metadata, spec } = one('StatefulSet').spec.template;
+  const [prometheus, ...others] = [...spec.containers, ...spec.initContainers];
+  expect(prometheus.args).toContain('--web.listen-address=127.0.0.1:9090');
+  expect(parse(files('datasources')['datasources.yaml']!).datasources[0].url).toBe('http://127.0.0.1:9090');
+  const { selector, ports } = one('Service', 'grafana').spec;
+  expect(metadata.labels).toMatchObject(selector);
+  expect(others[0].ports).toEqual([{ name: ports[0].targetPort, containerPort: 3000 }]);
+  const mountPath = '/var/run/secrets/kubernetes.io/serviceaccount';
+  for (const { volumeMounts } of others)
+    expect(volumeMounts).toContainEqual({ name: 'no-token', mountPath, readOnly: true });
+});
+
 test('dashboard.json is what the SDK builds', async () => {
   const built = `${JSON.stringify(operatorDashboard('operator'), null, 2)}\n`;
   await expect(built).toMatchFileSnapshot('../../operators/self-monitoring/dashboard.json');
@@ -51,6 +64,7 @@ describe('promtool test rules', () => {
   const passes = (name: string, labels = '') => `controller_runtime_${name}{controller="redis"${labels}}`;
   const bucket = (le: string) => passes('reconcile_time_seconds_bucket', `,le="${le}"`);
   const due = 'opkit_backup_due_timestamp_seconds{controller="redis",exported_namespace="shop",name="cache"}';
+  const unready = due.replace('backup_due_timestamp_seconds', 'resource_not_ready');
   const healthy = {
     [due]: '-600x30',
     'up{}': '1x30',
@@ -130,6 +144,17 @@ describe('promtool test rules', () => {
       'OperatorApiErrors',
       { severity: 'warning' },
       "Over 10% of the operator's requests to the API server fail.",
+    ],
+    [
+      'resources take turns to roll out',
+      { [unready]: '_x19 1x3 stale', [unready.replace('cache', 'b')]: '_x22 1x8' },
+    ],
+    [
+      'a resource stays unready',
+      { [unready]: '_x18 1x12' },
+      'ResourceNotReady',
+      { ...warning, exported_namespace: 'shop', name: 'cache' },
+      'redis shop/cache is not ready; "opkit why" gives the cause.',
     ],
     [
       'a backup is late',

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { withoutCrowd } from '../support/crowd.js';
+import { finish } from '../../testing/ready.js';
 import { needControllerManager } from '../support/needs.js';
 import { root, settles } from '../support/operator.js';
 import { decode, readyOf, useSite } from './site.js';
@@ -18,6 +19,13 @@ const password = async (here: Place) =>
   decode((await here.get('secrets', 'demo-grafana-password')).data.password);
 const datasources = async (here: Place, name: string) =>
   parse((await here.get('configmaps', `${name}-grafana-datasources`)).data['datasources.yaml']).datasources;
+
+/** Ends promtool's Job well, and waits for the rollout to begin. */
+async function passCheck(here: Place) {
+  const job = await here.get('jobs', 'demo-prometheus-check');
+  await finish(plane, job);
+  await here.reaches('Progressing');
+}
 
 /** Which of Prometheus and Grafana get new Pods from `action`. */
 async function rolledBy(here: Place, action: () => Promise<unknown>) {
@@ -140,14 +148,19 @@ test('a change rolls only the component that it concerns', async () => {
   await here.create({});
   await here.rollOut();
   const rolls = (spec: object) => rolledBy(here, () => here.change(spec));
-  expect(await rolls({ prometheus: { config: 'scrape_configs: []' } })).toEqual(['prometheus']);
+  const rollsOnceJudged = (spec: object) =>
+    rolledBy(here, async () => {
+      await here.change(spec, 'WaitingForStep');
+      await passCheck(here);
+    });
+  expect(await rollsOnceJudged({ prometheus: { config: 'scrape_configs: []' } })).toEqual(['prometheus']);
   expect((await here.reaches('Progressing')).status).toMatchObject({
     phase: 'Updating',
     prometheusStatus: { ready: false },
     grafanaStatus: { ready: true },
   });
   expect(
-    await rolls({ prometheus: { rules: [{ name: 'a', rules: [{ record: 'a', expr: 'up' }] }] } }),
+    await rollsOnceJudged({ prometheus: { rules: [{ name: 'a', rules: [{ record: 'a', expr: 'up' }] }] } }),
   ).toEqual(['prometheus']);
   expect(await rolls({ grafana: { dashboards: [{ name: 'a', json: '{"title":"A"}' }] } })).toEqual([
     'grafana',
@@ -194,6 +207,63 @@ test('a refused change is reported, and leaves the running stack as it was', asy
     expect(await versions(here)).toEqual(before);
   }
   expect((await here.change({ grafana: { dashboards: null } })).status.phase).toBe('Updating');
+});
+
+test('no change reaches Prometheus or its configuration until promtool has taken it', async () => {
+  const here = await place();
+  await here.create({ prometheus: { config: '# first' }, grafana: { enabled: false } });
+  await here.rollOut();
+  const names = await here.names();
+  expect(names.join()).not.toContain('check');
+  const running = async () => [
+    decode((await here.get('secrets', 'demo-prometheus-config')).data['prometheus.yml']),
+    (await here.get('statefulsets', 'demo-prometheus')).spec.template,
+  ];
+  const before = await running();
+  const judged = async () => {
+    const { spec } = (await here.get('jobs', 'demo-prometheus-check')).spec.template;
+    const { secretName, items } = spec.volumes[0].secret;
+    return [spec.containers[0].image, decode((await here.get('secrets', secretName)).data[items[0].key])];
+  };
+
+  await here.change({ prometheus: { config: '# second' } }, 'WaitingForStep');
+  expect(await judged()).toEqual(['prom/prometheus:v3.14.0', '# second']);
+  // The restricted profile admits it, and the Service does not select it.
+  const pod = await here.addPod(await here.get('jobs', 'demo-prometheus-check'));
+  expect(pod.metadata.labels['opkit.dev/workload']).toBe('demo-prometheus-check');
+  await here.remove('pods', pod.metadata.name);
+  const conditions = ['FailureTarget', 'Failed'].map((type) => ({
+    type,
+    status: 'True',
+    reason: 'PodFailurePolicy',
+  }));
+  await here.patch('jobs', 'demo-prometheus-check/status', {
+    status: { startTime: pod.metadata.creationTimestamp, conditions },
+  });
+  expect((await here.reaches('StepFailed')).status).toMatchObject({
+    phase: 'Failed',
+    prometheusStatus: { ready: true },
+  });
+  expect(await running()).toEqual(before);
+
+  await here.change({ prometheus: { config: '# first' } }, 'Reconciled');
+  await expect.poll(here.names).toEqual(names);
+  const alertmanagers = [{ url: 'http://a', caSecretRef: { name: 'absent' } }];
+  await here.change({ prometheus: { alertmanagers } }, 'SecretMissing');
+  await here.change({ prometheus: { alertmanagers: null, tag: 'v9-distroless' } }, 'WaitingForStep');
+  expect(await judged()).toEqual(['prom/prometheus:v9', '# first']);
+  expect(await running()).toEqual(before);
+
+  await passCheck(here);
+  expect((await running())[1].spec.containers[0].image).toBe('prom/prometheus:v9-distroless');
+  await here.rollOut();
+  await expect.poll(here.names).toEqual(names);
+});
+
+test('says what to do on a cluster with no default StorageClass', async () => {
+  const { status } = await (await place()).create({});
+  for (const program of ['prometheus', 'grafana'])
+    expect(status.message).toContain(`set spec.${program}.storage.storageClass`);
 });
 
 test('a stuck rollout says why, and lastUpdated moves only with the status', async () => {
@@ -245,7 +315,8 @@ test('a stuck rollout says why, and lastUpdated moves only with the status', asy
 
 test('disabling a component removes its objects', async () => {
   const here = await place();
-  await here.create({});
+  const storage = { ephemeral: true };
+  await here.create({ prometheus: { storage }, grafana: { storage } });
   const all = await here.names();
   const { status } = await here.change({ grafana: { enabled: false } });
   expect(status.grafanaStatus).toEqual({ ready: false, replicas: 0, message: 'Disabled' });
@@ -296,7 +367,10 @@ describe("Grafana's password", () => {
 
 describe("Prometheus' volume", () => {
   const claim = (here: Place) => here.get('persistentvolumeclaims', 'demo-prometheus-data');
-  const storage = (fields: object | null) => ({ prometheus: { storage: fields } });
+  const storage = (fields: object | null) => ({
+    prometheus: { storage: fields },
+    grafana: { storage: { ephemeral: true } },
+  });
   const onlyClaim = ['PersistentVolumeClaim demo-prometheus-data'];
 
   test('grows once it is bound, but neither shrinks nor changes its class', async () => {
@@ -306,6 +380,16 @@ describe("Prometheus' volume", () => {
     expect((await claim(here)).spec.resources.requests.storage).toBe('1Gi');
     await here.rollOut();
     expect((await claim(here)).spec.resources.requests.storage).toBe('2Gi');
+    const args = async () => (await workloads(here))[0].spec.template.spec.containers[0].args;
+    const capacity = (size: string) =>
+      here.patch('persistentvolumeclaims', 'demo-prometheus-data/status', {
+        status: { capacity: { storage: size } },
+      });
+    await capacity('1Gi');
+    await expect.poll(args).toContain('--storage.tsdb.retention.size=858993459B');
+    await capacity('2Gi');
+    await expect.poll(args).toContain('--storage.tsdb.retention.size=1717986918B');
+    await here.rollOut();
 
     const small = await here.change(storage({ size: '2G' }), 'VolumeCannotShrink');
     expect(small.status.message).toMatch(/^spec.prometheus.storage.size is 2G, .* use at least 2Gi/);
@@ -343,7 +427,7 @@ describe("Prometheus' volume", () => {
 
   test.for([
     ['is disabled', { prometheus: { enabled: false, storage: { retain: true } } }],
-    ['loses its storage field', storage(null)],
+    ['becomes ephemeral', storage({ size: null, retain: null, ephemeral: true })],
   ] as const)('stays when retain is turned on as it %s', async ([, spec], context) => {
     needControllerManager(context);
     const here = await place();

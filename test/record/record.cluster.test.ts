@@ -175,6 +175,9 @@ test("an error keeps its causes, and no record has a Secret's value", async () =
   await patch(Note, 'a', { spec: { mode: 'terminal' } });
   expect(readyOf(await settles(Note, 'a', 'Refused')).message).toBe(`It will not do: ${told}`);
   await expect.poll(notReady).toEqual(['opkit_resources_not_ready{controller="note",reason="Refused"} 1']);
+  expect(await manager.metrics.text()).toMatch(
+    /^opkit_resource_not_ready\{controller="note",namespace=".+",name=".+"\} 1$/m,
+  );
   expect(JSON.stringify([logs, await passes(), await events()])).not.toMatch(
     new RegExp(`hunter|first-secret|${btoa(password)}`),
   );

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Elasticsearch } from '../../operators/elasticsearch/eck.js';
 import { operator } from '../../operators/operator.js';
 import { Redis } from '../../operators/redis/kind.js';
+import { readManifests } from '../../src/manifests/read.js';
 import { fixture } from '../elasticsearch/site.js';
 import { eckCrds } from '../support/foreign-crds.js';
 import { root } from '../support/operator.js';
@@ -70,12 +71,21 @@ test('Redis', async () => {
 });
 
 test('MonitorStack', async () => {
-  const { writes, crashes } = await checkController(plane, {
+  const [{ object: resource }] = await readManifests(sample('monitor-stack'));
+  const { prometheus, grafana } = (resource as any).spec;
+  prometheus.config = 'scrape_configs: [{job_name: a, bearer_token: canary1}]';
+  prometheus.remoteWrite = [{ url: 'http://a/canary2', headers: { Key: 'canary3' } }];
+  Object.assign(grafana, {
+    adminPassword: 'canary4',
+    dashboards: [{ name: 'a', url: 'http://a?key=canary5' }],
+  });
+  const { writes, crashes, sensitive } = await checkController(plane, {
     operator: only('monitorstack'),
-    resource: sample('monitor-stack'),
+    resource,
   });
   expect(writes.join()).toMatch(/rolebindings/);
   expect(crashes).toBeGreaterThanOrEqual(12);
+  expect(sensitive).toHaveLength(5);
 });
 
 test('Redis reports its endpoint, as the page on testing shows', async () => {

@@ -4,12 +4,13 @@ import { readyCondition, type Status } from '../../src/controller/status.js';
 import { isCustomKind } from '../../src/kind/define.js';
 import { describeObject, type StoredObject } from '../../src/kube/kind.js';
 import { changeValues, fieldsSet, handEdits, tryPatch } from './drift.js';
+import { Secrecy } from './secrecy.js';
 import type { CheckOptions, CheckReport } from './options.js';
 import { withRig } from './rig.js';
 import { Expected, isIgnored, type Objects } from './state.js';
 import { Fault, Trial, type Rig } from './trial.js';
 
-type CheckName = 'convergence' | 'second pass' | 'drift' | 'deletion' | 'crash recovery';
+type CheckName = 'convergence' | 'second pass' | 'secrecy' | 'drift' | 'deletion' | 'crash recovery';
 
 /** One thing that a user does to the resource, and what the operator must then reach. */
 interface Step {
@@ -20,7 +21,7 @@ interface Step {
 
 /**
  * Puts a resource through its life many times, with the operator running as its ServiceAccount. It rejects
- * unless the resource becomes ready, a second pass writes nothing, deletion leaves nothing behind, drift is put
+ * unless the resource becomes ready, a second pass writes nothing, sensitive fields reach only Secrets, deletion leaves nothing behind, drift is put
  * back, and a crash after any one write ends in the same state as no crash.
  */
 export function checkController(plane: ControlPlane, options: CheckOptions): Promise<CheckReport> {
@@ -52,8 +53,11 @@ class Check {
 
   async run(): Promise<CheckReport> {
     const first = new Map<Step, Objects>();
+    const secrecy = new Secrecy(this.rig, this.ignore);
     const { landed: writes } = await this.live(undefined, async (trial, step) => {
-      first.set(step, await this.converge(trial, step));
+      const objects = await this.converge(trial, step);
+      first.set(step, objects);
+      await this.checking('secrecy', () => secrecy.check(objects, trial.recorder));
       if (step.name !== 'deletion') await this.checking('second pass', () => this.secondPass(trial));
     });
 
@@ -80,7 +84,7 @@ class Check {
           },
         );
       });
-      if (landed.length <= crashes) return { writes, crashes, drifts };
+      if (landed.length <= crashes) return { writes, crashes, drifts, sensitive: secrecy.fields };
     }
   }
 

@@ -35,4 +35,6 @@ export interface CheckReport {
   readonly crashes: number;
   /** What was changed or deleted behind the operator's back, and put back. */
   readonly drifts: readonly string[];
+  /** The sensitive fields whose values were looked for outside Secrets, such as `spec.password`. */
+  readonly sensitive: readonly string[];
 }

@@ -23,6 +23,8 @@ function subresourceOf(write: Write): string | undefined {
 export class Recorder {
   /** Every write that was sent, as `PATCH deployments/web`. */
   readonly attempts: string[] = [];
+  /** The same, whole. */
+  readonly sent: { readonly title: string; readonly write: Write }[] = [];
   /** Those that the server accepted. */
   readonly landed: string[] = [];
   /** The path of each object that it created, and what it last sent as the whole of it. */
@@ -68,6 +70,7 @@ export class Recorder {
     const parts = [kind.plural, verb !== 'create' && metadata.name, subresourceOf(write)];
     const title = `${methods[verb]} ${parts.filter(Boolean).join('/')}`;
     this.attempts.push(title);
+    this.sent.push({ title, write });
     const written = await send();
     if (write.verb === 'create' || write.verb === 'apply') {
       const path = objectPath(kind, metadata.namespace, written?.metadata.name);

@@ -25,6 +25,8 @@ const queueBuckets = exponentialBuckets(0.0001, 10, 8);
 const maxBlockers = 100;
 // Authors choose reasons, and may make them from data. Those past this many are counted as `Other`.
 const maxReasons = 50;
+// An outage can leave every resource not ready, and each takes a series.
+const maxUnreadySeries = 1000;
 const byController = ['controller'];
 const byQueue = ['name', 'controller'];
 
@@ -72,6 +74,11 @@ export class Metrics {
     'opkit_resources_not_ready',
     'Resources that their last pass left not ready',
     ['controller', 'reason'],
+  );
+  private readonly unreadyResources = this.gauge(
+    'opkit_resource_not_ready',
+    '1 for each resource that its last pass left not ready, unless it is paused',
+    ['controller', 'namespace', 'name'],
   );
   private readonly perResource = new Map<string, Gauge>();
   private readonly depth = this.gauge('workqueue_depth', 'Keys that wait', byQueue);
@@ -125,6 +132,7 @@ export class Metrics {
 
   text(): Promise<string> {
     for (const gauge of this.perResource.values()) gauge.reset();
+    this.unreadyResources.reset();
     this.triggers.reset();
     for (const sample of this.samplers) sample();
     return this.registry.metrics();
@@ -163,6 +171,11 @@ export class Metrics {
         totals.set(reason, (totals.get(reason) ?? 0) + 1);
       }
       for (const [reason, total] of totals) this.unready.set({ controller, reason }, total);
+      const unpaused = [...unready].filter(([, reason]) => reason !== 'Paused');
+      for (const [key] of unpaused.slice(0, maxUnreadySeries)) {
+        const [name = '', namespace = ''] = key.split('/').reverse();
+        this.unreadyResources.set({ controller, namespace, name }, 1);
+      }
     });
     for (const [name, measure] of Object.entries(definition.gauges ?? {})) {
       const gauge =

@@ -18,6 +18,13 @@ export const nodeImage = 'node:24.22.2-trixie-slim';
 export const gitImage = 'node:24.22.2-trixie';
 export const busyboxImage = 'busybox:1.37.0';
 
+// conda-forge has no promtool, and Debian's has no Kubernetes discovery. So that part of a config is hidden from it.
+const promtool = String.raw`if [ "$2" = config ] && grep -q '^ *kubernetes_sd_configs:$' "$3"; then
+  awk '{ depth = match($0, /[^ ]/) } depth <= block { block = 0 } /^ *kubernetes_sd_configs:$/ { block = depth } !block' "$3" >/dev/shm/config.yml
+  set -- check config /dev/shm/config.yml
+fi
+exec /usr/libexec/promtool "$@"`;
+
 export const standIns: StandIn[] = [
   { names: ['pause:local'], config: ['--user=65535:65535', '--entrypoint=sleep,inf'] },
   { names: [busyboxImage], config: ['--cmd=sh'] },
@@ -35,7 +42,8 @@ export const standIns: StandIn[] = [
   },
   {
     names: ['prom/prometheus:v3.14.0', 'prom/prometheus:latest'],
-    programs: { '/bin': ['prometheus'] },
+    programs: { '/bin': ['prometheus'], '/usr/libexec': ['promtool'] },
+    scripts: { '/bin/promtool': promtool },
     user: { name: 'nobody', id: 65534, owns: ['/prometheus', '/etc/prometheus'] },
     config: [
       '--user=nobody',
@@ -54,7 +62,7 @@ export const standIns: StandIn[] = [
   },
   {
     // Neither Debian nor conda-forge has Grafana. This only answers its health check.
-    names: ['grafana/grafana:13.1.3', 'grafana/grafana:latest'],
+    names: ['grafana/grafana:13.1.7', 'grafana/grafana:13.1.3', 'grafana/grafana:latest'],
     programs: { '/usr/bin': ['curl'] },
     scripts: {
       '/run.sh': `trap 'exit 0' TERM\nhttpd -f -p 3000 -h /usr/share/grafana &\nwait`,
