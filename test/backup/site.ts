@@ -74,6 +74,7 @@ export function newRepository(program: 'redis' | 'prometheus') {
     });
 
   return {
+    repository,
     restic,
     snapshots: (): string[] => JSON.parse(restic('snapshots', '--json')).map((each: any) => each.short_id),
     backUp(data: string, props: object = {}, options: Options = {}) {

@@ -2,11 +2,11 @@ import { expect, inject, test } from 'vitest';
 import { scratch } from '../cli/support.js';
 import { sh } from '../package/shell.js';
 import { need } from '../support/needs.js';
-import { buildRelease } from './release.js';
+import { buildRelease, releases } from './release.js';
 
-test('a project that the release scaffolded passes its own checks with only the package swapped', async (context) => {
+test('a project that the last release scaffolded passes its own checks with only the package swapped', async (context) => {
   need(context, inject('binaries'), 'etcd, kube-apiserver and kubectl');
-  const release = await buildRelease();
+  const release = await buildRelease(releases.at(-1)!.commit);
   const out = scratch();
   const cwd = scratch();
   await release.opkit('init --name shop --domain example.com --package 0.1.0', { cwd });

@@ -1,11 +1,17 @@
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { sh, type ShellOptions } from '../package/shell.js';
 import { root } from '../support/operator.js';
 
-/** What users run today. Whatever it stored or scaffolded must go on working. */
-export const commit = 'e73ae35d5239627455fbe437406b6ed73656893b';
+/** Whatever a release stored must open in every later one, so this list only grows. */
+export const releases = [
+  { format: 1, commit: 'e73ae35d5239627455fbe437406b6ed73656893b' },
+  { format: 2, commit: '9cbc889ff6ff7ec7dc3ec4800412d1db619e3d49' },
+];
+
+/** The releases that had steps, Job records, generated values, schedules and backups. */
+export const sinceFormat2 = releases.filter(({ format }) => format >= 2);
 
 export interface Release {
   /** Its checkout, with `dist/`, `lib/` and `build/manager.js`. */
@@ -15,8 +21,8 @@ export interface Release {
   installInto(project: string): void;
 }
 
-/** Builds the release from Git history, with the libraries of its own lock file, once for each machine. */
-export async function buildRelease(): Promise<Release> {
+/** Builds a release from Git history, with the libraries of its own lock file, once for each machine. */
+export async function buildRelease(commit: string): Promise<Release> {
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'opkit-ci');
   const folder = join(cache, `release-${commit}`);
   if (!existsSync(folder)) {
@@ -26,15 +32,17 @@ export async function buildRelease(): Promise<Release> {
       });
     });
     mkdirSync(cache, { recursive: true });
-    // Built aside, so that a run that is killed leaves no half of a release for the next to use.
-    const work = mkdtempSync(`${folder}-`);
-    try {
-      await sh(`git archive ${commit} | tar -x -C "$WORK"`, { cwd: root, env: { WORK: work } });
-      await sh('npm ci --ignore-scripts --no-fund && npm run build', { cwd: work });
-      if (!existsSync(folder)) renameSync(work, folder);
-    } finally {
-      rmSync(work, { recursive: true, force: true });
-    }
+    // Test files run side by side, so one builds and the others wait. It builds aside, so that a run that is killed
+    // leaves no half of a release for the next to use.
+    const build = `[ ! -d "$RELEASE" ] || exit 0
+      rm -rf "$RELEASE.part" && mkdir "$RELEASE.part"
+      git archive ${commit} | tar -x -C "$RELEASE.part"
+      (cd "$RELEASE.part" && npm ci --ignore-scripts --no-fund && npm run build)
+      mv "$RELEASE.part" "$RELEASE"`;
+    await sh('flock "$RELEASE.lock" bash -euo pipefail -c "$BUILD"', {
+      cwd: root,
+      env: { RELEASE: folder, BUILD: build },
+    });
   }
   return {
     folder,
@@ -47,7 +55,7 @@ export async function buildRelease(): Promise<Release> {
       const modules = join(project, 'node_modules');
       mkdirSync(modules);
       symlinkSync(folder, join(modules, 'cdk8s-operator-kit'));
-      for (const name of ['cdk8s', 'constructs', 'tsx'])
+      for (const name of ['cdk8s', 'cdk8s-plus-28', 'constructs', 'tsx'])
         symlinkSync(join(folder, 'node_modules', name), join(modules, name));
     },
   };

@@ -1,4 +1,5 @@
 // Each digest in the tests beside this file is what release 9cbc889 stored for these renderings, so never edit one.
+// That release also builds this file, so it may use nothing newer.
 import { ApiObject, JsonPatch } from 'cdk8s';
 import * as kit from 'cdk8s-operator-kit';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
@@ -133,6 +134,14 @@ const renderings: Record<string, (scope: Construct, pass: kit.Pass, revision: nu
   },
   schedule(_scope, pass) {
     pass.schedule('30 4 1 1 *', 'Asia/Tokyo');
+  },
+  login(scope, pass) {
+    const stringData = { password: pass.generated('login', 'password') };
+    new Manifest(scope, 'login', Secret, { metadata: { name: 'login' }, stringData });
+    new Manifest(scope, 'server', Deployment, workload('login', reading({ secretRef: { name: 'login' } })));
+  },
+  yearly(scope, pass) {
+    if (pass.schedule('17 3 9 7 *').due) configMap(scope, 'due');
   },
   web(scope, _pass, revision) {
     configMap(scope, 'web', { data: { revision: String(revision) } });

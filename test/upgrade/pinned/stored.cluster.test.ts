@@ -11,7 +11,7 @@ import {
   type Account,
 } from '../../support/operator.js';
 import { usePlane } from '../../support/plane.js';
-import { objectsIn } from '../taken-up.js';
+import { objectsIn } from '../stored.js';
 import { operator } from './operator.js';
 
 const plane = usePlane({ audit: true });

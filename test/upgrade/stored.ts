@@ -13,15 +13,29 @@ export async function objectsIn(plane: TestPlane, namespace: string, resources: 
   );
 }
 
-/** Each object of `before` is still there, and all of it but its metadata is as it was. */
-export function expectUndisturbed(before: Record<string, any>, after: Record<string, any>) {
+/** Each object of `before` is still there, and all of it but its metadata is as it was, unless `changes` names it. */
+export function expectUndisturbed(
+  before: Record<string, any>,
+  after: Record<string, any>,
+  changes: RegExp[] = [],
+) {
   const essence = ({ metadata, status: _status, ...content }: any) => ({
     content,
     uid: metadata.uid,
     deletionTimestamp: metadata.deletionTimestamp,
     owners: metadata.ownerReferences?.map(({ uid }: any) => uid),
   });
+  const identity = ({ metadata, spec }: any) => ({
+    uid: metadata.uid,
+    deletionTimestamp: metadata.deletionTimestamp,
+    selector: spec?.selector,
+    claims: spec?.template?.spec.volumes?.flatMap((volume: any) => volume.persistentVolumeClaim ?? []),
+  });
   for (const [id, old] of Object.entries(before)) {
+    if (changes.some((pattern) => pattern.test(id))) {
+      expect(after[id] && identity(after[id]), id).toEqual(identity(old));
+      continue;
+    }
     expect(after[id] && essence(after[id]), id).toEqual(essence(old));
     const [was, is] = [old.metadata, after[id].metadata];
     expect(is.labels ?? {}, id).toMatchObject(was.labels ?? {});
@@ -29,6 +43,15 @@ export function expectUndisturbed(before: Record<string, any>, after: Record<str
     const annotated =
       old.kind === 'Deployment' && JSON.stringify(is.annotations) !== JSON.stringify(was.annotations);
     expect(is.generation, id).toBe(annotated ? was.generation + 1 : was.generation);
+  }
+}
+
+/** Each custom resource still has all that was stored in it. A new default or a new record may join that. */
+export function expectResourcesKept(before: Record<string, any>, after: Record<string, any>) {
+  expect(Object.keys(after)).toEqual(Object.keys(before));
+  for (const [id, { spec, metadata }] of Object.entries(before)) {
+    const { resourceVersion: _version, managedFields: _fields, ...kept } = metadata;
+    expect(after[id], id).toMatchObject({ spec, metadata: kept });
   }
 }
 
