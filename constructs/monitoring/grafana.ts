@@ -191,8 +191,9 @@ function podOf(stack: MonitoringStackProps, data: Volume, configured: Volume[]):
       'tmp',
       'admin',
     ),
-    // Grafana's CLI starts most of Grafana.
-    env: grafana.env,
+    // The CLI would also log to a file, on the read-only root.
+    env: [...(grafana.env ?? []), { name: 'GF_LOG_MODE', value: 'console' }],
+    // It starts most of Grafana.
     resources: grafana.resources,
   };
   const ref = props.adminPasswordSecretRef;
