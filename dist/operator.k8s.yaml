@@ -379,6 +379,8 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    opkit.dev/writer-rights: '{"v1":{"spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef"],"spec.prometheus.image":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.backup.repository":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.backup.image":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.restoreFrom.repository":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.restoreFrom.image":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.remoteWrite[*].url":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.remoteWrite[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef"],"spec.prometheus.remoteWrite[*].caSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef"],"spec.prometheus.alertmanagers[*].url":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.alertmanagers[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef"],"spec.prometheus.alertmanagers[*].caSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.grafana.adminPasswordSecretRef":["get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.image":["get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.datasources[*].url":["get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.dashboards[*].url":["get secrets named in spec.grafana.adminPasswordSecretRef"]}}'
   labels:
     app.kubernetes.io/name: opkit
   name: monitorstacks.monitoring.cillian.website
@@ -2799,6 +2801,8 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    opkit.dev/writer-rights: '{"v1":{"spec.passwordSecretRef":["get secrets named in spec.passwordSecretRef"],"spec.backup.repository":["get secrets named in spec.passwordSecretRef"],"spec.backup.image":["get secrets named in spec.passwordSecretRef"],"spec.restoreFrom.repository":["get secrets named in spec.passwordSecretRef"],"spec.restoreFrom.image":["get secrets named in spec.passwordSecretRef"],"spec.image":["get secrets named in spec.passwordSecretRef"]}}'
   labels:
     app.kubernetes.io/name: opkit
   name: redis.testapp.timd.cn
@@ -4032,6 +4036,8 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    opkit.dev/writer-rights: '{"v1":{"spec.storage.password":["get secrets named in spec.storage.password"],"spec.storage.host":["get secrets named in spec.storage.password"]}}'
   labels:
     app.kubernetes.io/name: opkit
   name: guestbooks.example.my.domain
@@ -5471,6 +5477,396 @@ webhooks:
         scope: Namespaced
     sideEffects: NoneOnDryRun
     timeoutSeconds: 5
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.remotewrite.basicauth.passwordsecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.remotewrite.basicauth.passwordsecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.remotewrite.bearertokensecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.remotewrite.bearertokensecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.remotewrite.casecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.remotewrite.casecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.alertmanagers.basicauth.passwordsecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.alertmanagers.basicauth.passwordsecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.alertmanagers.bearertokensecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.alertmanagers.bearertokensecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.alertmanagers.casecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.alertmanagers.casecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.adminPasswordSecretRef) && has(object.spec.grafana.adminPasswordSecretRef.name) && object.spec.grafana.adminPasswordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.grafana.adminPasswordSecretRef) && oldObject.spec.grafana.adminPasswordSecretRef == object.spec.grafana.adminPasswordSecretRef) || has(object.spec.grafana.image) && object.spec.grafana.image != '' && !(oldObject != null && has(oldObject.spec.grafana.image) && oldObject.spec.grafana.image == object.spec.grafana.image) || has(object.spec.grafana.datasources) && object.spec.grafana.datasources.exists(v3, has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.grafana.datasources) && v3 in oldObject.spec.grafana.datasources)) || has(object.spec.grafana.dashboards) && object.spec.grafana.dashboards.exists(v3, has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.grafana.dashboards) && v3 in oldObject.spec.grafana.dashboards))) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.grafana.adminPasswordSecretRef.name).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.adminpasswordsecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.passwordSecretRef) && has(object.spec.passwordSecretRef.name) && object.spec.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.passwordSecretRef) && oldObject.spec.passwordSecretRef == object.spec.passwordSecretRef) || has(object.spec.backup) && has(object.spec.backup.repository) && object.spec.backup.repository != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.repository) && oldObject.spec.backup.repository == object.spec.backup.repository) || has(object.spec.backup) && has(object.spec.backup.image) && object.spec.backup.image != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.image) && oldObject.spec.backup.image == object.spec.backup.image) || has(object.spec.restoreFrom) && has(object.spec.restoreFrom.repository) && object.spec.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.restoreFrom) && has(oldObject.spec.restoreFrom.repository) && oldObject.spec.restoreFrom.repository == object.spec.restoreFrom.repository) || has(object.spec.restoreFrom) && has(object.spec.restoreFrom.image) && object.spec.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.restoreFrom) && has(oldObject.spec.restoreFrom.image) && oldObject.spec.restoreFrom.image == object.spec.restoreFrom.image) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.passwordSecretRef.name).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.passwordsecretref.needs-get-secrets.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: "*"
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/guestbooks.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.storage.password) && has(object.spec.storage.password.name) && object.spec.storage.password.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.storage.password) && oldObject.spec.storage.password == object.spec.storage.password) || has(object.spec.storage.host) && object.spec.storage.host != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.storage.host) && oldObject.spec.storage.host == object.spec.storage.host)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.storage.password.name).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.storage.password.needs-get-secrets.v1.guestbooks.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - guestbooks
+        scope: "*"
+    sideEffects: None
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -1,5 +1,6 @@
 // The operator's webhooks as OLM describes them. OLM makes the Service, the certificate and the configurations.
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
+import { isGuard } from '../../src/controller/webhook-guards.js';
 import { conversionPath } from '../../src/controller/webhook-plan.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { digest } from '../../src/util/digest.js';
@@ -27,7 +28,7 @@ export function webhookDefinitions(manager: Manager, objects: readonly KubeObjec
   const admission = objects
     .filter((object) => isWebhookConfiguration(manager, object))
     .flatMap(({ kind, webhooks }) =>
-      webhooks.map((entry) => {
+      withGuardsJoined(webhooks).map((entry) => {
         checkScope(entry, watch);
         const { name, clientConfig, namespaceSelector, ...rest } = entry;
         const type = kind.replace('WebhookConfiguration', 'AdmissionWebhook');
@@ -58,6 +59,21 @@ export function webhookDefinitions(manager: Manager, objects: readonly KubeObjec
       `OLM would name a Service ${serviceOf(manager)}, which is too long; give OperatorChart a shorter name`,
     );
   return definitions;
+}
+
+/**
+ * OLM has no matchConditions. A guard's only spare the operator a call, as it checks the same rights again, so each
+ * kind gets one webhook that is always called.
+ */
+function withGuardsJoined(webhooks: readonly MutatingWebhook[]): MutatingWebhook[] {
+  const joined = new Map<string, MutatingWebhook>();
+  for (const { matchConditions, ...guard } of webhooks.filter(isGuard)) {
+    const [, , version, resource] = guard.clientConfig.service!.path!.split('/');
+    const isScale = guard.rules![0]!.resources![0]!.endsWith('/scale');
+    const name = `authorize${isScale ? '-scale' : ''}.${version}.${resource}`;
+    joined.set(name, { ...guard, name });
+  }
+  return [...webhooks.filter((each) => !isGuard(each)), ...joined.values()];
 }
 
 /** Without these the webhook would judge, or change, what it was written to leave alone. */

@@ -3,8 +3,14 @@ import type { MutatingWebhook, WebhookClientConfig } from 'kubernetes-types/admi
 import type { LabelSelector, LabelSelectorRequirement } from 'kubernetes-types/meta/v1.js';
 import { toRules } from '../../src/controller/rbac.js';
 import {
+  guardedVersions,
+  writerRightsAnnotation,
+  writerRightsOf,
+} from '../../src/controller/webhook-guards.js';
+import {
   certManagerAnnotation,
   conversionPath,
+  managerUser,
   type Route,
   type WebhookPlan,
 } from '../../src/controller/webhook-plan.js';
@@ -18,6 +24,7 @@ import {
 import { editable, type Frozen } from '../../src/util/frozen.js';
 import { Manifest } from '../manifest.js';
 import { OperatorCertificate, type CertManagerProps } from './certificate.js';
+import { guardWebhooks } from './guards.js';
 import type { OperatorNames } from './names.js';
 import { webhookPort } from './pod.js';
 import type { OperatorRbac } from './rbac.js';
@@ -70,9 +77,14 @@ export class OperatorWebhooks extends Construct {
       rbac.grant('webhook-injector', toRules(rights));
     }
 
+    const manager = managerUser(names.prefix, names.namespace);
+    const guards = plan.guarded.flatMap((each) =>
+      guardWebhooks(each, clientConfig(each.path, props), manager),
+    );
     const kinds = { mutate: MutatingWebhookConfiguration, validate: ValidatingWebhookConfiguration };
     for (const [type, kind] of Object.entries(kinds)) {
       const webhooks = plan.routes.filter((route) => route.type === type).map((route) => entry(route, props));
+      if (type === 'validate') webhooks.push(...guards);
       if (webhooks.length === 0) continue;
       new Manifest(this, type, kind, {
         metadata: { name: plan.configuration, annotations: { ...keepSelectors, ...injectFrom(props) } },
@@ -82,9 +94,12 @@ export class OperatorWebhooks extends Construct {
   }
 }
 
-/** The CRD of `kind`, pointed at the conversion webhook if it has several versions. */
+/** The CRD of `kind`, with a record of its guards, and pointed at the conversion webhook if it has several versions. */
 export function crdOf(kind: CustomKind, wiring: WebhookWiring): Crd {
   const crd = kind.crd();
+  const guarded = guardedVersions(kind);
+  if (guarded.length > 0)
+    (crd.metadata.annotations ??= {})[writerRightsAnnotation] = JSON.stringify(writerRightsOf(guarded));
   if (!wiring.plan.converted.includes(kind)) return crd;
   const webhook = { conversionReviewVersions: ['v1'], clientConfig: clientConfig(conversionPath, wiring) };
   return {

@@ -63,7 +63,7 @@ export const Guestbook = defineKind({
       .describe('Words to find it by.'),
     entries: schema.mapList(z.array(entry).max(1000), 'author').optional().describe('The signatures.'),
     links: schema
-      .size(z.record(z.string(), z.url().max(2048)), { max: 8 })
+      .size(z.record(z.string(), schema.destination(z.url().max(2048), false)), { max: 8 })
       .optional()
       .describe('Addresses to show, by their text.'),
     display: z

@@ -7,6 +7,7 @@ import type { Finding, Report } from './finding.js';
 import { compareImmutable } from './immutable.js';
 import { newRights } from './rights.js';
 import { checkShape } from './shape.js';
+import { compareWriterRights } from './writer-rights.js';
 
 export function isRbac(object: KubeObject): boolean {
   return groupKindOf(object).endsWith('.rbac.authorization.k8s.io');
@@ -40,7 +41,8 @@ export function compareManifests(
     unmatched.delete(identityOf(next));
     if (isRbac(next)) for (const right of newRights(old, next)) about(next)('right', right);
     if (!old) continue;
-    if (isCrd(next)) findings.push(...compareCrds(old as Crd, next as Crd));
+    if (isCrd(next))
+      findings.push(...compareCrds(old as Crd, next as Crd), ...compareWriterRights(old as Crd, next as Crd));
     else compareImmutable(groupKindOf(next), old, next, live, about(next));
   }
   for (const old of unmatched.values()) {

@@ -9,6 +9,7 @@ import {
 import { resourceName, type Kind } from '../kube/kind.js';
 import type { Operator } from './operator.js';
 import type { Right } from './rbac.js';
+import { guardedVersions, type GuardedVersion } from './webhook-guards.js';
 import type { Webhook } from './webhook.js';
 
 export const conversionPath = '/convert';
@@ -39,6 +40,8 @@ export interface WebhookPlan {
   /** The name of both the mutating and the validating configuration. */
   readonly configuration: string;
   readonly routes: readonly Route[];
+  /** The versions of kinds whose fields demand rights of their writers. */
+  readonly guarded: readonly GuardedVersion[];
   /** The kinds that have several versions. */
   readonly converted: readonly CustomKind[];
   /** Empty when the operator has nothing to serve. */
@@ -85,18 +88,26 @@ export function planWebhooks(operator: Operator, prefix: string): WebhookPlan {
   }
   const converted = operator.kinds.filter((kind) => versionsOf(kind).length > 1);
   const configuration = `${prefix}-webhooks`;
-  const configured = (type: Route['type'], kind: Kind): Caller[] =>
-    routes.some((route) => route.type === type) ? [{ kind, name: configuration }] : [];
+  const guarded = operator.kinds.flatMap(guardedVersions);
+  const has = (type: Route['type']): boolean => routes.some((route) => route.type === type);
   return {
     service: `${prefix}-webhook`,
     secret: `${prefix}-webhook-certificate`,
     configuration,
     routes,
+    guarded,
     converted,
     callers: [
-      ...configured('mutate', MutatingWebhookConfiguration),
-      ...configured('validate', ValidatingWebhookConfiguration),
+      ...(has('mutate') ? [{ kind: MutatingWebhookConfiguration, name: configuration }] : []),
+      ...(has('validate') || guarded.length > 0
+        ? [{ kind: ValidatingWebhookConfiguration, name: configuration }]
+        : []),
       ...converted.map((kind) => ({ kind: CustomResourceDefinition, name: resourceName(kind) })),
     ],
   };
+}
+
+/** The user that the manager is to the API server. */
+export function managerUser(prefix: string, namespace: string): string {
+  return `system:serviceaccount:${namespace}:${prefix}-controller-manager`;
 }

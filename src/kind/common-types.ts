@@ -124,25 +124,6 @@ export function tolerations(): Same<Toleration[]> {
   return z.array(toleration).max(64);
 }
 
-/** One key of a Secret in the same namespace. With `key`, that key is the default. */
-export function secretKeyRef(): Same<{ name: string; key: string }>;
-export function secretKeyRef(defaults: {
-  readonly key: string;
-}): z.ZodType<{ name: string; key: string }, { name: string; key?: string }>;
-export function secretKeyRef(defaults?: { readonly key: string }): z.ZodType {
-  const key = z
-    .string()
-    .max(253)
-    .regex(/^[-._a-zA-Z0-9]+$/)
-    .describe('The key in its data.');
-  return atomic(
-    z.object({
-      name: objectName().describe('The name of the Secret, in the same namespace.'),
-      key: defaults ? key.default(defaults.key) : key,
-    }),
-  );
-}
-
 /** A list of standard conditions, one of each type. Every kind's status already has one. */
 export function conditions(): Same<Condition[]> {
   const condition = z.object({

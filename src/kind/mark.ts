@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { NOTES, type Schema } from './openapi.js';
+import { canonical, NOTES, type Schema } from './openapi.js';
 
 export const MARKER = 'opkit_marker';
 
@@ -24,7 +24,15 @@ export function addKeywords(schema: Schema, keywords: Schema): void {
     ...(keywords['x-kubernetes-validations'] ?? []),
   ];
   const groups = [...(schema[NOTES]?.groups ?? []), ...(keywords[NOTES]?.groups ?? [])];
-  const notes = { ...schema[NOTES], ...keywords[NOTES], ...(groups.length > 0 && { groups }) };
+  const rights = [...(schema[NOTES]?.rights ?? []), ...(keywords[NOTES]?.rights ?? [])];
+  const notes = {
+    ...schema[NOTES],
+    ...keywords[NOTES],
+    ...(groups.length > 0 && { groups }),
+    ...(rights.length > 0 && {
+      rights: [...new Map(rights.map((each) => [canonical(each), each])).values()],
+    }),
+  };
   Object.assign(
     schema,
     keywords,

@@ -20,7 +20,25 @@ export interface FieldGroup {
   readonly max: number;
 }
 
-/** What only our validator reads. The key is a symbol, so it never reaches a CRD's JSON. */
+/** Which part of a field a right is for, and which object. */
+export interface RightTarget {
+  /** A path inside the field, such as `realms[*]`. It may lead into a free-form one. @default - the field itself */
+  readonly at?: string;
+  /** The key there that holds the object's name, or `.` if the value is the name. @default - all objects of the kind */
+  readonly name?: string;
+  /** The key that holds the object's namespace. @default - the resource's own */
+  readonly namespace?: string;
+}
+
+/** An RBAC right that a field's writer must hold. */
+export interface FieldRight extends RightTarget {
+  readonly verb: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly namespaced: boolean;
+}
+
+/** What only the kit reads. The key is a symbol, so it never reaches a CRD's JSON. */
 export const NOTES = Symbol.for('opkit.dev/notes');
 
 export interface Notes {
@@ -32,6 +50,9 @@ export interface Notes {
   /** The field whose value picks a union's branch. */
   readonly discriminator?: string;
   readonly immutable?: 'always' | 'onceSet';
+  readonly rights?: readonly FieldRight[];
+  /** Whether it decides who receives the objects that are named beside it. */
+  readonly destination?: boolean;
 }
 
 /** The part of OpenAPI v3 that a CRD may use. */

@@ -1,5 +1,7 @@
 // A kind's reference page, in Markdown.
 import { internalsOf, type CustomKind } from './define.js';
+import { sharedPath } from './guards/fields.js';
+import { describeRight, type Guard } from './guards/guards.js';
 import { childPath, listed, NOTES, type Schema } from './openapi.js';
 import { numberRange, range } from './validate/scalar.js';
 import { versionsOf } from './versions.js';
@@ -75,7 +77,7 @@ function limits(schema: Schema): string[] {
   ].filter((limit) => typeof limit === 'string');
 }
 
-function rows(schema: Schema, path: string, required: boolean): string[][] {
+function rows(schema: Schema, path: string, required: boolean, guards: readonly Guard[]): string[][] {
   const entry = schema.items ?? schema.additionalProperties;
   const fallback = schema.default === undefined ? '' : code(JSON.stringify(schema.default));
   const own = [
@@ -84,21 +86,44 @@ function rows(schema: Schema, path: string, required: boolean): string[][] {
     required ? 'required' : fallback,
     limits(schema).join('; '),
     prose(schema.description),
+    ...(guards.length > 0 ? [rightsAt(path, guards)] : []),
   ];
-  const [each = [], ...inside] = entry ? rows(entry, `${path}[*]`, false) : [];
+  const [each = [], ...inside] = entry ? rows(entry, `${path}[*]`, false, guards) : [];
   return [
     own,
-    // An entry's row would only repeat its type, unless it has a default, limits or a description.
+    // An entry's row would only repeat its type, unless it has a default, limits, a description or a right.
     ...(each.slice(2).some(Boolean) ? [each] : []),
     ...inside,
     ...Object.entries(schema.properties ?? {}).flatMap(([name, field]) =>
-      rows(field, childPath(path, name), schema.required?.includes(name) ?? false),
+      rows(field, childPath(path, name), schema.required?.includes(name) ?? false, guards),
     ),
   ];
 }
 
+/** What the writer of the field at `path` must be able to do. */
+function rightsAt(path: string, guards: readonly Guard[]): string {
+  const own = guards
+    .filter(({ declaredAt }) => declaredAt === path)
+    .map(({ right, name }) => {
+      const part = right.at ? `for ${code(right.at)}, ` : '';
+      return `${part}${code(describeRight(right))}${name ? ', by name' : ''}`;
+    });
+  const beside = guards.flatMap(({ field, right, usedWith }) =>
+    usedWith
+      .filter((other) => other.path === path)
+      .map((other) => `${code(describeRight(right))}, on those named in ${code(sharedPath(field, other))}`),
+  );
+  return [...new Set([...own, ...beside])].join('; ');
+}
+
+function fieldTable(root: Schema, part: string, guards: readonly Guard[]): string {
+  const head = ['Field', 'Type', 'Default', 'Limits', 'Description'];
+  const fields = rows(root.properties?.[part] ?? {}, part, root.required?.includes(part) ?? false, guards);
+  return table(guards.length > 0 ? [...head, 'Its writer needs'] : head, fields);
+}
+
 function versionSection(kind: CustomKind): string[] {
-  const { root } = internalsOf(kind).schemas();
+  const { root, guards } = internalsOf(kind).schemas();
   const { versions } = kind.crd().spec;
   const version = versions.find(({ name }) => name === kind.version);
   const scale = version?.subresources?.scale;
@@ -118,13 +143,10 @@ function versionSection(kind: CustomKind): string[] {
     `## ${kind.apiVersion}`,
     ...(root.description ? [root.description] : []),
     facts.filter(Boolean).join(' '),
-    ...['spec', 'status'].flatMap((part) => [
-      `### ${part}`,
-      table(
-        ['Field', 'Type', 'Default', 'Limits', 'Description'],
-        rows(root.properties?.[part] ?? {}, part, root.required?.includes(part) ?? false),
-      ),
-    ]),
+    '### spec',
+    fieldTable(root, 'spec', guards),
+    '### status',
+    fieldTable(root, 'status', []),
   ];
 }
 

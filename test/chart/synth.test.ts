@@ -8,6 +8,7 @@ import { olmBundle } from '../../cli/olm/bundle.js';
 import { writePackage } from '../../cli/packaging/folder.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
 import { operator } from '../../operators/operator.js';
+import { isGuard } from '../../src/controller/webhook-guards.js';
 import { newProject, quiet, useSource } from '../cli/support.js';
 import { buildValidator } from '../olm/validator.js';
 import { needProgram, needs } from '../support/needs.js';
@@ -46,14 +47,16 @@ test('dist/ comes out byte for byte, in another folder and locale and by plain c
   expect(filesIn(dist)).toEqual(committed);
 });
 
-test('dist/ holds no key, no wildcard right, no conversion webhook, and no webhook that fails closed', () => {
+test('dist/ holds no key, no wildcard right, no conversion webhook, and of webhooks only guards fail closed', () => {
   const objects: any[] = Object.values(installed());
   const of = (pattern: RegExp) => objects.filter(({ kind }) => pattern.test(kind));
   expect(JSON.stringify(objects)).not.toMatch(/PRIVATE KEY|caBundle/);
   expect(of(/^Secret$/).filter((secret) => secret.data ?? secret.stringData)).toEqual([]);
   expect(JSON.stringify(of(/Role$/).map(({ rules }) => rules))).not.toMatch(/\*|escalate|"bind"|impersonate/);
   expect(new Set(of(/^CustomRes/).map(({ spec }) => spec.conversion))).toEqual(new Set([undefined]));
-  const webhooks = of(/WebhookConf/).flatMap((each) => each.webhooks);
+  const webhooks = of(/WebhookConf/)
+    .flatMap((each) => each.webhooks)
+    .filter((each) => !isGuard(each));
   expect(new Set(webhooks.map(({ failurePolicy }) => failurePolicy))).toEqual(new Set(['Ignore']));
 });
 

@@ -1,9 +1,8 @@
 // Turns a zod schema into a structural CRD schema. What has no equal there is refused, never dropped.
 import { z } from 'zod';
-import { addKeywords } from '../mark.js';
-import { canonical, childPath, NOTES, SchemaError, type Schema } from '../openapi.js';
+import { canonical, childPath, SchemaError, type Schema } from '../openapi.js';
 import { addChecks, USE_A_RULE } from './checks.js';
-import { mergeUnion } from './union.js';
+import { keepNotes, mergeUnion } from './union.js';
 
 type Type = z.core.$ZodType;
 type Def = z.core.$ZodTypes['_zod']['def'];
@@ -118,9 +117,7 @@ function union(def: z.core.$ZodUnionDef, path: string, parents: Type[]): Schema 
     def.inclusive === false,
     discriminator,
   );
-  // A value is judged before it is known which branch it takes.
-  if (options.some((option) => option[NOTES]?.sensitive))
-    addKeywords(merged, { [NOTES]: { sensitive: true } });
+  for (const option of options) keepNotes(merged, option);
   return nullable ? { ...merged, nullable } : merged;
 }
 

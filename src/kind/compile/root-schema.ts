@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { conditions } from '../common-types.js';
+import { guardsOf, type Guard } from '../guards/guards.js';
 import { canonical, childPath, SchemaError, type Rule, type Schema } from '../openapi.js';
 import { judge } from '../validate/validate.js';
 import { isTransition } from './cel-check.js';
@@ -15,6 +16,8 @@ export interface Schemas {
   /** The same, with `status` left alone too. */
   readonly body: Schema;
   readonly status: Schema;
+  /** The rights that its fields demand of their writers. */
+  readonly guards: readonly Guard[];
 }
 
 export interface SchemaProps {
@@ -97,5 +100,6 @@ export function compileSchemas(props: SchemaProps): Schemas {
   };
   completeSchema(root);
   const object = { ...root, properties: { ...root.properties, metadata: {} } };
-  return { root, object, status, body: { ...root, properties: { ...object.properties, status: {} } } };
+  const body = { ...root, properties: { ...object.properties, status: {} } };
+  return { root, object, status, body, guards: guardsOf(root) };
 }

@@ -1,4 +1,5 @@
 // A structural schema has one type for each field, so a union is merged into one schema.
+import { addKeywords } from '../mark.js';
 import { canonical, childPath, NOTES, propertyOf, SchemaError, type Schema } from '../openapi.js';
 import { quotePattern } from '../validate/pattern.js';
 
@@ -135,4 +136,16 @@ export function mergeUnion(
     path,
     'is a union that a CRD cannot hold; unite only literals, only objects, or z.int() with z.string()',
   );
+}
+
+/** A value is judged before it is known which branch it takes, so what protects one branch must protect all. */
+export function keepNotes(merged: Schema | undefined, branch: Schema | undefined): void {
+  if (!merged || !branch) return;
+  const { sensitive, rights, destination } = branch[NOTES] ?? {};
+  if (sensitive) addKeywords(merged, { [NOTES]: { sensitive } });
+  if (rights) addKeywords(merged, { [NOTES]: { rights } });
+  if (destination) addKeywords(merged, { [NOTES]: { destination } });
+  keepNotes(merged.items ?? merged.additionalProperties, branch.items ?? branch.additionalProperties);
+  for (const [name, field] of Object.entries(branch.properties ?? {}))
+    keepNotes(propertyOf(merged, name), field);
 }

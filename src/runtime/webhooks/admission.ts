@@ -6,17 +6,15 @@ import { isCustomKind } from '../../kind/define.js';
 import { admit } from '../../kind/validate/admit.js';
 import { describeObject, type Kind, type KubeObject, type StoredObject } from '../../kube/kind.js';
 import { explain, messageOf } from '../../util/errors.js';
-import { deepFreeze, editable } from '../../util/frozen.js';
-import { isTooDeep, maxObjectDepth } from '../../util/json-size.js';
+import { editable } from '../../util/frozen.js';
 import { isRecord } from '../../util/json.js';
 import { redactedLog } from '../redacted-log.js';
 import { Redactor } from '../redactor.js';
 import { patchBetween } from './patch.js';
 import { readersFor, type ObjectSource } from './readers.js';
-import { isKubeObject, requestOf } from './review.js';
-import { HttpError, mebibyte, type Endpoint } from './server.js';
+import { admissionReview, maxAdmissionBytes, objectIn, requestOf } from './review.js';
+import { HttpError, type Endpoint } from './server.js';
 
-const envelope = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
 const maxReported = 100;
 
 type Request = Pick<Admission, 'operation' | 'old' | 'dryRun' | 'user'> & { readonly object: KubeObject };
@@ -29,12 +27,11 @@ interface Fault {
 /** Answers the AdmissionReviews of one route. */
 export function admissionEndpoint(route: Route, log: Log, source: ObjectSource): Endpoint {
   return {
-    // The object and the old one, each of at most 3 MiB.
-    maxBytes: 7 * mebibyte,
+    maxBytes: maxAdmissionBytes,
     async answer(review, signal) {
-      const raw = requestOf(review, envelope);
+      const raw = requestOf(review, admissionReview);
       const verdict = await decide(route, readRequest(raw, route.webhook.kind), log, source, signal);
-      return { ...envelope, response: { uid: raw.uid, ...verdict } };
+      return { ...admissionReview, response: { uid: raw.uid, ...verdict } };
     },
   };
 }
@@ -43,20 +40,12 @@ function readRequest(raw: Record<string, unknown>, kind: Kind): Request {
   const { operation } = raw;
   if (operation !== 'CREATE' && operation !== 'UPDATE' && operation !== 'DELETE')
     throw new HttpError(400, 'request.operation is not CREATE, UPDATE or DELETE');
-  const objectAt = (field: string): KubeObject => {
-    const value = raw[field];
-    if (!isKubeObject(value) || value.apiVersion !== kind.apiVersion || value.kind !== kind.kind)
-      throw new HttpError(400, `request.${field} is no ${kind.kind} of ${kind.apiVersion}`);
-    if (isTooDeep(value))
-      throw new HttpError(400, `request.${field} is nested over ${maxObjectDepth} levels deep`);
-    return deepFreeze(value) as KubeObject;
-  };
-  const old = operation === 'CREATE' ? undefined : (objectAt('oldObject') as StoredObject);
+  const old = operation === 'CREATE' ? undefined : (objectIn(raw, 'oldObject', kind) as StoredObject);
   const { username, groups } = isRecord(raw.userInfo) ? raw.userInfo : {};
   return {
     operation,
     old,
-    object: old && operation === 'DELETE' ? old : objectAt('object'),
+    object: old && operation === 'DELETE' ? old : objectIn(raw, 'object', kind),
     dryRun: raw.dryRun === true,
     user: {
       name: typeof username === 'string' ? username : '',

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import type { Client } from '../../client/client.js';
 import type { Log } from '../../controller/define.js';
 import type { Operator } from '../../controller/operator.js';
-import { conversionPath, planWebhooks } from '../../controller/webhook-plan.js';
+import { conversionPath, managerUser, planWebhooks } from '../../controller/webhook-plan.js';
 import type { KeyPair } from '../../util/certificate.js';
 import { messageOf } from '../../util/errors.js';
 import { admissionEndpoint } from './admission.js';
+import { authorizeEndpoint } from './authorize.js';
 import { conversionEndpoint } from './conversion.js';
 import { serverSource } from './readers.js';
 import { checkPair, expiryOf } from './rotation.js';
@@ -47,6 +48,8 @@ export async function serveWebhooks(props: ServeWebhooksProps): Promise<Webhooks
 
   const objects = serverSource(client.transport, props.namespaces);
   const endpoints = new Map(plan.routes.map((route) => [route.path, admissionEndpoint(route, log, objects)]));
+  const manager = managerUser(props.name, client.namespace);
+  for (const each of plan.guarded) endpoints.set(each.path, authorizeEndpoint(each, client, manager));
   if (plan.converted.length > 0) endpoints.set(conversionPath, conversionEndpoint(plan.converted, log));
   const server = await startServer({ ...props, ...timing, endpoints });
 
