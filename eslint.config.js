@@ -26,6 +26,8 @@ const layers = {
   check: ['util', 'kube', 'kind', 'client', 'manifests', 'apply', 'controller'],
   runtime: ['util', 'kube', 'kind', 'client', 'converge', 'controller'],
 };
+/** The floors of src/runtime/, lowest first. Each may import only those below it. */
+const floors = ['cache', 'record', 'pass', 'loop', 'shard', 'webhooks', 'manager'];
 const above = ['constructs', 'imports', 'operators', 'testing', 'cli'];
 const up = (folders) => `^(\\.\\./)+(src/)?(${folders.join('|')})/|^cdk8s-operator-kit`;
 const allBut = (allowed) => [...Object.keys(layers), ...above].filter((each) => !allowed.includes(each));
@@ -58,6 +60,13 @@ export default defineConfig(
       up(allBut([folder, ...allowed])) +
         (['controller', 'runtime', 'apply', 'manifests'].includes(folder) ? '' : '|^cdk8s'),
       `${folder} may import only: ${allowed.join(', ') || 'libraries'}.`,
+    ),
+  ),
+  ...floors.map((floor, index) =>
+    layer(
+      `src/runtime/${floor}`,
+      `${up(allBut(['runtime', ...layers.runtime]))}|^(\\.\\./)+(${[...floors.slice(index + 1), 'index'].join('|')})[/.]`,
+      `${floor} may import only the floors below it, and: ${layers.runtime.join(', ')}.`,
     ),
   ),
   layer('testing', up(['operators', 'cli']), 'testing knows nothing of the operators that it tests.'),

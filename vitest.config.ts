@@ -7,7 +7,7 @@ import { defineConfig } from 'vitest/config';
 const mainJob = [
   'test/chart/install.cluster.test.ts',
   'test/elasticsearch/{own-cluster,existing-cluster}.cluster.test.ts',
-  'test/runtime/declarative.cluster.test.ts',
+  'test/runtime/pass/declarative.cluster.test.ts',
 ];
 // Of the unit files it runs all but these, which are slow, or need another program or another project's CRDs:
 const heavyUnits = [
@@ -32,7 +32,7 @@ const compat = [
   'test/apply/{apply,kubectl}.cluster.test.ts',
   'test/chart/install.cluster.test.ts',
   'test/{converge,kind}/*.cluster.test.ts',
-  'test/runtime/{cdk8s-plus,declarative,hand-edits}.cluster.test.ts',
+  'test/runtime/pass/{cdk8s-plus,declarative,hand-edits}.cluster.test.ts',
   'test/webhooks/admission.cluster.test.ts',
 ];
 

@@ -341,6 +341,10 @@ spec:
                   format: int64
                   minimum: -1
                   type: integer
+                opkit:
+                  description: "The runtime's own records: why it is not ready, and which Jobs have ended."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 phase:
                   description: ECK's phase. Unset until ECK has seen the latest change.
                   type: string
@@ -2756,6 +2760,10 @@ spec:
                   format: int64
                   minimum: -1
                   type: integer
+                opkit:
+                  description: "The runtime's own records: why it is not ready, and which Jobs have ended."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 phase:
                   description: Ready means that the current spec has rolled out.
                   enum:
@@ -4015,6 +4023,10 @@ spec:
                   format: int64
                   minimum: -1
                   type: integer
+                opkit:
+                  description: "The runtime's own records: why it is not ready, and which Jobs have ended."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 passwordSecret:
                   description: The name of the Secret that holds the password.
                   type: string
@@ -4487,6 +4499,10 @@ spec:
                   format: int64
                   minimum: -1
                   type: integer
+                opkit:
+                  description: "The runtime's own records: why it is not ready, and which Jobs have ended."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 replicas:
                   description: How many copies are running.
                   format: int64

@@ -17,8 +17,8 @@ import { groupKindOf } from '../src/kube/groups.js';
 import { describeObject, keyOf, type Kind, type Live } from '../src/kube/kind.js';
 import { keepAnnotation } from '../src/kube/marks.js';
 import { unavailable } from '../src/runtime/manager/connections.js';
-import { offlineCluster, passAlone } from '../src/runtime/reconcile/alone.js';
-import type { Outside } from '../src/runtime/reconcile/pass.js';
+import { offlineCluster, passAlone } from '../src/runtime/pass/alone.js';
+import type { OpenConnections } from '../src/runtime/pass/services.js';
 import { digest } from '../src/util/digest.js';
 import { editable } from '../src/util/frozen.js';
 import type { PassOptions, PassResult } from './pass/options.js';
@@ -52,8 +52,8 @@ export async function runPass<K extends Kind>(
   const writes: string[] = [];
   const written = new Set<string>();
   const events: string[] = [];
-  const thrown: unknown[] = [];
-  const watched = { ...controller, definition: wrapped(controller.definition, random, thrown) };
+  const asked: number[] = [];
+  const watched = { ...controller, definition: wrapped(controller.definition, random, asked) };
   const operator = { name: operatorName, controllers: [watched] };
   const cluster = offlineCluster(operator, [...objects.values()], (write, before, now) => {
     const id = idOf((now ?? before) as Live);
@@ -65,17 +65,18 @@ export async function runPass<K extends Kind>(
   });
   const ran = await passAlone(watched, keyOf(self.metadata), {
     cluster,
-    outside: replacing(controller, connections),
+    connections: replacing(controller, connections),
     events: { record: (_object, type, reason, message) => events.push(`${type} ${reason}: ${message}`) },
   });
   if (!ran) throw new Error(`${describeObject(self)} was not stored`);
-  const { state, reason, message } = ran.result;
+  const { state, reason, message } = ran;
   if (state === 'failed')
-    throw new Error(`The pass for ${describeObject(self)} failed: ${message}`, { cause: thrown.at(-1) });
+    throw new Error(`The pass for ${describeObject(self)} failed: ${message}`, { cause: ran.error });
 
+  const parent = new Parent(operatorName, controller.kind, self as Live);
   const owned = controller.definition.owns.map(groupKindOf);
   const isChild = (object: Desired): boolean =>
-    owned.includes(groupKindOf(object)) && ran.pass.family.parent.claims(object as Live);
+    owned.includes(groupKindOf(object)) && parent.claims(object as Live);
   const shown = (test: (object: Desired) => boolean): Desired[] =>
     [...objects.values()]
       .filter(test)
@@ -90,11 +91,11 @@ export async function runPass<K extends Kind>(
     others: shown((object) => written.has(idOf(object)) && !isChild(object)),
     writes,
     events,
-    requeueAfterMs: ran.pass.requeueMs,
+    requeueAfterMs: asked.length > 0 ? Math.min(...asked) : undefined,
   };
   const stable = masked(result, random) as PassResult<K>;
   memories.set(stable, memory);
-  if (reason === 'Released') objects.delete(idOf(self));
+  if (ran.cause?.code === 'Released') objects.delete(idOf(self));
   return stable;
 }
 
@@ -171,7 +172,10 @@ function asChildOf(parent: Parent, child: Desired): Desired {
   return mergePatched({ metadata }, child) as Desired;
 }
 
-function replacing({ name, definition }: Controller, given: Readonly<Record<string, unknown>>): Outside {
+function replacing(
+  { name, definition }: Controller,
+  given: Readonly<Record<string, unknown>>,
+): OpenConnections {
   const unknown = Object.keys(given).find((each) => !Object.hasOwn(definition.connections, each));
   if (unknown) throw new Error(`runPass: controller ${name} has no connection named "${unknown}" in "uses"`);
   return {
@@ -183,10 +187,14 @@ function replacing({ name, definition }: Controller, given: Readonly<Record<stri
   };
 }
 
-/** The author's functions, with generated values that are the same in every run, and with their errors kept. */
-function wrapped(definition: Definition, random: Set<string>, thrown: unknown[]): Definition {
+/** The author's functions, with generated values that are the same in every run. `asked` gets their delays. */
+function wrapped(definition: Definition, random: Set<string>, asked: number[]): Definition {
   const steady = (pass: Pass): Pass => ({
     ...pass,
+    requeueAfter(ms) {
+      pass.requeueAfter(ms);
+      asked.push(ms);
+    },
     generated(secret, key, options) {
       const fixed = (digest(secret) + digest(key)).slice(8, 56);
       return pass.generated(secret, key, {
@@ -201,14 +209,8 @@ function wrapped(definition: Definition, random: Set<string>, thrown: unknown[])
   });
   const functions = (['render', 'reconcile', 'finalize'] as const).flatMap((name) => {
     const run = definition[name] as ((...args: unknown[]) => unknown) | undefined;
-    const call = async (...args: unknown[]): Promise<unknown> => {
-      try {
-        return await run?.call(definition, ...args.slice(0, -1), steady(args.at(-1) as Pass));
-      } catch (error) {
-        thrown.push(error);
-        throw error;
-      }
-    };
+    const call = (...args: unknown[]): unknown =>
+      run?.call(definition, ...args.slice(0, -1), steady(args.at(-1) as Pass));
     return run ? [[name, call] as const] : [];
   });
   return { ...definition, ...Object.fromEntries(functions) };

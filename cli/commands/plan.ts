@@ -22,7 +22,7 @@ export function define(command: Command): void {
       (name, earlier: string[] = []) => [...new Set([...earlier, namespaceName(name)])],
     )
     .option('-l, --selector <labels>', 'only the resources with these labels')
-    .option('--controllers <names>', 'only these, separated by commas (default: all that have "render")')
+    .option('--controllers <names>', 'only these, separated by commas (default: all)')
     .option('--act', 'open the connections and run "reconcile" too, which can change outside systems', false)
     .addOption(new Option('-o, --output <format>', 'print the plan in this format').choices(['json']))
     .addHelpText(
@@ -61,14 +61,17 @@ Example:
 }
 
 function chosen(all: readonly Controller[], { controllers: names, act }: Flags): Controller[] {
-  if (names === undefined) {
-    const isSafe = ({ definition }: Controller): boolean =>
-      act || !!definition.render || !!definition.preview;
-    // What such a controller does outside the cluster cannot be made a dry run.
-    for (const { name } of all.filter((each) => !isSafe(each)))
-      warn(`Controller ${name} has "reconcile", and is left out; name it in --controllers to run its code`);
-    return all.filter(isSafe);
-  }
+  // What `reconcile` does outside the cluster cannot be made a dry run.
+  return (names === undefined ? all : named(all, names)).filter(({ name, definition }) => {
+    if (act || definition.render || definition.preview) return true;
+    warn(
+      `Controller ${name} has only "reconcile", and is left out; give it "preview: true", or add --act to run its code`,
+    );
+    return false;
+  });
+}
+
+function named(all: readonly Controller[], names: string): Controller[] {
   return [...new Set(names.split(',').map((name) => name.trim()))].map((name) => {
     const found = all.find((controller) => controller.name === name);
     if (found) return found;

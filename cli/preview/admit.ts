@@ -17,7 +17,7 @@ import { admissionEndpoint } from '../../src/runtime/webhooks/admission.js';
 import type { ObjectSource } from '../../src/runtime/webhooks/readers.js';
 import { parse } from '../../src/util/exact-json.js';
 import { editable } from '../../src/util/frozen.js';
-import { silent } from '../../src/runtime/reconcile/alone.js';
+import { silent } from '../../src/runtime/pass/alone.js';
 
 interface Review {
   readonly response: {

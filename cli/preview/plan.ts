@@ -11,9 +11,9 @@ import type { Desired } from '../../src/converge/desired.js';
 import { ServerWriter } from '../../src/converge/writer.js';
 import { describeObject, keyOf, resourceName, type Live } from '../../src/kube/kind.js';
 import { Cluster, type ClusterProps } from '../../src/runtime/cache/cluster.js';
-import { passAlone } from '../../src/runtime/reconcile/alone.js';
-import type { Result } from '../../src/runtime/reconcile/result.js';
-import { withOutside } from './outside.js';
+import { passAlone } from '../../src/runtime/pass/alone.js';
+import type { PassResult } from '../../src/runtime/pass/result.js';
+import { withConnections } from './connections.js';
 import { PlanWriter, type Planned } from './plan-writer.js';
 import { restartOf, type Restart } from './restart.js';
 
@@ -77,16 +77,15 @@ export async function plan({ config, act = false, warn, ...props }: PlanProps): 
         .map((self) => ({ controller, self })),
     );
     const plans: ResourcePlan[] = [];
-    await withOutside(props.controllers, act, async (outside) => {
+    await withConnections(props.controllers, act, async (connections) => {
       await pLimit(atOnce).map(work, async ({ controller, self }) => {
-        // One with nothing but `reconcile` is here because it was asked for.
-        const preview = { acts: act || !!controller.definition.preview || !controller.definition.render };
+        const preview = { acts: act || !!controller.definition.preview };
         const { value, writes } = await writer.record(() =>
-          passAlone(controller, keyOf(self.metadata), { cluster, outside, preview }),
+          passAlone(controller, keyOf(self.metadata), { cluster, connections, preview }),
         );
         const changes = writes.flatMap((write) => changeOf(write, controller, differ));
         changes.sort((a, b) => a.object.localeCompare(b.object, 'en'));
-        plans.push({ resource: describeObject(self), changes, ...(value && notesOn(self, value.result)) });
+        plans.push({ resource: describeObject(self), changes, ...(value && notesOn(self, value)) });
       });
     });
     return plans.sort((a, b) => a.resource.localeCompare(b.resource, 'en'));
@@ -116,13 +115,15 @@ function filledCluster(props: Omit<ClusterProps, 'log'>, signal: AbortSignal): P
 
 function notesOn(
   self: Live & { status?: Status },
-  { state, reason, message }: Result,
+  { state, reason, message, cause }: PassResult,
 ): Pick<ResourcePlan, 'blocked' | 'error'> {
-  if (state === 'failed' || reason === 'ImmutableField') return { error: message };
+  if (state === 'failed' || cause?.code === 'ImmutableField') return { error: message };
   const before = readyCondition(self.status);
   // A rollout is what any change is followed by.
   if (
-    ['Reconciled', 'Progressing', 'Released', 'Paused'].includes(reason) ||
+    (state === 'ready' && !message) ||
+    cause?.code === 'Progressing' ||
+    cause?.code === 'Paused' ||
     (reason === before?.reason && message === before.message)
   )
     return {};

@@ -1,17 +1,16 @@
 import type { Operator } from '../../src/controller/operator.js';
-import { checksumAnnotation, pausedAnnotation } from '../../src/controller/ownership.js';
+import { pausedAnnotation } from '../../src/controller/ownership.js';
 import { withoutStringData, type Desired } from '../../src/converge/desired.js';
 import { madeUpUid } from '../../src/converge/offline.js';
 import { isSecret } from '../../src/kube/groups.js';
 import { describeObject, keyOf, type KubeObject } from '../../src/kube/kind.js';
 import { placeOf } from '../../src/manifests/errors.js';
 import type { ManifestEntry } from '../../src/manifests/objects.js';
-import { offlineCluster, passAlone } from '../../src/runtime/reconcile/alone.js';
+import { offlineCluster, passAlone } from '../../src/runtime/pass/alone.js';
 import { messageOf } from '../../src/util/errors.js';
 import { parse, stringify } from '../../src/util/exact-json.js';
-import { dig } from '../../src/util/json.js';
 import { admitted, isOfKind } from './admit.js';
-import { withOutside } from './outside.js';
+import { withConnections } from './connections.js';
 
 export interface RenderOptions {
   readonly namespace: string;
@@ -69,26 +68,25 @@ export async function renderChildren(
     if (verb !== 'apply' && verb !== 'status')
       all.push([verb === 'patch' ? 'edit' : verb, describeObject((after ?? before) as KubeObject)]);
   });
-  await withOutside(declarative, act, async (outside) => {
+  await withConnections(declarative, act, async (connections) => {
     for (const { entry, object, controller } of resources) {
       const name = describeObject(object);
       const preview = { acts: act || !!controller.definition.preview };
-      const ran = await passAlone(controller, keyOf(object.metadata), { cluster, outside, preview });
-      if (!ran) continue;
-      const { pass, result } = ran;
+      const result = await passAlone(controller, keyOf(object.metadata), { cluster, connections, preview });
+      if (!result) continue;
       const writes = all.splice(0).filter(([, target]) => target !== name);
-      for (const child of pass.children ?? []) children.push(presentable(child.object, showSecrets));
+      for (const child of result.children ?? []) children.push(presentable(child, showSecrets));
       for (const [what, target] of writes) warn(`${name} would also ${what} ${target}, which is no child`);
 
-      const why = [result.reason, pass.secrets.redact(result.message)].filter(Boolean).join(': ');
+      const why = [result.reason, result.message].filter(Boolean).join(': ');
       if (result.state === 'failed') failed(entry)(`${name} cannot be rendered: ${result.message}`);
       else if (result.state === 'refused') failed(entry)(`${name} is refused, for ${why}`);
       // One that has just written is waiting for the outcome, and not for something that is missing.
       else if (
         result.state === 'waiting' &&
-        !pass.children?.length &&
+        !result.children?.length &&
         writes.length === 0 &&
-        result.reason !== 'Progressing'
+        result.cause?.code !== 'Progressing'
       )
         failed(entry)(`${name} waits, for ${why}. Give what it reads with another -f`);
     }
@@ -104,13 +102,6 @@ function presentable(child: Desired, showSecrets: boolean): Desired {
     ...child,
     metadata: { ...child.metadata, ownerReferences: owners?.length ? owners : undefined },
   };
-  // Without a real UID for salt, the checksum would give a weak password away.
-  const template = dig(shown, 'spec', 'template', 'metadata') as
-    { annotations?: Record<string, string> } | undefined;
-  if (template?.annotations?.[checksumAnnotation]) {
-    const { [checksumAnnotation]: checksum, ...others } = template.annotations;
-    template.annotations = Object.keys(others).length > 0 ? others : undefined;
-  }
   if (showSecrets || !isSecret(child) || !child.data) return shown;
   return { ...shown, data: Object.fromEntries(Object.keys(child.data).map((key) => [key, '***'])) };
 }

@@ -1,10 +1,10 @@
 // What to do about each cause.
 import { pausedAnnotation } from '../../src/controller/ownership.js';
-import { resourceName, type Kind } from '../../src/kube/kind.js';
-import type { ObjectName } from '../../src/runtime/record/types.js';
+import { resourceName, type Kind, type ObjectName } from '../../src/kube/kind.js';
+import type { Diagnosis } from '../../src/kube/rollout.js';
 
 /** Where a cause lies. */
-export interface Scene {
+export interface Scene extends Pick<Diagnosis, 'pod' | 'container'> {
   readonly kind: Kind;
   readonly object: ObjectName;
   /** What to edit, as a child would be put back: `the spec of Redis cache`. */
@@ -30,38 +30,36 @@ export function kubectl(
     .join(' ');
 }
 
-/** A workload's trouble goes by its words, which are the same in a Pod, in an Event and in a resource's status. */
+/** Kubernetes gives these causes only in words, which are the same in a Pod, in an Event and in a status that quotes them. */
 const symptoms: readonly (readonly [reason: string, pattern: RegExp])[] = [
   ['ImagePullFailed', /ImagePullBackOff|InvalidImageName|ErrImage/],
-  ['OOMKilled', /was OOMKilled/],
-  ['Crashing', /container \S+ exited with code/],
   ['QuotaExceeded', /(exceeded|failed) quota/],
-  ['PodRefused', /a Pod is refused/],
   ['SecretMissing', /secret "[^"]*" not found|couldn't find key \S+ in Secret|non-existent secret key/],
   [
     'ConfigMapMissing',
     /configmap "[^"]*" not found|couldn't find key \S+ in ConfigMap|non-existent config key/,
   ],
-  [
-    'VolumeUnbound',
-    /not bound to a volume|unbound \w+ PersistentVolumeClaims|persistentvolumeclaim "[^"]*" not found/,
-  ],
+  ['VolumeUnbound', /unbound \w+ PersistentVolumeClaims|persistentvolumeclaim "[^"]*" not found/],
   ['Unschedulable', /nodes are available|no nodes available/],
   ['ProbeFailing', /probe (failed|errored)/],
   ['Forbidden', /is forbidden: User "/],
 ];
 
-export function symptomOf(message: string): string | undefined {
-  return symptoms.find(([, pattern]) => pattern.test(message))?.[0];
+export function symptomOf({
+  symptom,
+  message = '',
+}: Pick<Diagnosis, 'symptom' | 'message'>): string | undefined {
+  // The message of a crash ends in whatever the container has printed.
+  if (symptom === 'Crashing') return symptom;
+  return symptoms.find(([, pattern]) => pattern.test(message))?.[0] ?? symptom;
 }
 
-export function adviceFor(reason: string, message: string, scene: Scene): string {
-  const { kind, object, spec, cluster, operatorLog, stalled, partial } = scene;
+export function adviceFor(reason: string, scene: Scene): string {
+  const { kind, object, spec, cluster, operatorLog, stalled, partial, container } = scene;
   const run = (...args: string[]): string => kubectl(cluster, object.namespace, ...args);
   const target = `${resourceName(kind)}/${object.name}`;
   const log = operatorLog ? `Read the operator's log: ${operatorLog}` : "Read the operator's log";
-  const pod = object.kind === 'Pod' ? object.name : /\bPod ([-a-z0-9.]+):/.exec(message)?.[1];
-  const container = /container ([-a-z0-9]+) /.exec(message)?.[1];
+  const pod = object.kind === 'Pod' ? object.name : scene.pod;
   const podLog = (...flags: string[]): string =>
     run('logs', pod ?? target, ...(container ? ['-c', container] : ['--all-containers']), ...flags);
 

@@ -79,7 +79,7 @@ export function blame(at: Branch, distrust = false): Finding[] {
     stated &&
     own(
       state === 'stuck' || blocking.includes(stated.reason) ? 'refused' : 'stated',
-      (stated.reason === 'ReconcileError' && symptomOf(stated.message ?? '')) || stated.reason || 'NotReady',
+      (stated.reason === 'ReconcileError' && symptomOf(stated)) || stated.reason || 'NotReady',
       stated.message || stated.reason || message,
     );
   if (deletionTimestamp && finalizers.length > 0) {
@@ -94,7 +94,7 @@ export function blame(at: Branch, distrust = false): Finding[] {
   if (said) return [said, ...below];
   if (isCustom && isUnseen(live)) return [own('unseen', 'Unseen'), ...below];
 
-  const symptom = symptomOf(message);
+  const symptom = symptomOf(at);
   // A Pod that waits for a claim comes after the claim, which may say why.
   const follows = symptom === 'VolumeUnbound' && live.kind !== 'PersistentVolumeClaim';
   const isKnown = at.explained || (isCustom && !!symptom);

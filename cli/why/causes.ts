@@ -1,10 +1,10 @@
 // From what was read to what is wrong, the first cause first.
 import { controllerOf } from '../../src/controller/ownership.js';
 import { conditionsOf, readyCondition } from '../../src/controller/status.js';
+import { nameOf } from '../../src/kube/kind.js';
 import type { PassRecord } from '../../src/runtime/record/types.js';
 import { adviceFor, kubectl, symptomOf, type Scene } from './advice.js';
 import { blame, inOrder, type Finding } from './blame.js';
-import { nameOf } from './events.js';
 import type { OperatorFacts } from './operator.js';
 import type { Cause } from './report.js';
 import type { Contest } from './status.js';
@@ -40,8 +40,18 @@ export function causesOf(evidence: Evidence): Cause[] {
     const stalled = conditionsOf(at.live.status).some(
       ({ type, status }) => type === 'Stalled' && status === 'True',
     );
-    const scene: Scene = { kind: at.kind, object, spec, cluster, operatorLog, stalled, partial };
-    return { reason, object, message, advice: advice ?? adviceFor(reason, message, scene) };
+    const scene: Scene = {
+      kind: at.kind,
+      object,
+      spec,
+      cluster,
+      operatorLog,
+      stalled,
+      partial,
+      pod: at.pod,
+      container: at.container,
+    };
+    return { reason, object, message, advice: advice ?? adviceFor(reason, scene) };
   };
 
   const ofOperator = aboutOperator(evidence, toCause, operatorLog);
@@ -67,7 +77,7 @@ export function causesOf(evidence: Evidence): Cause[] {
   if (unseen && last?.result.state === 'failed')
     add(
       'refused',
-      symptomOf(last.result.message) ?? last.result.reason,
+      symptomOf(last.result) ?? last.result.reason,
       `its last pass failed: ${last.result.message}`,
     );
   for (const { object, fields } of last?.selfTriggering ?? [])

@@ -1,12 +1,8 @@
+import { causeAnnotation, parsed, type Cause } from '../../src/controller/cause.js';
 import { Event } from '../../src/kube/built-in.js';
-import type { Live, Stored } from '../../src/kube/kind.js';
-import type { ObjectName } from '../../src/runtime/record/types.js';
+import { nameOf, type Live, type Stored } from '../../src/kube/kind.js';
 import type { Reader } from './reader.js';
 import type { Warning } from './report.js';
-
-export function nameOf({ kind, metadata: { namespace, name } }: Live): ObjectName {
-  return { kind, namespace, name };
-}
 
 /** Each namespace's Warning Events, by the UID of their object. */
 const indexes = new WeakMap<object, Map<string | undefined, Stored<typeof Event>[]>>();
@@ -34,6 +30,7 @@ export async function warningsOf(reader: Reader, live: Live): Promise<Warning[]>
       object: nameOf(live),
       reason,
       message: withoutOutput(message),
+      cause: parsed<Cause>(metadata.annotations?.[causeAnnotation]),
       count: series?.count ?? count ?? 1,
       last: series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp ?? '',
     }))

@@ -1,9 +1,9 @@
 import type { Client } from '../../src/client/client.js';
 import { readyCondition } from '../../src/controller/status.js';
 import { isBuiltInGroup } from '../../src/kube/groups.js';
-import type { ObjectName } from '../../src/runtime/record/types.js';
+import { isSameObject, nameOf } from '../../src/kube/kind.js';
 import { causesOf } from './causes.js';
-import { byTime, nameOf } from './events.js';
+import { byTime } from './events.js';
 import { findInstallations } from './installation.js';
 import type { Catalog, ServedKind } from './kinds.js';
 import { examineOperator } from './operator.js';
@@ -83,7 +83,7 @@ function toNode(branch: Branch, contest: Contest | undefined): TreeNode {
   const children = branch.children.map((child) => toNode(child, contest));
   const held = heldChildOf(branch);
   if (held) {
-    const index = children.findIndex((child) => isSame(child, held.object));
+    const index = children.findIndex((child) => isSameObject(child, held.object));
     const node = {
       children: [],
       ...children[index],
@@ -95,10 +95,6 @@ function toNode(branch: Branch, contest: Contest | undefined): TreeNode {
   }
   const reason =
     isBuiltInGroup(kind.group) || isUnseen(live) ? undefined : readyCondition(live.status)?.reason;
-  const contested = contest?.object && isSame(contest.object, object) ? contest.fields : undefined;
+  const contested = contest?.object && isSameObject(contest.object, object) ? contest.fields : undefined;
   return { ...object, state, reason, message, contested, children };
-}
-
-function isSame(a: ObjectName, b: ObjectName): boolean {
-  return a.kind === b.kind && a.namespace === b.namespace && a.name === b.name;
 }

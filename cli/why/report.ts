@@ -1,6 +1,7 @@
 // What `opkit why` finds. `-o json` prints it as it is, so every name here is a promise.
-import type { Rollout } from '../../src/kube/kind.js';
-import type { ObjectName, PassRecord } from '../../src/runtime/record/types.js';
+import type { Cause as RecordedCause } from '../../src/controller/cause.js';
+import type { ObjectName, Rollout } from '../../src/kube/kind.js';
+import type { PassRecord } from '../../src/runtime/record/types.js';
 
 export interface Report {
   /** The resource says that it is ready, and nothing was found that says otherwise. */
@@ -49,6 +50,8 @@ export interface Warning {
   readonly object: ObjectName;
   readonly reason: string;
   readonly message: string;
+  /** Where the Event is the runtime's own. */
+  readonly cause?: RecordedCause;
   readonly count: number;
   /** RFC 3339. */
   readonly last: string;

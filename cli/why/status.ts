@@ -1,7 +1,8 @@
-// What the runtime says in a resource's status and Events, taken apart again.
+// What the runtime has recorded of why a resource is not ready.
+import type { Cause } from '../../src/controller/cause.js';
 import { readyCondition } from '../../src/controller/status.js';
+import { isSameObject, nameOf, type ObjectName } from '../../src/kube/kind.js';
 import { describePath, fieldsAt, fieldsOf, membersOf, pathsOf } from '../../src/kube/managed-fields.js';
-import type { ObjectName } from '../../src/runtime/record/types.js';
 import type { Catalog } from './kinds.js';
 import type { Reader } from './reader.js';
 import type { Branch } from './tree.js';
@@ -21,18 +22,14 @@ export function isUnseen({ metadata, status }: Branch['live']): boolean {
   return seen !== undefined && seen < (metadata.generation ?? 0);
 }
 
-/** The object that a message starts with, as `describeObject` wrote it. */
-function subjectOf(message: string): ObjectName | undefined {
-  const [, kind, namespace, name] = /^(\w+) (?:([^\s/]+)\/)?([^\s/]+) /.exec(message) ?? [];
-  return kind && name ? { kind, namespace, name } : undefined;
+export function causeOf({ status }: Branch['live']): Cause | undefined {
+  return status?.opkit?.cause;
 }
 
 /** The first child that is not written until an earlier step is ready. */
 export function heldChildOf({ live }: Branch): { object: ObjectName; message: string } | undefined {
-  const { reason = '', message = '' } = readyCondition(live.status) ?? {};
-  const object = ['WaitingForStep', 'StepFailed'].includes(reason) && subjectOf(message);
-  const step = / waits for (\w+) (?:[^\s/]+\/)?(\S+):/.exec(message);
-  return object && step ? { object, message: `it waits for ${step[1]} ${step[2]}` } : undefined;
+  const { object, step } = causeOf(live) ?? {};
+  return object && step && { object, message: `it waits for ${step.kind} ${step.name}` };
 }
 
 /** The write that someone keeps undoing, if there is one. */
@@ -41,24 +38,24 @@ export async function contestOf(
   catalog: Catalog,
   root: Branch,
 ): Promise<Contest | undefined> {
-  const verdict = readyCondition(root.live.status);
-  // A contest for the status itself can be told only by an Event.
-  const event = root.warnings.findLast(
-    ({ reason, message, last }) =>
-      reason === 'Contested' &&
-      message.includes('given another status') &&
-      Date.now() - Date.parse(last) < contestMs,
-  );
-  const message = verdict?.reason === 'Contested' ? verdict.message : event?.message;
-  if (!message) return undefined;
-  const object = subjectOf(message);
-  const rivals = / keeps being .+? by (.+?), so /.exec(message)?.[1]?.split(' and ') ?? [];
+  const isInStatus = causeOf(root.live)?.code === 'Contested';
+  // A contested status write is reported only by an Event.
+  const { cause, message = '' } = isInStatus
+    ? { cause: causeOf(root.live), message: readyCondition(root.live.status)?.message }
+    : (root.warnings.findLast(
+        (each) =>
+          each.cause?.code === 'Contested' &&
+          isSameObject(each.cause.object, nameOf(root.live)) &&
+          Date.now() - Date.parse(each.last) < contestMs,
+      ) ?? {});
+  if (!cause) return undefined;
+  const { object, managers } = cause;
   const kinds = [root.kind, ...root.children.map(({ kind }) => kind), ...catalog.kinds];
   const kind = kinds.find((each) => each.kind === object?.kind);
   const live = object && kind && (await reader.get(kind, object.namespace, object.name));
   const entries = (live?.metadata.managedFields ?? []).filter(
     ({ manager = '', subresource }) =>
-      rivals.includes(manager) && (subresource === 'status') === (verdict?.reason !== 'Contested'),
+      Array.isArray(managers) && managers.includes(manager) && (subresource === 'status') !== isInStatus,
   );
   // A map or an item that it has made is listed as well as what is in it.
   const fields = entries.map(fieldsOf).flatMap((set) =>
@@ -67,5 +64,5 @@ export async function contestOf(
       .map(describePath),
   );
   // The Event outlasts the contest, and the rival's hold on the fields does not.
-  return verdict?.reason === 'Contested' || fields.length > 0 ? { object, message, fields } : undefined;
+  return isInStatus || fields.length > 0 ? { object, message, fields } : undefined;
 }

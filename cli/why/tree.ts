@@ -1,18 +1,21 @@
 // An object and all that it owns, down to Pods, each with its readiness.
 import type { Pod as PodBody } from 'kubernetes-types/core/v1.js';
+import { annotatedVerdict } from '../../src/controller/cause.js';
 import { operatorLabel, Parent } from '../../src/controller/ownership.js';
-import { conditionsOf, readyCondition, type Status } from '../../src/controller/status.js';
+import { conditionsOf, nextStatus, readyCondition, type Status } from '../../src/controller/status.js';
 import { readinessOf } from '../../src/converge/readiness.js';
 import * as builtIn from '../../src/kube/built-in.js';
 import { groupKindOf, isBuiltInGroup } from '../../src/kube/groups.js';
-import type { Kind, Live, Rollout, StoredObject } from '../../src/kube/kind.js';
-import { isPodReady, probationEndOf, troubleOf } from '../../src/kube/pod-trouble.js';
+import type { Kind, Live, StoredObject } from '../../src/kube/kind.js';
+import { isPodReady, recentlyCrashedUntil, troubleOf } from '../../src/kube/pod-trouble.js';
+import type { Diagnosis } from '../../src/kube/rollout.js';
 import type { Selector } from '../../src/kube/selector.js';
 import { dig } from '../../src/util/json.js';
 import { warningsOf, withoutOutput } from './events.js';
 import type { Catalog } from './kinds.js';
 import type { Reader } from './reader.js';
 import type { Warning } from './report.js';
+import { causeOf } from './status.js';
 
 export interface Branch extends Readiness {
   readonly kind: Kind;
@@ -21,7 +24,7 @@ export interface Branch extends Readiness {
   readonly children: readonly Branch[];
 }
 
-interface Readiness extends Rollout {
+interface Readiness extends Diagnosis {
   /** The message names a cause, and not just how far it is. */
   readonly explained?: boolean;
   /** A Pod that is ready only until it crashes again, which its workload does not tell. */
@@ -62,7 +65,7 @@ export function readTree(reader: Reader, catalog: Catalog, root: Found): Promise
   const seen = new Set([root.live.metadata.uid]);
 
   async function grow({ kind, live: stored }: Found, depth: number): Promise<Branch> {
-    const live = withSoundConditions(stored);
+    const live = withAnnotatedVerdict(withSoundConditions(stored));
     const [warnings, found] = await Promise.all([
       warningsOf(reader, live),
       depth < maxDepth ? childrenOf(reader, catalog, { kind, live }) : [],
@@ -86,6 +89,14 @@ function withSoundConditions(live: Branch['live']): Branch['live'] {
     message: text(each.message),
   }));
   return { ...live, status: { ...live.status, conditions } };
+}
+
+/** As the resource would be if its CRD could hold what the runtime has to say. */
+function withAnnotatedVerdict(live: Branch['live']): Branch['live'] {
+  const verdict = annotatedVerdict(live);
+  if (!verdict) return live;
+  const status = nextStatus(live.status, undefined, verdict, live.metadata.generation);
+  return { ...live, status: { ...status, opkit: { cause: verdict.cause } } };
 }
 
 async function childrenOf(reader: Reader, catalog: Catalog, { kind, live }: Found): Promise<Found[]> {
@@ -159,11 +170,15 @@ async function judge(
     find: async ({ kind: wanted, metadata: { name } }): Promise<StoredObject | undefined> =>
       (await reader.list(wanted, undefined))?.find(({ metadata }) => metadata.name === name),
   });
-  if (live.metadata.deletionTimestamp || !isBuiltInGroup(kind.group)) return rollout;
+  if (live.metadata.deletionTimestamp) return rollout;
+  if (!isBuiltInGroup(kind.group)) {
+    const { symptom, pod, container } = causeOf(live) ?? {};
+    return { ...rollout, symptom, pod, container };
+  }
   if (groupKindOf(live) === 'Pod') return judgePod(live, rollout, warnings);
   if (groupKindOf(live) === 'Node') return judgeNode(live);
   if (rollout.state === 'ready') return rollout;
-  if (rollout.message?.includes('a Pod is refused')) return { ...rollout, explained: true };
+  if (rollout.symptom === 'PodRefused') return { ...rollout, explained: true };
 
   // A workload's Pod that is refused never exists. One that was made later shows that the refusal is over.
   const isOver = ({ last }: Warning): boolean =>
@@ -173,7 +188,8 @@ async function judge(
   );
   if (!warning) return rollout;
   const cause = warning.message.replace(/^.*?pods "[^"]*" is forbidden/s, 'a Pod is refused');
-  return { ...rollout, message: `${rollout.message}; ${cause}`, explained: true };
+  const symptom = cause === warning.message ? rollout.symptom : 'PodRefused';
+  return { ...rollout, message: `${rollout.message}; ${cause}`, symptom, explained: true };
 }
 
 function judgeNode({ status }: Branch['live']): Readiness {
@@ -184,15 +200,16 @@ function judgeNode({ status }: Branch['live']): Readiness {
 
 function judgePod(
   { status }: Live & Pick<PodBody, 'status'>,
-  rollout: Rollout,
+  rollout: Diagnosis,
   warnings: readonly Warning[],
 ): Readiness {
-  const onProbation = probationEndOf(status) > Date.now();
-  const trouble = (onProbation || !isPodReady(status)) && troubleOf(status, onProbation);
+  const recentlyCrashed = recentlyCrashedUntil(status) > Date.now();
+  const trouble = (recentlyCrashed || !isPodReady(status)) && troubleOf(status, recentlyCrashed);
   // Not its `output`, which may be secret.
   if (trouble) {
     const message = withoutOutput(trouble.message ?? '');
-    return { state: trouble.state, message, explained: true, flapping: isPodReady(status) };
+    const { state, symptom, container } = trouble;
+    return { state, message, symptom, container, explained: true, flapping: isPodReady(status) };
   }
   if (rollout.state === 'ready') return rollout;
   // A volume that cannot be mounted, or a probe that fails, leaves no word in the status.

@@ -73,8 +73,8 @@ interface Reader<T> {
   /** From the cache. `namespace` defaults to the resource's own. */
   get(name: string, namespace?: string): T | undefined;
   /**
-   * While the kind is not served, `get` ends the pass with the reason KindMissing. This gives what was last seen, if
-   * anything, and the pass then deletes nothing, unless it has first asked `installed`.
+   * While the kind is not served, this and `get` end the pass with the reason KindMissing. A pass that has asked
+   * `installed` gets an empty list instead.
    */
   list(filter?: ListFilter<T>): T[];
   /** Whether the cluster serves the kind. The pass runs again when that changes. */

@@ -1,5 +1,6 @@
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
-import { Event, PersistentVolumeClaim, Pod, StatefulSet, StorageClass } from '../kube/built-in.js';
+import { Event, Namespace, PersistentVolumeClaim, Pod, StatefulSet, StorageClass } from '../kube/built-in.js';
+import { isBuiltInGroup } from '../kube/groups.js';
 import { resourceName, type Kind } from '../kube/kind.js';
 import type { Frozen } from '../util/frozen.js';
 import type { Verb } from './access.js';
@@ -57,6 +58,11 @@ export function rightsOf({ kind, definition }: Controller): Right[] {
     ...(ownsAny(PersistentVolumeClaim)
       ? [{ ...on(StorageClass, ['get']), namespaced: kind.namespaced }]
       : []),
+    // To see that pruning a child would delete no volume.
+    ...(owns.some(({ group }) => !isBuiltInGroup(group))
+      ? [on(PersistentVolumeClaim, ['list']), on(StatefulSet, ['list'])]
+      : []),
+    ...(ownsAny(Namespace) ? [on(PersistentVolumeClaim, ['list'])] : []),
     ...(pods
       ? [on(Pod, ownsAny(StatefulSet) ? [...read, 'delete'] : read), on(Event, ['list', 'watch'])]
       : []),

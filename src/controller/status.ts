@@ -1,6 +1,9 @@
+import type { Live } from '../kube/kind.js';
 import { fitMessage } from '../kube/refusal.js';
 import { stringify } from '../util/exact-json.js';
+import { editable } from '../util/frozen.js';
 import { isRecord } from '../util/json.js';
+import type { Cause } from './cause.js';
 import type { ConditionInput, Verdict } from './define.js';
 
 export interface Condition extends ConditionInput {
@@ -13,7 +16,12 @@ export interface Status {
   readonly conditions?: readonly Condition[];
   /** The kinds of which the resource has children, as `Deployment.apps`. */
   readonly childKinds?: readonly string[];
+  /** The runtime's own records: why it is not ready, and a copy of the `JobRecords`. */
+  readonly opkit?: { readonly cause?: Cause; readonly jobs?: Readonly<Record<string, string>> };
 }
+
+/** A stored object that a controller works on. */
+export type Resource = Live & { readonly status?: Status };
 
 const maxMessage = 2000;
 
@@ -83,6 +91,21 @@ export function nextStatus(
   const paused = own('Paused');
   set('Paused', paused ?? { unless: 'Paused' });
   return status;
+}
+
+/** `status` with these records in place of the ones that it has. */
+export function withRecords(
+  { opkit, ...status }: Status,
+  { cause, jobs = {} }: NonNullable<Status['opkit']>,
+): Status {
+  const records = { cause, jobs: Object.keys(jobs).length > 0 ? jobs : undefined };
+  return (records.cause ?? records.jobs) ? { ...status, opkit: editable(records) } : status;
+}
+
+/** The later fields win, and conditions are merged by type later on. */
+export function joined(earlier: Status | undefined, later: Status | undefined): Status | undefined {
+  if (!earlier || !later) return earlier ?? later;
+  return { ...earlier, ...later, conditions: [...(earlier.conditions ?? []), ...(later.conditions ?? [])] };
 }
 
 /** What a status says, without when it came to say so. */

@@ -1,7 +1,7 @@
 import { isApiError } from '../client/errors.js';
 import { PersistentVolumeClaim, StorageClass } from '../kube/built-in.js';
-import { resourceName, type Kind, type Live, type Rollout } from '../kube/kind.js';
-import { rolloutOf } from '../kube/rollout.js';
+import { resourceName, type Kind, type Live } from '../kube/kind.js';
+import { diagnose, type Diagnosis } from '../kube/rollout.js';
 import { dig } from '../util/json.js';
 import type { Writer } from './writer.js';
 
@@ -11,8 +11,8 @@ export async function readinessOf(
   live: Live,
   reader: Pick<Writer, 'find'>,
   signal?: AbortSignal,
-): Promise<Rollout> {
-  const rollout = rolloutOf(kind, live);
+): Promise<Diagnosis> {
+  const rollout = diagnose(kind, live);
   if (rollout.state !== 'progressing' || resourceName(kind) !== resourceName(PersistentVolumeClaim))
     return rollout;
   const { deletionTimestamp, annotations } = live.metadata;

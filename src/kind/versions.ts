@@ -115,14 +115,14 @@ function step(object: KubeObject & AnyConverted, from: Version, to: Version): Ku
 
   const { labels = object.metadata.labels, annotations = object.metadata.annotations } =
     result.metadata ?? {};
-  const { conditions, observedGeneration, childKinds } = (stored ?? {}) as Record<string, unknown>;
+  const { conditions, observedGeneration, childKinds, opkit } = (stored ?? {}) as Record<string, unknown>;
   const status = result.status ?? object.status;
   const converted = editable({
     apiVersion: `${to.props.group}/${to.props.version}`,
     kind: object.kind,
     metadata: { ...object.metadata, labels, annotations },
     spec: result.spec,
-    status: status && { ...status, conditions, observedGeneration, childKinds },
+    status: status && { ...status, conditions, observedGeneration, childKinds, opkit },
   });
   return withDefaults(to.schemas().object, converted, '') as KubeObject;
 }

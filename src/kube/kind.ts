@@ -87,6 +87,26 @@ export function keyOf({ namespace, name = '' }: Named): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
+/** `deployments.apps default/web`: one object among those of all kinds. */
+export function idOf({ kind, metadata }: { readonly kind: Kind; readonly metadata: Named }): string {
+  return `${resourceName(kind)} ${keyOf(metadata)}`;
+}
+
+/** How records and causes refer to an object. */
+export interface ObjectName {
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export function nameOf({ kind, metadata }: { readonly kind: string; readonly metadata: Named }): ObjectName {
+  return { kind, namespace: metadata.namespace, name: metadata.name ?? '' };
+}
+
+export function isSameObject(a: ObjectName | undefined, b: ObjectName | undefined): boolean {
+  return a?.name === b?.name && a?.kind === b?.kind && a?.namespace === b?.namespace;
+}
+
 /** `Redis default/cache`: how every message names an object. */
 export function describeObject(object: { readonly kind: string; readonly metadata: Named }): string {
   return `${object.kind} ${keyOf(object.metadata)}`;

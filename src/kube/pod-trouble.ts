@@ -1,11 +1,11 @@
 import type { ContainerStatus, Pod } from 'kubernetes-types/core/v1.js';
 import type { Frozen } from '../util/frozen.js';
-import type { Rollout } from './kind.js';
+import type { Diagnosis } from './rollout.js';
 
 type Status = Frozen<Pod['status']>;
 
 /** Why a Pod is not ready. `output` is what a crashed container left as its termination message, and may be secret. */
-export interface Trouble extends Rollout {
+export interface Trouble extends Diagnosis {
   readonly crashed?: boolean;
   readonly output?: string;
   /** Of the run that left `output`. */
@@ -23,47 +23,42 @@ function containersOf(status: Status): Frozen<ContainerStatus>[] {
 
 /**
  * The cause, in words that stay the same while the kubelet goes round its loop of waiting, running and ending.
- * `onProbation` also counts the last crash of a container that is ready again.
+ * `recentlyCrashed` also counts the last crash of a container that is ready again.
  */
-export function troubleOf(status: Status, onProbation = false): Trouble | undefined {
+export function troubleOf(status: Status, recentlyCrashed = false, now = Date.now()): Trouble | undefined {
   if (status?.phase === 'Succeeded') return undefined;
   // The kubelet has ended it, as by an eviction. How its containers ended only follows from that.
   if (status?.phase === 'Failed' && status.reason)
     return { state: 'stuck', message: status.message || status.reason, crashed: true };
   for (const container of containersOf(status)) {
     const { name, image, ready, state, lastState } = container;
-    if (hasRecovered(container)) continue;
-    if ((ready && !onProbation) || (state?.terminated?.exitCode === 0 && !lastState?.terminated)) continue;
+    if (hasRecovered(container, now)) continue;
+    if ((ready && !recentlyCrashed) || (state?.terminated?.exitCode === 0 && !lastState?.terminated))
+      continue;
     const { reason = '', message } = state?.waiting ?? {};
+    const stuck = (what: string, more?: Partial<Trouble>): Trouble => ({
+      state: 'stuck',
+      message: `container ${name} ${what}`,
+      container: name,
+      ...more,
+    });
     if (/^(ErrImagePull|ImagePullBackOff)$/.test(reason))
-      return {
-        state: 'stuck',
-        message: `container ${name} is in ImagePullBackOff: ${image} cannot be pulled`,
-      };
+      return stuck(`is in ImagePullBackOff: ${image} cannot be pulled`, { symptom: 'ImagePullFailed' });
     // Its message quotes what the hook has printed.
     if (reason === 'PostStartHookError')
-      return {
-        state: 'stuck',
-        message: `container ${name} is in ${reason}`,
-        output: message?.replaceAll('\n', ' '),
-      };
+      return stuck(`is in ${reason}`, { output: message?.replaceAll('\n', ' ') });
     if (/Err|Invalid/.test(reason) && reason !== 'RunContainerError')
-      return { state: 'stuck', message: `container ${name} is in ${reason}${message ? `: ${message}` : ''}` };
+      return stuck(`is in ${reason}${message ? `: ${message}` : ''}`);
     const end = state?.terminated ?? lastState?.terminated;
     // An init container that has succeeded at last is done with.
     if (state?.terminated?.exitCode === 0 && ready) continue;
     if (end) {
-      const how = end.reason === 'OOMKilled' ? 'was OOMKilled' : `exited with code ${end.exitCode}`;
-      const output = end.reason === 'OOMKilled' ? undefined : end.message;
-      return {
-        state: 'stuck',
-        message: `container ${name} ${how}`,
-        crashed: true,
-        output,
-        startedAt: end.startedAt,
-      };
+      const crash = { crashed: true, startedAt: end.startedAt };
+      return end.reason === 'OOMKilled'
+        ? stuck('was OOMKilled', { ...crash, symptom: 'OOMKilled' })
+        : stuck(`exited with code ${end.exitCode}`, { ...crash, symptom: 'Crashing', output: end.message });
     }
-    if (/BackOff|Err/.test(reason)) return { state: 'stuck', message: `container ${name} is in ${reason}` };
+    if (/BackOff|Err/.test(reason)) return stuck(`is in ${reason}`);
   }
   if (status?.phase === 'Failed')
     return { state: 'stuck', message: status.message || 'it has failed', crashed: true };
@@ -75,7 +70,7 @@ export function troubleOf(status: Status, onProbation = false): Trouble | undefi
     /[.,]? +(no new claims|preemption:).*/s,
     '',
   );
-  return message ? { state: 'progressing', message } : undefined;
+  return message ? { state: 'progressing', message, symptom: 'Unschedulable' } : undefined;
 }
 
 export function isPodReady(status: Status): boolean {
@@ -86,18 +81,18 @@ export function isPodReady(status: Status): boolean {
  * Until when a restarted container may only seem well: one with no readiness probe is ready each time that it runs.
  * It has to outlast its last run by some way.
  */
-export function probationEndOf(status: Status): number {
-  return Math.max(0, ...containersOf(status).map(ownProbationEndOf));
+export function recentlyCrashedUntil(status: Status): number {
+  return Math.max(0, ...containersOf(status).map(provenAt));
 }
 
-function ownProbationEndOf({ state, lastState }: Frozen<ContainerStatus>): number {
+function provenAt({ state, lastState }: Frozen<ContainerStatus>): number {
   const { startedAt = '', finishedAt = '' } = lastState?.terminated ?? {};
   const ranMs = Date.parse(finishedAt) - Date.parse(startedAt);
   return ranMs < longRunMs ? Date.parse(state?.running?.startedAt ?? '') + 2 * ranMs + 10_000 || 0 : 0;
 }
 
 /** `lastState` stays for the Pod's whole life, and may be of a reboot weeks ago. */
-function hasRecovered(container: Frozen<ContainerStatus>): boolean {
-  const runsMs = Date.now() - Date.parse(container.state?.running?.startedAt ?? '');
-  return (container.ready || runsMs > longRunMs) && ownProbationEndOf(container) <= Date.now();
+function hasRecovered(container: Frozen<ContainerStatus>, now: number): boolean {
+  const runsMs = now - Date.parse(container.state?.running?.startedAt ?? '');
+  return (container.ready || runsMs > longRunMs) && provenAt(container) <= now;
 }

@@ -17,7 +17,15 @@ interface Status {
   readonly conditions?: readonly Condition[];
 }
 
-type Judge = (object: never) => Rollout;
+/** A rollout, with its cause as data where the kit's own words give that. */
+export interface Diagnosis extends Rollout {
+  readonly symptom?:
+    'ImagePullFailed' | 'OOMKilled' | 'Crashing' | 'Unschedulable' | 'PodRefused' | 'VolumeUnbound';
+  readonly pod?: string;
+  readonly container?: string;
+}
+
+type Judge = (object: never) => Diagnosis;
 
 const ready: Rollout = { state: 'ready' };
 const unseen: Rollout = { state: 'progressing', message: 'its controller has not seen the latest spec' };
@@ -28,10 +36,12 @@ const stuck = ({ message, reason }: Partial<Condition>): Rollout => ({
 });
 
 // Each attempt has a new random name in it.
-const refused = ({ message = '', reason }: Condition): Rollout =>
-  progressing(
+const refused = ({ message = '', reason }: Condition): Diagnosis => ({
+  ...progressing(
     message.replace(/^pods "[^"]*" is forbidden/, 'a Pod is refused') || (reason ?? 'a Pod is refused'),
-  );
+  ),
+  symptom: 'PodRefused',
+});
 
 function condition(status: Status | undefined, type: string, value = 'True'): Condition | undefined {
   return status?.conditions?.find((each) => each.type === type && each.status === value);
@@ -49,7 +59,7 @@ function surplus(count = 0, wanted: number): Rollout | undefined {
   return count > wanted ? progressing(`${count - wanted} old replicas have yet to stop`) : undefined;
 }
 
-function judge<K extends Kind>(kind: K, rollout: (object: Stored<K>) => Rollout): [string, Judge] {
+function judge<K extends Kind>(kind: K, rollout: (object: Stored<K>) => Diagnosis): [string, Judge] {
   return [resourceName(kind), rollout];
 }
 
@@ -61,11 +71,13 @@ const judges = new Map([
     const refusal = condition(status, 'ReplicaFailure');
     const halted = condition(status, 'Progressing', 'False');
     if (halted && halted.reason !== 'ReplicaSetCreateError')
-      return stuck({
+      return {
+        state: 'stuck',
         message: [halted.message || halted.reason, refusal && refused(refusal).message]
           .filter(Boolean)
           .join(' '),
-      });
+        symptom: refusal && 'PodRefused',
+      };
     return (
       (refusal && refused(refusal)) ??
       (halted && refused(halted)) ??
@@ -115,12 +127,15 @@ const judges = new Map([
   judge(builtIn.Pod, ({ status }) => {
     if (status?.phase === 'Succeeded' || condition(status, 'Ready')) return ready;
     // Without what a container has printed, which may be secret.
-    const { state, message } = troubleOf(status) ?? progressing('it is not ready');
-    return { state, message };
+    const { state, message, symptom, container }: Diagnosis =
+      troubleOf(status) ?? progressing('it is not ready');
+    return { state, message, symptom, container };
   }),
   judge(builtIn.PersistentVolumeClaim, ({ status }) => {
     if (status?.phase === 'Lost') return stuck({ message: 'its volume is lost' });
-    return status?.phase === 'Bound' ? ready : progressing('it is not bound to a volume');
+    return status?.phase === 'Bound'
+      ? ready
+      : { ...progressing('it is not bound to a volume'), symptom: 'VolumeUnbound' };
   }),
   judge(builtIn.Service, ({ spec, status }) =>
     spec?.type === 'LoadBalancer' && !status?.loadBalancer?.ingress?.length
@@ -136,6 +151,15 @@ const judges = new Map([
 
 /** How far `object` is from what its spec asks. */
 export function rolloutOf(kind: Kind, object: Frozen<StoredObject>): Rollout {
+  return plainRollout(diagnose(kind, object));
+}
+
+/** What authors get, who may put it in a status as it is. */
+export function plainRollout({ symptom, pod, container, ...rollout }: Diagnosis): Rollout {
+  return rollout;
+}
+
+export function diagnose(kind: Kind, object: Frozen<StoredObject>): Diagnosis {
   if (object.metadata.deletionTimestamp) return progressing('it is being deleted');
   if (kind.rollout) return kind.rollout(object as StoredObject);
   const known = judges.get(resourceName(kind));

@@ -1,7 +1,7 @@
 import { Deployment, externalKind, Job, Pod, rolloutOf } from 'cdk8s-operator-kit';
 import { expect, test } from 'vitest';
-import { probationEndOf, troubleOf } from '../../src/kube/pod-trouble.js';
-import { explained } from '../../src/runtime/reconcile/pods.js';
+import { recentlyCrashedUntil, troubleOf } from '../../src/kube/pod-trouble.js';
+import { healthOf } from '../../src/runtime/pass/pod-health.js';
 
 const Widget = externalKind({ group: 'example.com', version: 'v1', kind: 'Widget', plural: 'widgets' });
 const judge = (kind: any, status: object, spec = {}) =>
@@ -68,7 +68,7 @@ test.each([
 test('a restarted container has to outlast its last run, unless that was a long one', () => {
   const at = (seconds: number) => new Date(seconds * 1000).toISOString();
   const after = (ran: number) =>
-    probationEndOf({
+    recentlyCrashedUntil({
       containerStatuses: [
         {
           state: { running: { startedAt: at(1000) } },
@@ -101,14 +101,8 @@ test('an evicted Pod counts against a Deployment only until it is replaced', () 
   };
   const evicted = { metadata: { name: 'a' }, status: { phase: 'Failed', reason: 'Evicted' } };
   const next = { metadata: { name: 'b' }, status: { phase: 'Pending' } };
-  const stateWith = (state: 'ready' | 'progressing', ...pods: object[]) => {
-    const sources = {
-      pods: { problem() {} },
-      refusals: { problem: () => true },
-      reads: { list: () => pods },
-    };
-    return explained(deployment as any, { state }, { ...sources, wasStuck: true } as any).state;
-  };
+  const stateWith = (state: 'ready' | 'progressing', ...pods: any[]) =>
+    healthOf(deployment as any, { stated: { state }, pods }, Date.now()).state;
   expect(stateWith('progressing', evicted)).toBe('stuck');
   expect(stateWith('progressing', evicted, next)).toBe('progressing');
   expect(stateWith('ready', evicted, next)).toBe('ready');

@@ -41,6 +41,12 @@ test.each([
   ['retiring', { children: [object('ConfigMap')] }, 'delete ConfigMap default/shop'],
 ])('%s', async (name, options, write) => expect((await run(name, options)).writes).toContain(write));
 
+test("an existing app's objects are children, with a name for each resource", async () => {
+  expect((await run('existing')).children).toMatchObject([
+    { metadata: { namespace: 'default', name: expect.stringContaining('shop') }, data: { image: 'shop:1' } },
+  ]);
+});
+
 test("only its own release's object is adopted", async () => {
   const of = (release: string) => [
     object('Service', { metadata: { ...metadata, annotations: { 'meta.helm.sh/release-name': release } } }),

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Election, type Standby } from '../../src/runtime/manager/lease.js';
-import { defaultTiming } from '../../src/runtime/manager/timing.js';
+import { defaultTiming } from '../../src/runtime/timing.js';
 import { unlessAborted, wait } from '../../src/util/wait.js';
 import { pass, refusal, usePausedClock } from '../client/scripted.js';
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, type TestContext } from 'vitest';
 import { bundle } from '../../cli/bundle.js';
-import type { Timing } from '../../src/runtime/manager/timing.js';
+import type { Timing } from '../../src/runtime/timing.js';
 import { withoutCrowd } from '../support/crowd.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { needControllerManager } from '../support/needs.js';

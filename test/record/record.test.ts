@@ -5,7 +5,7 @@ import { Metrics } from '../../src/runtime/manager/metrics.js';
 import { changedPaths, fieldNames, managersOf } from '../../src/runtime/record/changes.js';
 import { describePass } from '../../src/runtime/record/describe.js';
 import { History } from '../../src/runtime/record/history.js';
-import { SelfTriggering } from '../../src/runtime/record/self-triggering.js';
+import { selfTriggering } from '../../src/runtime/record/self-triggering.js';
 import { tracingSettings } from '../../src/runtime/record/start-tracing.js';
 import { plain, withTrigger } from '../../src/runtime/record/triggers.js';
 
@@ -116,10 +116,10 @@ describe('a resource is taken to trigger itself', () => {
   const echo = { type: 'child', object: web, fields: ['status.observedGeneration'], managers: ['kube'] };
   const self = { kind: 'Site', name: 'a' };
   function reported(triggers: object[], write: object = {}, gapMs = 1000) {
-    const detector = new SelfTriggering();
+    const state = {};
     const writes = [{ verb: 'apply', object: web, why: 'rendering changed', fields: ['spec.at'], ...write }];
     const pass: any = { triggers, writes };
-    return Array.from({ length: 8 }, (_, index) => detector.after('a', pass, 'us', index * gapMs)).some(
+    return Array.from({ length: 8 }, (_, index) => selfTriggering(state, pass, 'us', index * gapMs)).some(
       Boolean,
     );
   }
@@ -155,11 +155,11 @@ test('a pass is one line, whatever its message holds', () => {
 
 test('reasons that are made from data give a bounded set of series', async () => {
   const metrics = new Metrics();
-  const unready = new Map<string, string>();
-  const sample: any = { queue: { depth: 0, active: 0 }, overdue: 0, recorder: { counts: {}, unready } };
+  const states = new Map<string, object>();
+  const sample: any = { queue: { depth: 0, active: 0 }, triggers: {}, states };
   metrics.forController({ name: 'c', definition: {} } as any, 1, () => sample);
   for (const round of ['A', 'B']) {
-    for (let index = 0; index < 200; index++) unready.set(String(index), `${round}${index}`);
+    for (let index = 0; index < 200; index++) states.set(String(index), { unready: `${round}${index}` });
     const series = (await metrics.text()).match(/^opkit_resources_not_ready.*/gm)!;
     expect(series).toHaveLength(51);
     expect(series.reduce((sum, line) => sum + Number(line.split(' ')[1]), 0)).toBe(200);

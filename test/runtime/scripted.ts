@@ -64,7 +64,14 @@ export const extraCrd = (served = true) => ({
 
 export interface Script {
   /** `add` renders a child, by default named `web`. */
-  render?(given: { add(kind: Kind, body?: any): any; value: string; self: any; uses: any; pass: any }): any;
+  render?(given: {
+    add(kind: Kind, body?: any): any;
+    scope: any;
+    value: string;
+    self: any;
+    uses: any;
+    pass: any;
+  }): any;
   reconcile?(given: { self: any; uses: any; pass: any }): any;
   adopt?: boolean;
 }
@@ -89,7 +96,7 @@ export function apps(more: object = {}) {
         const metadata = { name: 'web', ...body.metadata };
         return new Manifest(scope, `${kind.kind}-${metadata.name}`, kind, { ...body, metadata });
       };
-      return scriptOf(self).render?.({ add, value: self.spec.value, self, uses, pass });
+      return scriptOf(self).render?.({ add, scope, value: self.spec.value, self, uses, pass });
     },
     reconcile: (self, uses, pass) => scriptOf(self).reconcile?.({ self, uses, pass }),
     ...more,

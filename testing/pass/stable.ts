@@ -8,26 +8,19 @@ import {
   operatorLabel,
   ownerAnnotation,
 } from '../../src/controller/ownership.js';
+import { isRecordAnnotation, runAnnotation } from '../../src/controller/records.js';
 import { without, type Desired } from '../../src/converge/desired.js';
 import type { Write } from '../../src/converge/writer.js';
 import { isSecret } from '../../src/kube/groups.js';
 import { describeObject, type Live } from '../../src/kube/kind.js';
-import { scheduleAnnotation } from '../../src/runtime/reconcile/schedule.js';
 import { editable } from '../../src/util/frozen.js';
-import { isRecord, type Json } from '../../src/util/json.js';
+import { dig, isRecord, type Json } from '../../src/util/json.js';
 import { parse, stringify } from '../../src/util/exact-json.js';
 
 /** It is only in the runtime's marks, which a result leaves out. */
 export const operatorName = 'run-pass';
 
-const marks = [
-  operatorLabel,
-  childLabel,
-  hashAnnotation,
-  checksumAnnotation,
-  ownerAnnotation,
-  scheduleAnnotation(operatorName),
-];
+const marks = [operatorLabel, childLabel, hashAnnotation, checksumAnnotation, ownerAnnotation, runAnnotation];
 
 export function stableObject(object: Live | Desired, showSecrets: boolean): Desired {
   const { metadata, status, ...body } = editable(object) as Desired;
@@ -50,7 +43,7 @@ export function stableObject(object: Live | Desired, showSecrets: boolean): Desi
     Object.assign(shown, { data: undefined, stringData: Object.fromEntries(values) as Json });
   }
   const isMark = (_field: unknown, name: string): boolean =>
-    marks.includes(name) || name.includes(`job.${operatorName}.opkit.dev/`);
+    marks.includes(name) || isRecordAnnotation(operatorName, name);
   const isEmptied = (field: unknown, name: string): boolean =>
     ['labels', 'annotations'].includes(name) && isDeepStrictEqual(field, {});
   return without(without(editable(shown), isMark), isEmptied) as Desired;
@@ -58,7 +51,7 @@ export function stableObject(object: Live | Desired, showSecrets: boolean): Desi
 
 export function stableStatus(status: unknown): unknown {
   if (!isRecord(status)) return status;
-  const { childKinds, ...rest } = status;
+  const { childKinds, opkit, ...rest } = status;
   return without(rest, (_field, name) => name === 'lastTransitionTime');
 }
 
@@ -70,6 +63,8 @@ export function describeWrite(
   toSelf: boolean,
 ): { readonly text?: string; readonly edits?: boolean } {
   const name = describeObject((after ?? before) as Live);
+  const statusOf = (object: Live | undefined): unknown => stableStatus(dig(object, 'status') ?? {});
+  if (toSelf && write.verb === 'status' && isDeepStrictEqual(statusOf(before), statusOf(after))) return {};
   if (write.verb === 'status') return { text: `update status of ${name}`, edits: !toSelf };
   if (write.verb === 'patch' && write.subresource) return { text: `update status of ${name}`, edits: true };
   if (write.verb !== 'apply' && write.verb !== 'patch') return { text: `${write.verb} ${name}`, edits: true };

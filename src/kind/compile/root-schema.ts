@@ -58,7 +58,12 @@ function compileStatus(type: z.ZodType = z.object({})): Schema {
     z.array(z.string().max(320)).max(256).describe('The kinds of which it has children.'),
     '',
   );
-  for (const [name, field] of Object.entries({ ...standard, childKinds })) {
+  const opkit: Schema = {
+    type: 'object',
+    description: "The runtime's own records: why it is not ready, and which Jobs have ended.",
+    'x-kubernetes-preserve-unknown-fields': true,
+  };
+  for (const [name, field] of Object.entries({ ...standard, childKinds, opkit })) {
     const given = own.properties?.[name];
     // A schema that declares the generation itself cannot know of the -1.
     const standardised = { description: field.description, ...(given?.minimum === 0 && { minimum: -1 }) };
@@ -68,7 +73,7 @@ function compileStatus(type: z.ZodType = z.object({})): Schema {
   return {
     description: 'What was last observed.',
     ...own,
-    properties: { ...own.properties, ...standard, childKinds },
+    properties: { ...own.properties, ...standard, childKinds, opkit },
   };
 }
 

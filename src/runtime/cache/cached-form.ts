@@ -1,13 +1,15 @@
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { cacheable } from '../../client/informer.js';
 import { creatorOf } from '../../controller/ownership.js';
-import type { Live, StoredObject } from '../../kube/kind.js';
+import { describeObject, type Live, type StoredObject } from '../../kube/kind.js';
 import { fieldsOf, isApplyBy } from '../../kube/managed-fields.js';
 import { deepFreeze } from '../../util/frozen.js';
 import { isTooDeep } from '../../util/json-size.js';
 
 const record = Symbol('managedFields');
 const maxAnnotationLength = 4096;
+// No stored text is half of a surrogate pair.
+const omitted = '\udc00';
 const maxShapes = 1000;
 // Children of one kind nearly all have the same fields, so they share one record of them.
 const shapes = new Map<string, readonly ManagedFieldsEntry[]>();
@@ -42,18 +44,38 @@ export function podStatusOnly({ apiVersion, kind, metadata, status }: Live & { s
 
 /**
  * A Secret with nothing of its data, of which kubectl keeps a copy in an annotation. Anyone's Secret may carry
- * 256 KB of other annotations, so only the shortest are kept.
+ * 256 KB of other annotations, so only the shortest keep their values.
  */
 export function withoutData({ apiVersion, kind, metadata }: Live): Live {
   const { managedFields, ...rest } = metadata;
-  const size = ([name, value]: [string, string]): number => name.length + value.length;
   let total = 0;
-  const kept = Object.entries(metadata.annotations ?? {})
+  const entries = Object.entries(metadata.annotations ?? {})
     .filter(([name]) => name !== 'kubectl.kubernetes.io/last-applied-configuration')
-    .sort((a, b) => size(a) - size(b))
-    .filter((entry) => (total += size(entry)) <= maxAnnotationLength);
-  const annotations = kept.length > 0 ? Object.fromEntries(kept) : undefined;
+    .sort(([, a], [, b]) => a.length - b.length)
+    .map(
+      ([name, value]) => [name, (total += value.length) <= maxAnnotationLength ? value : omitted] as const,
+    );
+  const annotations = entries.length > 0 ? Object.fromEntries(entries) : undefined;
   return deepFreeze({ apiVersion, kind, metadata: { ...rest, annotations } });
+}
+
+/** What `withoutData` gave, for the author's code: reading a value that was left out throws. */
+export function withOmissionsLoud(secret: Live): Live {
+  const { metadata } = secret;
+  if (!Object.values(metadata.annotations ?? {}).includes(omitted)) return secret;
+  const annotations = { ...metadata.annotations };
+  for (const name of Object.keys(annotations).filter((each) => annotations[each] === omitted)) {
+    const problem = `A list keeps ${maxAnnotationLength} characters of a Secret's annotations, and so lacks ${name} of ${describeObject(secret)}; read that Secret with get()`;
+    Object.defineProperty(annotations, name, {
+      get() {
+        throw new Error(problem);
+      },
+    });
+  }
+  return Object.freeze({
+    ...secret,
+    metadata: Object.freeze({ ...metadata, annotations: Object.freeze(annotations) }),
+  });
 }
 
 function shared(entries: readonly ManagedFieldsEntry[]): readonly ManagedFieldsEntry[] {

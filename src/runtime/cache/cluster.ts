@@ -3,15 +3,13 @@ import type { Access } from '../../controller/access.js';
 import type { Controller } from '../../controller/define.js';
 import { controllerOf, familyIn, operatorLabel } from '../../controller/ownership.js';
 import { followersOf, shardLabel, type Shard } from '../../controller/ring.js';
-import type { Writer } from '../../converge/writer.js';
+import type { Ref, Writer } from '../../converge/writer.js';
 import { Event, Pod } from '../../kube/built-in.js';
 import { isSecret } from '../../kube/groups.js';
 import { resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { formatSelector } from '../../kube/selector.js';
-import type { Journal } from '../record/journal.js';
 import { Cache, type CacheContext, type CacheProps } from './cache.js';
 import { podStatusOnly } from './cached-form.js';
-import { PassWriter, type Shared } from './pass-writer.js';
 
 export interface ClusterProps extends Omit<CacheContext, 'managers' | 'transport'> {
   readonly operatorName: string;
@@ -21,38 +19,26 @@ export interface ClusterProps extends Omit<CacheContext, 'managers' | 'transport
   /** Set if it sees only what is assigned to this shard. */
   readonly shard?: Shard;
   /** With sharding, the kinds of all the operator's controllers, of whose resources no replica sees all. */
-  readonly spread?: readonly Kind[];
+  readonly partlyCached?: readonly Kind[];
   readonly writer: Writer;
   /** Undefined with no cluster. The caches are then filled by hand. */
   readonly client?: Client;
 }
 
-/** The controllers' shared view of the cluster: which caches there are, and writers whose answers go into them. */
+/** The controllers' shared view of the cluster: which caches there are, and what each is for. */
 export class Cluster {
   readonly caches: Cache[] = [];
-  private readonly shared: Shared;
+  /** The field managers of all the controllers. */
+  readonly managers: readonly string[];
+  /** How many requests of passes have been sent and not answered. */
+  pending = 0;
   private readonly childCaches = new Map<Kind, Cache>();
   private readonly shardLabels?: Readonly<Record<string, string>>;
   private readonly sharded = new Set<Kind>();
 
   constructor(readonly props: ClusterProps) {
     this.shardLabels = props.shard && { [shardLabel(props.shard.ring)]: props.shard.name };
-    this.shared = {
-      writer: props.writer,
-      client: props.client,
-      managers: props.controllers.map((controller) => this.managerOf(controller)),
-      pending: 0,
-      uncertain: new Map(),
-      cachesOf: ({ kind, metadata }) =>
-        this.caches.filter(
-          (cache) =>
-            resourceName(cache.kind) === resourceName(kind) &&
-            cache.kind.version === kind.version &&
-            !cache.props.fieldSelector &&
-            cache.covers(metadata.namespace),
-        ),
-      childCacheOf: (kind) => this.childCaches.get(kind),
-    };
+    this.managers = props.controllers.map((controller) => this.managerOf(controller));
     // These come first, since one that holds all of a kind can serve for the children of that kind too.
     for (const { kind, definition } of props.controllers) {
       this.primary(kind);
@@ -65,7 +51,7 @@ export class Cluster {
       const whole = this.find({ kind });
       if (this.shardLabels && !whole && followers.includes(kind)) this.sharded.add(kind);
       const selector = formatSelector({
-        matchLabels: { [operatorLabel]: props.operatorName, ...this.shardLabelsFor(kind) },
+        matchLabels: { [operatorLabel]: props.operatorName, ...this.requiredLabels(kind) },
       });
       const cache = whole ?? this.cache({ kind, selector });
       if (![...this.childCaches.values()].includes(cache)) {
@@ -80,9 +66,15 @@ export class Cluster {
     for (const controller of props.controllers) this.podCaches(controller);
   }
 
-  /** How many requests have been sent and not answered. */
-  get pending(): number {
-    return this.shared.pending;
+  /** Those that take the answer to a request about this object. */
+  cachesOf({ kind, metadata }: Ref): Cache[] {
+    return this.caches.filter(
+      (cache) =>
+        resourceName(cache.kind) === resourceName(kind) &&
+        cache.kind.version === kind.version &&
+        !cache.props.fieldSelector &&
+        cache.covers(metadata.namespace),
+    );
   }
 
   managerOf({ definition }: Controller): string {
@@ -98,7 +90,7 @@ export class Cluster {
   }
 
   /** The label without which this shard would not see a child of this kind, if there is one. */
-  shardLabelsFor(kind: Kind): Readonly<Record<string, string>> | undefined {
+  requiredLabels(kind: Kind): Readonly<Record<string, string>> | undefined {
     return this.sharded.has(kind) ? this.shardLabels : undefined;
   }
 
@@ -127,11 +119,6 @@ export class Cluster {
     };
   }
 
-  /** `origin` names the resource that it writes for, so that its own writes do not wake it. */
-  writerFor(origin: string, signal?: AbortSignal, journal?: Journal): PassWriter {
-    return new PassWriter(this.shared, origin, signal, journal);
-  }
-
   private find({ kind, selector, fieldSelector, metadataOnly, trim }: CacheProps): Cache | undefined {
     return this.caches.find(
       ({ props }) =>
@@ -150,7 +137,7 @@ export class Cluster {
       const context = {
         ...this.props,
         transport: this.props.client?.transport,
-        managers: this.shared.managers,
+        managers: this.managers,
       };
       this.caches.push((cache = new Cache(props, context)));
     }

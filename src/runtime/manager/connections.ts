@@ -11,7 +11,7 @@ import {
 import type { Controller } from '../../controller/define.js';
 import { explain } from '../../util/errors.js';
 import { unlessAborted, wait } from '../../util/wait.js';
-import type { Outside } from '../reconcile/pass.js';
+import type { OpenConnections } from '../pass/services.js';
 import { redactedLog } from '../redacted-log.js';
 import { Redactor } from '../redactor.js';
 
@@ -52,7 +52,7 @@ export function unavailable(message: string): unknown {
   return new Proxy(fail, { get: (_target, key) => (key === 'then' ? undefined : fail()), apply: fail });
 }
 
-export class Connections implements Outside {
+export class Connections implements OpenConnections {
   readonly secrets: string[] = [];
   private readonly flags = new Map<Connection, { name: string; flags: Record<string, unknown> }>();
   private readonly states = new Map<Connection, State>();

@@ -14,17 +14,18 @@ import { digest } from '../../util/digest.js';
 import { wait } from '../../util/wait.js';
 import type { Cache } from '../cache/cache.js';
 import { Cluster } from '../cache/cluster.js';
-import { EventRecorder } from '../reconcile/events.js';
-import { Loop } from '../reconcile/loop.js';
-import type { Outside } from '../reconcile/pass.js';
-import { Stopping } from '../reconcile/result.js';
+import { EventRecorder } from '../loop/events.js';
+import { Loop, type GateProps } from '../loop/loop.js';
+import { stopping as stoppingError } from '../pass/run.js';
+import type { OpenConnections } from '../pass/services.js';
 import { TracedTransport } from '../record/tracing.js';
+import { Moves } from '../shard/moves.js';
 import { Permit, shardedLeaderAnnotation } from '../shard/permit.js';
 import type { Flags } from './flags.js';
 import { Election, type ElectionProps } from './lease.js';
 import type { Metrics } from './metrics.js';
 import { NamespaceSelector } from './namespaces.js';
-import type { Timing } from './timing.js';
+import type { Timing } from '../timing.js';
 import type { Watchdog } from './watchdog.js';
 
 export interface DutyProps {
@@ -38,7 +39,7 @@ export interface DutyProps {
   readonly timing: Timing;
   readonly log: Logger;
   readonly metrics: Metrics;
-  readonly outside: Outside;
+  readonly outside: OpenConnections;
   /** Each looks after one Lease. */
   readonly watchdog: Watchdog;
   readonly stopping: AbortSignal;
@@ -96,7 +97,7 @@ export class Duty {
       controllers,
       selector,
       shard,
-      spread: flags.shardRing ? operator.controllers.map(({ kind }) => kind) : undefined,
+      partlyCached: flags.shardRing ? operator.controllers.map(({ kind }) => kind) : undefined,
       namespaces: flags.namespaceSelector ? [] : flags.namespace,
       client: this.client,
       writer: props.writer?.(writer) ?? writer,
@@ -106,7 +107,8 @@ export class Duty {
     const shared = {
       cluster: this.cluster,
       events: this.events,
-      outside: props.outside,
+      connections: props.outside,
+      gate: shard && ((gateProps: GateProps) => new Moves({ ...gateProps, shard })),
       log,
       metrics,
       concurrency: flags.concurrency,
@@ -177,7 +179,7 @@ export class Duty {
     this.halted.abort();
     for (const loop of this.loops) {
       void loop.stop();
-      loop.abort(new Stopping('The operator is stopping'));
+      loop.abort(stoppingError);
     }
   }
 

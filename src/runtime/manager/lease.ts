@@ -7,7 +7,7 @@ import type { Lease } from '../../kube/built-in.js';
 import type { Stored } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
 import { unlessAborted, wait } from '../../util/wait.js';
-import type { Timing } from './timing.js';
+import type { Timing } from '../timing.js';
 
 type Marks = Pick<Stored<typeof Lease>['metadata'], 'labels' | 'annotations'>;
 

@@ -11,13 +11,13 @@ import { resourceName, type Kind } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
 import type { Cache } from '../cache/cache.js';
 import type { Cluster } from '../cache/cluster.js';
-import type { Loop } from '../reconcile/loop.js';
+import type { Loop } from '../loop/loop.js';
 import { Connections } from './connections.js';
 import { Duty } from './duty.js';
 import { serveHealth, serveMetrics, type Endpoint } from './endpoints.js';
 import type { Address, Flags } from './flags.js';
 import { Metrics } from './metrics.js';
-import { defaultTiming, type Timing } from './timing.js';
+import { defaultTiming, type Timing } from '../timing.js';
 import { Watchdog } from './watchdog.js';
 
 export interface ManagerProps {

@@ -2,22 +2,7 @@ import { collectDefaultMetrics, Counter, exponentialBuckets, Gauge, Histogram, R
 import type { Controller } from '../../controller/define.js';
 import { resourceName, type Live } from '../../kube/kind.js';
 import type { Cache } from '../cache/cache.js';
-import type { QueueObserver, WorkQueue } from '../reconcile/queue.js';
-import type { Result } from '../reconcile/result.js';
-import type { Recorder } from '../record/recorder.js';
-
-export interface ControllerMetrics extends QueueObserver {
-  reconciled(result: Result, seconds: number): void;
-  blocked(key: string): void;
-}
-
-/** A controller at the moment of a scrape. */
-interface Sample {
-  readonly queue: WorkQueue;
-  readonly overdue: number;
-  readonly recorder: Pick<Recorder, 'counts' | 'unready'>;
-  readonly resources: Iterable<Live>;
-}
+import type { ControllerMetrics, Sample } from '../loop/loop.js';
 
 const passBuckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
 const queueBuckets = exponentialBuckets(0.0001, 10, 8);
@@ -154,14 +139,17 @@ export class Metrics {
     this.time.zero(own);
     this.limit.set(own, concurrency);
     this.samplers.push(() => {
-      const { queue, overdue } = sample();
+      const { queue, states } = sample();
       this.depth.set(queued, queue.depth);
       this.active.set(own, queue.active);
-      this.overdue.set(own, overdue);
+      this.overdue.set(own, [...states.values()].filter(({ overdue }) => overdue).length);
     });
     const reasons = new Set<string>();
     this.samplers.push(() => {
-      const { counts, unready } = sample().recorder;
+      const { triggers: counts, states } = sample();
+      const unready = new Map(
+        [...states].flatMap(([key, state]) => (state.unready ? [[key, state.unready]] : [])),
+      );
       for (const [trigger, count] of Object.entries(counts))
         this.triggers.inc({ controller, trigger }, count);
       const totals = new Map([...reasons, 'Other'].map((reason) => [reason, 0]));

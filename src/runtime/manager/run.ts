@@ -5,7 +5,7 @@ import { startTracing } from '../record/start-tracing.js';
 import { parseFlags } from './flags.js';
 import { createLog, flushLog } from './log.js';
 import { Manager } from './manager.js';
-import type { Timing } from './timing.js';
+import type { Timing } from '../timing.js';
 
 /**
  * Is the operator's whole process: it reads the flags, runs until SIGTERM or SIGINT, and exits. The exit code

@@ -3,7 +3,7 @@ import type * as Https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type * as Threads from 'node:worker_threads';
 import type { DirectAccess } from '../../client/transport.js';
-import type { Timing } from './timing.js';
+import type { Timing } from '../timing.js';
 
 export interface ThreadData {
   readonly timing: Timing;

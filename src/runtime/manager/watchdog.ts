@@ -1,7 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { Worker } from 'node:worker_threads';
 import type { Address } from './flags.js';
-import type { Timing } from './timing.js';
+import type { Timing } from '../timing.js';
 import {
   watchdogThread,
   type FromThread,

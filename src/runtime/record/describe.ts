@@ -1,7 +1,8 @@
 // A recorded pass in words.
 import { hashAnnotation } from '../../controller/ownership.js';
 import { clip } from '../../util/text.js';
-import type { ObjectName, PassRecord, Trigger, TriggerType, WriteRecord } from './types.js';
+import type { ObjectName } from '../../kube/kind.js';
+import type { PassRecord, Trigger, TriggerType, WriteRecord } from './types.js';
 
 const shown = 3;
 const hashField = `metadata.annotations[${hashAnnotation}]`;

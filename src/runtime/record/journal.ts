@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { isApiError } from '../../client/errors.js';
 import type { Write } from '../../converge/writer.js';
-import type { Live } from '../../kube/kind.js';
+import { nameOf, type Live } from '../../kube/kind.js';
 import { changedPaths, fieldNames } from './changes.js';
-import { nameOf } from './triggers.js';
 import type { WriteReason, WriteRecord } from './types.js';
 
 const maxWrites = 50;
@@ -26,11 +25,19 @@ export class Journal {
       : verb === 'scale'
         ? ['spec.replicas']
         : undefined;
-    this.add({ verb, object: nameOf(kind, after?.metadata ?? write.metadata), why, fields });
+    this.add({
+      verb,
+      object: nameOf({ kind: kind.kind, metadata: after?.metadata ?? write.metadata }),
+      why,
+      fields,
+    });
   }
 
   failed({ verb, kind, metadata }: Write, why: WriteReason, error: unknown): void {
-    const object = nameOf(kind, { ...metadata, name: metadata.name ?? metadata.generateName });
+    const object = nameOf({
+      kind: kind.kind,
+      metadata: { ...metadata, name: metadata.name ?? metadata.generateName },
+    });
     this.add({ verb, object, why, error: isApiError(error) ? error.reason : 'NoAnswer' });
   }
 

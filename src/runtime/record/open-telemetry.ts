@@ -80,8 +80,8 @@ function tracerOn({ trace, SpanKind, SpanStatusCode }: typeof Api): Tracer {
 
   return {
     // A root, since the context at hand may be that of the pass whose write has woken this one.
-    pass: ({ journal, services }, run) =>
-      within(`pass ${services.controller.name}`, { root: true }, async (span) => {
+    pass: (name, journal, run) =>
+      within(`pass ${name}`, { root: true }, async (span) => {
         if (span.isRecording()) journal.traceId = span.spanContext().traceId;
         const outcome = await run();
         if (!span.isRecording()) return outcome;

@@ -1,11 +1,15 @@
 // Where the runtime marks its spans. Until `startTracing` has set a tracer, each mark is a plain call.
 import type { ApiRequest, ApiResponse } from '../../client/transport.js';
 import { Transport } from '../../client/transport.js';
-import type { RunningPass } from '../reconcile/pass.js';
+import type { Journal } from './journal.js';
 import type { PassRecord } from './types.js';
 
 export interface Tracer {
-  pass<T extends { readonly record: PassRecord }>(pass: RunningPass, run: () => Promise<T>): Promise<T>;
+  pass<T extends { readonly record: PassRecord }>(
+    controller: string,
+    journal: Journal,
+    run: () => Promise<T>,
+  ): Promise<T>;
   step<T>(name: string, run: () => T): T;
   request(server: URL, request: ApiRequest, send: () => Promise<ApiResponse>): Promise<ApiResponse>;
 }

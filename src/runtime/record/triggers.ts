@@ -1,7 +1,7 @@
-import { keyOf, type Kind } from '../../kube/kind.js';
+import { isSameObject, keyOf, nameOf, type ObjectName } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
 import { changedPaths, fieldNames, lastWriter, managersOf, maxFields, more } from './changes.js';
-import { triggerTypes, type ObjectName, type Trigger, type TriggerType } from './types.js';
+import { triggerTypes, type Trigger, type TriggerType } from './types.js';
 
 /** Why a key is in the queue. It is never changed, so that any number of keys can share one. */
 export interface Pending {
@@ -16,21 +16,13 @@ export const plain = Object.fromEntries(
   triggerTypes.map((type): [TriggerType, Pending] => [type, { triggers: [{ type }] }]),
 ) as Record<TriggerType, Pending>;
 
-export function nameOf(kind: Kind, { namespace, name = '' }: Partial<Omit<ObjectName, 'kind'>>): ObjectName {
-  return { kind: kind.kind, namespace, name };
-}
-
 export function describeName(object: ObjectName): string {
   return `${object.kind} ${keyOf(object)}`;
 }
 
-export function sameObject(a: ObjectName | undefined, b: ObjectName | undefined): boolean {
-  return a?.name === b?.name && a?.kind === b?.kind && a?.namespace === b?.namespace;
-}
-
 export function triggerOf(type: TriggerType, cache: Cache, change: Change): Trigger {
   const { next, previous, managedFields = [] } = change;
-  const object = nameOf(cache.kind, (next ?? previous)?.metadata ?? {});
+  const object = nameOf({ kind: cache.kind.kind, metadata: (next ?? previous)?.metadata ?? {} });
   if (!next) return { type, object, change: 'deleted' };
   if (previous?.metadata.uid !== next.metadata.uid)
     return { type, object, change: 'created', managers: latest(managedFields) };
@@ -51,7 +43,7 @@ export function withTrigger(pending: Pending, trigger: Trigger): Pending {
   const { triggers, moreTriggers } = pending;
   const earlier = triggers.find(
     ({ type, change, object }) =>
-      type === trigger.type && change === trigger.change && sameObject(object, trigger.object),
+      type === trigger.type && change === trigger.change && isSameObject(object, trigger.object),
   );
   if (earlier === trigger) return pending;
   if (earlier) {

@@ -1,5 +1,6 @@
 // What is recorded of a pass. The route serves it as JSON, so every name here is a promise.
-import type { Verdict } from '../../controller/define.js';
+import type { Explained } from '../../controller/cause.js';
+import type { ObjectName } from '../../kube/kind.js';
 
 /** On the metrics server: `GET /passes?resource=PLURAL.GROUP&namespace=NAMESPACE&name=NAME` gives `Passes`. */
 export const passesPath = '/passes';
@@ -28,15 +29,9 @@ export interface PassRecord {
   readonly moreTriggers?: number;
   readonly writes: readonly WriteRecord[];
   readonly moreWrites?: number;
-  readonly result: Verdict & { readonly requeueMs?: number };
+  readonly result: Explained & { readonly requeueMs?: number };
   /** Set while the resource keeps triggering itself: what each of those passes has written anew. */
   readonly selfTriggering?: readonly { readonly object: ObjectName; readonly fields: readonly string[] }[];
-}
-
-export interface ObjectName {
-  readonly kind: string;
-  readonly namespace?: string;
-  readonly name: string;
 }
 
 export const triggerTypes = [
@@ -75,6 +70,7 @@ export type WriteReason =
   | 'adopted'
   | 'no longer rendered'
   | 'stuck on an old revision'
+  | 'left by an earlier resource'
   | 'status changed'
   | 'finalizer'
   | 'bookkeeping'

@@ -10,19 +10,13 @@ import { keyOf, type Kind, type Live } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
 import { wait } from '../../util/wait.js';
 import type { Cache } from '../cache/cache.js';
-import type { PassWriter } from '../cache/pass-writer.js';
-import { originOf, type Services } from '../reconcile/pass.js';
-import type { Next } from '../reconcile/queue.js';
-import { pollMs } from '../reconcile/result.js';
+import type { Gate, GateProps } from '../loop/loop.js';
+import type { Next } from '../loop/queue.js';
+import { pollMs } from '../pass/result.js';
+import { originOf } from '../pass/services.js';
 
-export interface MovesProps extends Pick<Services, 'controller' | 'cluster' | 'log'> {
+export interface MovesProps extends GateProps {
   readonly shard: Shard;
-  /** All that the controller's passes read. */
-  readonly caches: readonly Cache[];
-  /** The resource is ready for its pass. */
-  readonly onArrived: (key: string, self: Live) => void;
-  /** The resource has gone from this shard, and not by our doing. */
-  readonly onLeft: (key: string) => void;
 }
 
 interface Arrival {
@@ -40,7 +34,7 @@ const labelsAtOnce = 16;
  * How one controller's resources come to this shard and leave it. The sharder moves a resource and its children at
  * different times, and its kept children never. This stands before each pass, so that no pass can tell.
  */
-export class Moves {
+export class Moves implements Gate {
   private readonly primary: Cache;
   /** The kinds of children of which the cache holds only this shard's. */
   private readonly followers: readonly Kind[];
@@ -56,13 +50,11 @@ export class Moves {
   private receiving = false;
 
   constructor(private readonly props: MovesProps) {
-    const { controller, cluster, onLeft } = props;
+    const { controller, cluster } = props;
     this.primary = cluster.primary(controller.kind);
-    this.followers = controller.definition.owns.filter((kind) => cluster.shardLabelsFor(kind));
-    this.primary.onChange.push(({ key, next, previous, origin }) => {
-      if (!previous || previous.metadata.uid === next?.metadata.uid) return;
-      this.forget(key);
-      if (origin !== originOf(controller, key)) onLeft(key);
+    this.followers = controller.definition.owns.filter((kind) => cluster.requiredLabels(kind));
+    this.primary.onChange.push(({ key, next, previous }) => {
+      if (previous && previous.metadata.uid !== next?.metadata.uid) this.forget(key);
     });
     for (const kind of this.followers) {
       cluster.children(kind).onChange.push(({ next, previous, origin }) => {
@@ -94,7 +86,7 @@ export class Moves {
     } catch (error) {
       const level = isApiError(error, 'Conflict', 'NotFound') ? 'debug' : 'error';
       this.props.log[level]({ key, error: messageOf(error) }, 'Cannot move the resource; trying again');
-      return 'retry';
+      return { retry: true };
     }
     // A child that the sharder takes away meanwhile would look deleted, so the pass does not hear of it.
     const releases = this.childrenOf(self).map(([cache, child]) => cache.hold(keyOf(child.metadata)));
@@ -121,10 +113,6 @@ export class Moves {
     return metadata.labels?.[drainLabel(this.props.shard.ring)] !== undefined;
   }
 
-  private writerFor(key: string): PassWriter {
-    return this.props.cluster.writerFor(originOf(this.props.controller, key));
-  }
-
   private parentOf(self: Live): Parent {
     return new Parent(this.props.cluster.props.operatorName, this.props.controller.kind, self);
   }
@@ -141,7 +129,7 @@ export class Moves {
   /** Gives the resource up. It runs in place of a pass, so none is under way. */
   private async drain(key: string): Promise<Next> {
     const { controller, cluster, shard, log } = this.props;
-    const writer = this.writerFor(key);
+    const writer = this.props.writerFor(key);
     // No write of ours may land after the next shard has begun.
     await Promise.allSettled(this.labelling);
     await writer.readBack();
@@ -165,7 +153,7 @@ export class Moves {
   /** The watch tells of a child that has moved just as it does of one that is deleted. */
   private async checkVanished(key: string): Promise<void> {
     for (let refs; this.whole.has(key) && (refs = this.vanished.get(key));) {
-      if (await this.writerFor(key).find(refs[0] as Ref)) this.whole.delete(key);
+      if (await this.props.writerFor(key).find(refs[0] as Ref)) this.whole.delete(key);
       refs.shift();
       if (refs.length === 0) this.vanished.delete(key);
     }
@@ -250,8 +238,9 @@ export class Moves {
       if (self) this.arriving.set(arrival.key, false);
       return;
     }
-    const merge = { metadata: { uid: metadata.uid, labels: cluster.shardLabelsFor(kind) } };
-    const sent = this.writerFor(arrival.key)
+    const merge = { metadata: { uid: metadata.uid, labels: cluster.requiredLabels(kind) } };
+    const sent = this.props
+      .writerFor(arrival.key)
       .send({ verb: 'patch', kind, metadata, manager: cluster.managerOf(controller), patch: { merge } })
       .catch((error: unknown) => {
         if (!isApiError(error, 'NotFound')) arrival.error = error;

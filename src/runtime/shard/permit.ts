@@ -4,7 +4,7 @@ import type { Log } from '../../controller/define.js';
 import type { Lease } from '../../kube/built-in.js';
 import { messageOf } from '../../util/errors.js';
 import { wait } from '../../util/wait.js';
-import type { Timing } from '../manager/timing.js';
+import type { Timing } from '../timing.js';
 
 /** On the leader's Lease: the identity of a holder that leaves the sharded kinds to the shards. */
 export const shardedLeaderAnnotation = 'opkit.dev/sharded-leader';

@@ -110,14 +110,14 @@ describe('digests and marks', () => {
       },
       annotations: {
         'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
-        'argocd.argoproj.io/sync-options': 'Prune=false',
+        'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
         'opkit.dev/hash': 'cbcc09527835ffcd02c529d588564ca8',
         'opkit.dev/owner': 'pins.pins.example.com/kept',
       },
       managers: ['pins Apply'],
     });
     expect(children['ConfigMap/as-rendered'].metadata.annotations).toMatchObject({
-      'argocd.argoproj.io/sync-options': 'Replace=true,Prune=false',
+      'argocd.argoproj.io/sync-options': 'Replace=true,Prune=false,Delete=false',
     });
 
     const names = ['by-hand', 'by-hand-annotated'];
@@ -160,6 +160,7 @@ describe('digests and marks', () => {
     expect(metadata.finalizers).toEqual(['opkit.dev/pins']);
     expect(metadata.annotations).toEqual({
       'acme.job.pins.opkit.dev/setup': 'bf01dc61a58e085adf5e5c5119690fcc Complete',
+      'jobs.opkit.dev/pins': '822b33ad87c148a0 f95a8de220bcb88f',
     });
     expect(await digestsIn('acme')).toEqual({
       'Deployment/unwatched': 'a6103fbdade187f4ca4ac8bc2df55681',
@@ -249,6 +250,7 @@ describe('records on the resource', () => {
     expect((await quiet('jobs', 'RolloutStuck')).metadata.annotations).toEqual({
       'job.pins.opkit.dev/fails': 'ecc22afdaed0af8abccc69060b7c581a Failed',
       'job.pins.opkit.dev/migrate': '7cb049d9d2c34fbe00ec06062c2a5d4e Complete',
+      'jobs.opkit.dev/pins': '5ae39414d4b5cab9 660032c16255154f',
     });
     expect(await digestsIn('jobs')).toEqual(digests);
   });
@@ -302,6 +304,7 @@ describe('writes', () => {
       'update pins/status',
     ]);
     expect(await writesAfter('steps', 'Reconciled', () => markReady(plane, 'steps'))).toEqual([
+      'update pins/status',
       'patch pins',
       'patch jobs',
       'patch configmaps',

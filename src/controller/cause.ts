@@ -1,0 +1,63 @@
+// Why a resource is not ready, as data. It is stored for `opkit why`, so that no program reads a message.
+import type { Live, ObjectName } from '../kube/kind.js';
+import type { Diagnosis } from '../kube/rollout.js';
+import type { Verdict } from './define.js';
+
+/** The runtime's own reasons for `Ready`. An author's reason has no code. */
+export type CauseCode =
+  | 'Progressing'
+  | 'RolloutStuck'
+  | 'WaitingForStep'
+  | 'StepFailed'
+  | 'SecretMissing'
+  | 'ConfigMapMissing'
+  | 'KindMissing'
+  | 'Forbidden'
+  | 'NamespaceTerminating'
+  | 'ImmutableField'
+  | 'Conflict'
+  | 'NameTaken'
+  | 'Contested'
+  | 'ReconcileError'
+  | 'Paused'
+  | 'Released';
+
+export interface Cause extends Pick<Diagnosis, 'symptom' | 'pod' | 'container'> {
+  readonly code: CauseCode;
+  /** The child or other object that it is about. */
+  readonly object?: ObjectName;
+  /** The earlier step that `object` waits for. */
+  readonly step?: ObjectName;
+  /** The field managers that keep undoing a write. */
+  readonly managers?: readonly string[];
+}
+
+export interface Explained extends Verdict {
+  readonly cause?: Cause;
+}
+
+/** On a Warning Event of the runtime: its `Cause`, as JSON. */
+export const causeAnnotation = 'opkit.dev/cause';
+
+const notReadyPrefix = 'not-ready.opkit.dev/';
+
+/** Stands in for `Ready=False` on a resource whose status cannot hold that. Its value is an `Explained`, as JSON. */
+export function notReadyAnnotation(operatorName: string): string {
+  return notReadyPrefix + operatorName;
+}
+
+/** What any operator has said in `notReadyAnnotation`. */
+export function annotatedVerdict({ metadata }: Live): Explained | undefined {
+  const found = Object.entries(metadata.annotations ?? {}).find(([name]) => name.startsWith(notReadyPrefix));
+  const verdict = parsed<Explained>(found?.[1]);
+  return typeof verdict?.reason === 'string' && typeof verdict.message === 'string' ? verdict : undefined;
+}
+
+/** Anyone who may edit the object can have written the text. */
+export function parsed<T>(text: string | undefined): T | undefined {
+  try {
+    return text ? (JSON.parse(text) as T) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,297 @@
+// What a controller gets for each entry of `uses`: the calls of its verbs, and no others.
+import { isDeepStrictEqual } from 'node:util';
+import { createPatch } from 'rfc6902';
+import type { Client } from '../../client/client.js';
+import { isApiError } from '../../client/errors.js';
+import type { ExecOptions } from '../../client/exec.js';
+import type { LogOptions } from '../../client/resource.js';
+import type { Access, ListFilter, Verb } from '../../controller/access.js';
+import { rivalsOf } from '../../converge/drift.js';
+import { isNamespaceTerminating } from '../../converge/refusals.js';
+import { Pod } from '../../kube/built-in.js';
+import { isSecret } from '../../kube/groups.js';
+import { describeObject, type Input, type Kind, type Live } from '../../kube/kind.js';
+import { compileSelector } from '../../kube/selector.js';
+import { digest } from '../../util/digest.js';
+import { stringify } from '../../util/exact-json.js';
+import { deepFreeze, editable } from '../../util/frozen.js';
+import { dig } from '../../util/json.js';
+import { withOmissionsLoud } from '../cache/cached-form.js';
+import type { Redactor } from '../redactor.js';
+import type { Correction, Corrections } from './corrections.js';
+import type { PassLog } from './log.js';
+import type { OwnResource } from './own-resource.js';
+import type { Reads } from './reads.js';
+import { Interrupt, namespaceTerminating, stale } from './result.js';
+import type { Services } from './services.js';
+import type { PassWriter } from './writer.js';
+
+export interface HandleContext {
+  readonly services: Services;
+  readonly self: OwnResource;
+  readonly manager: string;
+  readonly reads: Reads;
+  readonly writer: PassWriter;
+  readonly corrections: Corrections;
+  readonly secrets: Redactor;
+  readonly log: PassLog;
+  readonly signal: AbortSignal;
+}
+
+export function namespaceFor(kind: Kind, given: string | undefined, self: Live): string | undefined {
+  if (!kind.namespaced) return undefined;
+  const namespace = given ?? self.metadata.namespace;
+  if (namespace) return namespace;
+  throw new Error(`${describeObject(self)} has no namespace, so name the namespace of the ${kind.kind}`);
+}
+
+/** For a call that has no dry run. It throws in a preview if the call `acts`. */
+export function clientFor({ cluster, preview }: Services, what: string, acts: boolean): Client {
+  if (cluster.props.client && !(preview && acts)) return cluster.props.client;
+  throw new Error(`A pass cannot ${what} ${cluster.props.client ? 'in a preview' : 'without a cluster'}`);
+}
+
+/** Runs `write`, or ends the pass if someone keeps undoing it. */
+async function correct<T extends Live | undefined>(
+  context: HandleContext,
+  correction: Correction,
+  write: () => Promise<T>,
+): Promise<T> {
+  let written: T | undefined;
+  const contested = await context.corrections.attempt(correction, async () => (written = await write()));
+  if (contested) throw new Interrupt(contested);
+  return written as T;
+}
+
+export function handleFor(access: Access, context: HandleContext): object {
+  return Object.assign({}, ...access.verbs.map((verb) => calls[verb](access, context))) as object;
+}
+
+/** One object, and a watch on it. A Secret comes with its data, from the server. */
+function readOne(
+  access: Access,
+  name: string,
+  given: string | undefined,
+  context: HandleContext,
+): Live | undefined | Promise<Live | undefined> {
+  const { kind, pick } = access;
+  const metadata = { name, namespace: namespaceFor(kind, given, context.self.live) };
+  // What is cached of a Secret does not show whether its data has changed.
+  const cached = context.reads.get(
+    context.services.cluster.used(access),
+    metadata,
+    isSecret(kind) ? undefined : pick,
+  );
+  if (!isSecret(kind)) return cached;
+  if (!cached) return Promise.resolve(undefined);
+  return context.writer.find({ kind, metadata }).then((secret) => context.secrets.track(deepFreeze(secret)));
+}
+
+/** Sends the difference that `change` makes, guarded by the version that it was made from. */
+async function edit(
+  kind: Kind,
+  given: Live,
+  change: (draft: never) => unknown,
+  context: HandleContext,
+  subresource?: 'status',
+): Promise<Live> {
+  const { writer, manager, secrets } = context;
+  const ref = refTo(kind, given);
+  const { resourceVersion } = given.metadata;
+  const changedMeanwhile = (): Error =>
+    new Interrupt(stale(`${describeObject(given)} changed during the pass`));
+  // A listed Secret has no type and no data, and a change made to that would replace all of it.
+  let live: Live | undefined =
+    isSecret(kind) && !('type' in given) ? secrets.track(await writer.find(ref)) : given;
+  // So would one made to the author's view of the resource, which has none of the runtime's records.
+  const own = context.self.live;
+  if (own.metadata.uid === given.metadata.uid && own.metadata.resourceVersion === resourceVersion)
+    live = { ...given, metadata: own.metadata };
+  if (live?.metadata.resourceVersion !== resourceVersion) throw changedMeanwhile();
+
+  const changed = editable(live);
+  if (change(changed as never) instanceof Promise)
+    throw new Error('The function given to edit may not be async');
+  // The copy drops what was set to undefined.
+  const draft = secrets.track(editable(changed));
+  const json = createPatch(live, draft);
+  if (json.length === 0) return live;
+  const inStatus = json.filter(({ path }) => /^\/status(\/|$)/.test(path)).length;
+  if (subresource && inStatus < json.length)
+    throw new Error(
+      `editStatus changed more of ${describeObject(live)} than its status; use edit for the rest`,
+    );
+
+  // A failed "test" would be an opaque 422, and this is a clean 409.
+  const patch = {
+    json: [...json, { op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion } as const],
+  };
+  const send = async (dryRun: boolean): Promise<Live> => {
+    try {
+      return (await writer.send({ ...ref, verb: 'patch', patch, subresource, manager, dryRun })) as Live;
+    } catch (error) {
+      // A rival that has moved a path makes the patch fail before the server compares versions.
+      if (!isApiError(error, 'Invalid')) throw error;
+      throw (await writer.find(ref))?.metadata.resourceVersion === resourceVersion
+        ? error
+        : changedMeanwhile();
+    }
+  };
+  // Most kinds take status only through a subresource, and drop it here without a word.
+  if (
+    !subresource &&
+    inStatus > 0 &&
+    isDeepStrictEqual(dig(await send(true), 'status'), dig(live, 'status'))
+  ) {
+    throw new Error(
+      `edit changed the status of ${describeObject(live)}, which the server would drop; add the verb 'status' in "uses", and call editStatus`,
+    );
+  }
+  const rivals = async (): Promise<string[]> => {
+    const now = await writer.find(ref);
+    return now ? rivalsOf(draft, now, (name) => name === manager, { whole: true }) : [];
+  };
+  const correction = {
+    ref,
+    change: digest(stringify(json)),
+    before: live,
+    undone: 'changed back',
+    rivals,
+  };
+  const written = await correct(context, correction, () => send(false));
+  context.log.info({ object: describeObject(live) }, 'Edited');
+  return written;
+}
+
+// The compiler cannot tell apart two kinds whose fields are all optional.
+function refTo(kind: Kind, live: Live): { kind: Kind; metadata: Live['metadata'] } {
+  if (live.kind !== kind.kind)
+    throw new Error(`${describeObject(live)} was given to the handle for ${kind.kind}`);
+  return { kind, metadata: live.metadata };
+}
+
+const calls: Record<Verb, (access: Access, context: HandleContext) => object> = {
+  read: (access, context) => ({
+    get: (name: string, namespace?: string) => readOne(access, name, namespace, context),
+    list({ namespace: given, allNamespaces, labelSelector = '', where }: ListFilter<Live> = {}): Live[] {
+      const namespace =
+        allNamespaces || !access.kind.namespaced
+          ? undefined
+          : (given ?? context.self.live.metadata.namespace);
+      const selects = compileSelector(labelSelector);
+      const shown = isSecret(access.kind) ? withOmissionsLoud : (object: Live): Live => object;
+      const test = (object: Live): boolean =>
+        selects(object.metadata.labels) && (!where || where(shown(object)));
+      const pick = access.pick && ((object: Live): unknown => access.pick?.(shown(object)));
+      return context.reads.list(context.services.cluster.used(access), namespace, test, pick).map(shown);
+    },
+    installed: () => context.reads.installed(context.services.cluster.used(access)),
+  }),
+
+  create: ({ kind }, context) => ({
+    async create(input: Input<Kind>): Promise<Live> {
+      const metadata = {
+        ...input.metadata,
+        namespace: namespaceFor(kind, input.metadata.namespace, context.self.live),
+      };
+      const object = context.secrets.track({
+        apiVersion: kind.apiVersion,
+        kind: kind.kind,
+        ...input,
+        metadata,
+      });
+      const ref = { kind, metadata };
+      const write = (): Promise<Live | undefined> =>
+        context.writer
+          .send({ ...ref, verb: 'create', object, manager: context.manager })
+          .catch((error: unknown) => {
+            throw isNamespaceTerminating(error)
+              ? new Interrupt(namespaceTerminating(metadata.namespace))
+              : error;
+          });
+      const correction = { ref, change: digest(stringify(object)), mayRecur: true, undone: 'deleted' };
+      const written = (await (metadata.name ? correct(context, correction, write) : write())) as Live;
+      context.log.info({ object: describeObject(written) }, 'Created');
+      return written;
+    },
+  }),
+
+  patch: ({ kind }, context) => ({
+    edit: (live: Live, change: (draft: never) => unknown) => edit(kind, live, change, context),
+  }),
+
+  status: ({ kind }, context) => ({
+    editStatus: (live: Live, change: (draft: never) => unknown) =>
+      edit(kind, live, change, context, 'status'),
+  }),
+
+  delete: ({ kind }, context) => ({
+    async delete(live: Live): Promise<void> {
+      const ref = refTo(kind, live);
+      if (live.metadata.deletionTimestamp) return;
+      const rivals = async (): Promise<string[]> => {
+        // The right to delete does not bring the right to read.
+        const [maker] = (await context.writer.find(ref).catch(() => undefined))?.metadata.managedFields ?? [];
+        return maker?.manager ? [maker.manager] : [];
+      };
+      const correction = { ref, change: '', mayRecur: true, undone: 'created again', rivals };
+      await correct(context, correction, () => context.writer.delete(ref, { uid: live.metadata.uid }));
+      context.log.info({ object: describeObject(live) }, 'Deleted');
+    },
+  }),
+
+  scale: ({ kind }, context) => ({
+    async scale(live: Live, replicas: number): Promise<void> {
+      const ref = refTo(kind, live);
+      if (dig(live, 'spec', 'replicas') === replicas) return;
+      const { manager, writer } = context;
+      const rivals = async (): Promise<string[]> => {
+        const now = await writer.find(ref);
+        return now ? rivalsOf({ spec: { replicas } }, now, (name) => name === manager) : [];
+      };
+      await correct(
+        context,
+        { ref, change: `replicas ${replicas}`, before: live, undone: 'changed back', rivals },
+        async () => {
+          const { resourceVersion } = live.metadata;
+          await writer.send({ ...ref, verb: 'scale', replicas, resourceVersion, manager });
+          // A CRD may keep the count elsewhere. Only the version then shows that nothing had to be corrected.
+          return dig(live, 'spec', 'replicas') === undefined ? writer.find(ref) : undefined;
+        },
+      );
+    },
+  }),
+
+  evict: ({ kind }, context) => ({
+    async evict(pod: Live): Promise<boolean> {
+      const write = {
+        ...refTo(kind, pod),
+        verb: 'evict',
+        uid: pod.metadata.uid,
+        manager: context.manager,
+      } as const;
+      try {
+        if (!pod.metadata.deletionTimestamp) await context.writer.send(write);
+      } catch (error) {
+        if (isApiError(error, 'TooManyRequests')) return false;
+        // Either way this Pod is gone.
+        if (!isApiError(error, 'NotFound', 'Conflict')) throw error;
+      }
+      return true;
+    },
+  }),
+
+  logs: ({ kind }, context) => ({
+    logs: async (pod: Live, options?: LogOptions) =>
+      clientFor(context.services, 'read a log', false)
+        .resource(Pod, refTo(kind, pod).metadata.namespace)
+        .logs(pod.metadata.name, { ...options, signal: context.signal }),
+  }),
+
+  exec: ({ kind }, context) => ({
+    exec: async (pod: Live, command: readonly string[], options?: ExecOptions) =>
+      clientFor(context.services, 'run a command in a Pod', true)
+        .resource(Pod, refTo(kind, pod).metadata.namespace)
+        .exec(pod.metadata.name, command, { ...options, signal: context.signal }),
+  }),
+};

@@ -1,0 +1,169 @@
+// A Job runs once for each Pod template. Its end is recorded on the resource, since the Job itself may be removed.
+import { controllerOf } from '../../../controller/ownership.js';
+import { jobAnnotation, runAnnotation } from '../../../controller/records.js';
+import type { Desired } from '../../../converge/desired.js';
+import { keyOf, type Live } from '../../../kube/kind.js';
+import { diagnose, type Diagnosis } from '../../../kube/rollout.js';
+import { digest } from '../../../util/digest.js';
+import { stringify } from '../../../util/exact-json.js';
+import { dig, type Json } from '../../../util/json.js';
+import type { Child, Rendering } from '../render/child.js';
+import { isControlled, isOriginal } from './ownership.js';
+import type { Action, Owner, Sighting, Situation } from './types.js';
+
+export function isJob({ kind }: Pick<Child, 'kind'>): boolean {
+  return kind.group === 'batch' && kind.kind === 'Job';
+}
+
+/** The value of `runAnnotation`, and the first word of the record. */
+export function runOf({ object }: Child): string {
+  return digest(stringify(dig(object, 'spec', 'template') ?? null));
+}
+
+function endOf(job: Live): string | undefined {
+  const conditions = (dig(job, 'status', 'conditions') ?? []) as { type: string; status: string }[];
+  return conditions.find(
+    ({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'),
+  )?.type;
+}
+
+/** An earlier resource of the same name has left it to the garbage collector, as `kubectl replace --force` does. */
+function isLeftOver(job: Live, owner: Owner): boolean {
+  return !!controllerOf(job) && !isControlled(job, owner) && owner.parent.claims(job);
+}
+
+/** The record that a Job has earned. `run` is for one of an earlier release, which does not say. */
+function recordOf(
+  job: Live,
+  owner: Owner,
+  run = job.metadata.annotations?.[runAnnotation],
+): string | undefined {
+  const end = endOf(job);
+  return run && end && !isLeftOver(job, owner) ? `${run} ${end}` : undefined;
+}
+
+function annotationOf({ metadata }: Desired | Live, { operatorName, self }: Owner): string {
+  return jobAnnotation(operatorName, self, metadata);
+}
+
+/** The resource's Jobs by id: those that exist, and those that were deleted since the last pass. */
+function* jobsIn({ owner, observed, memory }: Situation): Generator<[string, Live]> {
+  for (const [id, { kind, live, entries }] of observed.objects)
+    if (live && isJob({ kind }) && isOriginal(live, entries, owner)) yield [id, live];
+  for (const [id, live] of memory.deleted ?? [])
+    if (
+      live.apiVersion === 'batch/v1' &&
+      live.kind === 'Job' &&
+      !observed.objects.get(id)?.live &&
+      isOriginal(live, [], owner)
+    )
+      yield [id, live];
+}
+
+/** By id, the UID of each Job whose end is on record. */
+export function recordedJobs(situation: Situation): [string, string][] {
+  const { owner, observed } = situation;
+  return [...jobsIn(situation)].flatMap(([id, job]): [string, string][] => {
+    const record = recordOf(job, owner);
+    return record && record === observed.jobs[annotationOf(job, owner)] ? [[id, job.metadata.uid]] : [];
+  });
+}
+
+/** Records each end that is not on record. It needs no rendering, so it also serves a paused or refused resource. */
+export function planJobRecords(situation: Situation): Action[] {
+  const actions = [...jobsIn(situation)].flatMap(([id, job]) => planRecord(id, job, situation) ?? []);
+  return actions.length > 0 || situation.observed.jobsStored ? actions : [{ id: '', do: 'record', jobs: {} }];
+}
+
+function planRecord(
+  id: string,
+  job: Live,
+  { owner, observed, memory }: Situation,
+  run?: string,
+): Action | undefined {
+  const [name, record] = [annotationOf(job, owner), recordOf(job, owner, run)];
+  if (!record || observed.jobs[name] === record) return undefined;
+  // Someone has removed the record, to have the Job run again. It only comes back for a Job that is still there.
+  if (memory.recordedJobs?.get(id) === job.metadata.uid) {
+    const sighting = observed.objects.get(id);
+    if (sighting?.live !== job || job.metadata.deletionTimestamp) return undefined;
+    if (sighting.from === 'cache') return { id, do: 'read', kind: sighting.kind, metadata: job.metadata };
+  }
+  return { id, do: 'record', jobs: { [name]: record } };
+}
+
+/** What a rendered Job needs besides being written like any child. `isCurrent`: it was written from this rendering. */
+export function planJob(child: Child, isCurrent: boolean, situation: Situation): Action | undefined {
+  const { id, kind } = child;
+  const { owner, observed, memory } = situation;
+  const { live, from } = observed.objects.get(id) as Sighting;
+  const run = runOf(child);
+  const last = live ?? memory.deleted?.get(id);
+  const unrecorded = last && planRecord(id, last, situation, isCurrent ? run : undefined);
+  if (unrecorded) return unrecorded;
+
+  const name = annotationOf(child.object, owner);
+  const [recordedRun, end] = observed.jobs[name]?.split(' ') ?? [];
+  if (recordedRun === run) {
+    if (!live || live.metadata.deletionTimestamp)
+      return {
+        id,
+        do: 'conclude',
+        outcome: { is: 'written', health: healthOfRemoved(child, end, name, live, owner) },
+      };
+  } else if (live && isLeftOver(live, owner)) {
+    // Its end is not this resource's, and a step must not take it for that.
+    return live.metadata.deletionTimestamp
+      ? { id, do: 'none', kind, live }
+      : { id, do: 'delete', kind, live, why: 'left by an earlier resource' };
+  } else if (recordedRun && !live) {
+    // The end of an earlier template must not pass for its next run, should it come back.
+    return { id, do: 'record', jobs: { [name]: null } };
+  }
+  const lacksTtl = ttlOf(untilRecorded(child, situation)) !== undefined && ttlOf(live) === undefined;
+  const isInStep =
+    from === 'write' || (isCurrent && memory.unchanged?.get(id) === live?.metadata.resourceVersion);
+  return live && isInStep && !lacksTtl ? { id, do: 'none', kind, live } : undefined;
+}
+
+function ttlOf(job: Desired | Live | undefined): unknown {
+  return dig(job, 'spec', 'ttlSecondsAfterFinished');
+}
+
+/** The Job gets its time to live once its end is on record, or it could come and go while the operator is down. */
+export function untilRecorded(child: Child, { owner, observed }: Situation): Desired {
+  const { object } = child;
+  const { ttlSecondsAfterFinished: ttl, ...untimed } = (object.spec ?? {}) as Json;
+  const isRecorded = observed.jobs[annotationOf(object, owner)]?.startsWith(`${runOf(child)} `);
+  const hasTtl = ttlOf(observed.objects.get(child.id)?.live) !== undefined;
+  return ttl === undefined || isRecorded || hasTtl ? object : { ...object, spec: untimed };
+}
+
+function healthOfRemoved(
+  { kind }: Child,
+  end: string | undefined,
+  name: string,
+  live: Live | undefined,
+  { self }: Owner,
+): Diagnosis {
+  if (end === 'Complete') return { state: 'ready' };
+  const why = live
+    ? `${diagnose(kind, { ...live, metadata: { ...live.metadata, deletionTimestamp: undefined } }).message}; `
+    : '';
+  const message = `${why}it has failed, and has been removed; to run it again, remove the annotation ${name} from ${self.kind} ${keyOf(self.metadata)}`;
+  return { state: 'stuck', message };
+}
+
+/** Forgets the Jobs that are no longer rendered, and are gone. */
+export function planForgetting({ children }: Rendering, situation: Situation): Action[] {
+  const { owner, observed } = situation;
+  const names = Object.keys(observed.jobs);
+  if (names.length === 0) return [];
+  const rendered = [...children.values()].filter(isJob).map(({ object }) => object);
+  const existing = [...observed.objects.values()].flatMap(({ kind, live }) =>
+    live && isJob({ kind }) ? [live] : [],
+  );
+  const known = new Set([...rendered, ...existing].map((job) => annotationOf(job, owner)));
+  const jobs = Object.fromEntries(names.filter((name) => !known.has(name)).map((name) => [name, null]));
+  return Object.keys(jobs).length > 0 ? [{ id: '', do: 'record', jobs }] : [];
+}

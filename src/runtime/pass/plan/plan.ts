@@ -1,0 +1,140 @@
+// From the rendering and what is observed to the next actions. Nothing in this folder sends a request or keeps state.
+import { isDeepStrictEqual } from 'node:util';
+import { groupKindOf } from '../../../kube/groups.js';
+import { describeObject, type Live } from '../../../kube/kind.js';
+import { dig } from '../../../util/json.js';
+import { hasNewValue, invalidChild, type Child, type Rendering } from '../render/child.js';
+import { namespaceTerminating, resultOfError, stale } from '../result.js';
+import { planChild } from './child.js';
+import { isJob, planForgetting } from './jobs.js';
+import { needs } from './needs.js';
+import { childIn } from './ownership.js';
+import { planPruning } from './prune.js';
+import { planStuckPods } from './stuck-pods.js';
+import { blocked, type Action, type Observed, type Outcome, type Situation } from './types.js';
+
+/** The actions can run side by side. With none, the children are as far as this pass can take them. */
+export function plan(rendering: Rendering, situation: Situation): Action[] {
+  const { outcomes } = situation.observed;
+  const index = rendering.waves.findIndex((wave) => wave.some(({ id }) => !outcomes.has(id)));
+  if (index < 0) return planRemovals(rendering, situation);
+
+  const first = planPreconditions(rendering, situation);
+  if (first.length > 0) return first;
+  const unwritten = rendering.waves
+    .slice(0, index)
+    .flatMap((wave) => wave.filter(({ id }) => outcomes.get(id)?.is !== 'written'));
+  return (rendering.waves[index] as Child[])
+    .filter(({ id }) => !outcomes.has(id))
+    .map(
+      (child) =>
+        planWaiting(child, unwritten, rendering, situation) ?? planChild(child, rendering, situation),
+    );
+}
+
+export function allWritten({ children }: Rendering, { outcomes }: Observed): boolean {
+  return [...children.keys()].every((id) => outcomes.get(id)?.is === 'written');
+}
+
+function planRemovals(rendering: Rendering, situation: Situation): Action[] {
+  const pods = planStuckPods(situation);
+  // A workload that is not written still runs on what the last rendering gave it.
+  if (pods.length > 0 || !allWritten(rendering, situation.observed)) return pods;
+  const pruning = planPruning(rendering, situation);
+  return pruning.length > 0 ? pruning : planForgetting(rendering, situation);
+}
+
+/** No child is written from a rendering that cannot work, or that rests on a child which has changed since. */
+function planPreconditions({ children, seen }: Rendering, { owner, observed }: Situation): Action[] {
+  const { objects, outcomes } = observed;
+  if (outcomes.size === 0) {
+    for (const child of children.values()) {
+      const problem = !objects.get(child.id)?.live && problemWithName(child);
+      if (problem)
+        return [{ id: child.id, do: 'stop', result: resultOfError(invalidChild(child.object, problem)) }];
+    }
+  }
+  if (seen.size === 0) return [];
+
+  // Where the cache has missed one child it has usually missed more, and each would cost a pass of its own.
+  const hasMissed = [...objects.values()].some(({ discovered }) => discovered);
+  const reads: Action[] = [];
+  let changed: Child | undefined;
+  for (const [id, before] of seen) {
+    const [child, sighting] = [children.get(id), objects.get(id)];
+    if (!child || !sighting || sighting.unknown || sighting.from === 'write' || outcomes.has(id)) continue;
+    if (sighting.from === 'cache' && (hasNewValue(child) || (hasMissed && !sighting.live)))
+      reads.push({ id, do: 'read', kind: child.kind, metadata: child.object.metadata });
+    if (!isSameButForStatus(before, childIn(sighting, owner))) changed ??= child;
+  }
+  if (reads.length > 0 || !changed) return reads;
+  return [
+    {
+      id: changed.id,
+      do: 'stop',
+      result: stale(`${describeObject(changed.object)} changed during the pass`),
+    },
+  ];
+}
+
+function isSameButForStatus(a: Live | undefined, b: Live | undefined): boolean {
+  if (a === b || !a || !b) return a === b;
+  const essence = ({ metadata: { uid, labels, annotations }, ...rest }: Live): object => ({
+    ...rest,
+    uid,
+    labels,
+    annotations,
+    status: undefined,
+  });
+  return isDeepStrictEqual(essence(a), essence(b));
+}
+
+/** A child waits for its earlier steps to be ready, and for what it needs to be written. Nothing else holds it up. */
+function planWaiting(
+  child: Child,
+  unwritten: readonly Child[],
+  { children }: Rendering,
+  { owner, observed }: Situation,
+): Action | undefined {
+  const { id } = child;
+  const conclude = (outcome: Outcome): Action => ({ id, do: 'conclude', outcome });
+  const obstacles = (owner.preview ? [] : child.after).flatMap((each): Outcome[] => {
+    const [step, outcome] = [children.get(each) as Child, observed.outcomes.get(each) as Outcome];
+    if (outcome.is !== 'written') return [outcome];
+    return isFinished(step, outcome) ? [] : [{ is: 'held', step }];
+  });
+  const hasFailed = (obstacle: Outcome): boolean => {
+    const outcome = obstacle.is === 'held' && observed.outcomes.get(obstacle.step.id);
+    return !!outcome && outcome.is === 'written' && outcome.health.state === 'stuck';
+  };
+  if (obstacles[0]) return conclude(obstacles.find(hasFailed) ?? obstacles[0]);
+
+  const needed = unwritten.find((other) => needs(child, other));
+  if (needed) return conclude(observed.outcomes.get(needed.id) as Outcome);
+  const { namespace = '' } = child.object.metadata;
+  return observed.terminating.has(namespace) ? blocked(id, namespaceTerminating(namespace)) : undefined;
+}
+
+/** A suspended Job counts as ready, but still blocks later steps. */
+function isFinished(step: Child, { live, health }: Extract<Outcome, { is: 'written' }>): boolean {
+  const isSuspended = isJob(step) && dig(live, 'spec', 'suspend') && !dig(live, 'status', 'completionTime');
+  return health.state === 'ready' && !isSuspended;
+}
+
+/** The server takes longer names than these, but the kind's own controller then cannot label what it makes. */
+const longestNames: Readonly<Record<string, number>> = {
+  'StatefulSet.apps': 52,
+  'CronJob.batch': 52,
+  'Job.batch': 63,
+  'Deployment.apps': 242,
+  'DaemonSet.apps': 242,
+};
+
+function problemWithName({ object }: Child): string | undefined {
+  const { name } = object.metadata;
+  const longest = longestNames[groupKindOf(object)] ?? Infinity;
+  if (name.length > longest)
+    return `has a name of ${name.length} characters, and can work with at most ${longest}; use a shorter one`;
+  const hasDot = groupKindOf(object) === 'StatefulSet.apps' && name.includes('.');
+  return hasDot ? "has a dot in its name, which its Pods' host names cannot have" : undefined;
+}

@@ -1,0 +1,76 @@
+import { keyOf, resourceName, type Live } from '../../kube/kind.js';
+import type { Cache } from '../cache/cache.js';
+import { Interrupt, resultOfError, unlistable, type PassResult } from './result.js';
+
+/** Which objects a read was about, and what in them matters. */
+export interface Interest {
+  /** @default - any */
+  readonly test?: (object: Live) => boolean;
+  /** @default - all of it */
+  readonly pick?: (object: Live) => unknown;
+  /** `render` read it, and does not get the answer to a later write of the same pass. */
+  readonly byRender?: boolean;
+}
+
+/** Has a change bring another pass. `topic` is an object's key, or `listTopic`. */
+export type Watch = (cache: Cache, topic: string, interest: Interest) => void;
+
+/** No key ends in a slash. `namespace` is undefined for a list across all of them. */
+export function listTopic(namespace: string | undefined): string {
+  return `${namespace ?? ''}/`;
+}
+
+/** Why `cache` cannot say what is in `namespace`, if it cannot. */
+export function unreadable(cache: Cache, namespace: string | undefined): PassResult | undefined {
+  if (namespace && !cache.covers(namespace))
+    return resultOfError(new Error(`Namespace ${namespace} is not watched; add it with --namespace`));
+  const problem = cache.problem(namespace);
+  return problem && unlistable(problem);
+}
+
+/** What one pass reads from the caches. Each read is watched, and one that cannot know ends the pass. */
+export class Reads {
+  rendering = false;
+  /** The kinds of which the author has asked whether they are installed. */
+  private readonly optional = new Set<string>();
+
+  constructor(private readonly watch: Watch) {}
+
+  /** Whoever asks this knows what an empty list means. */
+  installed(cache: Cache): boolean {
+    this.optional.add(resourceName(cache.kind));
+    return cache.installed;
+  }
+
+  /** Ends the pass unless `cache` knows what is in `namespace`. False for an optional kind that is not installed. */
+  isServed(cache: Cache, namespace: string | undefined): boolean {
+    const result = unreadable(cache, namespace);
+    if (!result) return true;
+    if (result.cause?.code === 'KindMissing' && this.optional.has(resourceName(cache.kind))) return false;
+    throw new Interrupt(result);
+  }
+
+  get(
+    cache: Cache,
+    metadata: { name?: string; namespace?: string },
+    pick?: Interest['pick'],
+  ): Live | undefined {
+    const result = unreadable(cache, metadata.namespace);
+    if (result) throw new Interrupt(result);
+    this.watch(cache, keyOf(metadata), { pick, byRender: this.rendering });
+    return cache.store.objects.get(keyOf(metadata));
+  }
+
+  /** `namespace` is undefined for all. The order is fixed, or what is rendered from a list would change for no reason. */
+  list(
+    cache: Cache,
+    namespace: string | undefined,
+    test: (object: Live) => boolean,
+    pick?: Interest['pick'],
+  ): Live[] {
+    if (!this.isServed(cache, namespace)) return [];
+    this.watch(cache, listTopic(namespace), { test, pick, byRender: this.rendering });
+    const objects = cache.store.list({ namespace }).filter(test);
+    return objects.sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
+  }
+}

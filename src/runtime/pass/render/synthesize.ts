@@ -1,0 +1,94 @@
+// From the author's constructs to children. Nothing here sends a request.
+import { ApiObject, App, Chart } from 'cdk8s';
+import { Construct, type IConstruct } from 'constructs';
+import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
+import type { Controller } from '../../../controller/define.js';
+import { operatorLabel } from '../../../controller/ownership.js';
+import { firstUncovered, rightsOf } from '../../../controller/rbac.js';
+import { withoutStringData, type Desired } from '../../../converge/desired.js';
+import { idOf, type Kind, type KubeObject, type Live } from '../../../kube/kind.js';
+import { keepAnnotation } from '../../../kube/marks.js';
+import { invalidChild, type Child } from './child.js';
+
+/** One call of `pass.order`. */
+export type Order = readonly (IConstruct | readonly IConstruct[])[];
+
+interface Owner {
+  readonly operatorName: string;
+  readonly controller: Controller;
+  readonly namespace: string | undefined;
+}
+
+export function scopeFor(kind: Kind, { metadata: { name, namespace } }: Live): Chart {
+  // cdk8s makes the name of an unnamed child from this path, so the path never changes.
+  return new Chart(new Construct(new App(), kind.kind), name, { namespace });
+}
+
+/** What the app of `scope` holds, checked and labelled. */
+export function childrenIn(scope: Chart, orders: readonly Order[], owner: Owner): Child[] {
+  const children = new Map<string, Child>();
+  // A chart's own JSON leaves out the charts inside it.
+  const charts = scope.node.root.node.findAll().filter((each): each is Chart => Chart.isChart(each));
+  for (const object of charts.flatMap((chart) => chart.toJson() as Desired[])) {
+    if (isForAnotherTime(object)) continue;
+    const child = toChild(withoutStringData(object), owner);
+    if (children.has(child.id)) throw invalidChild(object, 'is rendered twice');
+    children.set(child.id, child);
+  }
+
+  const idsIn = (construct: IConstruct): string[] =>
+    construct.node.findAll().flatMap((each) => {
+      const object = ApiObject.isApiObject(each) && (each.toJson() as Desired);
+      if (!object || isForAnotherTime(object)) return [];
+      const { id } = toChild(object, owner);
+      if (!children.has(id)) throw invalidChild(object, 'was given to order(), but is not rendered');
+      return [id];
+    });
+  for (const order of orders) {
+    const steps = order.map((step) => [step].flat().flatMap(idsIn)).filter((step) => step.length > 0);
+    steps.forEach((step, index) => {
+      for (const id of step) {
+        const child = children.get(id) as Child;
+        children.set(id, { ...child, after: [...child.after, ...(steps[index - 1] ?? [])] });
+      }
+    });
+  }
+  return [...children.values()];
+}
+
+/** A Helm hook that is only for a deletion, a rollback or a test. */
+function isForAnotherTime({ metadata }: KubeObject): boolean {
+  const hooks = metadata.annotations?.['helm.sh/hook']?.toLowerCase().split(',');
+  return !!hooks?.every((hook) =>
+    /^((pre|post)-(delete|rollback)|test(-success|-failure)?)$/.test(hook.trim()),
+  );
+}
+
+function toChild(rendered: Desired, { operatorName, controller, namespace }: Owner): Child {
+  const kind = controller.definition.owns.find(
+    (each) => each.kind === rendered.kind && each.apiVersion === rendered.apiVersion,
+  );
+  if (!kind) {
+    const problem = `is rendered, but controller ${controller.name} does not own ${rendered.apiVersion} ${rendered.kind}; add it to "owns"`;
+    throw invalidChild(rendered, problem);
+  }
+  const metadata = { ...rendered.metadata };
+  const object = { ...rendered, metadata };
+  // A chart stamps its namespace on everything, and one inside the scope may have none.
+  if (!kind.namespaced) delete metadata.namespace;
+  else if (!(metadata.namespace ||= namespace))
+    throw invalidChild(object, 'needs a namespace, since its owner has none');
+  else if (namespace && metadata.namespace !== namespace)
+    throw invalidChild(object, `must be in its owner's namespace, ${namespace}`);
+  if (kind.group === 'rbac.authorization.k8s.io') {
+    const uncovered = firstUncovered((rendered.rules ?? []) as PolicyRule[], rightsOf(controller));
+    if (uncovered)
+      throw invalidChild(object, `grants ${uncovered}, which the operator lacks; add it to "grants"`);
+  }
+  const keep = metadata.annotations?.[keepAnnotation] ?? 'true';
+  if (keep !== 'true' && keep !== 'false')
+    throw invalidChild(object, `has ${keepAnnotation}: ${keep}; use "true" or "false"`);
+
+  metadata.labels = { ...metadata.labels, [operatorLabel]: operatorName };
+  return { id: idOf({ kind, metadata }), kind, object, after: [] };
+}

@@ -1,0 +1,320 @@
+// What a pass says of its resource: in status, in Events, and where status cannot hold it, in an annotation.
+import { isDeepStrictEqual } from 'node:util';
+import { isApiError } from '../../client/errors.js';
+import { notReadyAnnotation } from '../../controller/cause.js';
+import type { Controller, Log } from '../../controller/define.js';
+import { pausedAnnotation } from '../../controller/ownership.js';
+import { jobAnnotationsFor, jobRecordsOf, type JobRecords } from '../../controller/records.js';
+import {
+  conditionsOf,
+  joined,
+  nextStatus,
+  readyCondition,
+  timeless,
+  withCondition,
+  withRecords,
+  type Resource,
+  type Status,
+} from '../../controller/status.js';
+import { rivalsOf } from '../../converge/drift.js';
+import { isCustomKind } from '../../kind/define.js';
+import { admitStatus } from '../../kind/validate/admit.js';
+import { groupKindOf, isBuiltInGroup } from '../../kube/groups.js';
+import { describeObject, keyOf, type Live } from '../../kube/kind.js';
+import { keepAnnotation } from '../../kube/marks.js';
+import { fitMessage } from '../../kube/refusal.js';
+import { digest } from '../../util/digest.js';
+import { editable } from '../../util/frozen.js';
+import type { Corrections } from './corrections.js';
+import type { Memory } from './memory.js';
+import type { Observer } from './observe.js';
+import type { OwnResource } from './own-resource.js';
+import type { Observed } from './plan/types.js';
+import type { PassResult } from './result.js';
+import type { Services } from './services.js';
+import { storedFields, validPart } from './stored-status.js';
+import type { PassWriter } from './writer.js';
+
+export interface StatusProps {
+  readonly services: Services;
+  readonly self: OwnResource;
+  readonly observer: Pick<Observer, 'hasAny'>;
+  readonly corrections: Corrections;
+  readonly memory: Pick<Memory, 'reported'>;
+  readonly writer: PassWriter;
+  readonly manager: string;
+  readonly log: Log;
+}
+
+/** What each controller has been warned of, as a warning for each pass would drown the log. */
+const warned = new WeakMap<Controller, Set<string>>();
+// The server drops an Event after an hour.
+const renewEventMs = 30 * 60_000;
+
+export class StatusWriter {
+  private turn: Promise<void> = Promise.resolve();
+
+  constructor(private readonly props: StatusProps) {}
+
+  /** The author's status as it can be stored. It throws if the schema refuses it. */
+  checked(given: Status | undefined): Status | undefined {
+    const { kind, name, definition } = this.props.services.controller;
+    if (!given) return undefined;
+    if (!definition.writesStatus)
+      return void this.warnOnce(
+        `Controller ${name} gave a status, which is dropped: ${kind.kind} is not its own kind; set "writesStatus" to write it`,
+      );
+    const { conditions, childKinds, opkit, ...fields } = editable(given);
+    if (!isCustomKind(kind)) return { ...fields, conditions };
+    const { value, issues } = admitStatus(kind, fields);
+    if (issues.length === 0) return { ...value, conditions };
+    throw new Error(
+      `The controller gave a status that its schema refuses: ${issues.map(({ message }) => message).join('. ')}`,
+    );
+  }
+
+  /** Writes the author's fields and conditions in the middle of a pass. `Ready` and `observedGeneration` stay. */
+  writeInterim(part: Status, signal: AbortSignal): Promise<void> {
+    const { self, services } = this.props;
+    const write = async (): Promise<void> => {
+      signal.throwIfAborted();
+      // It says nothing about the spec, so a change to that need not stop it.
+      const cached = services.cluster.primary(self.kind).store.objects.get(keyOf(self.live.metadata));
+      const { uid, resourceVersion, generation } = self.live.metadata;
+      const changed = cached?.metadata.uid === uid && cached.metadata.resourceVersion !== resourceVersion;
+      const over: Resource = changed ? cached : self.live;
+      const given = this.checked(joined(storedFields(self.kind, over), part));
+      if (!given) return;
+      const { observedGeneration, conditions, childKinds, opkit } = over.status ?? {};
+      let status: Status = editable({ ...given, observedGeneration, conditions, childKinds, opkit });
+      for (const condition of given.conditions ?? [])
+        if (condition.type !== 'Ready') status = withCondition(status, condition.type, condition, generation);
+      if (!isDeepStrictEqual(status, over.status)) await self.writeStatus(status, over);
+    };
+    // Tasks that run side by side would refuse each other, in every pass.
+    return (this.turn = this.turn.then(write, write));
+  }
+
+  /** Status goes first: with the annotations ahead of it, a record that was removed by hand would come back. */
+  async writeJobRecords(jobs: JobRecords): Promise<void> {
+    const { self, services, writer } = this.props;
+    if (isCustomKind(self.kind) && !isDeepStrictEqual(jobs, self.live.status?.opkit?.jobs ?? {}))
+      await this.send((stored = {}) => withRecords(stored, { ...stored.opkit, jobs }), writer);
+    await self.annotate(jobAnnotationsFor(services.cluster.props.operatorName, self.live, jobs) ?? {});
+  }
+
+  /** Says that the resource is paused, and leaves the rest of its status as it is. */
+  async writePause(): Promise<void> {
+    const { self, services } = this.props;
+    const message = `Nothing is done, also on deletion, while the annotation ${pausedAnnotation} is "true"`;
+    if (services.controller.definition.writesStatus) {
+      const condition = { status: 'True', reason: 'Paused', message } as const;
+      const status = this.withOwnRecords(
+        withCondition(self.live.status ?? {}, 'Paused', condition, self.live.metadata.generation),
+        self.live.status?.opkit?.cause,
+      );
+      if (self.has(status)) return;
+      await self.writeStatus(status);
+    }
+    services.events.record(self.live, 'Normal', 'Paused', message);
+  }
+
+  /** Ends a pass. Gives the result as the author's `status` function has left it. */
+  async write(result: PassResult, given: Status | undefined, observed: Observed): Promise<PassResult> {
+    const { self, services, memory } = this.props;
+    const { kind, definition } = services.controller;
+    // It is gone, or no longer this replica's to speak of.
+    if (!services.cluster.primary(kind).store.objects.has(keyOf(self.live.metadata))) return result;
+    const before = self.live.status;
+    const over = (stored: Status | undefined): Status => {
+      const next = this.withOrphans(
+        nextStatus(stored, given, result, self.live.metadata.generation),
+        result,
+        observed,
+      );
+      return this.withOwnRecords(
+        next,
+        readyCondition(next)?.reason === result.reason ? result.cause : undefined,
+      );
+    };
+    const status = over(before);
+    const { reason, message = '', status: isReady } = readyCondition(status) ?? {};
+    const said = {
+      ...result,
+      reason: reason ?? result.reason,
+      message,
+      cause: reason === result.reason ? result.cause : undefined,
+    };
+    // A pass that has timed out can write no more, but must still be heard of.
+    const writer = this.props.writer.unabortable();
+
+    if (definition.writesStatus && !self.has(status)) {
+      const contested = await this.writeFinal(status, over, writer);
+      if (contested) return contested;
+      const dropped = Object.keys(given ?? {}).filter(
+        (name) => name !== 'conditions' && !(name in (self.live.status ?? {})),
+      );
+      if (dropped.length > 0)
+        this.warnOnce(
+          `The CRD of ${kind.kind} has no status.${dropped.join(', status.')}, so the server drops it`,
+        );
+    }
+    const orphans = conditionsOf(status).find(({ type }) => type === 'Orphaned');
+    if (
+      orphans &&
+      !conditionsOf(before).some(({ type, message }) => type === 'Orphaned' && message === orphans.message)
+    )
+      services.events.record(self.live, 'Warning', orphans.reason, orphans.message ?? '');
+
+    const unready =
+      isReady === 'True'
+        ? undefined
+        : { state: said.state, reason: said.reason, message: fitMessage(message, 2000), cause: said.cause };
+    memory.reported = unready;
+    if (definition.writesStatus && readyCondition(self.live.status)) {
+      const isNews = !isDeepStrictEqual(readyCondition(status), readyCondition(before));
+      if (isNews && result.state !== 'ready' && result.state !== 'waiting') this.announce(said);
+      await this.annotate(undefined, writer);
+      return said;
+    }
+    // With no Ready condition to show it, even a wait is announced.
+    if (!isBuiltInGroup(kind.group)) {
+      if ((await this.annotate(unready && JSON.stringify(unready), writer)) && unready) this.announce(said);
+    } else if (unready) {
+      this.announce(said);
+      if (said.state === 'waiting')
+        return { ...said, requeueMs: Math.min(said.requeueMs ?? Infinity, renewEventMs) };
+    }
+    return said;
+  }
+
+  private async writeFinal(
+    status: Status,
+    over: (stored: Status | undefined) => Status,
+    writer: PassWriter,
+  ): Promise<PassResult | undefined> {
+    const { self, corrections, manager } = this.props;
+    const ref = { kind: self.kind, metadata: self.live.metadata };
+    const send = (): Promise<Live> => this.send(over, writer, status);
+    const rivals = async (): Promise<string[]> => {
+      const now = await writer.find(ref);
+      return now ? rivalsOf({ status }, now, (name) => name === manager) : [];
+    };
+    const correction = {
+      ref,
+      change: digest(timeless(status)),
+      before: self.live,
+      isNew: true,
+      mayRecur: true,
+      undone: 'given another status',
+      rivals,
+    };
+    try {
+      // Only writing the same status twice running shows that someone else keeps changing it.
+      const contested = self.wroteStatus ? void (await send()) : await corrections.attempt(correction, send);
+      // The status write itself is contested, so use an Event.
+      if (contested) this.announce(contested);
+      return contested;
+    } catch (error) {
+      if (
+        isCustomKind(self.kind) ||
+        !isApiError(error, 'NotFound') ||
+        !error.status.details?.name ||
+        !(await writer.find(ref))
+      )
+        throw error;
+      throw new Error(`${self.kind.kind} has no status subresource, so "writesStatus" cannot work`, {
+        cause: error,
+      });
+    }
+  }
+
+  /** What is stored may break today's schema, and is then left out. */
+  private async send(
+    over: (stored: Status | undefined) => Status,
+    writer: PassWriter,
+    status = over(this.props.self.live.status),
+  ): Promise<Live> {
+    const { self } = this.props;
+    try {
+      return await self.writeStatus(status, self.live, writer);
+    } catch (error) {
+      const mended =
+        isApiError(error, 'Invalid') &&
+        isCustomKind(self.kind) &&
+        over(validPart(self.kind, self.live.status));
+      if (!mended || isDeepStrictEqual(mended, status)) throw error;
+      return self.writeStatus(mended, self.live, writer);
+    }
+  }
+
+  /** Resolves to whether that has changed anything. */
+  private async annotate(notReady: string | undefined, writer: PassWriter): Promise<boolean> {
+    const { self, services } = this.props;
+    const name = notReadyAnnotation(services.cluster.props.operatorName);
+    if (services.preview || self.live.metadata.annotations?.[name] === notReady) return false;
+    await self.annotate({ [name]: notReady ?? null }, writer);
+    return true;
+  }
+
+  private announce({ state, reason, message, cause }: PassResult): void {
+    const { self, services, log } = this.props;
+    services.events.record(self.live, 'Warning', reason, message, cause);
+    if (state !== 'failed') log.warn({ reason }, `${describeObject(self.live)}: ${message}`);
+  }
+
+  private withOwnRecords(status: Status, cause: PassResult['cause']): Status {
+    const { self, services } = this.props;
+    return isCustomKind(self.kind)
+      ? withRecords(status, { cause, jobs: jobRecordsOf(services.cluster.props.operatorName, self.live) })
+      : status;
+  }
+
+  /**
+   * Reports the children that are no longer rendered and yet stay. It records the kinds of all children, since a later
+   * release that drops one from `owns` may not even list it.
+   */
+  private withOrphans(status: Status, { state }: PassResult, { outcomes }: Observed): Status {
+    const { services, self, observer } = this.props;
+    const { kind, definition } = services.controller;
+    const { generation } = self.live.metadata;
+    const spared = [...outcomes.values()].flatMap((each) =>
+      each.is === 'spared'
+        ? [`${describeObject(each.live)} is no longer rendered, and stays: ${each.message}`]
+        : [],
+    );
+    let next = status;
+    if (spared.length > 0) {
+      const message = `${spared.sort().join('. ')}. Delete it, or annotate it ${keepAnnotation}: "false" or "true"`;
+      next = withCondition(next, 'Orphaned', { status: 'True', reason: 'HoldsData', message }, generation);
+    } else if (state === 'ready') next = withCondition(next, 'Orphaned', { unless: 'HoldsData' }, generation);
+    if (!isCustomKind(kind)) return next;
+
+    const recorded = Array.isArray(self.live.status?.childKinds)
+      ? (self.live.status.childKinds as string[])
+      : [];
+    const owned = new Map(definition.owns.map((each) => [groupKindOf(each), each]));
+    const dropped = recorded.filter((name) => !owned.has(name));
+    const present = [...owned].filter(([name, each]) => observer.hasAny(each) ?? recorded.includes(name));
+    const childKinds = [...dropped, ...present.map(([name]) => name)].sort();
+    const { childKinds: earlier, ...rest } = next;
+    const message = `It has children of a kind that the controller no longer owns: ${dropped.join(', ')}. To have them pruned, put the kind back in "owns" without rendering it`;
+    const condition =
+      dropped.length > 0
+        ? ({ status: 'True', reason: 'KindNotOwned', message } as const)
+        : { unless: 'KindNotOwned' };
+    return withCondition(
+      { ...rest, ...(childKinds.length > 0 && { childKinds }) },
+      'Orphaned',
+      condition,
+      generation,
+    );
+  }
+
+  private warnOnce(message: string): void {
+    const { controller } = this.props.services;
+    const said = warned.get(controller) ?? new Set<string>();
+    warned.set(controller, said);
+    if (said.size < 100 && said.size < said.add(message).size) this.props.log.warn(message);
+  }
+}

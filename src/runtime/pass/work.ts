@@ -1,0 +1,177 @@
+// The stages of a pass up to its status: finalize, or render, plan, execute, judge the children's health, and act.
+import type { Services } from './services.js';
+import { Outcome, ready, TerminalError } from '../../controller/outcome.js';
+import { finalizerOf } from '../../controller/ownership.js';
+import { scheduleAnnotation } from '../../controller/records.js';
+import { joined, type Status } from '../../controller/status.js';
+import type { Issue } from '../../kind/validate/admit.js';
+import { isApiError } from '../../client/errors.js';
+import { describeObject, type Live } from '../../kube/kind.js';
+import { problemWithShape } from '../../util/json-size.js';
+import { traced } from '../record/tracing.js';
+import type { Redactor } from '../redactor.js';
+import type { AuthorContext } from './context.js';
+import type { Corrections } from './corrections.js';
+import type { Executor } from './execute.js';
+import { healthOfChildren } from './health.js';
+import type { Observer } from './observe.js';
+import type { OwnResource } from './own-resource.js';
+import { allWritten, plan } from './plan/plan.js';
+import { unrenderedChildren } from './plan/prune.js';
+import type { Situation } from './plan/types.js';
+import type { Reads } from './reads.js';
+import type { Rendering } from './render/child.js';
+import { childrenIn, scopeFor } from './render/synthesize.js';
+import { inWaves } from './render/waves.js';
+import { reconciled, type PassResult } from './result.js';
+
+export interface WorkProps {
+  readonly services: Services;
+  /** The resource as the author sees it, and what its schema finds wrong with it. */
+  readonly admitted: { readonly value: Live; readonly issues: readonly Issue[] };
+  readonly self: OwnResource;
+  readonly author: AuthorContext;
+  readonly situation: Situation;
+  readonly observer: Observer;
+  readonly executor: Executor;
+  readonly corrections: Corrections;
+  readonly reads: Reads;
+  readonly secrets: Redactor;
+  readonly signal: AbortSignal;
+}
+
+/** It keeps how far it has come, since a timeout or an error may cut it off. */
+export class Work {
+  /** The author's status so far. */
+  status?: Status;
+  /** `reconcile` has returned, or the resource is being finalized. */
+  reconciled = false;
+  rendering?: Rendering;
+  /** When a child is to be looked at again, whatever the result. */
+  requeueMs?: number;
+
+  constructor(private readonly props: WorkProps) {}
+
+  async run(): Promise<PassResult> {
+    const { services, admitted, self, corrections } = this.props;
+    const finalizer = finalizerOf(services.cluster.props.operatorName);
+    const { finalize } = services.controller.definition;
+    const { finalizers = [], deletionTimestamp } = self.live.metadata;
+    const held = finalizers.includes(finalizer);
+    const release = (): Promise<Live> => self.setFinalizers(finalizers.filter((each) => each !== finalizer));
+    if (deletionTimestamp) {
+      const outcome = await this.finalize(held);
+      if (outcome.state !== 'ready') return resultOf(outcome);
+      if (held) await release();
+      return { state: 'ready', reason: 'Released', message: '', cause: { code: 'Released' } };
+    }
+    // An earlier release may have had `finalize`, and nothing else would ever remove what it added.
+    if (held && !finalize) await release();
+    const misshapen = problemWithShape(self.live);
+    if (misshapen) throw new TerminalError('InvalidSpec', `It ${misshapen}`);
+    // The server does not check again what it stored under an earlier schema.
+    if (admitted.issues.length > 0)
+      throw new TerminalError('InvalidSpec', admitted.issues.map(({ message }) => message).join('. '));
+    if (finalize && !held) {
+      const ref = { kind: self.kind, metadata: self.live.metadata };
+      const correction = { ref, change: finalizer, isNew: true, undone: 'stripped of its finalizer' };
+      const contested = await corrections.attempt(correction, () =>
+        self.setFinalizers([...finalizers, finalizer]),
+      );
+      if (contested) return contested;
+    }
+    return this.sync();
+  }
+
+  private async finalize(held: boolean): Promise<Outcome<Status>> {
+    const { services, admitted, author } = this.props;
+    const { finalize, onDeleting } = services.controller.definition;
+    const args = [admitted.value, author.uses, author.api] as const;
+    if (onDeleting) await traced('onDeleting', () => onDeleting(...args));
+    this.reconciled = true;
+    return this.conclude(held && finalize ? await traced('finalize', () => finalize(...args)) : undefined);
+  }
+
+  private async sync(): Promise<PassResult> {
+    const { services, admitted, author, self, situation } = this.props;
+    const { controller, preview } = services;
+    const { render, reconcile } = controller.definition;
+    let [rendered, children, acted] = [reconciled, reconciled, reconciled];
+    if (render) {
+      const outcome = await this.render(render);
+      rendered = resultOf(outcome);
+      if (!this.rendering) return rendered;
+      const { rendering } = this;
+      children = await traced('write children', () => this.writeChildren(rendering));
+      this.requeueMs = children.requeueMs;
+      // A child that is held or refused is the cause of whatever the author then has to wait for.
+      if (children.state === 'failed' || !allWritten(rendering, situation.observed)) return children;
+    }
+    let isDone = true;
+    if (reconcile && (preview?.acts ?? true)) {
+      const outcome = this.conclude(
+        await traced('reconcile', () => reconcile(admitted.value, author.uses, author.api)),
+      );
+      this.reconciled = true;
+      [acted, isDone] = [resultOf(outcome), outcome.applies];
+    }
+    if (isDone && author.scheduled?.due && !preview)
+      await self.record({
+        [scheduleAnnotation(situation.owner.operatorName)]: author.scheduled.last?.toISOString() ?? null,
+      });
+    if (children.state === 'stuck') return children;
+    return [acted, rendered, children].find(({ state }) => state !== 'ready') ?? reconciled;
+  }
+
+  /** Sets `rendering`, unless the author would have the children left as they are. */
+  private async render(
+    render: NonNullable<Services['controller']['definition']['render']>,
+  ): Promise<Outcome<Status>> {
+    const { services, admitted, author, reads, secrets, signal, situation } = this.props;
+    const { controller } = services;
+    const scope = scopeFor(controller.kind, admitted.value);
+    reads.rendering = true;
+    try {
+      const outcome = this.conclude(
+        await traced('render', () => render(scope, admitted.value, author.uses, author.api)),
+      );
+      if (!outcome.applies) return outcome;
+      signal.throwIfAborted();
+      const owner = {
+        operatorName: situation.owner.operatorName,
+        controller,
+        namespace: admitted.value.metadata.namespace,
+      };
+      const children = traced('synthesize', () => childrenIn(scope, author.orders, owner));
+      for (const { object } of children) secrets.track(object);
+      this.rendering = { ...inWaves(author.generated.placedIn(children)), seen: author.seen };
+      return outcome;
+    } finally {
+      reads.rendering = false;
+    }
+  }
+
+  private async writeChildren(rendering: Rendering): Promise<PassResult> {
+    const { situation, observer, executor } = this.props;
+    observer.refresh(situation.observed, rendering.children.values());
+    const stopped = await executor.run(() => plan(rendering, situation));
+    const result = stopped ?? healthOfChildren(rendering, situation.observed);
+    // A child under its old name may hold a port, a host name or the last of a quota, and it goes only after this one.
+    const kind = isApiError(result.error, 'Invalid', 'Forbidden', 'BadRequest') && result.cause?.object?.kind;
+    const earlier = kind && unrenderedChildren(rendering, situation).find(({ live }) => live.kind === kind);
+    if (!earlier) return result;
+    const hint = `${describeObject(earlier.live)} is no longer rendered, and is pruned only once all children are written; delete it if it is in the way`;
+    return { ...result, message: `${result.message}. ${hint}` };
+  }
+
+  private conclude(returned: unknown): Outcome<Status> {
+    const outcome =
+      returned instanceof Outcome ? (returned as Outcome<Status>) : ready(returned as Status | undefined);
+    this.status = joined(this.status, outcome.status);
+    return outcome;
+  }
+}
+
+function resultOf({ state, reason, message }: Outcome<Status>): PassResult {
+  return { state, reason, message };
+}

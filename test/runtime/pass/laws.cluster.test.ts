@@ -1,0 +1,294 @@
+// Each way in which a pass has broken one of the laws, on a real API server with its garbage collector.
+import { Chart } from 'cdk8s';
+import {
+  ConfigMap,
+  Deployment,
+  Job,
+  PersistentVolumeClaim,
+  Secret,
+  Service,
+  StatefulSet,
+  waiting,
+} from 'cdk8s-operator-kit';
+import { Manifest } from 'cdk8s-operator-kit/constructs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { usePlane } from '../../support/plane.js';
+import { readyOf } from '../fixtures.js';
+import { App, job, useScripts, workload, type Script } from '../scripted.js';
+
+const plane = usePlane({ audit: true });
+const site = useScripts(plane);
+const claim = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
+const ignored = { annotations: { 'opkit.dev/ready': 'ignore' } };
+
+function gate() {
+  let open!: () => void;
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  onTestFinished(open);
+  return { opened, open };
+}
+
+describe('data goes only on purpose', () => {
+  test('a StatefulSet that would delete its claims is spared and reported, until it may go', async () => {
+    const spec = { persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete' }, serviceName: 'web' };
+    const { start, change, get, patch, condition, events } = await site({
+      render: ({ add, value }) =>
+        void (value === '1' && add(StatefulSet, { metadata: ignored, ...workload({}, spec) })),
+    });
+    await start();
+    await change('2');
+    expect(await get(StatefulSet, 'web')).toBeDefined();
+    expect(await condition('Orphaned')).toMatchObject({
+      reason: 'HoldsData',
+      message: expect.stringContaining('StatefulSet'),
+    });
+    await expect.poll(events).toMatchObject([{ type: 'Warning', reason: 'HoldsData' }]);
+    await patch(StatefulSet, 'web', { metadata: { annotations: { 'opkit.dev/keep': 'false' } } });
+    await expect.poll(() => condition('Orphaned')).toBeUndefined();
+    expect(await get(StatefulSet, 'web')).toBeUndefined();
+  });
+
+  test('a resource that is made again has the password of the data that it finds', async () => {
+    const {
+      start,
+      get,
+      delete: remove,
+    } = await site({
+      render({ add, pass }) {
+        add(Secret, { stringData: { password: pass.generated('web', 'password') } });
+        add(PersistentVolumeClaim, { metadata: ignored, ...claim });
+        add(ConfigMap);
+      },
+    });
+    await start();
+    const { data } = await get(Secret, 'web');
+    await remove(App, 'web');
+    await expect.poll(() => get(ConfigMap, 'web')).toBeUndefined();
+    await start();
+    expect((await get(Secret, 'web')).data).toEqual(data);
+  });
+});
+
+describe('a pass writes only on what it saw', () => {
+  test.each([
+    ['set', btoa('newer')],
+    ['deleted', null],
+  ])('a generated value that is %s during a slow render is not put back', async (_name, password) => {
+    const { opened, open } = gate();
+    let rendering = false;
+    const { start, get, patch, reaches, settled } = await site({
+      async render({ add, pass, value }) {
+        add(Secret, { stringData: { password: pass.generated('web', 'password'), value } });
+        if (value === '2' && (rendering = true)) await opened;
+      },
+    });
+    await start();
+    const older = (await get(Secret, 'web')).data.password;
+    await patch(App, 'web', { spec: { value: '2' } });
+    await expect.poll(() => rendering).toBe(true);
+    await patch(Secret, 'web', { data: { password } });
+    open();
+    await reaches();
+    await settled();
+    const { data } = await get(Secret, 'web');
+    expect([data.value, data.password]).toEqual([btoa('2'), password ?? expect.not.stringContaining(older)]);
+  });
+});
+
+describe('once means once', () => {
+  const record = 'job.apps.opkit.dev/migrate';
+  async function migrated(more: Script = {}) {
+    const made = await site({
+      render({ add, pass, self }) {
+        const { spec } = job('app:1');
+        const template = { ...spec.template, metadata: { annotations: self.metadata.annotations } };
+        const metadata = { name: 'migrate', annotations: { 'opkit.dev/recreate': 'true' } };
+        pass.order(add(Job, { metadata, spec: { template } }), add(ConfigMap));
+      },
+      ...more,
+    });
+    const runs = async () => (await made.writes('jobs')).filter(({ code }) => code === 201).length;
+    const removeJob = () =>
+      plane.request('DELETE', `${made.path(Job, 'migrate')}?propagationPolicy=Background`);
+    const complete = async () => {
+      await made.finish('migrate');
+      return made.reaches();
+    };
+    await made.start('WaitingForStep');
+    return { ...made, runs, removeJob, complete };
+  }
+
+  test('kubectl replace drops the annotations, and the Job does not run again', async () => {
+    const { complete, removeJob, restart, patch, reaches, runs } = await migrated();
+    await complete();
+    await removeJob();
+    await restart(() => patch(App, 'web', { metadata: { annotations: null } }));
+    expect([(await reaches()).metadata.annotations[record], await runs()]).toEqual([
+      expect.stringMatching(/ Complete$/),
+      1,
+    ]);
+  });
+
+  test('a resource that replaces it runs its own Job, and its step waits', async () => {
+    const { complete, restart, create, get, reaches, runs, delete: remove, patch } = await migrated();
+    await complete();
+    // So that the garbage collector is not the quicker.
+    await patch(Job, 'migrate', { metadata: { finalizers: ['example.com/slow'] } });
+    await restart(async () => {
+      await remove(App, 'web');
+      await create(App, 'web', { spec: {} });
+    });
+    await reaches('WaitingForStep');
+    await patch(Job, 'migrate', { metadata: { finalizers: null } });
+    await expect.poll(runs).toBe(2);
+    expect(readyOf(await get(App, 'web')).reason).toBe('WaitingForStep');
+  });
+
+  test('a copy in another namespace runs its own', async () => {
+    const { annotations } = (await (await migrated()).complete()).metadata;
+    const copy = await site({ render: ({ add }) => void add(Job, job('app:1', {}, { name: 'migrate' })) });
+    await copy.create(App, 'web', { metadata: { annotations }, spec: {} });
+    await copy.reaches('Progressing');
+    expect(await copy.get(Job, 'migrate')).toBeDefined();
+  });
+
+  test('one that ends and is deleted while the resource is paused does not run again', async () => {
+    const { finish, removeJob, patch, condition, get, restart, reaches, runs } = await migrated();
+    await patch(App, 'web', { metadata: { annotations: { 'opkit.dev/paused': 'true' } } });
+    await expect.poll(() => condition('Paused')).toBeDefined();
+    await finish('migrate');
+    await removeJob();
+    await expect.poll(async () => (await get(App, 'web')).metadata.annotations[record]).toBeDefined();
+    await restart(() => patch(App, 'web', { metadata: { annotations: { 'opkit.dev/paused': null } } }));
+    await reaches();
+    expect(await runs()).toBe(1);
+  });
+
+  test('one runs again when it and its record are removed, also while passes fail', async () => {
+    const reconcile = () => Promise.reject(new Error('the database is down'));
+    const { finish, reaches, removeJob, patch, runs } = await migrated({ reconcile });
+    await finish('migrate');
+    await reaches('ReconcileError');
+    await removeJob();
+    await patch(App, 'web', { metadata: { annotations: { [record]: null } } });
+    await expect.poll(runs).toBe(2);
+  });
+
+  test("Helm's hooks for a deletion, a rollback or a test are no children", async () => {
+    const hooks = ['pre-delete', 'post-rollback, test', 'pre-install,pre-delete'];
+    const { start, get } = await site({
+      render({ add }) {
+        hooks.forEach((hook, index) =>
+          add(ConfigMap, { metadata: { name: `hook-${index}`, annotations: { 'helm.sh/hook': hook } } }),
+        );
+      },
+    });
+    await start();
+    expect(
+      await Promise.all(hooks.map(async (_hook, index) => !!(await get(ConfigMap, `hook-${index}`)))),
+    ).toEqual([false, false, true]);
+  });
+});
+
+describe('what can go ahead does', () => {
+  test('a child that the server refuses, or that waits, holds up no other', async () => {
+    const { start, get } = await site({
+      render({ add }) {
+        add(ConfigMap, { data: { 'not a key': '' } });
+        add(StatefulSet, workload({ envFrom: [{ secretRef: { name: 'missing' } }] }));
+        add(Deployment, {
+          metadata: { name: 'reader' },
+          ...workload({ envFrom: [{ configMapRef: { name: 'web' } }] }),
+        });
+        add(Deployment, workload());
+      },
+    });
+    expect(readyOf(await start('ReconcileError')).message).toContain('not a key');
+    const found = await Promise.all([
+      get(Deployment, 'web'),
+      get(Deployment, 'reader'),
+      get(StatefulSet, 'web'),
+    ]);
+    expect(found.map(Boolean)).toEqual([true, false, false]);
+  });
+
+  test('a child under its old name that may be in the way is named', async () => {
+    const spec = { type: 'NodePort', ports: [{ port: 80, nodePort: 30080 }] };
+    const {
+      start,
+      change,
+      reaches,
+      delete: remove,
+    } = await site({
+      render: ({ add, value }) => void add(Service, { metadata: { name: `web-${value}` }, spec }),
+    });
+    await start();
+    expect(readyOf(await change('2', 'ReconcileError')).message).toMatch(
+      /allocated.*Service \S+web-1 is no longer rendered/,
+    );
+    await remove(Service, 'web-1');
+    await reaches();
+  });
+
+  test.each<[string, Script]>([
+    [
+      'render has read',
+      {
+        render({ add, pass }) {
+          add(Service, { spec: { ports: [{ port: 80 }] } });
+          add(ConfigMap, { data: { address: pass.child(Service, 'web')?.spec.clusterIP ?? 'none' } });
+        },
+      },
+    ],
+    [
+      'reconcile has found missing',
+      {
+        async reconcile({ uses: { maps } }) {
+          if (maps.get('web')) return;
+          await maps.create({ metadata: { name: 'web' }, data: { address: '127.0.0.1' } });
+          return waiting('Creating');
+        },
+      },
+    ],
+  ])("the pass's own write to what %s brings another", async (_name, script) => {
+    const { start, get, settled } = await site(script);
+    await start();
+    await settled();
+    expect((await get(ConfigMap, 'web')).data.address).toMatch(/^127\./);
+  });
+});
+
+describe('no silent success', () => {
+  test('the objects of a Chart are children, in the namespace of the resource', async () => {
+    const { start, change, get } = await site({
+      render({ scope, value }) {
+        const home = value === '1' ? scope : new Chart(new Chart(scope, 'app'), 'inner');
+        new Manifest(home, 'settings', ConfigMap, { metadata: { name: 'web' }, data: { value } });
+      },
+    });
+    await start();
+    const { uid } = (await get(ConfigMap, 'web')).metadata;
+    await change('2');
+    expect(await get(ConfigMap, 'web')).toMatchObject({ metadata: { uid }, data: { value: '2' } });
+  });
+
+  test("reading an annotation that a list of Secrets has left out is an error, and the others' are whole", async () => {
+    const { start, change, create } = await site({
+      reconcile({ self, uses }) {
+        const name = self.spec.value === '1' ? 'short' : 'long';
+        return {
+          note: uses.secrets
+            .list()
+            .flatMap((each: any) => each.metadata.annotations?.[name] ?? [])
+            .join(),
+        };
+      },
+    });
+    await create(Secret, 'source', { metadata: { annotations: { short: 'a', long: 'b'.repeat(5000) } } });
+    await start();
+    await expect.poll(async () => (await change('1')).status.note).toBe('a');
+    expect(readyOf(await change('2', 'ReconcileError')).message).toMatch(
+      /lacks long of Secret \S+source; read that Secret with get/,
+    );
+  });
+});
