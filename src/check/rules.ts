@@ -1,8 +1,7 @@
-import { Environment } from '@marcbachmann/cel-js';
+import { parseCel } from '../kind/cel.js';
+import { isTransition } from '../kind/compile/cel-check.js';
 import type { Rule, Schema } from '../kind/openapi.js';
 import { residueOf, type Place } from './residue.js';
-
-const cel = new Environment({ enableOptionalTypes: true, limits: { maxAstNodes: 2000 } });
 
 /** A rule on one line. The spaces in its string literals are part of what it means. */
 const textOf = ({ rule }: Rule): string =>
@@ -10,16 +9,12 @@ const textOf = ({ rule }: Rule): string =>
 
 /** What a rule still asks of an object that the old schema took. */
 function demands(rule: Rule, place: Place): readonly string[] {
-  let tree;
-  try {
-    tree = cel.parse(rule.rule).ast;
-  } catch {
-    // Its syntax is the API server's to judge. Unread, it asks all that it says.
-    return [textOf(rule)];
-  }
+  const tree = parseCel(rule.rule);
+  // Unread, it asks all that it says.
+  if (!tree) return [textOf(rule)];
   const { constant, parts, text } = residueOf(tree, place, rule.optionalOldSelf === true);
   // A rule with `oldSelf` is not run on a create, so it stands in for no rule without.
-  const when = rule.optionalOldSelf ? 'optional' : /\boldSelf\b/.test(rule.rule) ? 'update' : 'always';
+  const when = rule.optionalOldSelf ? 'optional' : isTransition(rule.rule) ? 'update' : 'always';
   return constant === true ? [] : (parts ?? [text]).map((part) => `${when} ${part}`);
 }
 

@@ -1,3 +1,23 @@
+import { Environment, type ASTNode } from '@marcbachmann/cel-js';
+
+let environment: Environment | undefined;
+
+/** Undefined for a rule that cel-js cannot read. Its syntax is then the API server's to judge. */
+export function parseCel(rule: string): ASTNode | undefined {
+  environment ??= new Environment({ enableOptionalTypes: true, limits: { maxAstNodes: 2000 } });
+  try {
+    return environment.parse(rule).ast;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The expressions that `node` is made of, from left to right. */
+export function operandsOf(node: ASTNode): ASTNode[] {
+  if (node.op === 'value') return [];
+  return [node.args].flat(2).filter((each) => typeof each !== 'string');
+}
+
 const RESERVED = new Set(
   'true false null in as break const continue else for function if import let loop package namespace return var void while'.split(
     ' ',

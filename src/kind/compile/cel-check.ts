@@ -1,6 +1,7 @@
 // Finds at synth the CEL rules that the API server would refuse most often. It follows field selections and
-// loops through a rule's tokens; syntax, types and the exact cost stay the server's to judge.
-import { celName } from '../cel.js';
+// loops through a rule's syntax tree; syntax, types and the exact cost stay the server's to judge.
+import type { ASTNode } from '@marcbachmann/cel-js';
+import { celName, operandsOf, parseCel } from '../cel.js';
 import { childPath, listed, SchemaError, type Schema } from '../openapi.js';
 
 /** A field that a rule reaches, and how many values of it one object can hold. */
@@ -10,8 +11,6 @@ export interface Reached {
   readonly count: number;
 }
 
-const TOKEN =
-  /[rR]("""[^]*?"""|'''[^]*?'''|"[^"]*"|'[^']*')|"""[^]*?"""|'''[^]*?'''|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\/\/.*|\w+|[=!<>]=|\S/g;
 const LOOPS = ['all', 'exists', 'exists_one', 'map', 'filter'];
 const LIST_SCANS = ['isSorted', 'sum', 'min', 'max', 'indexOf', 'lastIndexOf', 'join'];
 const REGEX_SCANS = ['matches', 'find', 'findAll'];
@@ -70,49 +69,56 @@ function checkText(text: Reached, weight: number, rule: string): void {
   );
 }
 
+type Variables = ReadonlyMap<string, Reached | undefined>;
+
+function isOldValue(node: ASTNode): boolean {
+  return node.op === '.' ? isOldValue(node.args[0]) : node.op === 'id' && node.args === 'oldSelf';
+}
+
 /** Checks one CEL expression whose `self` is `self`. */
 export function checkRule(rule: string, self: Reached): void {
-  const tokens = (rule.match(TOKEN) ?? []).filter((token) => !token.startsWith('//'));
   const owner = self.path || 'the object';
-  const variables = new Map<string, Reached | undefined>([
-    ['self', self],
-    ['oldSelf', self],
-  ]);
-  const followedLoops = new Set<number>();
-  tokens.forEach((token, start) => {
-    // A loop's variable hides an earlier one of its name, even where we cannot tell what it holds.
-    if (LOOPS.includes(token) && tokens[start - 1] === '.' && !followedLoops.has(start)) {
-      variables.set(tokens[start + 2] ?? '', undefined);
+  const walks = `the rule "${rule}" walks it`;
+
+  /** Checks `node`, and gives the field that it selects if that can be told. */
+  function visit(node: ASTNode, variables: Variables): Reached | undefined {
+    if (node.op === 'id') return variables.get(node.args);
+    if (node.op === 'rcall') return void visitMethod(...node.args, variables);
+    const [left, right] = operandsOf(node).map((operand) => visit(operand, variables));
+    if (node.op === '.') return left && select(left, node.args[1], owner, rule);
+    if (node.op === 'in' && right?.schema.items) boundOf(right, walks);
+    if (node.op === '==' && left && isOldValue(node.args[1])) checkText(left, 1, rule);
+    return undefined;
+  }
+
+  function visitMethod(method: string, receiver: ASTNode, args: ASTNode[], variables: Variables): void {
+    const target = visit(receiver, variables);
+    const [first] = args;
+    let item: Reached | undefined;
+    if (target && isCollection(target.schema) && [...LOOPS, ...LIST_SCANS].includes(method)) {
+      const count = Math.max(target.count, self.count) * boundOf(target, walks);
+      item = target.schema.items && { schema: target.schema.items, path: `${target.path}[*]`, count };
+    } else if (target && REGEX_SCANS.includes(method)) {
+      const patternLength = first?.op === 'value' ? first.end - first.start : 0;
+      checkText(target, Math.max(1, Math.ceil((patternLength - 3) / 4)), rule);
+    } else if (target && TEXT_SCANS.includes(method)) {
+      checkText(target, 1, rule);
     }
-    let at = tokens[start - 1] === '.' ? undefined : variables.get(token);
-    let next = start + 1;
-    for (
-      ;
-      at && tokens[next] === '.' && /^\w/.test(tokens[next + 1] ?? '') && tokens[next + 2] !== '(';
-      next += 2
-    ) {
-      at = select(at, tokens[next + 1] ?? '', owner, rule);
-    }
-    if (!at) return;
-    const [after, method = '', , argument = ''] = tokens.slice(next, next + 4);
-    const calls = (names: string[]): boolean => after === '.' && names.includes(method);
-    if (isCollection(at.schema) && calls([...LOOPS, ...LIST_SCANS])) {
-      const count = Math.max(at.count, self.count) * boundOf(at, `the rule "${rule}" walks it`);
-      if (!calls(LOOPS)) return;
-      const { items } = at.schema;
-      followedLoops.add(next + 1);
-      variables.set(argument, items && { schema: items, path: `${at.path}[*]`, count });
-    } else if (at.schema.items && tokens[start - 1] === 'in' && after !== '[' && after !== '.') {
-      boundOf(at, `the rule "${rule}" walks it`);
-    } else if (calls(REGEX_SCANS)) {
-      checkText(at, Math.max(1, Math.ceil((argument.length - 3) / 4)), rule);
-    } else if (calls(TEXT_SCANS) || (after === '==' && method === 'oldSelf')) {
-      checkText(at, 1, rule);
-    }
-  });
+    // A loop's variable hides an outer one of its name, even where we cannot tell what it holds.
+    const isLoop = LOOPS.includes(method) && first?.op === 'id';
+    const inner = isLoop ? new Map([...variables, [first.args, item]]) : variables;
+    for (const argument of args) visit(argument, inner);
+  }
+
+  const tree = parseCel(rule);
+  if (tree) visit(tree, new Map(['self', 'oldSelf'].map((name) => [name, self])));
 }
 
 /** Whether a rule compares with the old object, and so runs only on an update. */
 export function isTransition(rule: string): boolean {
-  return rule.match(TOKEN)?.includes('oldSelf') ?? false;
+  const namesOldSelf = (node: ASTNode): boolean =>
+    node.op === 'id' ? node.args === 'oldSelf' : operandsOf(node).some(namesOldSelf);
+  if (!/\boldSelf\b/.test(rule)) return false;
+  const tree = parseCel(rule);
+  return !tree || namesOldSelf(tree);
 }
