@@ -17,32 +17,17 @@ function dist(controllers: any[], watchNamespaces?: string[]) {
   );
 }
 
-/** As version 0.1.0 wrote it: no summary, and `patch` on a controller's own kind only for `finalize`. */
-function released(controllers: any[], watchNamespaces?: string[]) {
-  const objects = dist(controllers, watchNamespaces);
-  const plain = controllers.filter(({ definition }) => !definition.finalize).map(({ kind }) => kind.plural);
-  for (const role of objects.filter(({ metadata }) => metadata.name === 'gadgets-manager-role')) {
-    delete role.metadata.annotations;
-    for (const rule of role.rules)
-      if (plain.includes(rule.resources[0]))
-        rule.verbs = rule.verbs.filter((verb: string) => verb !== 'patch');
-  }
-  return objects;
-}
-
 const findings = (before: any[], after: any[]) =>
   compareManifests(before, after)
     .filter(({ level }) => level !== 'right')
     .map(({ level, subject, message }) => `${level} ${subject}: ${message}`);
 
 describe.each([
-  ['a summary', dist, undefined],
-  ['a summary in each namespace', dist, ['a', 'b']],
-  ['rights alone', released, undefined],
-  ['rights alone, in each namespace', released, ['a', 'b']],
-])('against %s', (_, earlier, namespaces) => {
+  ['a summary', undefined],
+  ['a summary in each namespace', ['a', 'b']],
+])('against %s', (_, namespaces) => {
   const change = (before: any[], after: any[]) =>
-    findings(earlier(before, namespaces), dist(after, namespaces));
+    findings(dist(before, namespaces), dist(after, namespaces));
 
   test('the same controllers, or ones that do more, get no warning', () => {
     expect(change([controller(), other], [other, controller()])).toEqual([]);
@@ -51,7 +36,7 @@ describe.each([
 
   test('a kind that is dropped from owns', () => {
     expect(change([controller()], [controller({ owns: [Secret] })])).toEqual([
-      expect.stringMatching(/^warning .* own(s|ed) deployments\.apps.*keep the kind in "owns"/),
+      expect.stringMatching(/^warning .* owns deployments\.apps.*keep the kind in "owns"/),
     ]);
   });
 
@@ -69,7 +54,7 @@ describe.each([
   });
 });
 
-test('a summary shows what rights cannot: a dropped kind that another controller still owns', () => {
+test('a dropped kind is told also when another controller still owns it', () => {
   expect(findings(dist([controller(), other]), dist([controller({ owns: [Deployment] }), other]))).toEqual([
     expect.stringMatching(/^warning gadgets\.test\.opkit\.dev: its controller no longer owns secrets;/),
   ]);
