@@ -3,6 +3,7 @@ ARG BASE=node:24.22.2-trixie-slim
 FROM ${BASE}
 COPY build/*.js build/package.json /app/
 COPY build/*.mjs /app/
+COPY build/*.map /app/
 COPY build/files/ /
 WORKDIR /app
 ENV NODE_ENV=production

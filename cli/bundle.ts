@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, writeFile } from 'node:fs/promises';
-import type { SourceMapPayload } from 'node:module';
 import { join, relative, resolve } from 'node:path';
+import type { EncodedSourceMap } from '@jridgewell/trace-mapping';
 import { build, type BuildFailure, type BuildOptions, type Message, type Plugin } from 'esbuild';
 import { includeScript, tidyHelm } from './bundle-cdk8s.js';
 import { requireBuiltIns } from './bundle-node.js';
 import { warn } from './common.js';
 import { fitHeap } from './heap.js';
-import { mapPathOf, mapPrefix } from './source-stacks.js';
+import { toIndexMap } from './index-map.js';
 
 /** What runs in the image, by its name there. Only this repository has the second. */
 const programs = { manager: 'operators/manager.ts', sync: 'cli/sync-main.ts' };
@@ -62,14 +62,9 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
   const outputFiles: { path: string; contents: Uint8Array | string }[] = [
     ...written.filter((file) => !isMap(file)),
     ...written.filter(isMap).map(({ path, text }) => {
-      const { version, sources, names, mappings } = JSON.parse(text) as SourceMapPayload;
-      const map = {
-        version,
-        sources: sources.map((source) => relative(root, resolve(outDir, source))),
-        names,
-        mappings,
-      };
-      return { path: mapPathOf(path.replace(/\.map$/, '')), contents: mapPrefix + JSON.stringify(map) };
+      const map = JSON.parse(text) as EncodedSourceMap;
+      const sources = map.sources.map((source) => source && relative(root, resolve(outDir, source)));
+      return { path, contents: JSON.stringify(toIndexMap({ ...map, sources })) };
     }),
   ];
   if (tracing) {

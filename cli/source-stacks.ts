@@ -1,17 +1,12 @@
 // Goes into each bundle, and makes its stacks name the source. Node's --enable-source-maps would read and keep the whole
 // map at start. This reads it when a stack with a new place in it is asked for, and keeps only the answers.
 import { readFileSync } from 'node:fs';
+import { originalPositionFor, TraceMap, type EncodedSourceMap } from '@jridgewell/trace-mapping';
 
-/** The map is a module, so that every Dockerfile that copies the programs copies it too. */
-export const mapPrefix = 'export default ';
-
-export function mapPathOf(program: string): string {
-  return program.replace(/\.js$/, '.map.js');
-}
-
-interface SourceMap {
-  readonly sources: readonly string[];
-  readonly mappings: string;
+/** A source map in sections, each of which covers the lines from its offset on. */
+export interface IndexMap {
+  readonly version: 3;
+  readonly sections: readonly { offset: { line: number; column: 0 }; map: EncodedSourceMap }[];
 }
 
 /** V8 calls `prepareStackTrace` when a stack is first read, so an error that is only caught costs nothing. */
@@ -36,56 +31,25 @@ export function mapStacks(programUrl: string): void {
 
 export function lookUp(programUrl: string, places: readonly string[]): Map<string, string> | undefined {
   try {
-    const text = readFileSync(new URL(mapPathOf(programUrl)), 'utf8');
-    return sourcesOf(JSON.parse(text.slice(mapPrefix.length)) as SourceMap, places);
+    return sourcesOf(JSON.parse(readFileSync(new URL(`${programUrl}.map`), 'utf8')) as IndexMap, places);
   } catch {
     // The program was copied without its map. A stack that names the bundle is better than none.
     return undefined;
   }
 }
 
-const digits = new Uint8Array(128);
-for (const [value, digit] of [
-  ...'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/',
-].entries())
-  digits[digit.charCodeAt(0)] = value;
-
-/**
- * `FILE:LINE:COLUMN` for each `LINE:COLUMN` of the bundle. The libraries for this decode every mapping into an array,
- * which can take more memory than the operator has; one scan needs none.
- */
-export function sourcesOf({ sources, mappings }: SourceMap, places: readonly string[]): Map<string, string> {
-  const wanted = new Map<number, number[]>();
-  for (const [line = 0, column = 0] of places.map((place) => place.split(':').map(Number)))
-    wanted.set(line, [...(wanted.get(line) ?? []), column]);
+/** `FILE:LINE:COLUMN` for each `LINE:COLUMN` of the bundle. Only one section is decoded at a time. */
+export function sourcesOf({ sections }: IndexMap, places: readonly string[]): Map<string, string> {
   const found = new Map<string, string>();
-  let at = 0;
-  // A base64 VLQ: five bits a digit, the lowest first, and the sign in the very lowest.
-  const number = (): number => {
-    let value = 0;
-    for (let shift = 0, digit = 32; digit & 32; shift += 5) {
-      digit = digits[mappings.charCodeAt(at++)] ?? 0;
-      value |= (digit & 31) << shift;
-    }
-    return value & 1 ? -(value >>> 1) : value >>> 1;
-  };
-  const goesOn = (): boolean => at < mappings.length && mappings[at] !== ',' && mappings[at] !== ';';
-
-  // Each number is a difference from the same one of the mapping before.
-  let [source, sourceLine, sourceColumn] = [0, 1, 1];
-  for (let line = 1; at < mappings.length; line++, at++) {
-    const columns = wanted.get(line);
-    for (let column = 1; goesOn(); at += Number(mappings[at] === ',')) {
-      column += number();
-      if (!goesOn()) continue;
-      source += number();
-      sourceLine += number();
-      sourceColumn += number();
-      if (goesOn()) number();
-      if (columns)
-        for (const each of columns)
-          if (each >= column)
-            found.set(`${line}:${each}`, `${sources[source]}:${sourceLine}:${sourceColumn}`);
+  for (const [index, { offset, map }] of sections.entries()) {
+    const end = sections[index + 1]?.offset.line ?? Infinity;
+    let section: TraceMap | undefined;
+    for (const place of places) {
+      const [line = 0, column = 0] = place.split(':').map(Number);
+      if (line <= offset.line || line > end) continue;
+      section ??= new TraceMap(map);
+      const original = originalPositionFor(section, { line: line - offset.line, column: column - 1 });
+      if (original.source !== null) found.set(place, `${original.source}:${original.line}:${original.column + 1}`);
     }
   }
   return found;

@@ -11,7 +11,7 @@ import { warn } from '../common.js';
 import { packageRoot } from '../package.js';
 import { runTool } from '../run-tool.js';
 import { readDockerfile } from './dockerfile.js';
-import { assets, readHelm, stageFiles, type Program } from './files.js';
+import { readHelm, stageFiles, type Program } from './files.js';
 import { layer } from './layer.js';
 import {
   hostPlatform,
@@ -94,12 +94,7 @@ async function withDocker(root: string, file: string, options: Request): Promise
   await bundle(root);
   const parts: string[] = [];
   for (const { platform, helm } of builds) {
-    const staged = await stageFiles(root, helm);
-    if (staged.length > 0 && !dockerfile.steps.some((step) => /^COPY .*build\/files/.test(step))) {
-      throw new Error(
-        `The Dockerfile would leave out ${helm ? 'helm' : assets}; give it the COPY steps of ${ownDockerfile}, and .dockerignore the lines of the one beside that`,
-      );
-    }
+    await stageFiles(root, helm);
     const { repository, tag: version } = splitTag(tag);
     const part = builds.length > 1 ? `${repository}:${version}-${platform?.replaceAll('/', '-')}` : tag;
     const flags = [

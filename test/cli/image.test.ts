@@ -176,8 +176,6 @@ test('assets and helm are laid out for the image, readable by its user, and noth
   const withHelm = (name: string) => buildImage(root, { tag: 'demo:1', helm: join(outside, name) });
   await expect(withHelm('helm-for-mac')).rejects.toThrow('is no Linux program');
   await expect(withHelm('absent')).rejects.toThrow('cannot be read');
-  write(root, { Dockerfile: read(root, 'Dockerfile').replace('COPY build/files/ /\n', '') });
-  await expect(buildImage(root, { tag: 'demo:1' })).rejects.toThrow('would leave out operators/assets');
 });
 
 test('a bundle runs outside its project, and the user in the image can read it', async () => {

@@ -35,16 +35,17 @@ test("this repository's image, built by crane, reconciles with its Deployment's 
   expect(readdirSync(join(rootfs, 'app')).sort()).toEqual([
     '_loadurl.mjs',
     'manager.js',
-    'manager.map.js',
+    'manager.js.map',
     'open-telemetry.js',
     'package.json',
     'sync.js',
-    'sync.map.js',
+    'sync.js.map',
   ]);
   expect(config.Cmd).toBeUndefined();
   expect(readDockerfile(join(cwd, 'Dockerfile')).steps).toEqual([
     'COPY build/*.js build/package.json /app/',
     'COPY build/*.mjs /app/',
+    'COPY build/*.map /app/',
     'COPY build/files/ /',
     `WORKDIR ${config.WorkingDir}`,
     `ENV ${config.Env.at(-1)}`,

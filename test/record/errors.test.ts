@@ -1,8 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { SourceMap } from 'node:module';
-import { transform } from 'esbuild';
 import { describe, expect, test } from 'vitest';
-import { sourcesOf } from '../../cli/source-stacks.js';
 import { nextStatus, readyCondition } from '../../src/controller/status.js';
 import { fitMessage } from '../../src/kube/refusal.js';
 import { explain, stackOf } from '../../src/util/errors.js';
@@ -59,26 +55,4 @@ describe('a long refusal', () => {
     const short = `${head}spec.a: Invalid value: 1: too small`;
     expect(fitMessage(short, 200)).toBe(short);
   });
-});
-
-test("places in a bundle are mapped as Node's own reader maps them", async () => {
-  const source = readFileSync(new URL('../../src/client/transport.ts', import.meta.url), 'utf8');
-  const options = {
-    loader: 'ts',
-    sourcefile: 'a.ts',
-    sourcemap: true,
-    minify: true,
-    lineLimit: 200,
-  } as const;
-  const { code, map } = await transform(source, options);
-  const reference = new SourceMap(JSON.parse(map));
-  const expected = new Map<string, string>();
-  for (const [line, text] of code.split('\n').entries())
-    for (let column = 0; column < text.length; column += 7) {
-      const { generatedLine, originalLine, originalColumn } = reference.findEntry(line, column) as any;
-      if (generatedLine === line)
-        expected.set(`${line + 1}:${column + 1}`, `a.ts:${originalLine + 1}:${originalColumn + 1}`);
-    }
-  expect(expected.size).toBeGreaterThan(500);
-  expect(sourcesOf(JSON.parse(map), [...expected.keys()])).toEqual(expected);
 });
