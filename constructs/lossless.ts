@@ -80,7 +80,7 @@ export function lossless<Props>(
 
     constructor(scope: Construct, id: string, props: unknown = {}) {
       super(scope, id, { ...hide(props as Json), ...GVK });
-      quoteOutput();
+      quoteOutput(this);
     }
 
     override toJson(): Json {

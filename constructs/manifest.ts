@@ -18,7 +18,7 @@ export class Manifest<K extends Kind> extends ApiObject {
       apiVersion: kind.apiVersion,
       kind: kind.kind,
     });
-    quoteOutput();
+    quoteOutput(this);
     if (!kind.namespaced && this.metadata.namespace)
       this.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
   }

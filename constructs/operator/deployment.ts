@@ -5,7 +5,7 @@ import type { DeploymentSpec } from 'kubernetes-types/apps/v1.js';
 import { Deployment } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
 import type { OperatorNames } from './names.js';
-import { loadPlus, writeThrough } from './plus.js';
+import { backedBy, loadPlus } from './plus.js';
 import { addManager, managerPod, type ManagerPodProps } from './pod.js';
 
 /** The Deployment that runs an operator. What is added to it before the chart is synthesized reaches the output. */
@@ -19,7 +19,7 @@ export function managerDeployment(
   const labels = names.selector;
   const spec = Lazy.any({
     produce(): DeploymentSpec {
-      const { replicas, selector, template } = built().spec;
+      const { replicas, selector, template } = (built() as { spec: DeploymentSpec }).spec;
       // It is a hash of the construct's path, so moving the chart would restart the operator.
       delete template.metadata?.labels?.[plus.Pod.ADDRESS_LABEL];
       return { replicas, selector, template: managerPod(template, names, props) };
@@ -30,19 +30,25 @@ export function managerDeployment(
     spec,
   });
 
-  const deployment = new plus.Deployment(manifest, 'plus', {
+  const labelSelector = plus.LabelSelector.of({ labels });
+  class ManagerDeployment extends plus.Deployment {
+    /** Services, network policies and affinities ask this how to find the Pods. */
+    override toPodSelectorConfig(): kplus.PodSelectorConfig {
+      return { labelSelector, namespaces: { names: [names.namespace] } };
+    }
+
+    /** The base class's answer has no namespace, which a ClusterRoleBinding needs. */
+    override toSubjectConfiguration(): kplus.SubjectConfiguration {
+      return serviceAccount.toSubjectConfiguration();
+    }
+  }
+  const [deployment, built] = backedBy(manifest, ManagerDeployment, {
     replicas: props.replicas,
     select: false,
     podMetadata: { labels },
     serviceAccount,
   });
-  const built = writeThrough<{ spec: DeploymentSpec }>(deployment, manifest);
-  const labelSelector = plus.LabelSelector.of({ labels });
   deployment.select(labelSelector);
-  // Services, network policies and affinities ask this how to find the Pods.
-  deployment.toPodSelectorConfig = () => ({ labelSelector, namespaces: { names: [names.namespace] } });
-  // Its own answer has no namespace, which a ClusterRoleBinding needs.
-  deployment.toSubjectConfiguration = () => serviceAccount.toSubjectConfiguration();
   addManager(deployment, props);
   return deployment;
 }

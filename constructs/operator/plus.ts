@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { ApiObject } from 'cdk8s';
 import type * as kplus from 'cdk8s-plus-28';
+import type { Construct } from 'constructs';
 
 /**
  * Loads it on first use, and with `require`, as an `import` would also scan its files for their exports. A bundler
@@ -13,14 +14,28 @@ export function loadPlus(): typeof kplus {
   return createRequire(import.meta.url)('cdk8s-plus-28') as typeof kplus;
 }
 
+type ResourceClass<Props, R> = new (scope: Construct, id: string, props: Props) => R;
+
 /**
- * Puts `manifest` in the place of the object that `construct` made, and gives a function that reads what the construct
+ * Makes a subclass of `Base` whose API object is `manifest`, and gives one instance with a function that reads what it
  * has built. cdk8s-plus's own objects drop, even from a patch, plain quantities and every field that 1.28 lacks.
  */
-export function writeThrough<T>(construct: kplus.Resource, manifest: ApiObject): () => T {
-  const original = ApiObject.of(construct);
-  construct.node.tryRemoveChild(original.node.id);
-  construct.node.defaultChild = manifest;
-  Object.assign(construct, { apiObject: manifest });
-  return () => original.toJson() as T;
+export function backedBy<Props, R extends kplus.Resource>(
+  manifest: ApiObject,
+  Base: ResourceClass<Props, R>,
+  props: Props,
+): [resource: R, built: () => unknown] {
+  class Backed extends (Base as ResourceClass<Props, kplus.Resource>) {
+    readonly builder = ApiObject.of(this);
+    protected override readonly apiObject = manifest;
+    declare readonly resourceType: string;
+
+    constructor() {
+      super(manifest, 'plus', props);
+      this.node.tryRemoveChild(this.builder.node.id);
+      this.node.defaultChild = manifest;
+    }
+  }
+  const resource = new Backed();
+  return [resource as kplus.Resource as R, (): unknown => resource.builder.toJson()];
 }

@@ -18,7 +18,7 @@ import {
 import type { Kind } from '../../src/kube/kind.js';
 import { Manifest } from '../manifest.js';
 import type { OperatorNames } from './names.js';
-import { loadPlus, writeThrough } from './plus.js';
+import { backedBy, loadPlus } from './plus.js';
 import { clusterRole, namespacedRole } from './roles.js';
 import { addWhyAccess } from './why-access.js';
 
@@ -110,10 +110,9 @@ export class OperatorRbac extends Construct {
   private addAccount(): kplus.ServiceAccount {
     const manifest = new Manifest(this, 'account', ServiceAccount, {
       metadata: { name: this.names.manager },
-      secrets: Lazy.any({ produce: () => built().secrets }) as ObjectReference[],
+      secrets: Lazy.any({ produce: () => (built() as { secrets?: unknown }).secrets }) as ObjectReference[],
     });
-    const account = new (loadPlus().ServiceAccount)(manifest, 'plus', { automountToken: true });
-    const built = writeThrough<{ secrets?: ObjectReference[] }>(account, manifest);
+    const [account, built] = backedBy(manifest, loadPlus().ServiceAccount, { automountToken: true });
     return account;
   }
 

@@ -6,7 +6,12 @@ import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
 import type { AggregationRule, PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import { ClusterRole, Role } from '../../src/kube/built-in.js';
 import { Manifest } from '../manifest.js';
-import { loadPlus, writeThrough } from './plus.js';
+import { backedBy, loadPlus } from './plus.js';
+
+interface Built {
+  readonly rules: PolicyRule[];
+  readonly aggregationRule?: AggregationRule;
+}
 
 export function namespacedRole(
   scope: Construct,
@@ -16,12 +21,11 @@ export function namespacedRole(
 ): kplus.Role {
   const manifest = new Manifest(scope, id, Role, {
     metadata,
-    rules: Lazy.any({ produce: () => built().rules }) as PolicyRule[],
+    rules: Lazy.any({ produce: () => (built() as Built).rules }) as PolicyRule[],
   });
-  const role = new (loadPlus().Role)(manifest, 'plus', {
+  const [role, built] = backedBy(manifest, loadPlus().Role, {
     rules: rules.map((rule) => ({ verbs: rule.verbs, resources: resourcesOf(rule) })),
   });
-  const built = writeThrough<{ rules: PolicyRule[] }>(role, manifest);
   return role;
 }
 
@@ -34,16 +38,15 @@ export function clusterRole(
   const plus = loadPlus();
   const manifest = new Manifest(scope, id, ClusterRole, {
     metadata,
-    rules: Lazy.any({ produce: () => built().rules.map(withoutEmptyNames) }) as PolicyRule[],
-    aggregationRule: Lazy.any({ produce: () => built().aggregationRule }) as AggregationRule,
+    rules: Lazy.any({ produce: () => (built() as Built).rules.map(withoutEmptyNames) }) as PolicyRule[],
+    aggregationRule: Lazy.any({ produce: () => (built() as Built).aggregationRule }) as AggregationRule,
   });
-  const role = new plus.ClusterRole(manifest, 'plus', {
+  const [role, built] = backedBy(manifest, plus.ClusterRole, {
     rules: rules.map((rule) => ({
       verbs: rule.verbs,
       endpoints: rule.nonResourceURLs?.map((url) => plus.NonApiResource.of(url)) ?? resourcesOf(rule),
     })),
   });
-  const built = writeThrough<{ rules: PolicyRule[]; aggregationRule?: AggregationRule }>(role, manifest);
   return role;
 }
 

@@ -1,4 +1,4 @@
-import { ApiObject, Chart, Lazy, Testing } from 'cdk8s';
+import { ApiObject, Chart, Lazy, Testing, Yaml } from 'cdk8s';
 import { ConfigMap, externalKind } from 'cdk8s-operator-kit';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
@@ -56,6 +56,17 @@ test('what an app synthesizes reads back as it was given, in every object', asyn
   app.synth();
   const [map, release] = await readManifests(app.outdir);
   expect([map.object.data, release.object.spec]).toEqual([data, { limits: null }]);
+});
+
+test("cdk8s's own Yaml stays as it is, for other apps and for the author's code", () => {
+  const plain = () => Yaml.stringify({ mode: '0o17' });
+  const app = Testing.app();
+  new Manifest(new Chart(app, 'chart'), 'map', ConfigMap, { metadata: {}, data: { mode: '0o17' } });
+  expect(plain()).toBe('mode: 0o17\n');
+  expect(app.synthYaml()).toContain('mode: "0o17"');
+  app.node.addValidation({ validate: () => ['refused'] });
+  expect(() => app.synth()).toThrow('refused');
+  expect(plain()).toBe('mode: 0o17\n');
 });
 
 test('any text, as a key or a value, is the same text to Kubernetes and in YAML 1.1 and 1.2', () => {
