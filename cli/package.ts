@@ -42,7 +42,13 @@ export function readPackageJson(folder: string): PackageJson {
 /** Where this copy of the package is, whether it runs from source or from lib/. */
 export const packageRoot = folderWith('package.json', dirname(fileURLToPath(import.meta.url)))!;
 
-/** The script of the `cdk8s` command that this package depends on. */
+/** The script of the project's `cdk8s` command. */
 export function cdk8sScript(): string {
-  return join(createRequire(import.meta.url).resolve('cdk8s-cli/package.json'), '../bin/cdk8s');
+  const paths = [process.cwd(), packageRoot];
+  try {
+    return join(createRequire(import.meta.url).resolve('cdk8s-cli/package.json', { paths }), '../bin/cdk8s');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'MODULE_NOT_FOUND') throw error;
+  }
+  throw new Error('This command needs cdk8s-cli; run "npm install --save-dev cdk8s-cli" in the project');
 }

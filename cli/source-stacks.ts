@@ -49,7 +49,8 @@ export function sourcesOf({ sections }: IndexMap, places: readonly string[]): Ma
       if (line <= offset.line || line > end) continue;
       section ??= new TraceMap(map);
       const original = originalPositionFor(section, { line: line - offset.line, column: column - 1 });
-      if (original.source !== null) found.set(place, `${original.source}:${original.line}:${original.column + 1}`);
+      if (original.source !== null)
+        found.set(place, `${original.source}:${original.line}:${original.column + 1}`);
     }
   }
   return found;

@@ -27,7 +27,16 @@ const scripts = {
   typecheck: 'tsc',
 };
 const libraries = ['cdk8s', 'cdk8s-plus-28', 'constructs', 'kubernetes-types'];
-const tools = ['@eslint/js', '@types/node', 'eslint', 'tsx', 'typescript', 'typescript-eslint', 'vitest'];
+const tools = [
+  '@eslint/js',
+  '@types/node',
+  'cdk8s-cli',
+  'eslint',
+  'tsx',
+  'typescript',
+  'typescript-eslint',
+  'vitest',
+];
 
 /** What a new repository, `npm init` or `npm install` leaves in a folder. */
 const HARMLESS =

@@ -61,6 +61,10 @@ export function compareControllers(before: readonly KubeObject[], after: readonl
   return [...rolesByName(after)].flatMap(([name, roles]) => {
     const [old, next] = [summaryIn(oldRoles.get(name) ?? []), summaryIn(roles)];
     if (!old || !next) return [];
-    return compareSummaries(old, next).map(([subject, message]): Finding => ({ level: 'warning', subject, message }));
+    return compareSummaries(old, next).map(([subject, message]): Finding => ({
+      level: 'warning',
+      subject,
+      message,
+    }));
   });
 }

@@ -26,8 +26,7 @@ describe.each([
   ['a summary', undefined],
   ['a summary in each namespace', ['a', 'b']],
 ])('against %s', (_, namespaces) => {
-  const change = (before: any[], after: any[]) =>
-    findings(dist(before, namespaces), dist(after, namespaces));
+  const change = (before: any[], after: any[]) => findings(dist(before, namespaces), dist(after, namespaces));
 
   test('the same controllers, or ones that do more, get no warning', () => {
     expect(change([controller(), other], [other, controller()])).toEqual([]);

@@ -35,6 +35,8 @@ test('it depends on just what its code names', () => {
     /(?:^(?:import|export) [^;]*?from |^import |\bimport\(|(?<!fromCli)\.resolve\()['"]((?:@[\w-]+\/)?[\w-]+)['"/]/gm;
   const used = new Set([...code.matchAll(uses)].map(([, library]) => library));
   used.delete(name);
+  // Projects have it as a dev dependency.
+  used.delete('cdk8s-cli');
   // The PromQL parser's peers.
   if (used.has('@prometheus-io/lezer-promql')) used.add('@lezer/lr').add('@lezer/highlight');
   expect([...used].sort()).toEqual(Object.keys({ ...dependencies, ...peerDependencies }).sort());

@@ -4,7 +4,7 @@ import { sh } from '../package/shell.js';
 import { need } from '../support/needs.js';
 import { buildRelease, releases } from './release.js';
 
-test('a project that the last release scaffolded passes its own checks with only the package swapped', async (context) => {
+test("a project that the last release scaffolded passes its own checks after the changelog's one step", async (context) => {
   need(context, inject('binaries'), 'etcd, kube-apiserver and kubectl');
   const release = await buildRelease(releases.at(-1)!.commit);
   const out = scratch();
@@ -19,6 +19,10 @@ test('a project that the last release scaffolded passes its own checks with only
     rm -r node_modules
     npm pkg set "dependencies.cdk8s-operator-kit=file:$TARBALL"
     npm install`);
+  const advice = 'This command needs cdk8s-cli; run "npm install --save-dev cdk8s-cli" in the project';
+  for (const command of ['synth', 'import'])
+    await expect(run(`npx opkit ${command}`)).rejects.toThrow(`failed:\nopkit: ${advice}\n`);
+  await run('npm install --save-dev cdk8s-cli');
 
   await run(`npm run typecheck
     npm run lint
