@@ -15,6 +15,7 @@ import {
   type Containers,
   type Footprint,
 } from './footprint.js';
+import { restartsNodes } from './restart.js';
 
 type Body<T> = Omit<T, 'apiVersion' | 'kind'>;
 type Quota = Body<core.ResourceQuota>;
@@ -54,11 +55,12 @@ export function guardAdmission(
   for (const nodeSet of after.nodeSets) {
     const old = olds.get(nodeSet.name);
     const [stem, count, oldCount] = [podStem(name, nodeSet), nodeSet.count ?? 0, old?.count ?? 0];
-    const replaced =
-      !old || before?.version !== after.version || !isDeepStrictEqual(sizes(old), sizes(nodeSet));
+    const replaced = !before || !old || restartsNodes([before, old], [after, nodeSet]);
     const made = podsAt(stem, replaced ? 0 : oldCount, count);
     const sample = podsAt(stem, 0, count)[0]?.found?.spec;
-    const containers = withInjected(nodeSet, old, sample);
+    const declared = containersOf(after, nodeSet);
+    const earlier = before && old && containersOf(before, old);
+    const containers = withInjected(declared, earlier, sample);
     const wanted = podFootprint(containers, ranges);
     const check = (type: string, what: string, amounts: Step['usage']): void =>
       guardLimitRanges(around.limitRanges, type, `${what} of nodeSet ${nodeSet.name}`, amounts);
@@ -69,7 +71,8 @@ export function guardAdmission(
       check('Pod', 'each Pod', wanted);
     }
     const priorityClass = nodeSet.podTemplate?.spec?.priorityClassName ?? sample?.priorityClassName ?? '';
-    const lacking = sample && lackingAmounts(nodeSet, old, sample, ranges);
+    // A policy may fill the amounts in, so they are insisted on only where an existing node is at stake.
+    const lacking = oldCount > 0 ? lackingAmounts(nodeSet.name, declared, earlier, sample, ranges) : undefined;
     for (const { found, times } of made)
       steps.push({ times, usage: podUsage(wanted, found), priorityClass, lacking });
 
@@ -113,14 +116,6 @@ function byOrdinal<T extends { readonly metadata?: { readonly name?: string } }>
   };
 }
 
-function sizes(nodeSet: Frozen<NodeSet>): Footprint[] {
-  const containers = containersOf(nodeSet);
-  return [
-    podFootprint(containers),
-    ...sizedContainers(containers).map((each) => containerFootprint(each, [])),
-  ];
-}
-
 /** ECK gives an init container with no amounts those of the main one. */
 function sizedContainers({ containers, initContainers = [] }: Containers): Containers['containers'] {
   const sized = initContainers.filter(
@@ -129,37 +124,31 @@ function sizedContainers({ containers, initContainers = [] }: Containers): Conta
   return [...containers, ...sized];
 }
 
-/** ECK's monitoring and service meshes add containers, which only a running Pod shows. */
-function withInjected(
-  nodeSet: Frozen<NodeSet>,
-  old: Frozen<NodeSet> | undefined,
-  running: Containers | undefined,
-): Containers {
-  const declared = containersOf(nodeSet);
-  const known = [...declared.containers, ...(old ? containersOf(old).containers : [])].map(
-    ({ name }) => name,
-  );
+/** A service mesh adds containers, which only a running Pod shows. */
+function withInjected(declared: Containers, earlier: Containers | undefined, running: Containers | undefined): Containers {
+  const known = [...declared.containers, ...(earlier?.containers ?? [])].map(({ name }) => name);
   const injected = running?.containers.filter(({ name }) => !known.includes(name)) ?? [];
   return { ...declared, containers: [...declared.containers, ...injected] };
 }
 
 /** A container whose amounts stay as they are is judged as it runs, since ECK or a policy may fill them in. */
 function lackingAmounts(
-  nodeSet: Frozen<NodeSet>,
-  old: Frozen<NodeSet> | undefined,
-  running: Containers,
+  nodeSet: string,
+  declared: Containers,
+  earlier: Containers | undefined,
+  running: Containers | undefined,
   ranges: Frozen<core.LimitRangeItem[]>,
 ): Step['lacking'] {
   const byName = (pod?: Containers): Map<string, Frozen<core.Container>> =>
     new Map(pod && sizedContainers(pod).map((each) => [each.name, each]));
-  const [earlier, actual] = [byName(old && containersOf(old)), byName(running)];
+  const [before, actual] = [byName(earlier), byName(running)];
   const lacking: Record<string, string> = {};
-  for (const container of sizedContainers(containersOf(nodeSet))) {
-    const was = earlier.get(container.name);
+  for (const container of sizedContainers(declared)) {
+    const was = before.get(container.name);
     const same = was && isDeepStrictEqual(containerFootprint(was, []), containerFootprint(container, []));
     const footprint = containerFootprint((same && actual.get(container.name)) || container, ranges);
     for (const [key, amount] of Object.entries(footprint))
-      if (amount === undefined) lacking[key] = `container ${container.name} of nodeSet ${nodeSet.name}`;
+      if (amount === undefined) lacking[key] = `container ${container.name} of nodeSet ${nodeSet}`;
   }
   return lacking;
 }
@@ -220,7 +209,7 @@ function guardQuota({ metadata, spec, status }: Frozen<Quota>, steps: readonly S
     const amount = key.includes('.') ? key : `requests.${key}`;
     const without = steps.map(({ lacking }) => lacking?.[amount]).find(Boolean);
     if (without) {
-      const message = `ResourceQuota ${metadata?.name} needs ${amount} on every container, and ${without} has none; set it in podTemplate`;
+      const message = `ResourceQuota ${metadata?.name} needs ${amount} on every container, and ${without} has none; set it on the container of that name in podTemplate`;
       throw new TerminalError('QuotaExceeded', message);
     }
     const changes = steps.flatMap(({ usage }) => usage[key] ?? []).sort((a, b) => b - a);

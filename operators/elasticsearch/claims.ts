@@ -1,5 +1,11 @@
 // The volumes outlive the cluster, so a new cluster may find an old one's data.
-import { TerminalError, type Frozen, type PersistentVolumeClaim, type Stored } from 'cdk8s-operator-kit';
+import {
+  TerminalError,
+  type Frozen,
+  type PersistentVolumeClaim,
+  type StatefulSet,
+  type Stored,
+} from 'cdk8s-operator-kit';
 import {
   claimTemplates,
   clusterLabel,
@@ -8,37 +14,59 @@ import {
   type Cluster,
   type ClusterSpec,
 } from './eck.js';
+import { recordedVersion } from './version.js';
 
 export type Claim = Frozen<Stored<typeof PersistentVolumeClaim>>;
+type NodeGroup = Frozen<Stored<typeof StatefulSet>>;
 
 const maxNamed = 6;
+const clusterUuid = 'elasticsearch.k8s.elastic.co/cluster-uuid';
 
 /**
  * Refuses a spec for which ECK would delete claims and not first move their data. It deletes each claim with the
- * cluster's label that no StatefulSet covers, and it can move data only off a node that runs.
+ * cluster's label that is covered neither by the spec nor by an existing StatefulSet.
  */
 export function guardClaims(
   name: string,
   spec: ClusterSpec,
   live: Cluster | undefined,
   claims: readonly Claim[],
+  statefulSets: readonly NodeGroup[],
 ): void {
-  const { phase = 'Invalid', version } = live?.status ?? {};
-  const started = version ?? phase !== 'Invalid';
-  if (started) return;
   const wanted = coverage(name, spec);
+  // A claim that the live spec leaves out already is one that ECK has been told to remove.
   const before = live?.spec && coverage(name, live.spec);
   const lost = claims
-    .map(({ metadata }) => metadata.name)
-    .filter((claim) => !wanted(claim) && (before?.(claim) ?? true));
+    .filter(({ metadata }) => !wanted(metadata.name) && (before?.(metadata.name) ?? true))
+    .filter((claim) => !live || !isDrainedFirst(claim, live, statefulSets))
+    .map(({ metadata }) => metadata.name);
   if (lost.length === 0) return;
 
   const more = lost.length > maxNamed ? ` and ${lost.length - maxNamed} more` : '';
   throw new TerminalError(
     'VolumesAtRisk',
-    `ECK would delete the data in PersistentVolumeClaims ${lost.slice(0, maxNamed).join(', ')}${more}, which spec.nodeSets does not cover. ` +
-      `To keep it, start with the nodeSets that it had (${formerNodeSets(name, claims)}) and change them once the cluster is Ready. ` +
-      `To go on without it, delete those claims, or set them aside by removing their label ${clusterLabel}`,
+    `ECK cannot move the data in PersistentVolumeClaims ${lost.slice(0, maxNamed).join(', ')}${more}, which spec.nodeSets does not cover, and would delete them. ` +
+      `Start with the nodeSets that it had (${formerNodeSets(name, claims)}) and change them once the cluster is Ready. ` +
+      `To go on without that data, set the claims aside by removing their label ${clusterLabel}`,
+  );
+}
+
+/** Whether ECK would move the data off `claim` before it deletes it. */
+function isDrainedFirst(claim: Claim, { metadata, status }: Cluster, statefulSets: readonly NodeGroup[]): boolean {
+  // ECK deletes a StatefulSet to grow its volumes, and restores it before it looks at any claim.
+  if (statefulSets.length === 0)
+    return status?.phase === 'Ready' || (!!status?.version && status.phase !== 'Invalid');
+  // Until the nodes have formed a cluster on kept data, new nodes would form an empty one.
+  const formed = !!metadata.annotations?.[clusterUuid] || (status?.health ?? 'unknown') !== 'unknown';
+  if (!formed && recordedVersion(claim)) return false;
+  const { stem, ordinal } = splitOrdinal(claim.metadata.name);
+  return statefulSets.some(
+    ({ metadata: set, spec }) =>
+      !set.deletionTimestamp &&
+      // One that is left of a deleted cluster is about to be garbage collected.
+      !set.ownerReferences?.some(({ controller, uid }) => controller && uid !== metadata.uid) &&
+      stem.endsWith(`-${set.name}-`) &&
+      ordinal < (spec?.replicas ?? 1),
   );
 }
 

@@ -12,13 +12,13 @@ import { guardAdmission } from './admission.js';
 import { specProblems, specWarnings } from './checks.js';
 import { guardClaims } from './claims.js';
 import { denialIn } from './denial.js';
-import { clusterRollout, currentStatus, Elasticsearch, type Cluster, type ClusterSpec } from './eck.js';
+import { currentStatus, Elasticsearch, type Cluster, type ClusterSpec } from './eck.js';
 import { MyCustomResource1, type Resource } from './kind.js';
 import { fixedNodeSets, fixedVolumeAdvice, growableNodeSets, ownClusterSpec } from './own-cluster.js';
 import { delayOf } from './progress.js';
 import { rivalProblem } from './rivals.js';
 import { resizeElasticsearch } from './sizing.js';
-import { autoscalersOf, claimsOf, podsOf, surroundingsOf, uses, type Handles } from './uses.js';
+import { autoscalersOf, claimsOf, podsOf, statefulSetsOf, surroundingsOf, uses, type Handles } from './uses.js';
 import { recordVersion, settleVersion } from './version.js';
 
 type Status = StatusOf<typeof MyCustomResource1>;
@@ -48,9 +48,9 @@ export const elasticsearchController = defineController(MyCustomResource1, {
 
     if (!ref) {
       if (!own || own.metadata.deletionTimestamp) return ready();
-      await recordVersion(own, claimsOf(own.metadata.name, handles), handles.claims);
-      // The runtime reports a child that is stuck.
-      return clusterRollout(own).state === 'stuck' ? ready() : outcomeOf(self, own, handles, pass);
+      const { name } = own.metadata;
+      await recordVersion(own, claimsOf(name, handles), podsOf(name, handles), handles.claims);
+      return outcomeOf(self, own, handles, pass);
     }
     const cluster = handles.clusters.get(ref.name);
     if (!cluster || cluster.metadata.deletionTimestamp) {
@@ -90,13 +90,14 @@ function guardedSpec(self: Resource, live: Cluster | undefined, handles: Handles
   const { name } = self.metadata;
   const claims = claimsOf(name, handles);
   try {
-    const spec = ownClusterSpec(self, settleVersion(self, live, claims), live, autoscalersOf(name, handles));
-    guardClaims(name, spec, live, claims);
+    const version = settleVersion(self, live, claims, podsOf(name, handles));
+    const spec = ownClusterSpec(self, version, live, autoscalersOf(name, handles));
+    guardClaims(name, spec, live, claims, statefulSetsOf(name, handles));
     guardAdmission(name, live?.spec, spec, surroundingsOf(name, handles));
     return spec;
   } catch (error) {
     if (live || !(error instanceof TerminalError) || !handles.clusters.get(name)) throw error;
-    // The claims are in use by another cluster, so nobody must be told to delete them.
+    // The claims are in use by another cluster, so nobody must be told to set them aside.
     const message = `Elasticsearch ${name} exists and does not belong to this ${self.kind}; use another name, or wait if it is being deleted`;
     throw new TerminalError('NameTaken', message);
   }
@@ -137,7 +138,7 @@ function outcomeOf(
   pass: Events,
   status?: Status,
 ): Outcome<Status> {
-  const delay = delayOf(cluster, podsOf(cluster.metadata.name, handles));
+  const delay = delayOf(cluster, handles);
   if (!delay) return ready(status);
   const { reason, message, hasCause } = delay;
   if (hasCause && !self.status?.conditions?.some((each) => each.message === message))

@@ -45,8 +45,17 @@ export function currentStatus({ metadata, status }: Observed): Observed['status'
 
 /** What ECK says that it has yet to do for the latest spec, or cannot do. */
 export function unfinished(cluster: Observed): string | undefined {
-  const condition = currentStatus(cluster)?.conditions?.find(({ type }) => type === 'ReconciliationComplete');
-  return condition?.status === 'False' && condition.message ? shorten(condition.message) : undefined;
+  const { conditions, inProgressOperations: operations } = currentStatus(cluster) ?? {};
+  const condition = conditions?.find(({ type }) => type === 'ReconciliationComplete');
+  // The condition says only "Downscale in progress". The reason is with the node.
+  const leaving = operations?.downscale?.nodes?.find(({ explanation }) => explanation);
+  const delayed = operations?.upgrade?.nodes?.find(({ predicate }) => predicate);
+  const causes = [
+    leaving && `node ${leaving.name} cannot leave yet: ${leaving.explanation}`,
+    delayed && `node ${delayed.name} cannot restart yet: ${delayed.predicate}`,
+    condition?.status === 'False' && condition.message,
+  ];
+  return causes.flatMap((cause) => (cause ? shorten(cause) : [])).join('; ') || undefined;
 }
 
 /** Yellow counts as ready: every shard is served, and a one-node cluster with replicas is never green. */

@@ -1,7 +1,7 @@
 // What a Pod asks for, as LimitRanges and quotas count it.
 import { parseQuantity, type Frozen } from 'cdk8s-operator-kit';
 import type { Container, LimitRangeItem, PodSpec } from 'kubernetes-types/core/v1.js';
-import type { NodeSet } from './eck.js';
+import type { ClusterSpec, NodeSet } from './eck.js';
 
 export const sides = ['requests', 'limits'] as const;
 export const computeResources = ['cpu', 'memory'] as const;
@@ -21,9 +21,13 @@ export function thousandths(quantity: string | number | undefined): number | und
   }
 }
 
-/** The containers that a nodeSet declares, with ECK 3.5's `resources` laid over the main one. */
-export function containersOf({ podTemplate, resources }: Frozen<NodeSet>): Containers {
+/** The containers of a nodeSet's Pods, with ECK 3.5's `resources` laid over the main one. */
+export function containersOf({ monitoring }: ClusterSpec, { podTemplate, resources }: Frozen<NodeSet>): Containers {
   const containers = (podTemplate?.spec?.containers ?? []).filter(({ name }) => name !== 'elasticsearch');
+  // ECK gives these no requests or limits, unless the podTemplate has a container of that name.
+  const beats = { metricbeat: monitoring?.metrics, filebeat: monitoring?.logs };
+  for (const [name, target] of Object.entries(beats))
+    if (target?.elasticsearchRefs?.length && !containers.some((each) => each.name === name)) containers.push({ name });
   const own = podTemplate?.spec?.containers?.find(({ name }) => name === 'elasticsearch')?.resources;
   const requests = { ...own?.requests, ...resources?.requests } as Record<string, string>;
   const limits = { ...own?.limits, ...resources?.limits } as Record<string, string>;

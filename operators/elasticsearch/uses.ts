@@ -1,10 +1,12 @@
 // What the controller reads and writes, and its reads by the name of a cluster.
 import {
   access,
+  Event,
   LimitRange,
   PersistentVolumeClaim,
   Pod,
   ResourceQuota,
+  StatefulSet,
   type Frozen,
   type Handle,
   type Stored,
@@ -22,6 +24,9 @@ export const uses = {
   peers: access(MyCustomResource1, 'read'),
   claims: access(PersistentVolumeClaim, 'read', 'patch').matching(clusterLabel),
   pods: access(Pod, 'read').matching(clusterLabel),
+  statefulSets: access(StatefulSet, 'read').matching(clusterLabel),
+  failedCreates: access(Event, 'read').matchingFields({ reason: 'FailedCreate' }),
+  validations: access(Event, 'read').matchingFields({ reason: 'Validation' }),
   limitRanges: access(LimitRange, 'read'),
   quotas: access(ResourceQuota, 'read'),
 };
@@ -36,6 +41,10 @@ function labelled(cluster: string): { where: (object: Frozen<StoredObject>) => b
 
 export function podsOf(cluster: string, { pods }: Handles): Frozen<Stored<typeof Pod>>[] {
   return pods.list(labelled(cluster));
+}
+
+export function statefulSetsOf(cluster: string, { statefulSets }: Handles): Frozen<Stored<typeof StatefulSet>>[] {
+  return statefulSets.list(labelled(cluster));
 }
 
 export function claimsOf(cluster: string, { claims }: Handles): Claim[] {

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { cause, denial, field, values } from './denials.js';
 import { onWrite } from './intercept.js';
-import { useSearch } from './search.js';
+import { useSearch, type Site } from './search.js';
 import { createSite, eckVersions } from './site.js';
 
 describe.each(eckVersions)('on ECK %s', (version) => {
@@ -25,6 +25,35 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       await site.resize('search', { memory: '8Gi' });
       expect(await site.refused('search', 'Denied')).toBe(`ECK refuses the change: ${cause} (${field})`);
       text = undefined;
+      await site.settles('search', 'Progressing');
+    });
+
+    const messageOf = async (site: Site) => (await site.condition('search'))?.message;
+
+    test('give the reason of a stalled downscale', async () => {
+      const site = await sized();
+      const explanation = 'shard [0] [primary] of index [logs] cannot move';
+      const nodes = [{ name: 'search-es-default-1', shutdownStatus: 'STALLED', explanation }];
+      const inProgressOperations = { downscale: { nodes, stalled: true }, upgrade: {}, upscale: {} };
+      await site.eck.report('search', 'Stalled', 'green', { inProgressOperations });
+      expect(await site.refused('search', 'RolloutStuck')).toContain(`search-es-default-1 cannot leave yet: ${explanation}`);
+    });
+
+    test('give the reason why ECK finds the spec invalid', async () => {
+      const site = await sized();
+      await site.eck.event(await site.clusters.get('search'), 'Validation', 'Unsupported version');
+      await site.eck.report('search', 'Invalid', 'unknown');
+      await expect.poll(() => messageOf(site)).toContain('Unsupported version');
+      await site.refused('search', 'RolloutStuck');
+    });
+
+    test('give the refusal of a Pod, until there is one', async () => {
+      const site = await sized();
+      await site.eck.report('search', 'ApplyingChanges', 'unknown');
+      const refusal = 'pods "search-es-default-0" is forbidden: failed quota: team: must specify cpu for: metricbeat';
+      await site.eck.event(await site.eck.statefulSet('search', 'default', 1), 'FailedCreate', refusal);
+      expect(await site.refused('search', 'RolloutStuck')).toContain('must specify cpu for: metricbeat');
+      await site.eck.pod('search', 'default-0');
       await site.settles('search', 'Progressing');
     });
 

@@ -47,6 +47,47 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       await expect.poll(async () => (await specOf(site)).nodeSets[0].count).toBe(1);
     });
 
+    test('keeps its nodeSets until its nodes have formed a cluster on the data', async () => {
+      const site = await deleted();
+      await create(site, { nodeSets: pair });
+      await site.settles('search', 'Progressing');
+      await site.eck.report('search', 'ApplyingChanges', 'unknown');
+      await change(site, { nodeSets: [{ name: 'renamed', count: 2 }] });
+      expect(await site.refused('search', 'VolumesAtRisk')).not.toContain('delete those');
+
+      // ECK sets status.version as soon as there is a StatefulSet.
+      await site.eck.statefulSet('search', 'data', 2);
+      await caughtUp();
+      await site.eck.report('search', 'ApplyingChanges', 'unknown', { version: '8.15.0' });
+      await change(site, { nodeSets: [{ name: 'data', count: 1 }] });
+      await site.settles('search', 'VolumesAtRisk');
+      await site.eck.report('search', 'ApplyingChanges', 'yellow');
+      await expect.poll(async () => (await specOf(site)).nodeSets[0].count).toBe(1);
+    });
+
+    test('keeps a node that no StatefulSet has yet, although the others run', async () => {
+      const site = await deleted();
+      await create(site, { nodeSets: pair });
+      await site.settles('search', 'Progressing');
+      await site.eck.statefulSet('search', 'data', 1);
+      await site.eck.report('search', 'ApplyingChanges', 'yellow', { version: '8.15.0' });
+      await change(site, { nodeSets: [{ name: 'data', count: 1 }] });
+      expect(await site.refused('search', 'VolumesAtRisk')).toContain(`Claims ${claim('data-1')}, which`);
+    });
+
+    test('comes back on the version that ran, not on one that never started', async () => {
+      const site = await deleted();
+      await create(site, { nodeSets: pair, version: '8.91.0' });
+      await site.settles('search', 'Progressing');
+      await site.eck.report('search', 'ApplyingChanges', 'unknown', { version: '8.91.0' });
+      await caughtUp();
+      await site.resources.delete('search');
+      await caughtUp();
+      await site.kubectl(['delete', 'elasticsearch/search', '--ignore-not-found']);
+      await create(site, { nodeSets: pair, version: '8.15.0' });
+      await site.settles('search', 'Progressing');
+    });
+
     test('goes on once the claims are deleted or set aside', async () => {
       const site = await deleted();
       await create(site);
@@ -57,14 +98,24 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       expect((await specOf(site)).version).toBe('8.19.19');
     });
 
-    test('takes neither an older version nor another major one', async () => {
+    test('takes neither an older version nor one with no upgrade path', async () => {
       const site = await deleted();
       await create(site, { nodeSets: pair, version: '8.9.0' });
-      expect(await site.refused('search', 'Downgrade')).toContain('from 8.15.0');
+      const message = await site.refused('search', 'Downgrade');
+expect(message).toContain('from 8.15.0');
+expect(message).not.toContain('delete');
       await change(site, { version: '9.1.0' });
       expect(await site.refused('search', 'VersionMismatch')).toContain('start on 8.15.0');
       expect(await specOf(site)).toBeUndefined();
       await change(site, { version: '8.16.0' });
+      await site.settles('search', 'Progressing');
+    });
+
+    test('takes the next major version where ECK does', async () => {
+      const site = await createSite(plane);
+      await site.eck.claim('search', 'default-0');
+      await site.kubectl(['annotate', 'pvc', claim('default-0'), 'opkit.dev/elasticsearch-version=8.19.0']);
+      await create(site, { version: '9.1.0' });
       await site.settles('search', 'Progressing');
     });
 
@@ -89,6 +140,40 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       await site.settles('search', 'VolumesAtRisk');
       expect(await specOf(site)).toBeUndefined();
     });
+  });
+
+  test('a new cluster that never started can rename its nodeSet', async () => {
+    const site = await createSite(plane);
+    await create(site);
+    await site.settles('search', 'Progressing');
+    await site.eck.statefulSet('search', 'default', 1);
+    await site.eck.claim('search', 'default-0');
+    await change(site, { nodeSets: pair });
+    await expect.poll(async () => (await specOf(site)).nodeSets[0].name).toBe('data');
+  });
+
+  test('a nodeSet can have a count of 0, but not the last master', async () => {
+    const site = await running({ nodeSets: [...pair, { name: 'warm' }] });
+    await change(site, { nodeSets: [...pair, { name: 'warm', count: 0 }] });
+    await expect.poll(async () => (await specOf(site)).nodeSets[1].count).toBe(0);
+    await change(site, { nodeSets: [{ name: 'data', count: 0 }] });
+    await site.settles('search', 'NoMaster');
+  });
+
+  test('a version is recorded once one node is ready on it', async () => {
+    const site = await running({ version: '8.15.0', nodeSets: pair });
+    await site.eck.claim('search', 'data-0');
+    const recorded = async () =>
+      (await site.core('GET', `persistentvolumeclaims/${claim('data-0')}`)).metadata.annotations?.['opkit.dev/elasticsearch-version'];
+    await expect.poll(recorded).toBe('8.15.0');
+    await change(site, { version: '8.16.0' });
+    await site.settles('search', 'Progressing');
+    await site.eck.pod('search', 'data-0');
+    await site.kubectl(['label', 'pod', 'search-es-data-0', 'elasticsearch.k8s.elastic.co/version=8.16.0']);
+    await caughtUp();
+    expect(await recorded()).toBe('8.15.0');
+    await site.core('PATCH', 'pods/search-es-data-0/status', { status: { conditions: [{ type: 'Ready', status: 'True' }] } });
+    await expect.poll(recorded).toBe('8.16.0');
   });
 
   test("a downgrade is refused with no webhook of ECK's, also of an upgrade by hand", async () => {

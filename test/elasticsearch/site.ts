@@ -114,6 +114,24 @@ export async function createSite(plane: TestPlane) {
           spec: { containers: containers.map((each: object) => ({ image: 'example.invalid/es', ...each })) },
         });
       },
+      /** The StatefulSet of one nodeSet. */
+      statefulSet(cluster: string, nodeSet: string, replicas: number) {
+        const labels = labelsOf(cluster);
+        const template = { metadata: { labels }, spec: { containers: [{ name: 'a', image: 'example.invalid/es' }] } };
+        return plane.request<any>('POST', `/apis/apps/v1/namespaces/${namespace}/statefulsets`, {
+          metadata: { name: `${cluster}-es-${nodeSet}`, labels },
+          spec: { replicas, selector: { matchLabels: labels }, serviceName: 'es', template },
+        });
+      },
+      /** An Event about `object`. */
+      event: ({ apiVersion, kind, metadata: { name, uid } }: any, reason: string, message: string) =>
+        plane.request('POST', `${core}/events`, {
+          metadata: { generateName: 'event-' },
+          involvedObject: { apiVersion, kind, namespace, name, uid },
+          type: 'Warning',
+          reason,
+          message,
+        }),
       async report(name: string, phase: string, health: string, more: object = {}) {
         const observedGeneration = (await clusters.get(name)).metadata.generation;
         await clusters.patch(`${name}/status`, { status: { observedGeneration, phase, health, ...more } });

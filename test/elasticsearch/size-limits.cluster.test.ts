@@ -115,6 +115,24 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       await site.settles('search', 'Progressing');
     });
 
+    test("must be given for ECK's monitoring sidecar if a quota counts it", async () => {
+      const site = await underQuota({ hard: { cpu: 10 } }, { cpu: 4 });
+      await change(site, { monitoring: { metrics: { elasticsearchRefs: [{ name: 'watcher' }] } } });
+      expect(await site.refused('search', 'QuotaExceeded')).toContain('container metricbeat of nodeSet data has none');
+      const containers = [{ name: 'metricbeat', resources: { limits: { cpu: 1 } } }];
+      await change(site, { nodeSets: [{ ...pair[0], podTemplate: { spec: { containers } } }] });
+      await site.settles('search', 'Progressing');
+    });
+
+    test('that is over the quota already stops a change that restarts nodes, and no other', async () => {
+      const site = await underQuota({ hard: { cpu: 2 } }, { cpu: 4 });
+      await site.eck.rewrite('search');
+      await change(site, { revisionHistoryLimit: 3 });
+      await site.settles('search', 'Progressing');
+      await change(site, { nodeSets: [{ ...pair[0], config: { 'node.attr.rack': 'a' } }] });
+      await site.settles('search', 'QuotaExceeded');
+    });
+
     const highOnly = { matchExpressions: [{ scopeName: 'PriorityClass', operator: 'In', values: ['high'] }] };
     test.each([
       [{ hard: { pods: 2 } }, { pods: 2 }, { count: 3 }, 'QuotaExceeded'],
