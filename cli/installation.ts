@@ -1,14 +1,12 @@
 // What install, uninstall, deploy and undeploy share: the project's objects, and how they stand in the cluster.
-import type { Command } from 'commander';
-import type { ClusterRoleBinding } from 'kubernetes-types/rbac/v1.js';
+import { Option, type Command } from 'commander';
 import { apply } from '../src/apply/apply.js';
 import type { ApplyOptions } from '../src/apply/options.js';
 import { resolve } from '../src/apply/resolve.js';
 import { Run, type Target } from '../src/apply/run.js';
 import type { Live } from '../src/kube/kind.js';
 import type { Client } from '../src/client/client.js';
-import { groupKindOf, isCrd } from '../src/kube/groups.js';
-import { describeObject } from '../src/kube/kind.js';
+import { isCrd } from '../src/kube/groups.js';
 import { readManifests } from '../src/manifests/read.js';
 import { messageOf } from '../src/util/errors.js';
 import { runOptions, withRunFlags, type RunFlags } from './apply-options.js';
@@ -22,6 +20,7 @@ export interface InstallationFlags extends ClusterOptions, RunFlags {
   readonly namespace?: string;
   readonly image?: string;
   readonly forceConflicts?: boolean;
+  readonly adoptCrds?: boolean;
 }
 
 export function withInstallationFlags(command: Command): Command {
@@ -29,6 +28,10 @@ export function withInstallationFlags(command: Command): Command {
     '-n, --namespace <name>',
     "the operator's namespace (default: the one in main.ts)",
   );
+}
+
+export function adoptOption(): Option {
+  return new Option('--adopt-crds', "replace another operator's CRDs of the same names, and take their resources");
 }
 
 export function clusterName({ context, server }: Client): string {
@@ -46,8 +49,8 @@ export async function projectObjects({ image, namespace }: InstallationFlags): P
   return entries.map(({ object }) => object);
 }
 
-export async function projectCrds(flags: InstallationFlags): Promise<ProjectObject[]> {
-  const crds = (await projectObjects(flags)).filter(isCrd);
+export function crdsIn(objects: readonly ProjectObject[]): ProjectObject[] {
+  const crds = objects.filter(isCrd);
   if (crds.length === 0) throw new Error('The project has no CRDs; "opkit create api" adds one');
   return crds;
 }
@@ -67,41 +70,6 @@ export async function storedForms(
     }),
   );
   return new Map(pairs.flat());
-}
-
-/**
- * Leaves out a namespace that was there before the operator. Applying it would put the chart's Pod Security
- * level on other people's Pods, and deleting it would delete them.
- */
-export function withoutForeignNamespaces(
-  objects: readonly ProjectObject[],
-  stored: ReadonlyMap<ProjectObject, Live>,
-): ProjectObject[] {
-  const label = 'app.kubernetes.io/name';
-  return objects.filter((object) => {
-    const live = groupKindOf(object) === 'Namespace' ? stored.get(object) : undefined;
-    if (!live || live.metadata.labels?.[label] === object.metadata.labels?.[label]) return true;
-    console.error(`${describeObject(object)} was not made by this project, and is left as it is`);
-    return false;
-  });
-}
-
-/** Throws if the operator is deployed in another namespace, where it would run on without its rights. */
-export function checkNamespace(stored: ReadonlyMap<ProjectObject, Live>): void {
-  for (const [object, live] of stored) {
-    // main.ts may bind other accounts too, and those are free to move.
-    const manager = `${object.metadata.labels?.['app.kubernetes.io/name']}-controller-manager`;
-    const homeOf = (binding: object): string | undefined =>
-      (binding as ClusterRoleBinding).subjects?.find(
-        ({ kind, name }) => kind === 'ServiceAccount' && name === manager,
-      )?.namespace;
-    const [wanted, actual] = [homeOf(object), homeOf(live)];
-    if (object.kind !== 'ClusterRoleBinding' || !wanted || !actual || wanted === actual) continue;
-    throw new Error(
-      `The operator is deployed in the namespace ${actual}, not ${wanted}; pass --namespace ${actual}. ` +
-        `To move it, first run "opkit undeploy --keep-crds --namespace ${actual}"`,
-    );
-  }
 }
 
 export async function applyObjects(

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { findCommit, readCluster, readCommit, readObjects } from '../../src/check/baseline.js';
 import { compareManifests } from '../../src/check/compare.js';
-import type { Finding } from '../../src/check/finding.js';
+import { lineOf, type Finding } from '../../src/check/finding.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { withClient, withClusterOptions, type ClusterOptions } from '../cluster-options.js';
 import { repeated } from '../common.js';
@@ -43,11 +43,6 @@ async function readSome(path: string, recursive: boolean): Promise<KubeObject[]>
   if (objects.length === 0)
     throw new Error(`${path} holds no manifests; run "cdk8s synth", or name another folder`);
   return objects;
-}
-
-function lineOf({ subject, message }: Result): string {
-  // The text comes from manifests, and must not be able to drive a terminal.
-  return `${subject}: ${message}`.replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
 }
 
 function print(results: Result[], against: string): void {

@@ -1,6 +1,9 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { findProject, importFromProject } from '../project.js';
+import { withClient } from '../cluster-options.js';
+import { refuseIfDeployed } from '../deploy/running.js';
+import { findProject, importFromProject, loadOperator } from '../project.js';
+import { flagValues } from '../why/flags.js';
 
 const entry = 'operators/manager.ts';
 
@@ -12,12 +15,20 @@ export function define(command: Command): void {
       'after',
       `
 It runs with your own rights, and needs the CRDs: see "opkit install". It serves no webhooks unless told where.
+It refuses to run beside the deployed operator.
 
 Example:
   opkit run --context staging --namespace team-a --log-level debug`,
     )
     .action(async (flags: string[]) => {
       const root = findProject();
+      if (!flags.includes('--help') && !flags.includes('-h')) {
+        const given = (flag: string): string[] => flagValues([{ name: 'manager', args: flags }], flag);
+        const { name } = await loadOperator(root);
+        const namespaces = given('namespace').flatMap((each) => each.split(','));
+        const cluster = { kubeconfig: given('kubeconfig').at(-1), context: given('context').at(-1) };
+        await withClient(cluster, (client) => refuseIfDeployed(client, name, namespaces));
+      }
       // In this process, so that signals and the exit code are the operator's own.
       process.argv = [process.execPath, join(root, entry), ...flags];
       await importFromProject(root, entry);

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { isCrd } from '../../src/kube/groups.js';
 import { withClient } from '../cluster-options.js';
-import { checkNamespace, projectObjects, storedForms, withoutForeignNamespaces } from '../installation.js';
+import { projectObjects } from '../installation.js';
+import { removable } from '../ownership.js';
 import { withRecord } from '../deploy/record.js';
 import { removeObjects, withRemovalFlags, type RemovalFlags } from '../removal.js';
 
@@ -11,14 +12,12 @@ export function define(command: Command): void {
     .addHelpText('after', '\nExample:\n  opkit undeploy --keep-crds')
     .action((flags: RemovalFlags & { keepCrds?: boolean }) =>
       withClient(flags, async (client) => {
+        const project = await projectObjects(flags);
         // The namespace may hold resources too, and with the operator gone their finalizers would strand it.
-        const objects = withRecord(await projectObjects(flags)).filter(
+        const objects = withRecord(project).filter(
           (object) => !flags.keepCrds || !(isCrd(object) || object.kind === 'Namespace'),
         );
-        const stored = await storedForms(client, objects);
-        checkNamespace(stored);
-        const doomed = withoutForeignNamespaces(objects, stored).flatMap((each) => stored.get(each) ?? []);
-        await removeObjects(client, doomed, flags);
+        await removeObjects(client, await removable(client, objects, project), flags);
       }),
     );
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { withClient } from '../cluster-options.js';
-import { projectCrds, storedForms } from '../installation.js';
+import { crdsIn, projectObjects } from '../installation.js';
+import { removable } from '../ownership.js';
 import { removeObjects, withRemovalFlags, type RemovalFlags } from '../removal.js';
 
 export function define(command: Command): void {
@@ -11,8 +12,8 @@ export function define(command: Command): void {
     )
     .action((flags: RemovalFlags) =>
       withClient(flags, async (client) => {
-        const stored = await storedForms(client, await projectCrds(flags));
-        await removeObjects(client, [...stored.values()], flags);
+        const project = await projectObjects(flags);
+        await removeObjects(client, await removable(client, crdsIn(project), project), flags);
       }),
     );
 }

@@ -1,18 +1,23 @@
 import type { ApplyOptions } from '../../src/apply/options.js';
 import type { Client } from '../../src/client/client.js';
+import { ConfigMap } from '../../src/kube/built-in.js';
 import { stringify } from '../../src/util/exact-json.js';
-import * as installation from '../installation.js';
+import { warn } from '../common.js';
+import { applyObjects, type InstallationFlags, type ProjectObject } from '../installation.js';
+import { applicable, createNamespaces } from '../ownership.js';
+import { refuseBreakingChanges } from './breaking.js';
+import { withCurrentImage } from './image.js';
+import { podCauses } from './pods.js';
 import { recordOf } from './record.js';
-import { findUnrecorded } from './unrecorded.js';
 
-export type DeployFlags = installation.InstallationFlags & Pick<ApplyOptions, 'prune' | 'allowPrune'>;
+export interface DeployFlags extends InstallationFlags, Pick<ApplyOptions, 'prune' | 'allowPrune'> {
+  readonly image: string;
+  readonly accept?: readonly string[];
+  readonly skipCheck?: boolean;
+}
 
 /** Applies a project's objects. It records them even when it does not prune, so that a later run knows them. */
-export async function deploy(
-  client: Client,
-  objects: readonly installation.ProjectObject[],
-  flags: DeployFlags,
-): Promise<void> {
+export async function deploy(client: Client, objects: readonly ProjectObject[], flags: DeployFlags): Promise<void> {
   const { image, prune, allowPrune } = flags;
   if (!stringify(objects).includes(`"image":${stringify(image)}`))
     throw new Error('main.ts has no OperatorChart, so --image would have no effect');
@@ -20,22 +25,17 @@ export async function deploy(
   if (prune && !record)
     throw new Error('--prune needs an OperatorChart in main.ts, whose name the record takes');
   if (allowPrune && !prune) throw new Error('--allow-prune has no effect without --prune');
-  const stored = await installation.storedForms(
-    client,
-    objects.filter(({ kind }) => kind === 'Namespace' || kind === 'ClusterRoleBinding'),
-  );
-  installation.checkNamespace(stored);
-  const own = installation.withoutForeignNamespaces(objects, stored);
-  await installation.applyObjects(
-    client,
-    own,
-    flags,
-    record && {
-      applySet: `configmap/${record.name}`,
-      applySetNamespace: record.namespace,
-      prune,
-      allowPrune,
-      unrecorded: prune ? await findUnrecorded(client, record, own) : [],
-    },
-  );
+
+  const own = await applicable(client, objects, flags);
+  if (!flags.skipCheck) await refuseBreakingChanges(client, own, flags.accept);
+  if (prune && record && !(await client.resource(ConfigMap, record.namespace).find(record.name)))
+    warn(
+      'Nothing is pruned: no earlier deploy has made a record. This one does. Delete by hand what left main.ts before it',
+    );
+  const current = await withCurrentImage(client, own, image);
+  const namespaces = await createNamespaces(client, objects, flags.dryRun === 'server');
+  await applyObjects(client, [...namespaces, ...current], flags, {
+    explain: podCauses(client),
+    ...(record && { applySet: `configmap/${record.name}`, applySetNamespace: record.namespace, prune, allowPrune }),
+  });
 }

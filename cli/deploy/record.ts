@@ -6,14 +6,12 @@ export interface DeployRecord {
   /** Of the ConfigMap. */
   readonly name: string;
   readonly namespace: string;
-  /** What the chart's names start with. */
-  readonly prefix: string;
 }
 
 export function recordOf(objects: readonly ProjectObject[]): DeployRecord | undefined {
   const [manager] = managersIn(objects);
   const namespace = manager?.deployment.metadata.namespace;
-  return namespace ? { name: `${manager.name}-deployed`, namespace, prefix: manager.name } : undefined;
+  return namespace ? { name: `${manager.name}-deployed`, namespace } : undefined;
 }
 
 export function withRecord(objects: readonly ProjectObject[]): readonly ProjectObject[] {

@@ -13,6 +13,7 @@ import { stringify } from '../../src/util/exact-json.js';
 import { markReady } from '../../testing/ready.js';
 import type { ClusterOptions } from '../cluster-options.js';
 import * as installation from '../installation.js';
+import { applicable, createNamespaces } from '../ownership.js';
 import type { Build } from './build.js';
 
 export interface Site {
@@ -86,14 +87,11 @@ export function namedSite({ kubeconfig, context }: ClusterOptions, say: (message
             `First run: kubectl --context ${client.context} -n ${namespace} scale deployment/${deployment} --replicas=0`,
         );
       }
-      const stored = await installation.storedForms(
-        client,
-        objects.filter(({ kind }) => kind === 'Namespace' || kind === 'ClusterRoleBinding'),
-      );
-      installation.checkNamespace(stored);
+      const own = await applicable(client, objects, {});
+      await createNamespaces(client, objects);
       if (webhookConfigurations.length > 0 || stringify(objects).includes('"conversionReviewVersions"'))
         say('That cluster cannot call this machine, so no webhook runs, for admission or for conversion');
-      return installation.withoutForeignNamespaces(objects, stored);
+      return own;
     },
     close: () => client.close(),
   };

@@ -14,7 +14,8 @@ import {
 import { Watch } from '../packaging/watch.js';
 import { standIns, type Synthesized } from '../packaging/project.js';
 import { Fields, helpersOf } from './fields.js';
-import { Lines, namespace, onlyIf, toTemplate } from './template.js';
+import { namespaceFiles } from './namespace.js';
+import { Lines, onlyIf, toTemplate } from './template.js';
 import { valuesFiles } from './values.js';
 import { WatchTemplates } from './watch.js';
 
@@ -29,11 +30,7 @@ function kept(object: KubeObject): KubeObject {
 
 function plainTemplate(object: KubeObject): string {
   const stores = ['CustomResourceDefinition', 'Namespace', 'PersistentVolumeClaim'].includes(object.kind);
-  const template = toTemplate(stores ? kept(object) : object);
-  if (object.kind !== 'Namespace' || object.metadata.name !== standIns.OPKIT_NAMESPACE) return template;
-  // Helm refuses an object that exists and is not of this release, and the release's own namespace must exist.
-  const missing = `and (ne ${namespace} .Release.Namespace) (not (lookup "v1" "Namespace" "" ${namespace}))`;
-  return onlyIf(missing, template);
+  return toTemplate(stores ? kept(object) : object);
 }
 
 function managerTemplate(
@@ -99,7 +96,11 @@ export function helmChart(project: Omit<Synthesized, 'samples'>): Package {
     spec: budgetOf(manager.selector),
   };
 
+  const home = marked.find(({ kind, metadata }) => kind === 'Namespace' && metadata.name === standIns.OPKIT_NAMESPACE);
+  const namespace = home && namespaceFiles(kept(home), name, project.objects);
+
   function templateOf(object: KubeObject): string | undefined {
+    if (object === home) return namespace?.template;
     if (object === deployment) return managerTemplate(manager, [...watch.args, watched.args()]);
     if (object === budget) return onlyIf(several, toTemplate(object));
     if (isManagers('ServiceAccount', object)) return accountTemplate(manager, object);
@@ -129,6 +130,7 @@ export function helmChart(project: Omit<Synthesized, 'samples'>): Package {
     ...valuesFiles(managerIn(project.objects, 'A Helm chart')),
     ['templates/_helpers.tpl', helpersOf(name)],
   ]);
+  if (namespace) files.set('templates/NOTES.txt', namespace.notes);
   // CRDs are templates like the rest: what is in crds/ can hold no value, and Helm never upgrades it.
   for (const object of new Set([...marked, budget])) {
     const template = templateOf(object);

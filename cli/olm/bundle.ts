@@ -9,6 +9,7 @@ import { addFile, type Package } from '../packaging/folder.js';
 import { managerIn, type Manager } from '../packaging/operator-parts.js';
 import { Watch } from '../packaging/watch.js';
 import { standIns, type Synthesized } from '../packaging/project.js';
+import { channel, channelFile, channelName, csvFile } from './channel.js';
 import { clusterServiceVersion } from './csv.js';
 import { deploymentSpec } from './deployment.js';
 import { isOlmsJob, namesNamespace, obstacleTo, toManifest } from './manifests.js';
@@ -36,7 +37,8 @@ function chartsFor(manager: Manager, marked: Synthesized['marked']): KubeObject[
   return marked.filter(({ file }) => !leftOut.has(file)).map(({ object }) => object);
 }
 
-export function olmBundle(project: Synthesized): Package {
+/** `earlier` are the other versions that the catalog may hold. */
+export function olmBundle(project: Synthesized, earlier: readonly string[] = []): Package {
   const manager = managerIn(
     project.marked.map(({ object }) => object),
     'An OLM bundle',
@@ -81,8 +83,8 @@ export function olmBundle(project: Synthesized): Package {
     'manifests.v1': 'manifests/',
     'metadata.v1': 'metadata/',
     'package.v1': manager.name,
-    'channels.v1': 'stable',
-    'channel.default.v1': 'stable',
+    'channels.v1': channelName,
+    'channel.default.v1': channelName,
   }).map(([key, value]) => [`operators.operatorframework.io.bundle.${key}`, value] as const);
   const dockerfile = [
     'FROM scratch',
@@ -97,7 +99,8 @@ export function olmBundle(project: Synthesized): Package {
   const files = new Map([
     [mark.file, `${mark.banner}\n${writeYaml({ annotations: Object.fromEntries(annotations) })}`],
     ['bundle.Dockerfile', dockerfile.join('\n')],
-    [`manifests/${manager.name}.clusterserviceversion.yaml`, toYaml(csv)],
+    [csvFile(manager.name), toYaml(csv)],
+    [channelFile, toYaml(channel(manager.name, project.packageJson.version ?? '0.0.0', earlier))],
   ]);
   for (const manifest of manifests) addFile(files, 'manifests', manifest, toYaml(manifest));
   return { place: join('olm', manager.name), files, mark, objects: 'manifests' };

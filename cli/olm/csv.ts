@@ -3,6 +3,7 @@ import type { Crd } from '../../src/kind/compile/crd.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { stringify } from '../../src/util/exact-json.js';
 import type { PackageJson } from '../package.js';
+import { versionPattern } from './channel.js';
 
 export interface CsvProps {
   readonly name: string;
@@ -28,7 +29,7 @@ export function clusterServiceVersion(props: CsvProps): object {
   const { name, packageJson, webhooks } = props;
   const { version = '0.0.0', description = `The operator ${name}`, keywords, homepage } = packageJson;
   const fullName = `${name}.v${version}`;
-  if (!/^\d+\.\d+\.\d+(-[a-z0-9]+([-.][a-z0-9]+)*)?$/.test(version) || fullName.length > 63) {
+  if (!versionPattern.test(version) || fullName.length > 63) {
     throw new Error(
       `The version in package.json gives the bundle the name "${fullName}"; use one such as 1.2.0 or 1.2.0-rc.1, in lower case and with no "+", that keeps it within 63 characters`,
     );
@@ -63,7 +64,7 @@ export function clusterServiceVersion(props: CsvProps): object {
         capabilities: 'Basic Install',
         containerImage: props.image,
         description,
-        // Any earlier version upgrades straight to this one, so no bundle needs to know the one before it.
+        // For a catalog that is made from the bundles alone.
         'olm.skipRange': `<${version}`,
         'operatorframework.io/suggested-namespace': props.namespace,
       },

@@ -8,9 +8,10 @@ import { isWebhookConfiguration, type Manager } from '../packaging/operator-part
 import { standIns } from '../packaging/project.js';
 import { isConverted, serviceOf } from './webhooks.js';
 
+// The bundle validators also take a PodMonitor, but OLM v0 fails the whole install on one.
 const installable = (
   'ClusterRole ClusterRoleBinding ConfigMap ConsoleCLIDownload ConsoleLink ConsolePlugin ConsoleQuickStart ' +
-  'ConsoleYAMLSample CustomResourceDefinition NetworkPolicy PodDisruptionBudget PodMonitor PriorityClass ' +
+  'ConsoleYAMLSample CustomResourceDefinition NetworkPolicy PodDisruptionBudget PriorityClass ' +
   'PrometheusRule Role RoleBinding Secret Service ServiceAccount ServiceMonitor VerticalPodAutoscaler'
 ).split(' ');
 

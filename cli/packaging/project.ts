@@ -14,7 +14,12 @@ import { loadOperator, withSynth } from '../project.js';
  * configuration file, the object depends on what is chosen at install. Checksums of configuration cover them, so
  * other words would restart installed Pods.
  */
-export const standIns = { OPKIT_NAMESPACE: 'helm-value-of-namespace', OPKIT_IMAGE: 'helm-value-of-image' };
+export const standIns = {
+  OPKIT_NAMESPACE: 'helm-value-of-namespace',
+  OPKIT_IMAGE: 'helm-value-of-image',
+  // So that the Namespace is there for a template, unless main.ts says `createNamespace: false`.
+  OPKIT_HELD_NAMESPACES: 'helm-value-of-namespace',
+};
 
 export interface Synthesized {
   readonly operator: Operator;

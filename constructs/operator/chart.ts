@@ -23,6 +23,7 @@ import { budgetOf } from './availability.js';
 import type { CertManagerProps } from './certificate.js';
 import { managerDeployment } from './deployment.js';
 import { checkNamespace, operatorNames, type OperatorNames } from './names.js';
+import { holdsNamespace, neverPruned, ownNamespace, podSecurityLabels } from './namespace.js';
 import { metricsPort, webhookPort } from './pod.js';
 import { OperatorRbac } from './rbac.js';
 import { withSettings, type Settings } from './settings.js';
@@ -39,8 +40,8 @@ export interface OperatorChartProps extends PodSettings {
   /** The environment variable OPKIT_NAMESPACE overrides it. @default - the name and `-system` */
   readonly namespace?: string;
   /**
-   * Whether the chart holds the Namespace. Deleting the chart then deletes all that is in there.
-   * @default - true, but for `default` and `kube-*`
+   * Whether the chart holds the Namespace, and restricts its Pods. Deleting the chart then deletes all that is in there.
+   * @default - true only for the default namespace, the name and `-system`
    */
   readonly createNamespace?: boolean;
   /** One leads and the others stand by. More than one adds a PodDisruptionBudget and spreads them. @default 1 */
@@ -85,7 +86,7 @@ export class OperatorChart extends Chart {
 
   constructor(scope: Construct, id: string, props: OperatorChartProps) {
     const { operator, name = operator.name, replicas = 1 } = props;
-    const names = operatorNames(name, process.env.OPKIT_NAMESPACE || (props.namespace ?? `${name}-system`));
+    const names = operatorNames(name, process.env.OPKIT_NAMESPACE || (props.namespace ?? ownNamespace(name)));
     super(scope, id, { namespace: names.namespace, labels: { 'app.kubernetes.io/name': name } });
     this.names = names;
 
@@ -115,15 +116,16 @@ export class OperatorChart extends Chart {
     const certManager = props.certManager === true ? {} : props.certManager || undefined;
     const wiring = { plan, names, watchNamespaces, watchNamespaceSelector, certManager };
 
-    if (props.createNamespace ?? !/^(default$|kube-)/.test(names.namespace)) {
+    if (props.createNamespace ?? holdsNamespace(names)) {
       new Manifest(this, 'namespace', Namespace, {
-        metadata: { name: names.namespace, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
+        metadata: { name: names.namespace, labels: podSecurityLabels, annotations: neverPruned },
       });
     }
     for (const kind of operator.kinds) {
       const reconciled = operator.controllers.some((each) => resourceName(each.kind) === resourceName(kind));
       const crd = reconciled ? withUnseenStatus(crdOf(kind, wiring)) : crdOf(kind, wiring);
-      new Manifest(this, crd.metadata.name, CustomResourceDefinition, crd);
+      const metadata = { ...crd.metadata, annotations: { ...neverPruned, ...crd.metadata.annotations } };
+      new Manifest(this, crd.metadata.name, CustomResourceDefinition, { ...crd, metadata });
     }
     const rbac = new OperatorRbac(this, 'rbac', {
       operator,

@@ -12,7 +12,7 @@ import { guardAdmission } from './admission.js';
 import { specProblems, specWarnings } from './checks.js';
 import { guardClaims } from './claims.js';
 import { denialIn } from './denial.js';
-import { currentStatus, Elasticsearch, type Cluster, type ClusterSpec } from './eck.js';
+import { clusterRollout, currentStatus, Elasticsearch, type Cluster, type ClusterSpec } from './eck.js';
 import { MyCustomResource1, type Resource } from './kind.js';
 import { fixedNodeSets, fixedVolumeAdvice, growableNodeSets, ownClusterSpec } from './own-cluster.js';
 import { delayOf } from './progress.js';
@@ -50,7 +50,8 @@ export const elasticsearchController = defineController(MyCustomResource1, {
       if (!own || own.metadata.deletionTimestamp) return ready();
       const { name } = own.metadata;
       await recordVersion(own, claimsOf(name, handles), podsOf(name, handles), handles.claims);
-      return outcomeOf(self, own, handles, pass);
+      // The runtime reports a child that is stuck.
+      return clusterRollout(own).state === 'stuck' ? ready() : outcomeOf(self, own, handles, pass);
     }
     const cluster = handles.clusters.get(ref.name);
     if (!cluster || cluster.metadata.deletionTimestamp) {
@@ -62,21 +63,22 @@ export const elasticsearchController = defineController(MyCustomResource1, {
     return outcomeOf(self, resized, handles, pass, { sized: { name: ref.name, nodeSets } });
   },
 
-  status(self, report, { clusters }) {
+  status(self, report, handles) {
     const { metadata, spec, status } = self;
     const ref = spec.elasticsearchRef;
     const own = ref ? undefined : report.child(Elasticsearch, metadata.name);
-    const cluster = ref ? clusters.get(ref.name) : own;
+    const cluster = ref ? handles.clusters.get(ref.name) : own;
     const { phase, health } = (cluster && currentStatus(cluster)) ?? {};
     const denial = report.state !== 'waiting' && denialIn(report.message);
+    // The runtime's report of a stuck child lacks what only Events and Pods tell.
+    const stuck = own && report.reason === 'RolloutStuck' ? delayOf(own, handles) : undefined;
+    const cause = denial ? { reason: 'Denied', message: `ECK refuses the change: ${denial}` } : stuck;
     const warnings = warningsOf(self, own);
     return {
       phase,
       health,
       warnings: warnings.length > 0 ? warnings : undefined,
-      conditions: denial
-        ? [{ type: 'Ready', status: 'False', reason: 'Denied', message: `ECK refuses the change: ${denial}` }]
-        : [],
+      conditions: cause ? [{ type: 'Ready', status: 'False', reason: cause.reason, message: cause.message }] : [],
       // A refused change gives up neither the nodeSets that are held nor the version.
       ...(ref
         ? { sized: report.status?.sized ?? status?.sized }

@@ -1,4 +1,5 @@
-import type { RunOptions, Target } from './run.js';
+import type { Live } from '../kube/kind.js';
+import type { RunOptions } from './run.js';
 
 /** What pruning spares unless it is allowed by name, since deleting it deletes much else. */
 export const protectedGroups = ['namespaces', 'crds', 'volumes'] as const;
@@ -32,11 +33,10 @@ export interface ApplyOptions extends RunOptions {
    */
   readonly applySetNamespace?: string;
   /**
-   * Stored objects that were applied before there was a record, for pruning to treat as members. One with a `doubt`
-   * is spared for that reason.
+   * Says more of an object that `wait` is waiting for. It throws to end the wait for that object.
    * @internal
    */
-  readonly unrecorded?: readonly (Target & { readonly doubt?: string })[];
+  readonly explain?: (live: Live) => Promise<string | undefined>;
 }
 
 /** Throws for options that contradict each other. */

@@ -10,7 +10,7 @@ import type { ApplyOptions } from './options.js';
 import type { Run, Target } from './run.js';
 import { inTurn } from './turn.js';
 
-type Member = Target & { readonly object: StoredObject; readonly doubt?: string };
+type Member = Target & { readonly object: StoredObject };
 
 /** Deletes the members that are not among `applied`, and gives them. */
 export async function prune(
@@ -21,7 +21,7 @@ export async function prune(
   const wanted = new Set(applied.map(({ object }) => identityOf(object)));
   /** The members that have left the input. It throws if another run has pruned some that have not. */
   const leftOver = async (): Promise<Member[]> => {
-    const all = withUnrecorded(run, set, await members(run, set, applied));
+    const all = await members(run, set, applied);
     await set.reload();
     const found = new Set(all.map(({ object }) => identityOf(object)));
     const lost =
@@ -63,15 +63,6 @@ export async function prune(
   });
 }
 
-function withUnrecorded({ options }: Run<ApplyOptions>, set: ApplySet, recorded: Member[]): Member[] {
-  const known = new Set(recorded.map(({ object }) => object.metadata.uid));
-  const more = ((options.unrecorded ?? []) as Member[])
-    .filter(({ object }) => !known.has(object.metadata.uid) && !set.isInAnotherSet(object))
-    // A member's own marks leave no doubt, even where the record has been lost.
-    .map((each) => (set.isMember(each.object) ? { ...each, doubt: undefined } : each));
-  return [...recorded, ...more];
-}
-
 async function judge(
   run: Run<ApplyOptions>,
   inInput: readonly Target[],
@@ -83,7 +74,7 @@ async function judge(
   const isLast = ({ object }: Target): boolean => isContainer(object);
   for (const group of [left.filter((each) => !isLast(each)), left.filter(isLast)]) {
     await run.each(group, async (member) => {
-      const reason = member.doubt ?? (await reasonToSpare(run, member.object, staying));
+      const reason = await reasonToSpare(run, member.object, staying);
       (reason ? staying : doomed).push(member);
       if (reason) spared.set(member, reason);
     });

@@ -1,5 +1,6 @@
 import { readinessOf } from '../converge/readiness.js';
 import { dig, isRecord } from '../util/json.js';
+import type { ApplyOptions } from './options.js';
 import { kindsDefinedBy } from './resolve.js';
 import type { Run, Target } from './run.js';
 
@@ -24,7 +25,7 @@ export async function waitUntilServed(run: Run, targets: readonly Target[]): Pro
   });
 }
 
-export async function waitUntilReady(run: Run, targets: readonly Target[]): Promise<void> {
+export async function waitUntilReady(run: Run<ApplyOptions>, targets: readonly Target[]): Promise<void> {
   await run.until(targets, async ({ kind }, live) => {
     if (!live) throw new Error('it was deleted before it was ready');
     const { state, message = 'it is not ready' } = await readinessOf(
@@ -33,7 +34,9 @@ export async function waitUntilReady(run: Run, targets: readonly Target[]): Prom
       run.writer,
       run.options.signal,
     );
-    if (state === 'stuck') throw new Error(message);
-    return state === 'ready' ? undefined : message;
+    if (state === 'ready') return undefined;
+    const why = [await run.options.explain?.(live), message].filter(Boolean).join('; ');
+    if (state === 'stuck') throw new Error(why);
+    return why;
   });
 }

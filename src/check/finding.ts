@@ -8,6 +8,12 @@ export interface Finding {
   readonly message: string;
 }
 
+/** As it is printed, and as `--accept` matches it. */
+export function lineOf({ subject, message }: Pick<Finding, 'subject' | 'message'>): string {
+  // The text comes from manifests, and must not be able to drive a terminal.
+  return `${subject}: ${message}`.replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
+}
+
 /** Records a finding about a subject that the caller has fixed. */
 export type Report = (level: Level, message: string) => void;
 

@@ -26,6 +26,9 @@ export function loadConfig(
   env: NodeJS.ProcessEnv = process.env,
   { podFirst = false } = {},
 ): ClusterConfig {
+  // An unset shell variable must not mean the current cluster.
+  for (const flag of ['context', 'kubeconfig'] as const)
+    if (options[flag] === '') throw new ConfigError(`--${flag} is empty`);
   const mayBePod =
     !options.kubeconfig && !options.context && !env.KUBECONFIG && !!env.KUBERNETES_SERVICE_HOST;
   const home = join(env.HOME || homedir(), '.kube', 'config');

@@ -9,14 +9,10 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { deploy, type DeployFlags } from '../../cli/deploy/deploy.js';
 import { storedForms } from '../../cli/installation.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
-import { operator } from '../../operators/operator.js';
-import { SelfMonitoringChart } from '../../operators/self-monitoring/chart.js';
 import { newProject, quiet, useSource } from '../cli/support.js';
-import { sh } from '../package/shell.js';
 import { needControllerManager, needProgram } from '../support/needs.js';
 import { usePlane } from '../support/plane.js';
-import { commit } from '../upgrade/release.js';
-import { claim, configMap, folderOf, lookUp, opkit, root, secret, useClient } from './support.js';
+import { claim, configMap, folderOf, lookUp, opkit, root, useClient } from './support.js';
 
 const plane = usePlane();
 const crds = async () =>
@@ -67,21 +63,22 @@ test('uninstall names the cluster and what would be lost, and deletes only after
 
 test('deploy uses the image and namespace given, and leaves dist/ alone', async () => {
   const before = committed();
-  expect(await opkit(plane, ['deploy', '--image', 'example.com/demo:2', '-n', 'ours'])).toMatchObject({
+  expect(await opkit(plane, ['deploy', '--image', 'demo:2', '-n', 'ours'])).toMatchObject({
     code: 0,
   });
-  expect((await manager('ours')).spec.template.spec.containers[0].image).toBe('example.com/demo:2');
+  expect((await manager('ours')).spec.template.spec.containers[0].image).toBe('demo:2');
   expect(committed()).toEqual(before);
 });
 
-test('undeploy refuses the wrong namespace, and in the right one removes all', async (context) => {
+test('undeploy refuses the wrong namespace, and in the right one removes all but that namespace', async (context) => {
   needControllerManager(context);
   expect(await opkit(plane, ['undeploy', '--yes'])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('pass --namespace ours'),
   });
-  const { code, stderr } = await opkit(plane, ['undeploy', '--yes', '-n', 'ours']);
-  expect([code, stderr]).toEqual([0, expect.stringContaining('Namespace ours, and everything in it')]);
+  expect(await opkit(plane, ['undeploy', '--yes', '-n', 'ours'])).toMatchObject({ code: 0 });
+  const { metadata } = await lookUp(plane, '/api/v1/namespaces/ours');
+  expect([metadata.labels, metadata.deletionTimestamp]).toEqual([{ 'kubernetes.io/metadata.name': 'ours' }, undefined]);
   const kinds =
     'crd,ns,clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations';
   expect(await plane.kubectl(['get', kinds, '-l', 'app.kubernetes.io/name=opkit', '-o', 'name'])).toBe('');
@@ -113,17 +110,24 @@ test("they work in a user's project", async () => {
     code: 0,
     stdout: expect.stringContaining('deployment.apps/demo-controller-manager created'),
   });
-  expect(await opkit(plane, ['undeploy', '--yes', '--keep-crds'], { cwd })).toMatchObject({
+  expect(await opkit(plane, ['run'], { cwd })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('-n demo-system scale deployment/demo-controller-manager --replicas=0'),
+  });
+  expect(await opkit(plane, ['undeploy', '--yes'], { cwd })).toMatchObject({
     code: 0,
+    stderr: expect.stringContaining('Namespace demo-system, and everything in it'),
     stdout: expect.stringContaining('deployment.apps "demo-controller-manager" deleted'),
   });
 });
 
-test('an empty image, or a folder that is no project, gives a message', async () => {
+test('an empty image or context, or a folder that is no project, gives a message', async () => {
   expect(await opkit(plane, ['deploy', '--image='])).toMatchObject({
     code: 1,
     stderr: 'opkit: --image is empty\n',
   });
+  for (const command of ['uninstall', 'run'])
+    expect(await opkit(plane, [command, '--context='])).toMatchObject({ code: 1, stderr: expect.stringContaining('--context is empty') });
   expect((await opkit(plane, ['install'], { cwd: folderOf({}) })).stderr).toMatch(
     /^opkit: .* is not in a project.*\n$/,
   );
@@ -145,7 +149,6 @@ describe('deploy --prune', () => {
       ...props,
     });
     if (full) {
-      new SelfMonitoringChart(app, 'monitoring', chart.names);
       new ApiObject(chart, 'claim', claim('data'));
       new ApiObject(
         new Chart(app, 'mine', { namespace: chart.names.namespace }),
@@ -164,7 +167,7 @@ describe('deploy --prune', () => {
     quiet();
     vi.spyOn(process.stdout, 'on').mockReturnThis();
     const printed = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
-    await deploy(client(), objects, { image: 'a:1', output: 'json', ...flags });
+    await deploy(client(), objects, { image: 'a:1', output: 'json', accept: ['was removed'], ...flags });
     const { results } = JSON.parse(String(printed.mock.lastCall![0]));
     printed.mockRestore();
     const having = (action: string) =>
@@ -181,87 +184,42 @@ describe('deploy --prune', () => {
       .map(idOf)
       .sort();
 
-  const pasts: Record<string, (objects: any[]) => Promise<unknown>> = {
-    recorded: (objects) => deployed(objects),
-    // All that version 0.1.0 did.
-    released: (objects) => apply(client(), objects),
-    kubectl: (input) => plane.kubectl(['apply', '-f', '-'], { input }),
-  };
-  test.for(Object.keys(pasts))('removes what has left main.ts, and no data, after %s', async (name) => {
-    const [before, after] = [project(name, true), project(name, false)];
-    await pasts[name]!(before);
-    const labels = { 'app.kubernetes.io/name': name };
-    const namespace = `${name}-system`;
-    const owner = (await lookUp(plane, `/api/v1/namespaces/${namespace}`)).metadata;
-    const ownerReferences = [{ apiVersion: 'v1', kind: 'Namespace', name: owner.name, uid: owner.uid }];
-    const others = [
-      configMap(`${name}-metrics`, {}, { labels, namespace: 'default' }),
-      configMap('child', {}, { labels, namespace, ownerReferences }),
-      configMap('kept', {}, { labels, namespace, annotations: { 'opkit.dev/keep': 'true' } }),
-      { ...secret('token', { a: 'b' }), metadata: { name: 'token', labels, namespace } },
-    ];
+  test('removes what has left main.ts, and data only when it is allowed', async () => {
+    const [before, after] = [project('recorded', true), project('recorded', false)];
+    await deployed(before);
+    const labels = { 'app.kubernetes.io/name': 'recorded' };
+    const others = [configMap('recorded-settings', {}, { labels, namespace: 'recorded-system' })];
     await plane.kubectl(['apply', '-f', '-'], { input: others });
 
     const left = before.filter((each) => !after.some((other) => idOf(other) === idOf(each)));
-    const spared = [
-      `CustomResourceDefinition/gadgets.${name}.example.com`,
-      'PersistentVolumeClaim/data',
-      ...(name === 'recorded' ? [] : ['ConfigMap/unlabelled']),
-    ].sort();
-    const expected = {
-      pruned: left
-        .map(idOf)
-        .filter((id) => !spared.includes(id))
-        .sort(),
-      spared: [...spared, `ConfigMap/${name}-metrics`, 'Secret/token'].sort(),
-    };
-    expect(expected.pruned).toEqual(
-      expect.arrayContaining([`StatefulSet/${name}-prometheus`, `NetworkPolicy/${name}-controller-manager`]),
-    );
+    const spared = ['CustomResourceDefinition/gadgets.recorded.example.com', 'PersistentVolumeClaim/data'];
+    const expected = { pruned: left.map(idOf).filter((id) => !spared.includes(id)).sort(), spared };
+    expect(expected.pruned).toContain('NetworkPolicy/recorded-controller-manager');
     expect(await deployed(after, { prune: true, dryRun: 'server' })).toEqual(expected);
     expect(await deployed(after)).toEqual({ pruned: [], spared: [] });
     expect(await stored(left)).toHaveLength(left.length);
     expect(await deployed(after, { prune: true })).toEqual(expected);
     expect(await stored(left)).toEqual(spared);
 
-    // Even when it is allowed, data goes only on the word of the record.
-    const { pruned } = await deployed(after, { prune: true, allowPrune: ['crds', 'volumes'] });
-    expect(pruned).toEqual(name === 'recorded' ? spared : []);
+    expect((await deployed(after, { prune: true, allowPrune: ['crds', 'volumes'] })).pruned).toEqual(spared);
     expect(await stored([...after, ...others])).toHaveLength(after.length + others.length);
   });
 
-  test("the release's own dist/, applied with kubectl, loses its monitoring and its webhooks and no more", async () => {
-    const input = await sh(
-      `for name in operator self-monitoring; do git show ${commit}:dist/$name.k8s.yaml; echo ---; done`,
-      { cwd: root },
-    );
-    await plane.kubectl(['apply', '-f', '-'], { input });
-    const before = (await readManifests({ name: 'release', content: input })).map(({ object }) => object);
-    const { name, controllers, kinds } = operator;
-    const after = new OperatorChart(Testing.app(), 'operator', {
-      operator: defineOperator({ name, controllers, kinds }),
-      image: 'a:1',
-    }).toJson();
-    const left = before.map(idOf).filter((id) => !after.map(idOf).includes(id));
-    expect(left).toEqual(
-      expect.arrayContaining(['Deployment/opkit-grafana', 'MutatingWebhookConfiguration/opkit-webhooks']),
-    );
-    expect(await deployed(after, { prune: true })).toEqual({ pruned: left.sort(), spared: [] });
+  test('after kubectl, prunes nothing until one deploy has made a record', async () => {
+    const [before, after] = [project('kubectl', false, { networkPolicy: true }), project('kubectl', false)];
+    await plane.kubectl(['apply', '-f', '-'], { input: before });
+    expect((await deployed(after, { prune: true, dryRun: 'server' })).pruned).toEqual([]);
+    expect(console.error).toHaveBeenCalledWith(expect.stringContaining('no earlier deploy has made a record'));
+    await deployed(before);
+    expect((await deployed(after, { prune: true })).pruned).toEqual(['NetworkPolicy/kubectl-controller-manager']);
   });
 
-  test("in a namespace that others use, the operator's label alone is no proof", async () => {
-    const namespace = await plane.namespace();
-    const props = { namespace, createNamespace: false };
-    const theirs = configMap(
-      'shared-settings',
-      {},
-      { namespace, labels: { 'app.kubernetes.io/name': 'shared' } },
-    );
-    const input = [...project('shared', false, { ...props, networkPolicy: true }), theirs];
-    await plane.kubectl(['apply', '--server-side', '-f', '-'], { input });
-    expect(await deployed(project('shared', false, props), { prune: true })).toEqual({
-      pruned: ['NetworkPolicy/shared-controller-manager'],
-      spared: ['ConfigMap/shared-settings'],
+  test('never prunes a namespace that an earlier record holds', async () => {
+    await deployed(project('named', false, { namespace: 'tools', createNamespace: true }));
+    const after = project('named', false, { namespace: 'tools' });
+    expect(await deployed(after, { prune: true, allowPrune: ['namespaces', 'volumes'] })).toEqual({
+      pruned: [],
+      spared: ['Namespace/tools'],
     });
   });
 

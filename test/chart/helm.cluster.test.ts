@@ -1,14 +1,17 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ConfigMap } from 'cdk8s-operator-kit';
+import { ConfigMap, defineKind, defineOperator, z } from 'cdk8s-operator-kit';
 import { Manifest, OperatorChart } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { helmChart } from '../../cli/helm/chart.js';
+import { applicable } from '../../cli/ownership.js';
 import { writePackage } from '../../cli/packaging/folder.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
 import { operator } from '../../operators/operator.js';
+import { isCrd } from '../../src/kube/groups.js';
 import { escapeForGo } from '../../src/util/go-yaml.js';
+import { useClient } from '../apply/support.js';
 import { needs } from '../support/needs.js';
 import { startOperator, until } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
@@ -17,6 +20,7 @@ import { copyProject, helm, scratch, synthesized } from './project.js';
 
 needs('helm');
 const plane = usePlane({ controllerManager: false });
+const client = useClient(plane);
 const folder = scratch();
 const get = (path: string) => plane.request<any>('GET', path);
 
@@ -83,6 +87,32 @@ test('helm installs, upgrades and uninstalls the chart, and the operator works u
 
   // The CRDs and the Namespace that were kept do not stand in the way.
   await succeeds('install', 'opkit', 'helm/opkit', '--set=namespace=ops');
+});
+
+test("the operator's own namespace gets the Pod Security of dist/, and one that the user names does not", async () => {
+  const levelOf = async (name: string) =>
+    (await get(`/api/v1/namespaces/${name}`)).metadata.labels['pod-security.kubernetes.io/enforce'];
+  const install = async (name: string, ...args: string[]) => {
+    const operator = defineOperator({ name, controllers: [], kinds: [defineKind({ group: `${name}.example.com`, version: 'v1', kind: 'Gadget', spec: z.object({}) })] });
+    const project = synthesized(operator, (app) => new OperatorChart(app, 'operator', { operator, image: 'a:1' }));
+    await writePackage(folder, helmChart(project));
+    const { code, stdout, stderr } = await helm(folder, ['upgrade', '--install', name, `helm/${name}`, ...args], plane.kubeconfig);
+    expect(code, stderr).toBe(0);
+    // What Helm has installed is ours to deploy over.
+    expect(await applicable(client(), project.objects.filter(isCrd) as any[], {}, project.objects as any[])).toHaveLength(1);
+    return stdout;
+  };
+  for (let round = 0; round < 2; round++) {
+    expect(await install('fresh', '--namespace=fresh-system', '--create-namespace')).not.toContain('kubectl label');
+    expect(await levelOf('fresh-system')).toBe('restricted');
+  }
+  await succeeds('uninstall', 'fresh', '--namespace=fresh-system');
+  expect((await get('/api/v1/namespaces/fresh-system')).status.phase).toBe('Active');
+
+  await install('named', '--set=namespace=tools');
+  expect(await levelOf('tools')).toBeUndefined();
+  await plane.kubectl(['create', 'namespace', 'early-system']);
+  expect(await install('early', '--namespace=early-system')).toContain('kubectl label namespace early-system');
 });
 
 test("users' text arrives as it was written", async () => {

@@ -109,15 +109,26 @@ test('name, namespace, image, resources, pull secrets and environment are props'
 test('the environment sets the image and the namespace', () => {
   vi.stubEnv('OPKIT_IMAGE', 'other:9');
   vi.stubEnv('OPKIT_NAMESPACE', 'moved');
-  const { all, container } = synth({ ...everything, namespace: 'coded' });
+  const { all, container } = synth({ ...everything, namespace: 'coded', createNamespace: true });
   expect(container.image).toBe('other:9');
   expect(all[0].metadata.name).toBe('moved');
   expect(JSON.stringify(all)).not.toMatch(/coded|-system/);
 });
 
 test('a namespace that others use is not in the chart, so deleting the chart leaves it', () => {
-  for (const props of [{ namespace: 'default' }, { namespace: 'kube-system' }, { createNamespace: false }])
+  for (const props of [{ namespace: 'default' }, { namespace: 'shared' }, { createNamespace: false }])
     expect(synth(props).of('Namespace')).toEqual([]);
+  vi.stubEnv('OPKIT_NAMESPACE', 'shared');
+  expect(synth().of('Namespace')).toEqual([]);
+});
+
+test('Flux and Argo CD are told never to delete the CRDs or the Namespace', () => {
+  const { of } = synth();
+  for (const [{ metadata }] of [of('Namespace'), of('CustomResourceDefinition')])
+    expect(metadata.annotations).toMatchObject({
+      'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+      'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+    });
 });
 
 test('only several replicas get a budget and are spread', () => {

@@ -6,11 +6,13 @@ import { parse, parseAllDocuments } from 'yaml';
 import { helmChart } from '../../cli/helm/chart.js';
 import { olmBundle } from '../../cli/olm/bundle.js';
 import { writePackage } from '../../cli/packaging/folder.js';
+import { scriptCommand } from '../../cli/project.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
 import { operator } from '../../operators/operator.js';
 import { isGuard } from '../../src/controller/webhook-guards.js';
 import { newProject, quiet, useSource } from '../cli/support.js';
 import { buildValidator } from '../olm/validator.js';
+import { sh } from '../package/shell.js';
 import { needProgram, needs } from '../support/needs.js';
 import { root } from '../support/operator.js';
 import { copyProject, filesIn, helm, run, scratch, synthesized } from './project.js';
@@ -313,6 +315,25 @@ test('a second run writes the same chart and drops what is stale, but never repl
     stderr: expect.stringContaining('move them away'),
   });
   expect(readFileSync(join(chart, 'Chart.yaml'), 'utf8')).toBe('name: mine\n');
+});
+
+test('a namespace that the user names stays in dist/ only if it was there, even after a failed synth', async () => {
+  quiet();
+  const project = await newProject();
+  useSource(project);
+  const [node, ...cli] = scriptCommand(join(root, 'cli/main.ts'));
+  const synthIn = (OPKIT_NAMESPACE: string) => run(node, [...cli, 'synth'], project, { OPKIT_NAMESPACE });
+  const manifests = join(project, 'dist/operator.k8s.yaml');
+  expect(await synthIn('shared')).toMatchObject({ code: 0, stderr: '' });
+  expect(readFileSync(manifests, 'utf8')).not.toContain('kind: Namespace');
+
+  writeFileSync(manifests, 'apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shared\n');
+  await sh('git init -q && git add dist && git -c user.name=a -c user.email=a@example.com commit -qm dist', { cwd: project });
+  rmSync(join(project, 'dist'), { recursive: true });
+  expect((await synthIn('shared')).stderr).toContain('dist/ keeps the Namespace shared');
+  expect(objectsOf(readFileSync(manifests, 'utf8'))['Namespace//shared'].metadata.annotations).toMatchObject({
+    'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+  });
 });
 
 test('a failure in main.ts is one line, with the place', async () => {

@@ -1,19 +1,23 @@
-import { Chart, type App } from 'cdk8s';
+import { ApiObject, Chart, type App } from 'cdk8s';
 import { ConfigMap, defineOperator, defineWebhook, Deployment, Pod, RoleBinding } from 'cdk8s-operator-kit';
 import { Manifest, OperatorChart } from 'cdk8s-operator-kit/constructs';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { olmBundle } from '../../cli/olm/bundle.js';
+import { bundledVersions } from '../../cli/olm/channel.js';
+import { writePackage } from '../../cli/packaging/folder.js';
 import { DailyJob } from '../../examples/daily-job/kind.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
 import { operator } from '../../operators/operator.js';
 import type { Operator } from '../../src/controller/operator.js';
-import { synthesized } from '../chart/project.js';
+import { scratch, synthesized } from '../chart/project.js';
 import { quiet } from '../cli/support.js';
 import { startOperator, until } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 import { installLikeOlm, objectsIn } from './install.js';
 
 const plane = usePlane({ controllerManager: false });
+const folder = scratch();
 const get = (path: string) => plane.request<any>('GET', path);
 
 function projectOf(
@@ -139,7 +143,29 @@ test('what OLM would run otherwise than it is written is refused', () => {
           data: { home: chart.names.namespace },
         }),
     ),
+    'cannot hold PodMonitor': projectOf(dailyJob, {}, (chart) => new ApiObject(chart, 'monitor', { apiVersion: 'monitoring.coreos.com/v1', kind: 'PodMonitor' })),
     'with no "+"': { ...projectOf(dailyJob), packageJson: { version: '1.0.0+build' } },
   };
   for (const [message, project] of Object.entries(cases)) expect(() => olmBundle(project)).toThrow(message);
+});
+
+test('the channel entry upgrades from each earlier version, and is the only head', async () => {
+  const project = projectOf(dailyJob);
+  const channelOf = async (version: string, ...more: string[]) => {
+    const bundle = olmBundle({ ...project, packageJson: { version } }, [...bundledVersions(folder, project), ...more]);
+    await writePackage(folder, bundle);
+    return parse(bundle.files.get('channel.yaml')!);
+  };
+  expect(await channelOf('1.9.0')).toEqual({
+    schema: 'olm.channel',
+    package: 'daily-job',
+    name: 'stable',
+    entries: [{ name: 'daily-job.v1.9.0', skipRange: '<1.9.0' }],
+  });
+  await channelOf('1.10.0-rc.1', '1.2.0', '2.0.0');
+  for (let round = 0; round < 2; round++)
+    expect((await channelOf('1.10.0')).entries).toEqual([
+      { name: 'daily-job.v1.10.0', replaces: 'daily-job.v1.10.0-rc.1', skips: ['daily-job.v1.9.0', 'daily-job.v1.2.0'], skipRange: '<1.10.0' },
+    ]);
+  await expect(channelOf('1.10.0', 'v1')).rejects.toThrow('--replaces is "v1"');
 });

@@ -1,0 +1,26 @@
+// What an installation may delete: its own namespace only, and through GitOps pruning nothing that holds data.
+import type { OperatorNames } from './names.js';
+
+/** The namespace that is the operator's own. Any other is the user's, and others may use it too. */
+export const ownNamespace = (prefix: string): string => `${prefix}-system`;
+
+export const podSecurityLabels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+
+/** Keeps Flux and Argo CD from deleting an object that leaves the manifests, or whose application is deleted. */
+export const neverPruned = {
+  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+  'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+};
+
+/** Whether the chart holds its Namespace, where `createNamespace` is unset. */
+export function holdsNamespace({ prefix, namespace }: OperatorNames): boolean {
+  if (namespace === ownNamespace(prefix)) return true;
+  // `opkit synth` lists here the Namespaces that dist/ has held. Flux and Argo CD would prune one that left it.
+  const held = process.env.OPKIT_HELD_NAMESPACES?.split(',').includes(namespace) ?? false;
+  if (held)
+    console.warn(
+      `Warning: dist/ keeps the Namespace ${namespace}, because it held it before, and "kubectl delete -f dist" deletes it. ` +
+        "If it is the operator's alone, set createNamespace: true. If not, apply this dist/, which marks it as never to be pruned, and then set createNamespace: false",
+    );
+  return held;
+}
