@@ -79,6 +79,7 @@ export class Site {
       operator,
       image: 'bench:1',
       namespace: account.namespace,
+      createNamespace: true,
     });
     await plane.kubectl(['create', '-f', '-'], {
       input: [...(chart.toJson() as object[]), ...(isKit ? [] : rival)],

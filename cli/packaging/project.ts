@@ -18,7 +18,7 @@ export const standIns = {
   OPKIT_NAMESPACE: 'helm-value-of-namespace',
   OPKIT_IMAGE: 'helm-value-of-image',
   // So that the Namespace is there for a template, unless main.ts says `createNamespace: false`.
-  OPKIT_HELD_NAMESPACES: 'helm-value-of-namespace',
+  OPKIT_HELD_NAMESPACES: '*',
 };
 
 export interface Synthesized {

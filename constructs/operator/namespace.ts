@@ -14,9 +14,10 @@ export const neverPruned = {
 
 /** Whether the chart holds its Namespace, where `createNamespace` is unset. */
 export function holdsNamespace({ prefix, namespace }: OperatorNames): boolean {
-  if (namespace === ownNamespace(prefix)) return true;
   // `opkit synth` lists here the Namespaces that dist/ has held. Flux and Argo CD would prune one that left it.
-  const held = process.env.OPKIT_HELD_NAMESPACES?.split(',').includes(namespace) ?? false;
+  const listed = process.env.OPKIT_HELD_NAMESPACES ?? '';
+  if (namespace === ownNamespace(prefix) || listed === '*') return true;
+  const held = listed.split(',').includes(namespace);
   if (held)
     console.warn(
       `Warning: dist/ keeps the Namespace ${namespace}, because it held it before, and "kubectl delete -f dist" deletes it. ` +
