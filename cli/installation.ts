@@ -31,7 +31,10 @@ export function withInstallationFlags(command: Command): Command {
 }
 
 export function adoptOption(): Option {
-  return new Option('--adopt-crds', "replace another operator's CRDs of the same names, and take their resources");
+  return new Option(
+    '--adopt-crds',
+    "replace another operator's CRDs of the same names, and take their resources",
+  );
 }
 
 export function clusterName({ context, server }: Client): string {

@@ -35,7 +35,9 @@ export async function applicable(
   checkNamespace(stored);
   const foreign = [...stored].filter(([object, live]) => isForeign(object, live, project));
   // A CRD that main.ts merely includes, such as cert-manager's, does no harm where the cluster has the same.
-  const taken = foreign.filter(([object, live]) => isCrd(object) && (isCharted(object, project) || differs(object, live)));
+  const taken = foreign.filter(
+    ([object, live]) => isCrd(object) && (isCharted(object, project) || differs(object, live)),
+  );
   if (taken.length > 0 && !adoptCrds) {
     const lines = taken.map(([, live]) => `${live.metadata.name}, ${originOf(live)}`);
     throw new Error(

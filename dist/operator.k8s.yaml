@@ -1,6 +1,9 @@
 apiVersion: v1
 kind: Namespace
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: opkit
     pod-security.kubernetes.io/enforce: restricted
@@ -9,6 +12,9 @@ metadata:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/name: opkit
   name: mycustomresource1s.example.my.domain
@@ -384,6 +390,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
     opkit.dev/writer-rights: '{"v1":{"spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef"],"spec.prometheus.image":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.backup.repository":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.backup.image":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.restoreFrom.repository":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.restoreFrom.image":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.remoteWrite[*].url":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.remoteWrite[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef"],"spec.prometheus.remoteWrite[*].caSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef"],"spec.prometheus.alertmanagers[*].url":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.alertmanagers[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef"],"spec.prometheus.alertmanagers[*].caSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.grafana.adminPasswordSecretRef":["get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.image":["get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.datasources[*].url":["get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.dashboards[*].url":["get secrets named in spec.grafana.adminPasswordSecretRef"]}}'
   labels:
     app.kubernetes.io/name: opkit
@@ -2810,6 +2818,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
     opkit.dev/writer-rights: '{"v1":{"spec.passwordSecretRef":["get secrets named in spec.passwordSecretRef"],"spec.backup.repository":["get secrets named in spec.passwordSecretRef"],"spec.backup.image":["get secrets named in spec.passwordSecretRef"],"spec.restoreFrom.repository":["get secrets named in spec.passwordSecretRef"],"spec.restoreFrom.image":["get secrets named in spec.passwordSecretRef"],"spec.image":["get secrets named in spec.passwordSecretRef"]}}'
   labels:
     app.kubernetes.io/name: opkit
@@ -4049,6 +4059,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
     opkit.dev/writer-rights: '{"v1":{"spec.storage.password":["get secrets named in spec.storage.password"],"spec.storage.host":["get secrets named in spec.storage.password"]}}'
   labels:
     app.kubernetes.io/name: opkit
@@ -4566,6 +4578,7 @@ rules:
       - events
     verbs:
       - create
+      - get
       - list
       - patch
       - watch

@@ -9,7 +9,11 @@ export function define(command: Command): void {
   withInstallationFlags(command.requiredOption('--image <name>', "the operator's image"))
     .addOption(forceOption())
     .addOption(adoptOption())
-    .option('--accept <text>', 'go on despite a breaking change whose line holds this text; can be repeated', repeated)
+    .option(
+      '--accept <text>',
+      'go on despite a breaking change whose line holds this text; can be repeated',
+      repeated,
+    )
     .option('--skip-check', 'do not look for breaking changes')
     .addOption(switchOption('wait', 'wait until the operator is ready'))
     .addOption(switchOption('prune', 'delete what has left main.ts'))

@@ -3,7 +3,14 @@ import { dig } from '../../src/util/json.js';
 import { forceOption } from '../apply-options.js';
 import { withClient } from '../cluster-options.js';
 import { warn } from '../common.js';
-import { adoptOption, applyObjects, crdsIn, projectObjects, withInstallationFlags, type InstallationFlags } from '../installation.js';
+import {
+  adoptOption,
+  applyObjects,
+  crdsIn,
+  projectObjects,
+  withInstallationFlags,
+  type InstallationFlags,
+} from '../installation.js';
 import { applicable } from '../ownership.js';
 
 export function define(command: Command): void {

@@ -38,7 +38,11 @@ export function define(command: Command): void {
   command
     .option('--helm', 'also write a Helm chart, to helm/NAME')
     .option('--olm', 'also write an OLM bundle, to olm/NAME')
-    .option('--replaces <version>', 'with --olm, an earlier version in the catalog; can be repeated', repeated)
+    .option(
+      '--replaces <version>',
+      'with --olm, an earlier version in the catalog; can be repeated',
+      repeated,
+    )
     .addHelpText(
       'after',
       '\nOPKIT_IMAGE and OPKIT_NAMESPACE override what main.ts says.\n\nExample:\n  opkit synth --helm',
@@ -54,7 +58,14 @@ export function define(command: Command): void {
       const { bundledVersions } = await import('../olm/channel.js');
       const packages = [
         ...(helm ? [(await import('../helm/chart.js')).helmChart(project)] : []),
-        ...(olm ? [(await import('../olm/bundle.js')).olmBundle(project, [...bundledVersions(root, project), ...replaces])] : []),
+        ...(olm
+          ? [
+              (await import('../olm/bundle.js')).olmBundle(project, [
+                ...bundledVersions(root, project),
+                ...replaces,
+              ]),
+            ]
+          : []),
       ];
       for (const each of packages) {
         await writePackage(root, each);

@@ -14,7 +14,9 @@ export async function refuseBreakingChanges(
   if (accept.some((text) => !text.trim())) throw new Error('--accept is empty; give it part of a line');
   const after = await readObjects(objects, false);
   const before = await readCluster(client, after).catch((error: unknown) => {
-    throw new Error(`Cannot check for breaking changes: ${messageOf(error)}; --skip-check deploys without that`);
+    throw new Error(
+      `Cannot check for breaking changes: ${messageOf(error)}; --skip-check deploys without that`,
+    );
   });
   const lines = compareManifests(before, after, true)
     .filter(({ level }) => level === 'breaking')

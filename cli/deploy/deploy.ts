@@ -17,7 +17,11 @@ export interface DeployFlags extends InstallationFlags, Pick<ApplyOptions, 'prun
 }
 
 /** Applies a project's objects. It records them even when it does not prune, so that a later run knows them. */
-export async function deploy(client: Client, objects: readonly ProjectObject[], flags: DeployFlags): Promise<void> {
+export async function deploy(
+  client: Client,
+  objects: readonly ProjectObject[],
+  flags: DeployFlags,
+): Promise<void> {
   const { image, prune, allowPrune } = flags;
   if (!stringify(objects).includes(`"image":${stringify(image)}`))
     throw new Error('main.ts has no OperatorChart, so --image would have no effect');
@@ -36,6 +40,11 @@ export async function deploy(client: Client, objects: readonly ProjectObject[], 
   const namespaces = await createNamespaces(client, objects, flags.dryRun === 'server');
   await applyObjects(client, [...namespaces, ...current], flags, {
     explain: podCauses(client),
-    ...(record && { applySet: `configmap/${record.name}`, applySetNamespace: record.namespace, prune, allowPrune }),
+    ...(record && {
+      applySet: `configmap/${record.name}`,
+      applySetNamespace: record.namespace,
+      prune,
+      allowPrune,
+    }),
   });
 }

@@ -35,7 +35,9 @@ export async function withCurrentImage(
       container.image = `${image}@${digest}`;
       console.error(`The registry has ${image} as ${digest}`);
     } else if (sameTag) {
-      warn(`Cannot tell whether ${image} was rebuilt, so the operator restarts; to avoid that, give its digest`);
+      warn(
+        `Cannot tell whether ${image} was rebuilt, so the operator restarts; to avoid that, give its digest`,
+      );
       const metadata = (deployment.spec.template.metadata ??= {});
       metadata.annotations = { ...metadata.annotations, 'opkit.dev/deployed-at': new Date().toISOString() };
       if (mayBePulled && !wasLoaded) container.imagePullPolicy ??= 'Always';

@@ -20,7 +20,9 @@ export async function currentPods(client: Client, workload: Live): Promise<Store
     const pods = await client.resource(Pod, namespace).list({ labelSelector });
     const sets = await client.resource(ReplicaSet, namespace).list({ labelSelector });
     const oldSets = sets
-      .filter(({ metadata }) => metadata.annotations?.[revisionAnnotation] !== annotations?.[revisionAnnotation])
+      .filter(
+        ({ metadata }) => metadata.annotations?.[revisionAnnotation] !== annotations?.[revisionAnnotation],
+      )
       .map(({ metadata }) => metadata.uid);
     return pods.filter(
       ({ metadata: { deletionTimestamp, labels, ownerReferences } }) =>

@@ -13,13 +13,23 @@ type Manager = Stored<typeof Deployment>;
 const labelSelector = 'control-plane=controller-manager';
 
 /** Throws if the operator `name` is deployed, and works in one of `namespaces`. None means all. */
-export async function refuseIfDeployed(client: Client, name: string, namespaces: readonly string[]): Promise<void> {
+export async function refuseIfDeployed(
+  client: Client,
+  name: string,
+  namespaces: readonly string[],
+): Promise<void> {
   const managers =
     (await unlessForbidden(client.resource(Deployment).list({ labelSelector, allNamespaces: true }))) ??
     (await unlessForbidden(client.resource(Deployment, ownNamespace(name)).list({ labelSelector })));
-  if (!managers) return warn('Cannot tell whether the operator is deployed: listing Deployments is forbidden');
+  if (!managers)
+    return warn('Cannot tell whether the operator is deployed: listing Deployments is forbidden');
   for (const manager of managers) {
-    if (manager.spec?.replicas === 0 || !overlaps(manager, namespaces) || !(await runs(client, manager, name))) continue;
+    if (
+      manager.spec?.replicas === 0 ||
+      !overlaps(manager, namespaces) ||
+      !(await runs(client, manager, name))
+    )
+      continue;
     const { namespace, name: deployment } = manager.metadata;
     throw new Error(
       `The operator is deployed in ${clusterName(client)}, and both would write to the same resources. ` +

@@ -96,7 +96,9 @@ export function helmChart(project: Omit<Synthesized, 'samples'>): Package {
     spec: budgetOf(manager.selector),
   };
 
-  const home = marked.find(({ kind, metadata }) => kind === 'Namespace' && metadata.name === standIns.OPKIT_NAMESPACE);
+  const home = marked.find(
+    ({ kind, metadata }) => kind === 'Namespace' && metadata.name === standIns.OPKIT_NAMESPACE,
+  );
   const namespace = home && namespaceFiles(kept(home), name, project.objects);
 
   function templateOf(object: KubeObject): string | undefined {

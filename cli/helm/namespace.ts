@@ -16,7 +16,9 @@ export function namespaceFiles(
   name: string,
   inDist: readonly KubeObject[],
 ): { template: string; notes: string } {
-  const held = inDist.filter(({ kind, metadata }) => kind === 'Namespace' && metadata.labels?.[podSecurityKey]);
+  const held = inDist.filter(
+    ({ kind, metadata }) => kind === 'Namespace' && metadata.labels?.[podSecurityKey],
+  );
   const names = new Set([ownNamespace(name), ...held.map(({ metadata }) => metadata.name)]);
   const isOwn = `has ${namespace} (list ${[...names].map((each) => JSON.stringify(each)).join(' ')})`;
   const unlabelled = { ...object, metadata: { ...object.metadata, labels: undefined } };

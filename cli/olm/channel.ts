@@ -42,5 +42,8 @@ function compareVersions(a: string, b: string): number {
   const [[left = '', leftTag], [right = '', rightTag]] = [a.split(/-(.*)/), b.split(/-(.*)/)];
   const compare = new Intl.Collator('en', { numeric: true }).compare;
   // A pre-release comes before its release.
-  return compare(left, right) || (leftTag && rightTag ? compare(leftTag, rightTag) : Number(!leftTag) - Number(!rightTag));
+  return (
+    compare(left, right) ||
+    (leftTag && rightTag ? compare(leftTag, rightTag) : Number(!leftTag) - Number(!rightTag))
+  );
 }

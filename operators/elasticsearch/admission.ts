@@ -72,7 +72,8 @@ export function guardAdmission(
     }
     const priorityClass = nodeSet.podTemplate?.spec?.priorityClassName ?? sample?.priorityClassName ?? '';
     // A policy may fill the amounts in, so they are insisted on only where an existing node is at stake.
-    const lacking = oldCount > 0 ? lackingAmounts(nodeSet.name, declared, earlier, sample, ranges) : undefined;
+    const lacking =
+      oldCount > 0 ? lackingAmounts(nodeSet.name, declared, earlier, sample, ranges) : undefined;
     for (const { found, times } of made)
       steps.push({ times, usage: podUsage(wanted, found), priorityClass, lacking });
 
@@ -125,7 +126,11 @@ function sizedContainers({ containers, initContainers = [] }: Containers): Conta
 }
 
 /** A service mesh adds containers, which only a running Pod shows. */
-function withInjected(declared: Containers, earlier: Containers | undefined, running: Containers | undefined): Containers {
+function withInjected(
+  declared: Containers,
+  earlier: Containers | undefined,
+  running: Containers | undefined,
+): Containers {
   const known = [...declared.containers, ...(earlier?.containers ?? [])].map(({ name }) => name);
   const injected = running?.containers.filter(({ name }) => !known.includes(name)) ?? [];
   return { ...declared, containers: [...declared.containers, ...injected] };

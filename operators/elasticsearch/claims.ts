@@ -52,7 +52,11 @@ export function guardClaims(
 }
 
 /** Whether ECK would move the data off `claim` before it deletes it. */
-function isDrainedFirst(claim: Claim, { metadata, status }: Cluster, statefulSets: readonly NodeGroup[]): boolean {
+function isDrainedFirst(
+  claim: Claim,
+  { metadata, status }: Cluster,
+  statefulSets: readonly NodeGroup[],
+): boolean {
   // ECK deletes a StatefulSet to grow its volumes, and restores it before it looks at any claim.
   if (statefulSets.length === 0)
     return status?.phase === 'Ready' || (!!status?.version && status.phase !== 'Invalid');

@@ -18,7 +18,15 @@ import { fixedNodeSets, fixedVolumeAdvice, growableNodeSets, ownClusterSpec } fr
 import { delayOf } from './progress.js';
 import { rivalProblem } from './rivals.js';
 import { resizeElasticsearch } from './sizing.js';
-import { autoscalersOf, claimsOf, podsOf, statefulSetsOf, surroundingsOf, uses, type Handles } from './uses.js';
+import {
+  autoscalersOf,
+  claimsOf,
+  podsOf,
+  statefulSetsOf,
+  surroundingsOf,
+  uses,
+  type Handles,
+} from './uses.js';
 import { recordVersion, settleVersion } from './version.js';
 
 type Status = StatusOf<typeof MyCustomResource1>;
@@ -78,7 +86,9 @@ export const elasticsearchController = defineController(MyCustomResource1, {
       phase,
       health,
       warnings: warnings.length > 0 ? warnings : undefined,
-      conditions: cause ? [{ type: 'Ready', status: 'False', reason: cause.reason, message: cause.message }] : [],
+      conditions: cause
+        ? [{ type: 'Ready', status: 'False', reason: cause.reason, message: cause.message }]
+        : [],
       // A refused change gives up neither the nodeSets that are held nor the version.
       ...(ref
         ? { sized: report.status?.sized ?? status?.sized }

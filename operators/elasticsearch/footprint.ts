@@ -22,12 +22,16 @@ export function thousandths(quantity: string | number | undefined): number | und
 }
 
 /** The containers of a nodeSet's Pods, with ECK 3.5's `resources` laid over the main one. */
-export function containersOf({ monitoring }: ClusterSpec, { podTemplate, resources }: Frozen<NodeSet>): Containers {
+export function containersOf(
+  { monitoring }: ClusterSpec,
+  { podTemplate, resources }: Frozen<NodeSet>,
+): Containers {
   const containers = (podTemplate?.spec?.containers ?? []).filter(({ name }) => name !== 'elasticsearch');
   // ECK gives these no requests or limits, unless the podTemplate has a container of that name.
   const beats = { metricbeat: monitoring?.metrics, filebeat: monitoring?.logs };
   for (const [name, target] of Object.entries(beats))
-    if (target?.elasticsearchRefs?.length && !containers.some((each) => each.name === name)) containers.push({ name });
+    if (target?.elasticsearchRefs?.length && !containers.some((each) => each.name === name))
+      containers.push({ name });
   const own = podTemplate?.spec?.containers?.find(({ name }) => name === 'elasticsearch')?.resources;
   const requests = { ...own?.requests, ...resources?.requests } as Record<string, string>;
   const limits = { ...own?.limits, ...resources?.limits } as Record<string, string>;

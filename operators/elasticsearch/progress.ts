@@ -22,7 +22,11 @@ export function delayOf(cluster: Cluster, handles: Handles): Delay | undefined {
   const pods = podsOf(cluster.metadata.name, handles);
   const cause = invalidSpec(cluster, handles) ?? stuckPod(pods) ?? refusedPod(cluster, pods, handles);
   if (cause)
-    return { reason: cause.reason, message: `${cause.message.replace(/\.$/, '')}. ${summary}`, hasCause: true };
+    return {
+      reason: cause.reason,
+      message: `${cause.message.replace(/\.$/, '')}. ${summary}`,
+      hasCause: true,
+    };
   const stuck = state === 'stuck';
   return {
     reason: stuck ? 'RolloutStuck' : 'Progressing',
@@ -34,7 +38,9 @@ export function delayOf(cluster: Cluster, handles: Handles): Delay | undefined {
 /** ECK tells only in an Event why it finds a spec invalid. */
 function invalidSpec(cluster: Cluster, { validations }: Handles): Cause | undefined {
   if (currentStatus(cluster)?.phase !== 'Invalid') return undefined;
-  const event = latest(validations.list({ where: (each) => each.involvedObject.uid === cluster.metadata.uid }));
+  const event = latest(
+    validations.list({ where: (each) => each.involvedObject.uid === cluster.metadata.uid }),
+  );
   return event?.message ? { reason: 'RolloutStuck', message: shorten(event.message) } : undefined;
 }
 
@@ -58,8 +64,11 @@ function refusedPod(cluster: Cluster, pods: Pods, handles: Handles): Cause | und
   for (const { metadata, spec } of statefulSetsOf(cluster.metadata.name, handles)) {
     const own = pods.filter((pod) => splitOrdinal(pod.metadata.name).stem === `${metadata.name}-`);
     if (own.length >= (spec?.replicas ?? 1)) continue;
-    const event = latest(handles.failedCreates.list({ where: (each) => each.involvedObject.uid === metadata.uid }));
-    if (!event?.message || own.some((pod) => (pod.metadata.creationTimestamp ?? '') > timeOf(event))) continue;
+    const event = latest(
+      handles.failedCreates.list({ where: (each) => each.involvedObject.uid === metadata.uid }),
+    );
+    if (!event?.message || own.some((pod) => (pod.metadata.creationTimestamp ?? '') > timeOf(event)))
+      continue;
     return { reason: 'RolloutStuck', message: shorten(event.message) };
   }
   return undefined;

@@ -14,7 +14,13 @@ function podInputs([cluster, nodeSet]: Nodes): unknown {
   const { version, image, monitoring, secureSettings, http } = cluster;
   const { containers, initContainers = [] } = containersOf(cluster, nodeSet);
   return normalized({
-    cluster: { version, image, monitoring, secureSettings, noTls: http?.tls?.selfSignedCertificate?.disabled },
+    cluster: {
+      version,
+      image,
+      monitoring,
+      secureSettings,
+      noTls: http?.tls?.selfSignedCertificate?.disabled,
+    },
     config: nodeSet.config,
     podTemplate: nodeSet.podTemplate,
     sizes: [...containers, ...initContainers].map((each) => containerFootprint(each, [])),
@@ -23,7 +29,8 @@ function podInputs([cluster, nodeSet]: Nodes): unknown {
 
 /** ECK rewrites the spec through its Go types, which adds and drops zero values and respells quantities. */
 function normalized(value: unknown): unknown {
-  if (typeof value === 'string' || typeof value === 'number') return (thousandths(value) ?? value) || undefined;
+  if (typeof value === 'string' || typeof value === 'number')
+    return (thousandths(value) ?? value) || undefined;
   if (typeof value !== 'object' || value === null) return value || undefined;
   const entries = Object.entries(value)
     .map(([key, each]) => [key, normalized(each)])

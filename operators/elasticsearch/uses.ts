@@ -43,7 +43,10 @@ export function podsOf(cluster: string, { pods }: Handles): Frozen<Stored<typeof
   return pods.list(labelled(cluster));
 }
 
-export function statefulSetsOf(cluster: string, { statefulSets }: Handles): Frozen<Stored<typeof StatefulSet>>[] {
+export function statefulSetsOf(
+  cluster: string,
+  { statefulSets }: Handles,
+): Frozen<Stored<typeof StatefulSet>>[] {
   return statefulSets.list(labelled(cluster));
 }
 

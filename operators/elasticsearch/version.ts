@@ -92,7 +92,9 @@ function runningVersion(cluster: Cluster, pods: Pods): string | undefined {
   return newest([
     ...ready.map(({ metadata }) => metadata.labels?.[versionLabel]),
     cluster.status?.availableNodes ? cluster.status.version : undefined,
-    currentStatus(cluster)?.phase === 'Ready' ? (cluster.status?.version ?? cluster.spec?.version) : undefined,
+    currentStatus(cluster)?.phase === 'Ready'
+      ? (cluster.status?.version ?? cluster.spec?.version)
+      : undefined,
   ]);
 }
 

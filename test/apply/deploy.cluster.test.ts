@@ -78,7 +78,10 @@ test('undeploy refuses the wrong namespace, and in the right one removes all but
   });
   expect(await opkit(plane, ['undeploy', '--yes', '-n', 'ours'])).toMatchObject({ code: 0 });
   const { metadata } = await lookUp(plane, '/api/v1/namespaces/ours');
-  expect([metadata.labels, metadata.deletionTimestamp]).toEqual([{ 'kubernetes.io/metadata.name': 'ours' }, undefined]);
+  expect([metadata.labels, metadata.deletionTimestamp]).toEqual([
+    { 'kubernetes.io/metadata.name': 'ours' },
+    undefined,
+  ]);
   const kinds =
     'crd,ns,clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations';
   expect(await plane.kubectl(['get', kinds, '-l', 'app.kubernetes.io/name=opkit', '-o', 'name'])).toBe('');
@@ -127,7 +130,10 @@ test('an empty image or context, or a folder that is no project, gives a message
     stderr: 'opkit: --image is empty\n',
   });
   for (const command of ['uninstall', 'run'])
-    expect(await opkit(plane, [command, '--context='])).toMatchObject({ code: 1, stderr: expect.stringContaining('--context is empty') });
+    expect(await opkit(plane, [command, '--context='])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('--context is empty'),
+    });
   expect((await opkit(plane, ['install'], { cwd: folderOf({}) })).stderr).toMatch(
     /^opkit: .* is not in a project.*\n$/,
   );
@@ -193,7 +199,13 @@ describe('deploy --prune', () => {
 
     const left = before.filter((each) => !after.some((other) => idOf(other) === idOf(each)));
     const spared = ['CustomResourceDefinition/gadgets.recorded.example.com', 'PersistentVolumeClaim/data'];
-    const expected = { pruned: left.map(idOf).filter((id) => !spared.includes(id)).sort(), spared };
+    const expected = {
+      pruned: left
+        .map(idOf)
+        .filter((id) => !spared.includes(id))
+        .sort(),
+      spared,
+    };
     expect(expected.pruned).toContain('NetworkPolicy/recorded-controller-manager');
     expect(await deployed(after, { prune: true, dryRun: 'server' })).toEqual(expected);
     expect(await deployed(after)).toEqual({ pruned: [], spared: [] });
@@ -209,9 +221,13 @@ describe('deploy --prune', () => {
     const [before, after] = [project('kubectl', false, { networkPolicy: true }), project('kubectl', false)];
     await plane.kubectl(['apply', '-f', '-'], { input: before });
     expect((await deployed(after, { prune: true, dryRun: 'server' })).pruned).toEqual([]);
-    expect(console.error).toHaveBeenCalledWith(expect.stringContaining('no earlier deploy has made a record'));
+    expect(console.error).toHaveBeenCalledWith(
+      expect.stringContaining('no earlier deploy has made a record'),
+    );
     await deployed(before);
-    expect((await deployed(after, { prune: true })).pruned).toEqual(['NetworkPolicy/kubectl-controller-manager']);
+    expect((await deployed(after, { prune: true })).pruned).toEqual([
+      'NetworkPolicy/kubectl-controller-manager',
+    ]);
   });
 
   test('never prunes a namespace that an earlier record holds', async () => {

@@ -93,17 +93,34 @@ test("the operator's own namespace gets the Pod Security of dist/, and one that 
   const levelOf = async (name: string) =>
     (await get(`/api/v1/namespaces/${name}`)).metadata.labels['pod-security.kubernetes.io/enforce'];
   const install = async (name: string, ...args: string[]) => {
-    const operator = defineOperator({ name, controllers: [], kinds: [defineKind({ group: `${name}.example.com`, version: 'v1', kind: 'Gadget', spec: z.object({}) })] });
-    const project = synthesized(operator, (app) => new OperatorChart(app, 'operator', { operator, image: 'a:1' }));
+    const operator = defineOperator({
+      name,
+      controllers: [],
+      kinds: [
+        defineKind({ group: `${name}.example.com`, version: 'v1', kind: 'Gadget', spec: z.object({}) }),
+      ],
+    });
+    const project = synthesized(
+      operator,
+      (app) => new OperatorChart(app, 'operator', { operator, image: 'a:1' }),
+    );
     await writePackage(folder, helmChart(project));
-    const { code, stdout, stderr } = await helm(folder, ['upgrade', '--install', name, `helm/${name}`, ...args], plane.kubeconfig);
+    const { code, stdout, stderr } = await helm(
+      folder,
+      ['upgrade', '--install', name, `helm/${name}`, ...args],
+      plane.kubeconfig,
+    );
     expect(code, stderr).toBe(0);
     // What Helm has installed is ours to deploy over.
-    expect(await applicable(client(), project.objects.filter(isCrd) as any[], {}, project.objects as any[])).toHaveLength(1);
+    expect(
+      await applicable(client(), project.objects.filter(isCrd) as any[], {}, project.objects as any[]),
+    ).toHaveLength(1);
     return stdout;
   };
   for (let round = 0; round < 2; round++) {
-    expect(await install('fresh', '--namespace=fresh-system', '--create-namespace')).not.toContain('kubectl label');
+    expect(await install('fresh', '--namespace=fresh-system', '--create-namespace')).not.toContain(
+      'kubectl label',
+    );
     expect(await levelOf('fresh-system')).toBe('restricted');
   }
   await succeeds('uninstall', 'fresh', '--namespace=fresh-system');
@@ -112,7 +129,9 @@ test("the operator's own namespace gets the Pod Security of dist/, and one that 
   await install('named', '--set=namespace=tools');
   expect(await levelOf('tools')).toBeUndefined();
   await plane.kubectl(['create', 'namespace', 'early-system']);
-  expect(await install('early', '--namespace=early-system')).toContain('kubectl label namespace early-system');
+  expect(await install('early', '--namespace=early-system')).toContain(
+    'kubectl label namespace early-system',
+  );
 });
 
 test("users' text arrives as it was written", async () => {

@@ -328,7 +328,9 @@ test('a namespace that the user names stays in dist/ only if it was there, even 
   expect(readFileSync(manifests, 'utf8')).not.toContain('kind: Namespace');
 
   writeFileSync(manifests, 'apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shared\n');
-  await sh('git init -q && git add dist && git -c user.name=a -c user.email=a@example.com commit -qm dist', { cwd: project });
+  await sh('git init -q && git add dist && git -c user.name=a -c user.email=a@example.com commit -qm dist', {
+    cwd: project,
+  });
   rmSync(join(project, 'dist'), { recursive: true });
   expect((await synthIn('shared')).stderr).toContain('dist/ keeps the Namespace shared');
   expect(objectsOf(readFileSync(manifests, 'utf8'))['Namespace//shared'].metadata.annotations).toMatchObject({

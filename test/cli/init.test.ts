@@ -29,10 +29,12 @@ test('a new project has our top level, depends on the package, and keeps no plac
   expect(Object.values(files).join()).not.toMatch(/__\w+__/);
 });
 
-test("its workflow runs on the Node of its image", async () => {
+test('its workflow runs on the Node of its image', async () => {
   const root = await newProject();
   const [, major] = /BASE=node:(\d+)\./.exec(read(root, 'Dockerfile'))!;
-  expect(read(root, '.github/workflows/ci.yaml').match(/node-version: .*/g)).toEqual([`node-version: ${major}`]);
+  expect(read(root, '.github/workflows/ci.yaml').match(/node-version: .*/g)).toEqual([
+    `node-version: ${major}`,
+  ]);
 });
 
 test('what git init and npm init left is kept', async () => {

@@ -36,7 +36,9 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       const nodes = [{ name: 'search-es-default-1', shutdownStatus: 'STALLED', explanation }];
       const inProgressOperations = { downscale: { nodes, stalled: true }, upgrade: {}, upscale: {} };
       await site.eck.report('search', 'Stalled', 'green', { inProgressOperations });
-      expect(await site.refused('search', 'RolloutStuck')).toContain(`search-es-default-1 cannot leave yet: ${explanation}`);
+      expect(await site.refused('search', 'RolloutStuck')).toContain(
+        `search-es-default-1 cannot leave yet: ${explanation}`,
+      );
     });
 
     test('give the reason why ECK finds the spec invalid', async () => {
@@ -50,7 +52,8 @@ describe.each(eckVersions)('on ECK %s', (version) => {
     test('give the refusal of a Pod, until there is one', async () => {
       const site = await sized();
       await site.eck.report('search', 'ApplyingChanges', 'unknown');
-      const refusal = 'pods "search-es-default-0" is forbidden: failed quota: team: must specify cpu for: metricbeat';
+      const refusal =
+        'pods "search-es-default-0" is forbidden: failed quota: team: must specify cpu for: metricbeat';
       await site.eck.event(await site.eck.statefulSet('search', 'default', 1), 'FailedCreate', refusal);
       expect(await site.refused('search', 'RolloutStuck')).toContain('must specify cpu for: metricbeat');
       await site.eck.pod('search', 'default-0');

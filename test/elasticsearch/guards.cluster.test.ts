@@ -102,8 +102,8 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       const site = await deleted();
       await create(site, { nodeSets: pair, version: '8.9.0' });
       const message = await site.refused('search', 'Downgrade');
-expect(message).toContain('from 8.15.0');
-expect(message).not.toContain('delete');
+      expect(message).toContain('from 8.15.0');
+      expect(message).not.toContain('delete');
       await change(site, { version: '9.1.0' });
       expect(await site.refused('search', 'VersionMismatch')).toContain('start on 8.15.0');
       expect(await specOf(site)).toBeUndefined();
@@ -164,7 +164,9 @@ expect(message).not.toContain('delete');
     const site = await running({ version: '8.15.0', nodeSets: pair });
     await site.eck.claim('search', 'data-0');
     const recorded = async () =>
-      (await site.core('GET', `persistentvolumeclaims/${claim('data-0')}`)).metadata.annotations?.['opkit.dev/elasticsearch-version'];
+      (await site.core('GET', `persistentvolumeclaims/${claim('data-0')}`)).metadata.annotations?.[
+        'opkit.dev/elasticsearch-version'
+      ];
     await expect.poll(recorded).toBe('8.15.0');
     await change(site, { version: '8.16.0' });
     await site.settles('search', 'Progressing');
@@ -172,7 +174,9 @@ expect(message).not.toContain('delete');
     await site.kubectl(['label', 'pod', 'search-es-data-0', 'elasticsearch.k8s.elastic.co/version=8.16.0']);
     await caughtUp();
     expect(await recorded()).toBe('8.15.0');
-    await site.core('PATCH', 'pods/search-es-data-0/status', { status: { conditions: [{ type: 'Ready', status: 'True' }] } });
+    await site.core('PATCH', 'pods/search-es-data-0/status', {
+      status: { conditions: [{ type: 'Ready', status: 'True' }] },
+    });
     await expect.poll(recorded).toBe('8.16.0');
   });
 

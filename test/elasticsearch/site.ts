@@ -117,7 +117,10 @@ export async function createSite(plane: TestPlane) {
       /** The StatefulSet of one nodeSet. */
       statefulSet(cluster: string, nodeSet: string, replicas: number) {
         const labels = labelsOf(cluster);
-        const template = { metadata: { labels }, spec: { containers: [{ name: 'a', image: 'example.invalid/es' }] } };
+        const template = {
+          metadata: { labels },
+          spec: { containers: [{ name: 'a', image: 'example.invalid/es' }] },
+        };
         return plane.request<any>('POST', `/apis/apps/v1/namespaces/${namespace}/statefulsets`, {
           metadata: { name: `${cluster}-es-${nodeSet}`, labels },
           spec: { replicas, selector: { matchLabels: labels }, serviceName: 'es', template },

@@ -118,7 +118,9 @@ describe.each(eckVersions)('on ECK %s', (version) => {
     test("must be given for ECK's monitoring sidecar if a quota counts it", async () => {
       const site = await underQuota({ hard: { cpu: 10 } }, { cpu: 4 });
       await change(site, { monitoring: { metrics: { elasticsearchRefs: [{ name: 'watcher' }] } } });
-      expect(await site.refused('search', 'QuotaExceeded')).toContain('container metricbeat of nodeSet data has none');
+      expect(await site.refused('search', 'QuotaExceeded')).toContain(
+        'container metricbeat of nodeSet data has none',
+      );
       const containers = [{ name: 'metricbeat', resources: { limits: { cpu: 1 } } }];
       await change(site, { nodeSets: [{ ...pair[0], podTemplate: { spec: { containers } } }] });
       await site.settles('search', 'Progressing');

@@ -143,7 +143,12 @@ test('what OLM would run otherwise than it is written is refused', () => {
           data: { home: chart.names.namespace },
         }),
     ),
-    'cannot hold PodMonitor': projectOf(dailyJob, {}, (chart) => new ApiObject(chart, 'monitor', { apiVersion: 'monitoring.coreos.com/v1', kind: 'PodMonitor' })),
+    'cannot hold PodMonitor': projectOf(
+      dailyJob,
+      {},
+      (chart) =>
+        new ApiObject(chart, 'monitor', { apiVersion: 'monitoring.coreos.com/v1', kind: 'PodMonitor' }),
+    ),
     'with no "+"': { ...projectOf(dailyJob), packageJson: { version: '1.0.0+build' } },
   };
   for (const [message, project] of Object.entries(cases)) expect(() => olmBundle(project)).toThrow(message);
@@ -152,7 +157,10 @@ test('what OLM would run otherwise than it is written is refused', () => {
 test('the channel entry upgrades from each earlier version, and is the only head', async () => {
   const project = projectOf(dailyJob);
   const channelOf = async (version: string, ...more: string[]) => {
-    const bundle = olmBundle({ ...project, packageJson: { version } }, [...bundledVersions(folder, project), ...more]);
+    const bundle = olmBundle({ ...project, packageJson: { version } }, [
+      ...bundledVersions(folder, project),
+      ...more,
+    ]);
     await writePackage(folder, bundle);
     return parse(bundle.files.get('channel.yaml')!);
   };
@@ -165,7 +173,12 @@ test('the channel entry upgrades from each earlier version, and is the only head
   await channelOf('1.10.0-rc.1', '1.2.0', '2.0.0');
   for (let round = 0; round < 2; round++)
     expect((await channelOf('1.10.0')).entries).toEqual([
-      { name: 'daily-job.v1.10.0', replaces: 'daily-job.v1.10.0-rc.1', skips: ['daily-job.v1.9.0', 'daily-job.v1.2.0'], skipRange: '<1.10.0' },
+      {
+        name: 'daily-job.v1.10.0',
+        replaces: 'daily-job.v1.10.0-rc.1',
+        skips: ['daily-job.v1.9.0', 'daily-job.v1.2.0'],
+        skipRange: '<1.10.0',
+      },
     ]);
   await expect(channelOf('1.10.0', 'v1')).rejects.toThrow('--replaces is "v1"');
 });

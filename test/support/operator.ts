@@ -37,7 +37,12 @@ export async function installOperator(
   operator: Operator,
   props: Partial<OperatorChartProps> = {},
 ): Promise<Account> {
-  const chart = new OperatorChart(Testing.app(), 'operator', { operator, image: 'test:1', createNamespace: true, ...props });
+  const chart = new OperatorChart(Testing.app(), 'operator', {
+    operator,
+    image: 'test:1',
+    createNamespace: true,
+    ...props,
+  });
   await plane.kubectl([...quickApply, '-f', '-'], { input: Testing.synth(chart) });
   return installed(plane, chart.names.namespace, chart.names.manager);
 }

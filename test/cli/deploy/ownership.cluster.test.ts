@@ -11,9 +11,11 @@ import { crdIn, project, useDeploy } from './support.js';
 const plane = usePlane({ controllerManager: false });
 const { client, deployed } = useDeploy(plane);
 const kubectl = (input: any, ...args: string[]) => plane.kubectl([...args, '-f', '-'], { input });
-const stored = ({ metadata }: any) => lookUp(plane, `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${metadata.name}`);
+const stored = ({ metadata }: any) =>
+  lookUp(plane, `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${metadata.name}`);
 const unlabelled = (crd: any) => ({ ...crd, metadata: { name: crd.metadata.name } });
-const removableKinds = async (objects: any[]) => (await removable(client(), objects, objects)).map(({ kind }) => kind);
+const removableKinds = async (objects: any[]) =>
+  (await removable(client(), objects, objects)).map(({ kind }) => kind);
 
 const ways: Record<string, (theirs: any[], ours: any[]) => Promise<unknown>> = {
   deploy: (theirs) => deployed(theirs),
@@ -29,23 +31,36 @@ const ways: Record<string, (theirs: any[], ours: any[]) => Promise<unknown>> = {
     await kubectl(unlabelled(crdIn(theirs)), 'apply', '--server-side', '--force-conflicts');
   },
 };
-test.for(Object.keys(ways))("someone else's CRD, applied by %s, is neither replaced nor deleted", async (way) => {
-  const ours = project(way);
-  await ways[way]!(project(`x-${way}`, { group: way, spec: { storage: z.string() } }), ours);
-  const { spec } = await stored(crdIn(ours));
-  await expect(deployed(ours, { forceConflicts: true, skipCheck: true })).rejects.toThrow("CRDs are someone else's");
-  expect((await stored(crdIn(ours))).spec).toEqual(spec);
-  expect(await removableKinds(ours)).not.toContain('CustomResourceDefinition');
+test.for(Object.keys(ways))(
+  "someone else's CRD, applied by %s, is neither replaced nor deleted",
+  async (way) => {
+    const ours = project(way);
+    await ways[way]!(project(`x-${way}`, { group: way, spec: { storage: z.string() } }), ours);
+    const { spec } = await stored(crdIn(ours));
+    await expect(deployed(ours, { forceConflicts: true, skipCheck: true })).rejects.toThrow(
+      "CRDs are someone else's",
+    );
+    expect((await stored(crdIn(ours))).spec).toEqual(spec);
+    expect(await removableKinds(ours)).not.toContain('CustomResourceDefinition');
 
-  await deployed(ours, { adoptCrds: true, forceConflicts: true, accept: ['spec.storage'] });
-  expect(await removableKinds(ours)).toContain('CustomResourceDefinition');
-});
+    await deployed(ours, { adoptCrds: true, forceConflicts: true, accept: ['spec.storage'] });
+    expect(await removableKinds(ours)).toContain('CustomResourceDefinition');
+  },
+);
 
 test("install refuses someone else's CRD, and uninstall leaves it", async () => {
-  const { object } = (await readManifests(`${root}/dist`)).find(({ object }) => object.metadata.name.startsWith('redis.'))!;
+  const { object } = (await readManifests(`${root}/dist`)).find(({ object }) =>
+    object.metadata.name.startsWith('redis.'),
+  )!;
   await kubectl(unlabelled(object), 'create');
-  expect(await opkit(plane, ['install'])).toMatchObject({ code: 1, stderr: expect.stringContaining(`${object.metadata.name}, written by kubectl-create`) });
-  expect(await opkit(plane, ['uninstall', '--yes'])).toMatchObject({ code: 0, stderr: expect.stringContaining('is left as it is') });
+  expect(await opkit(plane, ['install'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${object.metadata.name}, written by kubectl-create`),
+  });
+  expect(await opkit(plane, ['uninstall', '--yes'])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('is left as it is'),
+  });
   await kubectl(unlabelled(object), 'delete');
 });
 
@@ -54,7 +69,9 @@ test("each release's dist/, applied with kubectl, is recognised as ours", async 
   for (const commit of ['e73ae35', '9cbc889']) {
     await kubectl(await sh(`git show ${commit}:dist/operator.k8s.yaml`, { cwd: root }), 'apply');
     expect(await applicable(client(), now, {})).toEqual(now);
-    expect(await removableKinds(now)).toEqual(expect.arrayContaining(['Namespace', 'CustomResourceDefinition']));
+    expect(await removableKinds(now)).toEqual(
+      expect.arrayContaining(['Namespace', 'CustomResourceDefinition']),
+    );
   }
 });
 
@@ -63,7 +80,9 @@ test('a CRD that main.ts only includes is left where someone else has installed 
   await kubectl(included, 'apply');
   const objects = [...project('includer'), included];
   expect((await deployed(objects)).map(({ name }) => name)).not.toContain(included.metadata.name);
-  expect((await removable(client(), objects, objects)).map(({ metadata }) => metadata.name)).not.toContain(included.metadata.name);
+  expect((await removable(client(), objects, objects)).map(({ metadata }) => metadata.name)).not.toContain(
+    included.metadata.name,
+  );
 });
 
 test('a breaking change stops a deploy before it writes, unless it is accepted', async () => {
@@ -71,7 +90,9 @@ test('a breaking change stops a deploy before it writes, unless it is accepted',
   await deployed(upTo(9, 'a:1'));
   const narrower = upTo(5, 'a:2');
   for (const accept of [undefined, ['spec.other']])
-    await expect(deployed(narrower, { image: 'a:2', accept })).rejects.toThrow('spec.size narrowed its maximum');
+    await expect(deployed(narrower, { image: 'a:2', accept })).rejects.toThrow(
+      'spec.size narrowed its maximum',
+    );
   expect((await stored(crdIn(narrower))).metadata.generation).toBe(1);
   await deployed(narrower, { image: 'a:2', accept: ['spec.size'] });
   await deployed(upTo(3, 'a:3'), { image: 'a:3', skipCheck: true });

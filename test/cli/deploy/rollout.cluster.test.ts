@@ -15,7 +15,10 @@ test('--wait names an image that cannot be pulled, and gives up on it before the
   await addPod('unpulled', { state: { waiting: { reason: 'ImagePullBackOff' } } });
   const results = await deployed(project('unpulled'), { wait: true, timeout: 3000 });
   const cause = 'Pod manager: container manager is in ImagePullBackOff: a:1 cannot be pulled';
-  expect(results.find(({ kind }) => kind === 'Deployment')).toMatchObject({ action: 'failed', message: expect.stringContaining(cause) });
+  expect(results.find(({ kind }) => kind === 'Deployment')).toMatchObject({
+    action: 'failed',
+    message: expect.stringContaining(cause),
+  });
 
   const [explain, live] = [podCauses(client()), await manager('unpulled')];
   expect(await explain(live)).toBe(cause);
@@ -27,7 +30,10 @@ test('a tag that was loaded into the nodes restarts the operator, and is not pul
   await deployed(project('loaded'));
   await deployed(project('loaded'));
   const { metadata, spec } = await manager('loaded');
-  expect([metadata.generation, spec.template.spec.containers[0].imagePullPolicy]).toEqual([2, 'IfNotPresent']);
+  expect([metadata.generation, spec.template.spec.containers[0].imagePullPolicy]).toEqual([
+    2,
+    'IfNotPresent',
+  ]);
 });
 
 test('a tag in a registry is rolled out when it was rebuilt, and only then', async (context) => {

@@ -8,8 +8,13 @@ import type { TestPlane } from '../../support/plane.js';
 import { quiet } from '../support.js';
 
 /** What the main.ts of an operator with one kind, Gadget, synthesizes. */
-export function project(name: string, { group = name, spec = {}, ...props }: Record<string, any> = {}): any[] {
-  const kinds = [defineKind({ group: `${group}.example.com`, version: 'v1', kind: 'Gadget', spec: z.object(spec) })];
+export function project(
+  name: string,
+  { group = name, spec = {}, ...props }: Record<string, any> = {},
+): any[] {
+  const kinds = [
+    defineKind({ group: `${group}.example.com`, version: 'v1', kind: 'Gadget', spec: z.object(spec) }),
+  ];
   const operator = defineOperator({ name, controllers: [], kinds });
   const chart = new OperatorChart(Testing.app(), 'operator', { operator, image: 'a:1', ...props });
   return JSON.parse(JSON.stringify(chart.toJson()));
@@ -38,15 +43,26 @@ export function useDeploy(plane: TestPlane) {
     }
   }
   const manager = (name: string) =>
-    plane.request<any>('GET', `/apis/apps/v1/namespaces/${name}-system/deployments/${name}-controller-manager`);
+    plane.request<any>(
+      'GET',
+      `/apis/apps/v1/namespaces/${name}-system/deployments/${name}-controller-manager`,
+    );
 
   /** A Pod of the operator, with the status that a kubelet would give its container. */
   async function addPod(name: string, status: object) {
     const { metadata, spec } = (await manager(name)).spec.template;
     const pods = `/api/v1/namespaces/${name}-system/pods`;
     await plane.request('POST', pods, { metadata: { name: 'manager', labels: metadata.labels }, spec });
-    const container = { name: 'manager', image: spec.containers[0].image, imageID: '', ready: false, restartCount: 0 };
-    await plane.request('PATCH', `${pods}/manager/status`, { status: { containerStatuses: [{ ...container, ...status }] } });
+    const container = {
+      name: 'manager',
+      image: spec.containers[0].image,
+      imageID: '',
+      ready: false,
+      restartCount: 0,
+    };
+    await plane.request('PATCH', `${pods}/manager/status`, {
+      status: { containerStatuses: [{ ...container, ...status }] },
+    });
   }
   return { client, deployed, manager, addPod };
 }
