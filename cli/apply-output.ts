@@ -34,7 +34,7 @@ export async function printing(
   ) => Promise<readonly ObjectResult[]>,
 ): Promise<readonly ObjectResult[]> {
   const { stdout, stderr } = process;
-  // A reader that leaves, as `head` does, must not stop the work halfway.
+  // A closed pipe, as with `head`, must not stop the apply halfway.
   stdout.on('error', () => undefined);
   let shown = false;
   const progress = (text: string): void => {

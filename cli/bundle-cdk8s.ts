@@ -1,4 +1,4 @@
-// What cdk8s's Include and Helm need in order to work from a bundle, in a Pod, again and again.
+// What cdk8s's Include and Helm need to run repeatedly from a bundle in a Pod.
 import type { Plugin } from 'esbuild';
 
 // Helm leaves a folder with the values and the manifests behind at each rendering, though only its constructor
@@ -28,7 +28,7 @@ export const tidyHelm: Plugin = {
   },
 };
 
-/** Include reads through a script that it expects beside itself. Gives that, if `inputs` hold cdk8s. */
+/** The helper script that cdk8s's Include expects beside itself, if `inputs` include cdk8s. */
 export function includeScript(inputs: readonly string[]): string | undefined {
   return inputs.find((path) => path.endsWith('/cdk8s/lib/yaml.js'))?.replace(/yaml\.js$/, '_loadurl.mjs');
 }

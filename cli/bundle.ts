@@ -9,7 +9,7 @@ import { warn } from './common.js';
 import { fitHeap } from './heap.js';
 import { toIndexMap } from './index-map.js';
 
-/** What runs in the image, by its name there. Only this repository has the second. */
+/** The image's entry points, by bundle name. Only this repository has `sync`. */
 const programs = { manager: 'operators/manager.ts', sync: 'cli/sync-main.ts' };
 
 // cdk8s and other CommonJS libraries call require for Node's own modules, which an ES module does not have.
@@ -109,7 +109,7 @@ const sourceStacks: Plugin = {
   },
 };
 
-/** Node reads and keeps all of a file, also what never runs. So OpenTelemetry's SDK stays in one of its own. */
+/** Node keeps a whole file in memory, even code that never runs, so the OpenTelemetry SDK is a separate file. */
 function leaveOutTracing(onFound: (path: string) => void): Plugin {
   return {
     name: 'leave-out-tracing',

@@ -43,7 +43,7 @@ const standalone = ['init', 'apply', 'diff', 'delete', 'sync', 'check', 'why', '
 async function main([first = '', second = '']: string[]): Promise<void> {
   const asked = first === 'help' ? second : first;
   if (Object.hasOwn(commands, asked) && !standalone.includes(asked)) {
-    if (await (await import('./project.js')).handOver()) return;
+    if (await (await import('./project.js')).delegateToProject()) return;
   }
   const program = new Command('opkit')
     .description('Write a Kubernetes operator in TypeScript, as cdk8s charts')
@@ -58,7 +58,7 @@ async function main([first = '', second = '']: string[]): Promise<void> {
   await program.parseAsync();
 }
 
-// A reader that has seen enough, such as head, must not cut a command short or cause a stack trace.
+// A closed pipe, as with `head`, must not cut a command short or print a stack trace.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') fail(error);
 });

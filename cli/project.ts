@@ -102,7 +102,7 @@ export async function loadOperator(root: string): Promise<Operator> {
  * Passes the command line to the copy of the package that the current project imports, where that is not this
  * one: a project's kinds and outcomes are known only to the copy that made them. Gives false if it did not.
  */
-export async function handOver(): Promise<boolean> {
+export async function delegateToProject(): Promise<boolean> {
   const root = folderWith('operators/operator.ts', process.cwd());
   if (!root) return false;
   if (root === packageRoot) {

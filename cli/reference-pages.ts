@@ -4,13 +4,13 @@ import { join, relative } from 'node:path';
 import type { CustomKind } from '../src/kind/define.js';
 import { generatedMark, referencePage } from '../src/kind/reference.js';
 
-interface Stale {
+interface StalePage {
   readonly path: string;
   /** Undefined for the page of a kind that is gone. */
   readonly page?: string;
 }
 
-function stalePages(kinds: readonly CustomKind[], folder: string): Stale[] {
+function stalePages(kinds: readonly CustomKind[], folder: string): StalePage[] {
   if (existsSync(folder) && !statSync(folder).isDirectory())
     throw new Error(`${folder} is a file; name a folder`);
   const pages = new Map(kinds.map((kind) => [fileOf(kind, kinds), referencePage(kind)]));

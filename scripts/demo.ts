@@ -1,4 +1,4 @@
-// The main job from end to end, on a local control plane: no cluster and no Docker.
+// Elasticsearch sizing from end to end, on a local control plane: no cluster and no Docker.
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
@@ -67,7 +67,7 @@ async function demo(keep: boolean): Promise<void> {
 
     step(`Run the operator as ServiceAccount ${account.namespace}/${account.name}`);
     const webhooks = await routeWebhooks(plane);
-    // No Pod stands behind the webhook Service, so the API server is sent to this process.
+    // The webhook Service has no Pod, so the API server is pointed at this process.
     for (const { kind, name } of planWebhooks(operator, operator.name).callers) {
       const path = objectPath(kind, undefined, name);
       await plane.request('PUT', path, webhooks.point(await plane.request<object>('GET', path)));

@@ -50,7 +50,7 @@ export const pins = {
   },
 } satisfies Record<string, Pin>;
 
-/** The file is nowhere to be had. A file with the wrong content is a plain error, which nothing papers over. */
+/** The file cannot be fetched, so a caller may use a stand-in. A wrong checksum is a plain error instead. */
 export class UnreachableError extends Error {}
 
 const say = (line: string): void => void process.stderr.write(`${line}\n`);
@@ -107,7 +107,7 @@ export function pickCrd(text: string, kind: string): Crd {
   return found;
 }
 
-/** A CRD without its prose. A field that is itself named `description` has a schema, not a text, and stays. */
+/** A CRD without its descriptions. A field that is itself named `description` has a schema, not a text, and stays. */
 export function withoutDescriptions(crd: Crd): Crd {
   const drop = (key: string, value: unknown): unknown =>
     key === 'description' && typeof value === 'string' ? undefined : value;

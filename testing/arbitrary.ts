@@ -86,7 +86,7 @@ function objects(schema: Schema, path: string, samples: Samples): Arbitrary<unkn
     fc.record(Object.fromEntries(fields.filter(([key]) => !banned.includes(key))), {
       requiredKeys: [...new Set(needed)],
     });
-  // Chance alone would seldom pick the fields of just one branch, or just one field of a group.
+  // Random choice would seldom pick the fields of just one branch, or just one field of a group.
   const branches = (schema.oneOf ?? schema.anyOf ?? []).map((branch) =>
     record(
       [...required, ...(branch.required ?? [])],
@@ -131,7 +131,7 @@ function candidates(schema: Schema, path: string, samples: Samples): Arbitrary<u
 }
 
 /** `filter`, but one that nothing passes ends in `failure` where fast-check would try for ever. */
-export function keeping<T>(
+export function filterOrFail<T>(
   values: Arbitrary<T>,
   keep: (value: T) => boolean,
   failure: () => Error,
@@ -148,7 +148,7 @@ export function keeping<T>(
 export function arbitraryOf(schema: Schema, path: string, samples: Samples): Arbitrary<unknown> {
   const plain = candidates(schema, path, samples);
   const values = schema.nullable ? fc.option(plain) : plain;
-  return keeping(
+  return filterOrFail(
     values.map((value) => withDefaults(schema, editable(value), path)),
     (value) => validate(schema, value, path).length === 0,
     () => cannot(path, 'its schema refuses all that were tried'),

@@ -23,7 +23,7 @@ export interface Installation {
   readonly kubeconfig: string;
   /** The administrator's. */
   readonly client: Client;
-  /** Stops the webhooks, and takes them out of the API server's way. */
+  /** Stops the webhooks, and removes their configurations. */
   close(): Promise<void>;
 }
 
@@ -64,7 +64,7 @@ export async function install(plane: ControlPlane, operator: Operator, log: Log)
     const sentinels = planWebhooks(operator, operator.name).callers.flatMap(({ kind, name }) => {
       const hooks = objects.find((object) => object.kind === kind.kind)?.webhooks;
       if (!hooks) return [];
-      const sentinel = new Sentinel(plane);
+      const sentinel = new WebhookProbe(plane);
       hooks.push(sentinel.webhook);
       undo.push(async () => {
         await plane.request('DELETE', objectPath(kind, undefined, name)).catch(allow(404));
@@ -105,7 +105,7 @@ async function awaitRights(plane: Api, operator: Operator, account: ServiceAccou
  * The API server takes up a webhook configuration a moment after it is stored, and does not say when. This
  * extra entry fails one dry run that nothing else sends, and so shows whether its configuration is in force.
  */
-class Sentinel {
+class WebhookProbe {
   private readonly labels = { 'opkit.dev/sentinel': randomUUID() };
   readonly webhook = {
     name: 'sentinel.opkit.dev',

@@ -6,7 +6,7 @@ import { convert, versionsOf } from '../src/kind/versions.js';
 import type { KubeObject } from '../src/kube/kind.js';
 import { messageOf } from '../src/util/errors.js';
 import { isRecord } from '../src/util/json.js';
-import { arbitraryOf, keeping, type Samples } from './arbitrary.js';
+import { arbitraryOf, filterOrFail, type Samples } from './arbitrary.js';
 
 type Body = KubeObject & { spec?: unknown; status?: unknown };
 
@@ -15,7 +15,7 @@ export interface RoundTripOptions {
   readonly runs?: number;
   /** The same seed tries the same objects. @default 1 */
   readonly seed?: number;
-  /** Values for the fields that chance cannot fill, by path: `{ 'spec.rules[].host': ['a.example'] }`. */
+  /** Values for the fields that cannot be generated, by path: `{ 'spec.rules[].host': ['a.example'] }`. */
   readonly samples?: Samples;
   /** Leaves out objects that could not be stored, such as those that a CEL rule refuses. @default - all count */
   readonly where?: (object: KubeObject & Record<string, unknown>) => boolean;
@@ -42,7 +42,7 @@ export function checkRoundTrips(kind: CustomKind, options: RoundTripOptions = {}
       },
       { requiredKeys: ['metadata', 'spec'] },
     );
-    const objects = keeping(
+    const objects = filterOrFail(
       parts.map((rest) => ({ apiVersion: from.apiVersion, kind: from.kind, ...rest })),
       where,
       () => new Error(`"where" refuses every ${kind.kind} ${from.version} that was tried; give samples`),

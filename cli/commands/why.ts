@@ -29,7 +29,7 @@ Example:
     .action(async (words: string[], flags: Omit<WhyOptions, 'print' | 'warn'>) => {
       process.exitCode = 2;
       const { why } = await import('../why/why.js');
-      // A reader that has seen enough, such as "grep -m 1", ends a watch.
+      // A closed pipe, as with "grep -m 1", ends a watch.
       const unread = new AbortController();
       process.stdout.once('error', () => unread.abort());
       const options = { ...flags, print: console.log, warn, signal: unread.signal };

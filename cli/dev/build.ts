@@ -12,9 +12,9 @@ export interface Build {
   /** The CRDs, the account, its namespace and its RBAC. */
   readonly objects: readonly ProjectObject[];
   readonly webhookConfigurations: readonly ProjectObject[];
-  /** The Deployment's, but for those that concern a Pod. */
+  /** The Deployment's arguments, except those that only make sense in a Pod. */
   readonly args: readonly string[];
-  /** The Deployment's variables that have a value of their own. */
+  /** The Deployment's environment variables that have a literal value. */
   readonly env: Readonly<Record<string, string>>;
 }
 

@@ -11,7 +11,7 @@ const lifetimeSeconds = 3600;
 const renewMs = 5 * 60_000;
 
 /** A kubeconfig for the operator's ServiceAccount. Its token is short-lived, and goes when this process does. */
-export class Login {
+export class AccountKubeconfig {
   private readonly folder = new Sandbox();
   private readonly tokenFile = join(this.folder.dir, 'token');
   private account?: ServiceAccountName;
@@ -33,7 +33,7 @@ export class Login {
     });
   }
 
-  /** Call it often. It goes by the wall clock, which also runs while a laptop sleeps. */
+  /** Call it often. Expiry is by the wall clock, which also runs while a laptop sleeps. */
   async renew(): Promise<void> {
     if (this.account && Date.now() - this.renewedAt > renewMs) await this.fetchToken(this.account);
   }

@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { passChannel, type PassRecord } from '../../src/runtime/record/types.js';
 import { scriptCommand } from '../project.js';
 
-// The channel closes however the parent dies, and an operator must not run on unseen.
+// The IPC channel closes however the parent dies, so the operator is never left as an orphan.
 const followParent = `process.once('disconnect', () => process.kill(process.pid, 'SIGTERM')); process.channel?.unref();`;
 // The callback takes the error of a channel that has closed.
 const sendPasses = `import { subscribe } from 'node:diagnostics_channel'; subscribe('${passChannel}', (pass) => process.send({ pass }, () => {}));`;
-// An operator gives its passes 20 seconds to finish, and a developer has a fix waiting.
+// A reload should not wait out the operator's 20-second graceful shutdown.
 const graceMs = 3000;
 
 /** Runs operators/manager.ts, and gives what stops it. `onExit` is called only if it ends by itself. */

@@ -12,7 +12,7 @@ import { stringify } from '../../src/util/exact-json.js';
 import { resultLine } from '../apply-output.js';
 import type { ProjectObject } from '../installation.js';
 import type { Build } from './build.js';
-import { Login } from './login.js';
+import { AccountKubeconfig } from './login.js';
 import { startManager } from './operator-process.js';
 import type { Site } from './site.js';
 
@@ -31,9 +31,9 @@ export interface SessionProps {
 
 const idOf = (object: ProjectObject): string => `${object.apiVersion} ${describeObject(object)}`;
 
-/** The operator at one site, from one build to the next. */
+/** The operator on one cluster, across reloads. */
 export class Session {
-  private readonly login: Login;
+  private readonly login: AccountKubeconfig;
   private readonly closing = new AbortController();
   private readonly upkeep: Promise<void>;
   private installed: ProjectObject[] = [];
@@ -42,11 +42,11 @@ export class Session {
   private stopManager?: () => Promise<void>;
 
   constructor(private readonly props: SessionProps) {
-    this.login = new Login(props.site.client);
+    this.login = new AccountKubeconfig(props.site.client);
     this.upkeep = this.keepUp();
   }
 
-  /** Installs `build` and runs it. Until that is sure to work, the one before it runs on. */
+  /** Installs `build` and runs it. The previous build keeps running until this one is known to work. */
   async load(build: Build): Promise<void> {
     const { root, site, files, operatorArgs, say } = this.props;
     const given = (await readManifests(files)).map(({ object }) => object);

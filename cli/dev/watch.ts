@@ -9,7 +9,7 @@ const maxEntries = 20_000;
 const intervalMs = 300;
 
 /**
- * Notices saved files by looking. A recursive watch would take in node_modules, and on Linux it loses a file
+ * Polls for saved files. A recursive watch would take in node_modules, and on Linux it loses a file
  * that an editor has replaced.
  */
 export class Watcher {
@@ -54,7 +54,7 @@ export class Watcher {
           stamps.set(path, `${stats.mtimeMs} ${stats.size} ${stats.ino}`);
         return;
       }
-      // A link may lead back up.
+      // A symlink may form a cycle.
       const id = `${stats.dev} ${stats.ino}`;
       if (folders.has(id)) return;
       folders.add(id);

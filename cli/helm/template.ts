@@ -1,4 +1,4 @@
-// Objects as Helm templates that give every text back exactly.
+// Objects as Helm templates that render every string unchanged.
 import { Document, Scalar, visit } from 'yaml';
 import { escapeForGo } from '../../src/util/go-yaml.js';
 import { quoteAmbiguous } from '../../src/util/yaml/write.js';
@@ -8,7 +8,7 @@ export const namespace = '($.Values.namespace | default $.Release.Namespace)';
 /** Within a range over the watched namespaces, this text stands for the variable that holds each. */
 export const [watchedName, eachWatched] = ['helm-value-of-watched', '$watched'];
 
-/** Stand-ins, found anywhere in a text, each with the pipeline that takes its place. No output needs escaping. */
+/** Placeholders, found anywhere in a string, each with the pipeline that replaces it. No output needs escaping. */
 const words = new Map([
   [standIns.OPKIT_NAMESPACE, namespace],
   [standIns.OPKIT_IMAGE, '$.Values.image'],

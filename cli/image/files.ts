@@ -9,11 +9,11 @@ export const assets = 'operators/assets';
 
 export interface Program {
   readonly content: Buffer;
-  /** Undefined for a processor that is not listed here. */
+  /** Undefined for an architecture that is not listed here. */
   readonly platform?: string;
 }
 
-/** By the number of the machine in a little-endian ELF header. */
+/** By `e_machine` in a little-endian ELF header. */
 const processors: Record<number, string> = { 3: '386', 21: 'ppc64le', 40: 'arm', 62: 'amd64', 183: 'arm64' };
 
 /** Lays out build/files/ as the image's root. Gives the paths of the files in it. */

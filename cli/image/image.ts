@@ -16,11 +16,11 @@ import { layer } from './layer.js';
 import {
   hostPlatform,
   nameOf,
-  offeredBy,
+  platformsIn,
   parsePlatforms,
   planBuilds,
   type Descriptor,
-  type Offered,
+  type BasePlatforms,
 } from './platforms.js';
 
 export interface ImageOptions {
@@ -80,11 +80,11 @@ async function withDocker(root: string, file: string, options: Request): Promise
     );
   }
   const from = base ?? dockerfile.base;
-  const offered = async (): Promise<Offered | undefined> => {
+  const offered = async (): Promise<BasePlatforms | undefined> => {
     if (!from || !push) return undefined;
     // It fails for a base that only this engine holds, and where Docker has no buildx to make an index with.
     return runTool('docker buildx', ['docker', 'buildx', 'imagetools', 'inspect', '--raw', from])
-      .then(offeredBy)
+      .then(platformsIn)
       .catch((error: unknown) => {
         warn(`Cannot see which platforms ${from} has: ${messageOf(error)}`);
         return 'one' as const;
@@ -131,8 +131,8 @@ function craneBase(file: string, { base, builder }: ImageOptions): string {
 const crane = async (...args: string[]): Promise<string> =>
   (await runTool('crane', ['crane', ...args])).trim();
 
-async function offeredTo(base: string): Promise<Offered> {
-  const offered = offeredBy(await crane('manifest', '--', base));
+async function platformsOfBase(base: string): Promise<BasePlatforms> {
+  const offered = platformsIn(await crane('manifest', '--', base));
   if (offered !== 'one') return offered;
   const config = JSON.parse(await crane('config', '--', base)) as Descriptor;
   return config.architecture ? [nameOf(config)] : offered;
@@ -151,10 +151,10 @@ async function layerOf(root: string, bundled: readonly string[], helm?: Program)
 async function withCrane(root: string, file: string, options: Request): Promise<void> {
   const { tag, push } = options;
   const base = craneBase(file, options);
-  const builds = await planBuilds({ ...options, offered: () => offeredTo(base) });
+  const builds = await planBuilds({ ...options, offered: () => platformsOfBase(base) });
   const bundled = await bundle(root);
   const archive = join(root, 'build/image.tar');
-  // The parts of an index go by digest, so the tag moves only when all are there.
+  // An index's images are pushed by digest, so the tag moves only once all exist.
   const destination =
     builds.length > 1
       ? [`--repo=${splitTag(tag).repository}`]

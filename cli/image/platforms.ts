@@ -1,4 +1,4 @@
-// Which platforms an image is built for. Neither builder refuses a base or a program of the wrong processor.
+// Which platforms an image is built for. Neither builder refuses a base or a program of the wrong architecture.
 import { warn } from '../common.js';
 import type { Program } from './files.js';
 
@@ -10,21 +10,21 @@ export interface Descriptor {
   readonly architecture?: string;
 }
 
-/** The platforms of a base image. One that is no index may not say which its one platform is. */
-export type Offered = readonly string[] | 'one';
+/** The platforms of a base image. A single-platform manifest may not name its platform. */
+export type BasePlatforms = readonly string[] | 'one';
 
 export interface Build {
-  /** Undefined leaves it to the builder, which takes the processor that it runs on. */
+  /** Undefined leaves it to the builder, which uses the host's architecture. */
   readonly platform?: string;
   readonly helm?: Program;
 }
 
-interface Wishes {
+interface BuildRequest {
   readonly platform?: string;
   readonly push?: boolean;
   readonly helms: readonly Program[];
   /** Undefined where the base cannot be looked at. */
-  readonly offered: () => Promise<Offered | undefined>;
+  readonly offered: () => Promise<BasePlatforms | undefined>;
 }
 
 export function parsePlatforms(text: string): string[] {
@@ -37,14 +37,14 @@ export function nameOf({ os, architecture }: Descriptor): string {
   return `${os}/${architecture}`;
 }
 
-/** What an image's manifest offers. */
-export function offeredBy(manifest: string): Offered {
+/** The platforms that an image's manifest lists. */
+export function platformsIn(manifest: string): BasePlatforms {
   const { manifests } = JSON.parse(manifest) as { manifests?: { platform?: Descriptor }[] };
   return manifests?.map(({ platform = {} }) => nameOf(platform)) ?? 'one';
 }
 
 /** A platform that was named is built or refused. One of the defaults that cannot be built is left out. */
-export async function planBuilds({ platform, push, helms, offered }: Wishes): Promise<Build[]> {
+export async function planBuilds({ platform, push, helms, offered }: BuildRequest): Promise<Build[]> {
   const named = platform === undefined ? undefined : parsePlatforms(platform);
   if (named && named.length > 1 && !push)
     throw new Error('--platform names several, and only a registry can hold their index; add --push');

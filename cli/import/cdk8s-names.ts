@@ -50,7 +50,7 @@ export function typeName(parent: string, prop = ''): string {
 }
 
 /** The generator throws on a name that it would normalize further. */
-export function isSettled(name: string): boolean {
+export function isNormalized(name: string): boolean {
   return TypeGenerator.normalizeTypeName(name) === name;
 }
 

@@ -1,10 +1,10 @@
-// From the CRDs of one API group to what `cdk8s import` reads, and to the module that mends what it then writes.
+// From the CRDs of one API group to what `cdk8s import` reads, and to the module that corrects its output.
 import type { Crd } from '../../src/kind/compile/crd.js';
 import { writeYaml } from '../../src/util/yaml/write.js';
 import {
   className,
   isIdentifier,
-  isSettled,
+  isNormalized,
   memberName,
   propsName,
   reservedNames,
@@ -39,7 +39,7 @@ interface Class {
 function nameClasses(crds: readonly Crd[], taken: Set<string>): Class[] {
   const namesOf = (name: string): string[] => [name, propsName(name)];
   const isFree = (name: string): boolean =>
-    isSettled(propsName(name)) &&
+    isNormalized(propsName(name)) &&
     !namesOf(name).some((each) => taken.has(each) || reservedNames.includes(each));
   const take = (name: string): void => namesOf(name).forEach((each) => taken.add(each));
   // cdk8s takes two kinds that differ only in case for one.

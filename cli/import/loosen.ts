@@ -1,10 +1,10 @@
 // A schema cut down to what `cdk8s import` turns into right code. A field that it would get wrong is loosened.
 import { canonical, childPath, listed } from '../../src/kind/openapi.js';
-import { fitsEnum, isSettled, propName, typeName } from './cdk8s-names.js';
+import { fitsEnum, isNormalized, propName, typeName } from './cdk8s-names.js';
 import { fieldsOf, isOpen, itemsOf, requiredOf, valuesOf, type Schema } from './schema.js';
 import { literal } from './wire-types.js';
 
-/** The prop of each field, and for those that get none that works, why. */
+/** The prop of each field, or why it cannot have one. */
 function propsOf(keys: readonly string[]): { props: Map<string, string>; refused: Map<string, string> } {
   const [props, refused] = [new Map<string, string>(), new Map<string, string>()];
   const owners = new Map<string, string>();
@@ -92,7 +92,7 @@ export class Loosener {
     const earlier = this.own.get(name);
     const shape = (each: Schema): string => canonical({ ...each, description: undefined });
     if (earlier) return shape(earlier) === shape(schema);
-    if (this.taken.has(name) || !isSettled(name)) return false;
+    if (this.taken.has(name) || !isNormalized(name)) return false;
     this.taken.add(name);
     this.own.set(name, schema);
     return true;

@@ -9,7 +9,7 @@ export interface Package {
   /** Its folder, from the project's root. */
   readonly place: string;
   readonly files: ReadonlyMap<string, string>;
-  /** The file, and the line in it, by which the folder is known as ours to replace. */
+  /** The marker file and line that show that opkit wrote the folder, and so may replace it. */
   readonly mark: { readonly file: string; readonly banner: string };
   /** The folder with a file for each object. Only those can go stale; beside it, people keep files of their own. */
   readonly objects: string;

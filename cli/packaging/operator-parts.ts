@@ -26,7 +26,7 @@ export function managersIn(objects: readonly KubeObject[]): Manager[] {
   });
 }
 
-/** `what` needs there to be just one. */
+/** Throws unless there is exactly one. `what` names the caller in the error. */
 export function managerIn(objects: readonly KubeObject[], what: string): Manager {
   const found = managersIn(objects);
   if (found.length === 1) return found[0]!;

@@ -47,7 +47,7 @@ export class Watch {
 
 export const namespaceNameLabel = 'kubernetes.io/metadata.name';
 
-/** A rule does not say whether its resource is in a namespace, but the declarations that it came from do. */
+/** An RBAC rule does not say whether its resource is namespaced, but the controller's declarations do. */
 function byScope(rules: readonly PolicyRule[], { controllers, webhooks }: Operator): Watch['rules'] {
   const rights = [...controllers.flatMap(rightsOf), ...webhooks.flatMap(webhookRightsOf)];
   const [local, cluster]: [PolicyRule[], PolicyRule[]] = [[], []];

@@ -36,9 +36,9 @@ function finish(changes: Changes, wirings: Wiring[], next: string): void {
 
 /**
  * Two kinds that differ only in case, or share a plural, would be one CRD. Within a group, the API server also
- * serves no kind that is called as another's list is, or whose singular is another's plural.
+ * serves no kind that has the name of another's list kind, or whose singular is another's plural.
  */
-function refuseTwin(changes: Changes, group: string, kind: string, plural: string): void {
+function refuseNameClash(changes: Changes, group: string, kind: string, plural: string): void {
   const naming = (kinds: string, plurals: string, flags = 'i'): RegExp =>
     new RegExp(`\\b(?:kind:\\s*['"](?:${kinds})|plural:\\s*['"]${plurals})['"]`, flags);
   const twin = naming(kind, plural);
@@ -72,7 +72,7 @@ export function createApi(root: string, options: ApiOptions): void {
   const wirings: Wiring[] = [];
   const isNew = !hasKind(changes, names, { group, version, plural: options.plural, scope });
   if (isNew) {
-    refuseTwin(changes, group, kind, plural);
+    refuseNameClash(changes, group, kind, plural);
     add(`operators/${folder}/kind.ts`, 'kind.ts');
     add(`operators/${folder}/sample.ts`, 'sample.ts');
     const sample = `${prefix}Sample`;

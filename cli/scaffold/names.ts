@@ -49,14 +49,14 @@ export function groupIn(domain: string | undefined, group: string): string {
   return !domain || `.${group}`.endsWith(`.${domain}`) ? group : `${group}.${domain}`;
 }
 
-/** Checks a new kind's address in the API, and gives its plural. */
+/** Checks a new kind's group, version and name, and returns its plural. */
 export function checkAddress(props: NameProps & { readonly version: string }): string {
   checkNames(props);
   if (/^(list|constructor)$/i.test(props.kind))
     throw new Error(
       `--kind is "${props.kind}", which kubectl or cdk8s takes for something else; choose another`,
     );
-  // Kubernetes takes any label, but ranks only these, and a slip such as "1" or "v1alpha" is hard to undo.
+  // Kubernetes takes any DNS label as a version, but orders only these, and a slip such as "1" or "v1alpha" is hard to undo.
   if (!/^v[1-9]\d{0,8}((alpha|beta)[1-9]\d{0,8})?$/.test(props.version)) {
     throw new Error(`--version is "${props.version}"; use the form v1, v1beta1 or v1alpha1`);
   }

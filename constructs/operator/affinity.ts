@@ -1,7 +1,7 @@
 import type { Affinity, NodeSelector } from 'kubernetes-types/core/v1.js';
 
 /** An affinity that demands what both demand, and prefers what either prefers. */
-export function bothAffinities(a?: Affinity, b?: Affinity): Affinity | undefined {
+export function mergeAffinities(a?: Affinity, b?: Affinity): Affinity | undefined {
   if (!a || !b) return a ?? b;
   const required = 'requiredDuringSchedulingIgnoredDuringExecution';
   const preferred = 'preferredDuringSchedulingIgnoredDuringExecution';
@@ -12,7 +12,7 @@ export function bothAffinities(a?: Affinity, b?: Affinity): Affinity | undefined
     };
   return {
     nodeAffinity: (a.nodeAffinity ?? b.nodeAffinity) && {
-      [required]: bothSelectors(a.nodeAffinity?.[required], b.nodeAffinity?.[required]),
+      [required]: intersectSelectors(a.nodeAffinity?.[required], b.nodeAffinity?.[required]),
       [preferred]: joined(a.nodeAffinity?.[preferred], b.nodeAffinity?.[preferred]),
     },
     podAffinity: ofPods('podAffinity'),
@@ -21,7 +21,7 @@ export function bothAffinities(a?: Affinity, b?: Affinity): Affinity | undefined
 }
 
 /** A node has to match only one term, so a list of both sides' terms would allow more nodes than either. */
-function bothSelectors(a?: NodeSelector, b?: NodeSelector): NodeSelector | undefined {
+function intersectSelectors(a?: NodeSelector, b?: NodeSelector): NodeSelector | undefined {
   if (!a || !b) return a ?? b;
   return {
     nodeSelectorTerms: a.nodeSelectorTerms.flatMap((one) =>

@@ -37,7 +37,7 @@ export class OperatorCertificate extends Construct {
 
   /**
    * A self-signed serving certificate would change the CA bundle at each renewal, a minute before the kubelet
-   * updates the files. Under a lasting authority the old and the new one are both trusted.
+   * updates the files. Under a long-lived CA the old and the new one are both trusted.
    */
   private addAuthority(service: string): { name: string } {
     const [root, name] = [`${service}-self-signed`, `${service}-ca`];
@@ -49,7 +49,7 @@ export class OperatorCertificate extends Construct {
         commonName: name,
         secretName: name,
         duration: '87600h0m0s',
-        // With the same key, a renewed authority still vouches for what the old one signed.
+        // With the same key, a renewed CA still verifies the certificates that the old one signed.
         privateKey: { algorithm: 'ECDSA', rotationPolicy: 'Never' },
         issuerRef: { name: root },
       },

@@ -9,7 +9,7 @@ import type {
 import { drainPath } from '../../src/controller/webhook-plan.js';
 import { restrictedContainer, restrictedPod } from '../workload/pod-security.js';
 import { podTemplate, type PodSettings } from '../workload/pod-settings.js';
-import { bothAffinities } from './affinity.js';
+import { mergeAffinities } from './affinity.js';
 import { spreadOf } from './availability.js';
 import type { OperatorNames } from './names.js';
 import { loadPlus } from './plus.js';
@@ -72,7 +72,7 @@ export function addManager(deployment: kplus.Deployment, props: ManagerPodProps)
   }
 }
 
-/** The Pod that cdk8s-plus has built, with the chart's props and with what cdk8s-plus has no words for. */
+/** The Pod that cdk8s-plus has built, with the chart's props and with the fields that cdk8s-plus lacks. */
 export function managerPod(
   { metadata, spec }: PodTemplateSpec,
   { selector }: OperatorNames,
@@ -84,7 +84,7 @@ export function managerPod(
   const settings = {
     ...props,
     tolerations: [...(props.tolerations ?? []), ...(spec!.tolerations ?? [])],
-    affinity: bothAffinities(props.affinity as Affinity | undefined, spec!.affinity),
+    affinity: mergeAffinities(props.affinity as Affinity | undefined, spec!.affinity),
   };
   return podTemplate(settings, {
     metadata: { labels: {}, ...metadata },
@@ -97,12 +97,12 @@ export function managerPod(
       securityContext: restrictedPod(65532),
       topologySpreadConstraints: props.replicas > 1 ? spreadOf(selector) : undefined,
       initContainers: initContainers?.map(withoutCapabilities),
-      containers: [completed(manager!, props), ...others.map(withoutCapabilities)],
+      containers: [managerContainer(manager!, props), ...others.map(withoutCapabilities)],
     },
   });
 }
 
-function completed(manager: Container, { env, resources, webhooks }: ManagerPodProps): Container {
+function managerContainer(manager: Container, { env, resources, webhooks }: ManagerPodProps): Container {
   // A server-side apply refuses a name that is listed twice. One that `env` refers to must stay ahead, to be expanded.
   const added = manager.env ?? [];
   const kept = env?.flatMap((own) => {
@@ -130,7 +130,7 @@ function completed(manager: Container, { env, resources, webhooks }: ManagerPodP
   };
 }
 
-/** The namespace enforces the restricted profile, and this is the one demand that cdk8s-plus's defaults miss. */
+/** The namespace enforces the restricted profile, and this is the one requirement that cdk8s-plus's defaults miss. */
 function withoutCapabilities(container: Container): Container {
   const { securityContext } = container;
   const capabilities = { drop: ['ALL'], ...securityContext?.capabilities };

@@ -63,7 +63,7 @@ function resourcesOf(rule: PolicyRule): (kplus.IApiResource & kplus.IApiEndpoint
   );
 }
 
-/** The API server drops an empty list, and tools that compare would then see a difference for ever. */
+/** The API server drops an empty list, which GitOps tools would then report as permanent drift. */
 function withoutEmptyNames({ resourceNames, ...rule }: PolicyRule): PolicyRule {
   return resourceNames?.length ? { ...rule, resourceNames } : rule;
 }

@@ -6,7 +6,7 @@ import type { OperatorNames } from './names.js';
 
 /**
  * What `opkit why` needs to show the last passes: an account that may only read the metrics port, so that nobody's own
- * credentials go to a Pod, and a Role for those who may borrow it.
+ * credentials go to a Pod, and a Role for those who may request its token.
  */
 export function addWhyAccess(scope: Construct, { prefix, namespace, metricsReader }: OperatorNames): void {
   const name = whyAccountOf(prefix);

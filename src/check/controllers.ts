@@ -1,4 +1,4 @@
-// What a release's controllers stop looking after, and so leave behind in users' clusters.
+// Owned kinds and finalizers that a release's controllers drop, and so leave behind in users' clusters.
 import { z } from 'zod';
 import { controllersAnnotation, type Summary } from '../controller/summary.js';
 import { groupKindOf } from '../kube/groups.js';

@@ -81,7 +81,7 @@ function barred(branch: Schema): string[] | undefined {
   return isSimple ? anyOf.flatMap(({ required = [] }) => required) : undefined;
 }
 
-/** Whether `next` takes all that the branch `old` of `parent` took. */
+/** Whether `next` accepts every value that the branch `old` of `parent` accepted. */
 function covers(next: Schema, old: Schema, parent: Schema): boolean {
   if (canonical(next) === canonical(old)) return true;
   const { required, properties = {}, not: _, ...other } = next;
@@ -108,7 +108,7 @@ function isAbsent(name: string, before: Schema, after: Schema): boolean {
   return !wasKept && propertyOf(after, name)?.default === undefined;
 }
 
-/** Whether `next` surely takes nothing that the branch `old` of `before` took. */
+/** Whether `next` provably rejects every value that the branch `old` of `before` accepted. */
 function excludes(next: Schema, old: Schema, before: Schema, after: Schema): boolean {
   const present = [...(old.required ?? []), ...(before.required ?? [])];
   const differs = (name: string): boolean => {

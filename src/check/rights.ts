@@ -1,4 +1,4 @@
-// The RBAC rights that an object grants and its earlier self did not.
+// The RBAC rights that an object grants and its previous version did not.
 import type { ClusterRole, PolicyRule, RoleBinding } from 'kubernetes-types/rbac/v1.js';
 import { canonical } from '../kind/openapi.js';
 import type { KubeObject } from '../kube/kind.js';

@@ -1,19 +1,19 @@
 import { parseCel } from '../kind/cel.js';
 import { isTransition } from '../kind/compile/cel-check.js';
 import type { Rule, Schema } from '../kind/openapi.js';
-import { residueOf, type Place } from './residue.js';
+import { simplify, type Place } from './simplify-cel.js';
 
 /** A rule on one line. The spaces in its string literals are part of what it means. */
 const textOf = ({ rule }: Rule): string =>
   rule.trim().replace(/("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s+/g, (_, literal?: string) => literal ?? ' ');
 
-/** What a rule still asks of an object that the old schema took. */
+/** The conditions that a rule still imposes on an object that the old schema accepted. */
 function demands(rule: Rule, place: Place): readonly string[] {
   const tree = parseCel(rule.rule);
-  // Unread, it asks all that it says.
+  // A rule that cannot be parsed counts as one condition.
   if (!tree) return [textOf(rule)];
-  const { constant, parts, text } = residueOf(tree, place, rule.optionalOldSelf === true);
-  // A rule with `oldSelf` is not run on a create, so it stands in for no rule without.
+  const { constant, parts, text } = simplify(tree, place, rule.optionalOldSelf === true);
+  // A rule with `oldSelf` is not run on a create, so it cannot cover a rule without `oldSelf`.
   const when = rule.optionalOldSelf ? 'optional' : isTransition(rule.rule) ? 'update' : 'always';
   return constant === true ? [] : (parts ?? [text]).map((part) => `${when} ${part}`);
 }

@@ -16,12 +16,12 @@ function mergeOf(schema: Schema): string {
 }
 
 /** The fields that a user has to write. */
-function demanded(schema: Schema): string[] {
+function requiredFields(schema: Schema): string[] {
   const required = [schema, ...(schema.allOf ?? [])].flatMap((part) => part.required ?? []);
   return required.filter((name) => propertyOf(schema, name)?.default === undefined);
 }
 
-/** The schema that a field with no entry of its own is held to, if such a field is kept at all. */
+/** The schema for fields outside `properties`, or undefined if they are pruned. */
 function others(schema: Schema): Schema | undefined {
   // In a CRD this can also be `true`, which keeps the keys and checks nothing.
   const { additionalProperties } = schema;
@@ -30,7 +30,7 @@ function others(schema: Schema): Schema | undefined {
 }
 
 function compareFields(before: Schema, after: Schema, path: string, report: Report): void {
-  for (const name of missingFrom(demanded(before), demanded(after))) {
+  for (const name of missingFrom(requiredFields(before), requiredFields(after))) {
     report(
       'breaking',
       `${childPath(path, name)} is ${propertyOf(before, name) ? 'now' : 'new and'} required`,

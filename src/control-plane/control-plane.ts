@@ -105,7 +105,7 @@ async function startKubernetes(
     '--authorization-mode=RBAC',
     '--allow-privileged',
     '--profiling=false',
-    // Both plugins wait for a controller: one to make the default ServiceAccount, one to lift a finalizer.
+    // Both admission plugins need a controller: one to create the default ServiceAccount, one to remove a finalizer.
     ...(binaries.controllerManager
       ? []
       : ['--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection']),
@@ -222,7 +222,7 @@ async function startKubernetes(
   return plane;
 }
 
-/** Leaves an orphan and waits for it to go: the only sign, in every version, that collection has begun. */
+/** Creates an object whose owner is gone and waits for its deletion: the only sign, in every version, that garbage collection runs. */
 async function awaitGarbageCollector(daemon: Daemon, request: ControlPlane['request']): Promise<void> {
   const configMaps = '/api/v1/namespaces/kube-system/configmaps';
   const uid = randomUUID();

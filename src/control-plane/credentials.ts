@@ -10,7 +10,7 @@ export interface Credentials {
   readonly adminToken: string;
   readonly controllerToken: string;
   readonly caFile: string;
-  /** What tells kube-apiserver about all this. */
+  /** The kube-apiserver flags that name these files. */
   readonly flags: readonly string[];
 }
 

@@ -45,7 +45,7 @@ export class Sandbox {
     const name = basename(program);
     const logPath = join(this.dir, `${name}.log`);
     const log = openSync(logPath, 'w');
-    // No variable but the pace of Go's collector, because etcd reads ETCD_* and all of them read proxy settings.
+    // No variable but GOGC, because etcd reads ETCD_* and all of them read proxy settings.
     // Detached, so that Ctrl-C reaches only the parent, which can then stop its clients first.
     const child = spawn(program, args, {
       cwd: this.dir,

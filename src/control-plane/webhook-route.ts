@@ -11,7 +11,7 @@ interface Hook {
 }
 
 /**
- * The way from a local API server to webhooks that run on this machine. It goes by URL, because only Linux
+ * Routes a local API server to webhooks that run on this machine. It uses a URL, because only Linux
  * lets a server bind its Service's address.
  */
 export interface WebhookRoute {

@@ -4,11 +4,11 @@ import { readyCondition, type Status } from '../../src/controller/status.js';
 import { isCustomKind } from '../../src/kind/define.js';
 import { describeObject, type StoredObject } from '../../src/kube/kind.js';
 import { changeValues, fieldsSet, handEdits, tryPatch } from './drift.js';
-import { Secrecy } from './secrecy.js';
+import { LeakDetector } from './secrecy.js';
 import type { CheckOptions, CheckReport } from './options.js';
-import { withRig } from './rig.js';
+import { withFixture } from './fixture.js';
 import { Expected, isIgnored, type Objects } from './state.js';
-import { Fault, Trial, type Rig } from './trial.js';
+import { ControllerFault, Trial, type Fixture } from './trial.js';
 
 type CheckName = 'convergence' | 'second pass' | 'secrecy' | 'drift' | 'deletion' | 'crash recovery';
 
@@ -25,7 +25,7 @@ interface Step {
  * back, and a crash after any one write ends in the same state as no crash.
  */
 export function checkController(plane: ControlPlane, options: CheckOptions): Promise<CheckReport> {
-  return withRig(plane, options, (rig) => new Check(rig, options).run());
+  return withFixture(plane, options, (fixture) => new Check(fixture, options).run());
 }
 
 class Check {
@@ -33,10 +33,10 @@ class Check {
   private readonly ignore: readonly string[];
 
   constructor(
-    private readonly rig: Rig,
+    private readonly fixture: Fixture,
     { update, ignore = [] }: CheckOptions,
   ) {
-    const { plane, resource } = rig;
+    const { plane, resource } = fixture;
     const problem = (objects: Objects): string | undefined => this.unready(objects);
     const patch = (): Promise<unknown> => plane.request('PATCH', resource.path, update);
     this.ignore = ignore;
@@ -53,7 +53,7 @@ class Check {
 
   async run(): Promise<CheckReport> {
     const first = new Map<Step, Objects>();
-    const secrecy = new Secrecy(this.rig, this.ignore);
+    const secrecy = new LeakDetector(this.fixture, this.ignore);
     const { landed: writes } = await this.live(undefined, async (trial, step) => {
       const objects = await this.converge(trial, step);
       first.set(step, objects);
@@ -65,12 +65,16 @@ class Check {
     const drifts: string[] = [];
     await this.live(undefined, async (trial, step) => {
       const objects = await this.converge(trial, step);
-      const state = new Expected([first.get(step) as Objects, objects], this.rig.resource.path, this.ignore);
+      const state = new Expected(
+        [first.get(step) as Objects, objects],
+        this.fixture.resource.path,
+        this.ignore,
+      );
       expected.set(step, state);
       if (step === this.steps.at(-2)) drifts.push(...(await this.drift(trial, objects, state)));
     });
 
-    // A run may send more or fewer writes than the first did, so this goes on until one outlasts its crash.
+    // A run may send more or fewer writes than the first did, so this goes on until one ends before its crash point.
     for (let crashes = 0; ; crashes++) {
       const { landed } = await this.live(crashes + 1, async (trial, step) => {
         const problemOf = (objects: Objects): string | undefined =>
@@ -92,7 +96,7 @@ class Check {
     crashAfter: number | undefined,
     afterEach: (trial: Trial, step: Step) => Promise<void>,
   ): Promise<Trial['recorder']> {
-    const trial = new Trial(this.rig, crashAfter);
+    const trial = new Trial(this.fixture, crashAfter);
     try {
       for (const step of this.steps) {
         await step.act(trial);
@@ -118,7 +122,7 @@ class Check {
     await trial.restart();
     await trial.settle(() => {
       if (attempts.length === before) return undefined;
-      throw new Fault(
+      throw new ControllerFault(
         `Nothing had changed, but a restarted operator sent ${attempts.slice(before).join(', ')}`,
       );
     });
@@ -126,14 +130,14 @@ class Check {
 
   /** Changes each object that the operator wrote, then deletes each that it created, one at a time. */
   private async drift(trial: Trial, start: Objects, expected: Expected): Promise<string[]> {
-    const { plane, resource } = this.rig;
+    const { plane, resource } = this.fixture;
     const { created } = trial.recorder;
     const done: string[] = [];
     let objects = start;
     const putBack = async (what: string): Promise<void> => {
       objects = await this.checking(
         'drift',
-        // A status may rightly tell of the repair.
+        // Status may legitimately record the repair.
         () => trial.settle((now) => expected.mismatch(now, { status: false }) ?? this.unready(now)),
         () => `After the check ${what}`,
       );
@@ -155,7 +159,7 @@ class Check {
       if (!live.metadata.annotations?.[hashAnnotation]) continue;
       for (const { what, patch } of handEdits(live, fixed)) {
         if (!(await tryPatch(plane, `${path}?dryRun=All`, patch))) continue;
-        // An operator that remembered the last edits would take the check for a rival, and back off.
+        // An operator that remembered the last edits would take the check for a competing controller, and back off.
         await trial.restart();
         await plane.request('PATCH', path, patch);
         await putBack(`${what} in ${name}`);
@@ -165,7 +169,7 @@ class Check {
   }
 
   private unready(objects: Objects): string | undefined {
-    const { kind, path } = this.rig.resource;
+    const { kind, path } = this.fixture.resource;
     const self: (StoredObject & { status?: Status }) | undefined = objects.get(path);
     if (!self) return 'The resource is gone';
     if (!isCustomKind(kind)) return undefined;
@@ -176,7 +180,7 @@ class Check {
   }
 
   private leftBehind(objects: Objects, { recorder }: Trial): string | undefined {
-    const { path } = this.rig.resource;
+    const { path } = this.fixture.resource;
     const self = objects.get(path);
     if (self) return `It is still held by ${self.metadata.finalizers?.join(', ') ?? 'the server'}`;
     const left = [...objects]
@@ -191,8 +195,8 @@ class Check {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof Fault)) throw error;
-      const title = `${describeObject(this.rig.resource.object)} fails the check of ${check}.`;
+      if (!(error instanceof ControllerFault)) throw error;
+      const title = `${describeObject(this.fixture.resource.object)} fails the check of ${check}.`;
       throw new Error(`${title}${when ? ` ${when()}:` : ''}\n${error.message}`);
     }
   }

@@ -1,4 +1,4 @@
-// The edits that the check makes behind the operator's back.
+// The drift that the check introduces.
 import { allow, type Api } from '../../src/control-plane/fixtures.js';
 import { isSecret } from '../../src/kube/groups.js';
 import type { StoredObject } from '../../src/kube/kind.js';
@@ -30,7 +30,7 @@ export function fieldsSet(live: StoredObject, source: { sent: object } | { origi
       const last = String(path.at(-1));
       if (top === 'metadata' && second !== 'labels' && second !== 'annotations') return false;
       if (top === 'apiVersion' || top === 'kind' || top === 'status') return false;
-      // These change one way only, so nobody could put them back.
+      // Changes to these are irreversible, so no operator could correct them.
       if (top === 'immutable' || (live.kind === 'PersistentVolumeClaim' && second === 'resources'))
         return false;
       return !last.startsWith('opkit.dev/');

@@ -11,8 +11,8 @@ export interface CheckOptions {
   /** What must exist first, such as a Secret that the resource names, or another project's CRDs. @default [] */
   readonly given?: Source;
   /**
-   * Plays other controllers: it may set the status of a child, say. It is called each time the operator comes to
-   * rest, so it must change nothing when there is nothing to do. Built-in workloads are marked ready without it.
+   * Simulates other controllers: it may set the status of a child, say. It is called each time the operator is
+   * idle, so it must change nothing when there is nothing to do. Built-in workloads are marked ready without it.
    */
   readonly simulate?: (client: Client, namespace: string) => unknown;
   /**
@@ -29,11 +29,11 @@ export interface CheckOptions {
 
 /** What a check that passed has done. */
 export interface CheckReport {
-  /** The writes of one undisturbed life of the resource, such as `PATCH deployments/web`. */
+  /** The writes from the resource's creation to its deletion, with no crash, such as `PATCH deployments/web`. */
   readonly writes: readonly string[];
   /** How many times the operator was crashed, each time after another write. */
   readonly crashes: number;
-  /** What was changed or deleted behind the operator's back, and put back. */
+  /** The drift that was introduced, and corrected. */
   readonly drifts: readonly string[];
   /** The sensitive fields whose values were looked for outside Secrets, such as `spec.password`. */
   readonly sensitive: readonly string[];

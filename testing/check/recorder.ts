@@ -20,7 +20,7 @@ function subresourceOf(write: Write): string | undefined {
 }
 
 /** What the operator writes during one life of a resource, over all its restarts. Events are left out. */
-export class Recorder {
+export class WriteRecorder {
   /** Every write that was sent, as `PATCH deployments/web`. */
   readonly attempts: string[] = [];
   /** The same, whole. */
@@ -29,13 +29,13 @@ export class Recorder {
   readonly landed: string[] = [];
   /** The path of each object that it created, and what it last sent as the whole of it. */
   readonly created = new Map<string, object>();
-  /** The server's words for the first request that RBAC refused. */
+  /** The server's message for the first request that RBAC refused. */
   forbidden?: string;
-  /** The operator is dead, and can write nothing until it gets a new writer. */
+  /** The operator has crashed, and can write nothing until it gets a new writer. */
   down = false;
   private turn: Promise<unknown> = Promise.resolve();
 
-  /** @param crashAfter the number of the write whose answer the operator does not live to see */
+  /** @param crashAfter the number of the write after which the operator crashes, before it gets the response */
   constructor(readonly crashAfter = Infinity) {}
 
   readonly writer = (real: Writer): Writer => {

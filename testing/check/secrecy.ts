@@ -8,9 +8,9 @@ import { isSecret } from '../../src/kube/groups.js';
 import type { StoredObject } from '../../src/kube/kind.js';
 import { Redactor } from '../../src/runtime/redactor.js';
 import { dig } from '../../src/util/json.js';
-import type { Recorder } from './recorder.js';
+import type { WriteRecorder } from './recorder.js';
 import { isIgnored, type Objects } from './state.js';
-import { Fault, type Rig } from './trial.js';
+import { ControllerFault, type Fixture } from './trial.js';
 
 // A shorter text turns up by chance.
 const minLength = 6;
@@ -64,12 +64,12 @@ function writtenPartOf(self: StoredObject): object {
   return { metadata: { labels, annotations }, status: dig(self, 'status') };
 }
 
-export class Secrecy {
+export class LeakDetector {
   /** By field. An earlier value stays a secret after an update. */
   private readonly secrets = new Map<string, string[]>();
 
   constructor(
-    private readonly rig: Rig,
+    private readonly fixture: Fixture,
     private readonly ignore: readonly string[],
   ) {}
 
@@ -77,8 +77,8 @@ export class Secrecy {
     return [...this.secrets.keys()];
   }
 
-  async check(objects: Objects, recorder: Recorder): Promise<void> {
-    const self = objects.get(this.rig.resource.path);
+  async check(objects: Objects, recorder: WriteRecorder): Promise<void> {
+    const self = objects.get(this.fixture.resource.path);
     if (self) this.learn(self);
     if (this.secrets.size === 0) return;
     const outputs = [
@@ -89,7 +89,7 @@ export class Secrecy {
       })),
       { title: 'the resource', kind: self?.kind ?? '', body: self && writtenPartOf(self) },
       { title: 'an Event', kind: Event.kind, body: await this.eventMessages() },
-      { title: 'the log', kind: '', body: this.rig.logs },
+      { title: 'the log', kind: '', body: this.fixture.logs },
     ];
     for (const [field, secrets] of this.secrets) {
       // It knows how JSON and URLs quote a value, but would take each short line of a file for a secret.
@@ -100,7 +100,7 @@ export class Secrecy {
       for (const { title, kind, body } of outputs) {
         for (const { path, text } of textsIn(body)) {
           if (isIgnored(this.ignore, kind, path) || !holdsOne(text)) continue;
-          throw new Fault(
+          throw new ControllerFault(
             `${field} is sensitive, but its value is in ${title}, at ${path.join('.')}; write it only to a Secret. If that is chance, give the field a value that occurs nowhere else`,
           );
         }
@@ -109,7 +109,7 @@ export class Secrecy {
   }
 
   private learn(self: StoredObject): void {
-    const { kind } = this.rig.resource;
+    const { kind } = this.fixture.resource;
     if (!isCustomKind(kind)) return;
     const { metadata, status, ...body } = self as StoredObject & { status?: unknown };
     const texts = [...textsIn(body, internalsOf(kind).schemas().root)];
@@ -130,14 +130,14 @@ export class Secrecy {
   /** What a write makes readable. The resource's own spec is where the values come from. */
   private bodyOf(write: Write): unknown {
     if (isSecret(write.kind)) return undefined;
-    const { kind, object } = this.rig.resource;
+    const { kind, object } = this.fixture.resource;
     if (write.kind.kind !== kind.kind || write.metadata.name !== object.metadata.name)
       return 'object' in write ? write.object : 'patch' in write && write.patch;
     return write.verb === 'status' && { status: dig(write.object, 'status') };
   }
 
   private async eventMessages(): Promise<unknown> {
-    const { plane, resource } = this.rig;
+    const { plane, resource } = this.fixture;
     const path = collectionPath(Event, resource.object.metadata.namespace);
     const { items } = await plane.request<{ items: { message?: string }[] }>('GET', path);
     return items.map(({ message }) => ({ message }));

@@ -9,18 +9,18 @@ import { keyOf, type Kind, type KubeObject, type StoredObject } from '../../src/
 import { launch, type Launched } from '../launch.js';
 import type { LogLine } from '../log.js';
 import { finish } from '../ready.js';
-import { Recorder } from './recorder.js';
+import { WriteRecorder } from './recorder.js';
 import type { Objects } from './state.js';
 
 /** An object that the check creates. */
-export interface Placed {
+export interface TestObject {
   readonly kind: Kind;
   readonly path: string;
   readonly object: KubeObject;
 }
 
 /** What all the trials of one check share. */
-export interface Rig {
+export interface Fixture {
   readonly plane: ControlPlane;
   readonly operator: Operator;
   /** The manager's flags. */
@@ -28,22 +28,22 @@ export interface Rig {
   readonly connections?: Readonly<Record<string, unknown>>;
   readonly log: Logger;
   readonly logs: readonly LogLine[];
-  readonly resource: Placed;
-  readonly given: readonly Placed[];
+  readonly resource: TestObject;
+  readonly given: readonly TestObject[];
   readonly patienceMs: number;
   readonly simulate: () => unknown;
 }
 
 /** The controller is at fault, and not the check or its input. */
-export class Fault extends Error {}
+export class ControllerFault extends Error {}
 
 // A controller that has failed this often in one step is not just losing a race.
 const manyErrors = 5;
 const maxRaces = 10;
 
-/** One life of the resource, with an operator of its own. It leaves nothing behind for the next. */
+/** One run from the resource's creation to its deletion, with an operator of its own. It leaves nothing behind for the next. */
 export class Trial {
-  readonly recorder: Recorder;
+  readonly recorder: WriteRecorder;
   /** The objects as they were before the operator saw them. */
   readonly originals = new Map<string, StoredObject>();
   private running?: Launched;
@@ -51,14 +51,14 @@ export class Trial {
   private readonly uids = new Set<string>();
 
   constructor(
-    private readonly rig: Rig,
+    private readonly fixture: Fixture,
     crashAfter?: number,
   ) {
-    this.recorder = new Recorder(crashAfter);
+    this.recorder = new WriteRecorder(crashAfter);
   }
 
   async begin(): Promise<void> {
-    const { plane, given, resource } = this.rig;
+    const { plane, given, resource } = this.fixture;
     for (const { path, object } of [...given, resource]) {
       this.originals.set(path, await plane.request('POST', path.replace(/\/[^/]+$/, ''), object));
     }
@@ -67,24 +67,24 @@ export class Trial {
 
   /** Replaces the operator with one that remembers nothing. */
   async restart(): Promise<void> {
-    const { operator, args, log, connections } = this.rig;
+    const { operator, args, log, connections } = this.fixture;
     await this.running?.stop();
     this.running = launch(operator, args, log, { writer: this.recorder.writer, connections });
   }
 
   /**
-   * Plays the rest of the cluster until the operator is at rest and `problemOf` finds nothing. It gives up once
+   * Simulates the rest of the cluster until the operator is idle and `problemOf` finds nothing. It gives up once
    * nothing has happened for a while though the operator could have acted, so a slow machine only makes it slow.
    */
   async settle(problemOf: (objects: Objects) => string | undefined): Promise<Objects> {
-    const { plane, logs, patienceMs } = this.rig;
+    const { plane, logs, patienceMs } = this.fixture;
     const { recorder } = this;
     const deadline = Date.now() + Math.max(120_000, 4 * patienceMs);
     const firstLine = logs.length;
     let last = { mark: '', since: 0, played: false };
     for (;;) {
       if (recorder.down) await this.restart();
-      if (recorder.forbidden) throw new Fault(`Its RBAC is not enough: ${recorder.forbidden}`);
+      if (recorder.forbidden) throw new ControllerFault(`Its RBAC is not enough: ${recorder.forbidden}`);
       const objects = await this.read();
       const versions = [...objects.values()].map(({ metadata }) => metadata.resourceVersion);
       const mark = `${recorder.landed.length} ${versions.join()}`;
@@ -104,7 +104,7 @@ export class Trial {
           `Its last writes: ${recorder.attempts.slice(-5).join(', ') || 'none'}`,
           ...(error ? [`Its last error: ${typeof error.error === 'string' ? error.error : error.msg}`] : []),
         ];
-        throw new Fault(lines.join('\n'));
+        throw new ControllerFault(lines.join('\n'));
       }
 
       // The envtest archive has no garbage collector.
@@ -125,7 +125,7 @@ export class Trial {
     await until('the objects of the check to go', async () => (await this.read()).size === 0);
   }
 
-  /** Each look costs a request for every object, and shows little while a pass is under way. */
+  /** Each poll costs a request for every object, and shows little while a pass is under way. */
   private async lull(): Promise<void> {
     const { manager } = this.running as Launched;
     for (let waits = 0; waits < 25 && !manager.idle && !this.recorder.down; waits++) await sleep(10);
@@ -134,7 +134,7 @@ export class Trial {
   /** Says whether it ran through. Like any controller it may lose a race, and is then run again. */
   private async simulate(): Promise<boolean> {
     try {
-      await this.rig.simulate();
+      await this.fixture.simulate();
       return true;
     } catch (error) {
       if (!isApiError(error, 'NotFound', 'Conflict') || ++this.races > maxRaces) throw error;
@@ -145,21 +145,21 @@ export class Trial {
   private async read(): Promise<Objects> {
     const paths = [...new Set([...this.originals.keys(), ...this.recorder.created.keys()])];
     const found = await Promise.all(
-      paths.map((path) => this.rig.plane.request<StoredObject>('GET', path).catch(allow(404))),
+      paths.map((path) => this.fixture.plane.request<StoredObject>('GET', path).catch(allow(404))),
     );
     const objects = new Map(found.flatMap((object, index) => (object ? [[paths[index] ?? '', object]] : [])));
     for (const { metadata } of [...this.originals.values(), ...objects.values()]) this.uids.add(metadata.uid);
     return objects;
   }
 
-  /** The operator has nothing to do, and has heard of `objects` as they are. */
+  /** The operator has nothing to do, and its cache has the current versions of `objects`. */
   private atRest(objects: Objects): boolean {
     const { manager } = this.running as Launched;
     if (this.recorder.down || !manager.idle) return false;
     const versions = new Map(
       [...objects.values()].map(({ metadata }) => [metadata.uid, metadata.resourceVersion]),
     );
-    const { kind, path, object } = this.rig.resource;
+    const { kind, path, object } = this.fixture.resource;
     const primary = manager.cluster.primary(kind).store.objects;
     return (
       primary.has(keyOf(object.metadata)) === objects.has(path) &&
@@ -185,7 +185,7 @@ export class Trial {
   }
 
   private async remove(path: string, force: boolean): Promise<void> {
-    const { plane } = this.rig;
+    const { plane } = this.fixture;
     await plane.request('DELETE', path, { propagationPolicy: 'Background' }).catch(allow(404, 409));
     const left = await plane.request<StoredObject>('GET', path).catch(allow(404));
     if (left?.kind === 'Namespace' && !plane.binaries.controllerManager) {

@@ -1,4 +1,4 @@
-// What is left of a CEL rule for an object that the old schema took: one that has none of the new fields, and none of
+// Partially evaluates a CEL rule for an object that the old schema accepted: one that has none of the new fields, and none of
 // an enum's new values. In CEL an error fails a rule, so a part is folded only where it cannot be an error.
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { celName } from '../kind/cel.js';
@@ -11,10 +11,10 @@ export interface Place {
 
 type Range = readonly [least: number, most: number];
 
-export interface Residue {
+export interface Simplified {
   /** Equal for equal expressions, however they are spaced or quoted. */
   readonly text: string;
-  /** It cannot be an error. All that follows holds only then, but for `place`, `parts` and `items`. */
+  /** Its evaluation cannot fail. The fields below are valid only then, except `place`, `parts` and `items`. */
   readonly safe: boolean;
   readonly constant?: string | number | boolean;
   readonly range?: Range;
@@ -27,37 +27,37 @@ export interface Residue {
   readonly none?: boolean;
   /** What `&&` joins. */
   readonly parts?: readonly string[];
-  readonly items?: readonly Residue[];
+  readonly items?: readonly Simplified[];
   /** The fields that are set if it is true, and if it is false. */
   readonly setIf?: readonly [readonly string[], readonly string[]];
 }
 
 interface Scope {
-  readonly variables: ReadonlyMap<string, Residue>;
+  readonly variables: ReadonlyMap<string, Simplified>;
   /** The fields that a `has` on the way here has found. */
   readonly set: readonly string[];
   /** How many loops it is in. */
   readonly depth: number;
 }
 
-function constant(value: string | number | boolean): Residue {
+function constant(value: string | number | boolean): Simplified {
   const range = typeof value === 'number' ? ([value, value] as const) : undefined;
   return { text: JSON.stringify(value), safe: true, constant: value, range };
 }
 
-function opaque(op: string, operands: readonly Residue[], isTotal = false): Residue {
+function opaque(op: string, operands: readonly Simplified[], isTotal = false): Simplified {
   return {
     text: `${op}(${operands.map(({ text }) => text).join(',')})`,
     safe: isTotal && operands.every(({ safe }) => safe),
   };
 }
 
-function assuming(scope: Scope, { safe, setIf }: Residue, holds: boolean): Scope {
+function assuming(scope: Scope, { safe, setIf }: Simplified, holds: boolean): Scope {
   return safe && setIf ? { ...scope, set: [...scope.set, ...setIf[holds ? 0 : 1]] } : scope;
 }
 
 /** The key of a field that the old schema would have pruned. */
-function newKey({ safe, place }: Residue, name: string): string | undefined {
+function newKey({ safe, place }: Simplified, name: string): string | undefined {
   if (!safe || !place) return undefined;
   const { before, after } = place;
   const key = keyFor(after, name);
@@ -71,7 +71,7 @@ function keyFor(schema: Schema, name: string): string | undefined {
   return Object.keys(schema.properties ?? {}).find((key) => key === name || celName(key) === name);
 }
 
-function select(from: Residue, name: string, scope: Scope): Residue {
+function select(from: Simplified, name: string, scope: Scope): Simplified {
   const text = `${from.text}.${name}`;
   const added = newKey(from, name);
   const fallback = added === undefined ? undefined : propertyOf(from.place!.after, added)?.default;
@@ -87,7 +87,7 @@ function select(from: Residue, name: string, scope: Scope): Residue {
 }
 
 /** `from.?name`, or `from.name` where that is an optional already. */
-function optional(from: Residue, name: string, scope: Scope): Residue {
+function optional(from: Simplified, name: string, scope: Scope): Simplified {
   const value = from.holds ? { text: from.text, safe: true, place: from.holds } : from;
   if (from.none || isDefaulted(value, name) === false) return { text: 'none', safe: true, none: true };
   const { place } = select(value, name, scope);
@@ -99,12 +99,12 @@ function isScalar(value: unknown): value is string | number | boolean {
 }
 
 /** Whether a new field is there, by its default. Undefined for any other field. */
-function isDefaulted(from: Residue, name: string): boolean | undefined {
+function isDefaulted(from: Simplified, name: string): boolean | undefined {
   const key = newKey(from, name);
   return key === undefined ? undefined : propertyOf(from.place!.after, key)?.default !== undefined;
 }
 
-function junction(op: '&&' | '||', [left, right]: [ASTNode, ASTNode], scope: Scope): Residue {
+function junction(op: '&&' | '||', [left, right]: [ASTNode, ASTNode], scope: Scope): Simplified {
   const goesOn = op === '&&';
   const a = reduce(left, scope);
   const b = reduce(right, assuming(scope, a, goesOn));
@@ -119,7 +119,7 @@ function junction(op: '&&' | '||', [left, right]: [ASTNode, ASTNode], scope: Sco
   };
 }
 
-function choice([test, yes, no]: [ASTNode, ASTNode, ASTNode], scope: Scope): Residue {
+function choice([test, yes, no]: [ASTNode, ASTNode, ASTNode], scope: Scope): Simplified {
   const condition = reduce(test, scope);
   if (condition.constant !== undefined) return reduce(condition.constant ? yes : no, scope);
   const [a, b] = [
@@ -136,15 +136,15 @@ function choice([test, yes, no]: [ASTNode, ASTNode, ASTNode], scope: Scope): Res
 }
 
 /** Whether `a` is surely less than `b`, or surely not. */
-function isLess({ range: a }: Residue, { range: b }: Residue): boolean | undefined {
+function isLess({ range: a }: Simplified, { range: b }: Simplified): boolean | undefined {
   if (!a || !b) return undefined;
   return a[1] < b[0] ? true : a[0] >= b[1] ? false : undefined;
 }
 
-function isEqual(a: Residue, b: Residue): boolean | undefined {
+function isEqual(a: Simplified, b: Simplified): boolean | undefined {
   if (a.constant !== undefined && b.constant !== undefined) return a.constant === b.constant;
   if (a.none && b.none) return true;
-  const neverIs = ({ safe, place }: Residue, { constant }: Residue): boolean =>
+  const neverIs = ({ safe, place }: Simplified, { constant }: Simplified): boolean =>
     safe &&
     constant !== undefined &&
     place?.after.default !== constant &&
@@ -152,32 +152,32 @@ function isEqual(a: Residue, b: Residue): boolean | undefined {
   return neverIs(a, b) || neverIs(b, a) || isLess(a, b) || isLess(b, a) ? false : undefined;
 }
 
-function comparison(op: string, a: Residue, b: Residue): Residue {
+function comparison(op: string, a: Simplified, b: Simplified): Simplified {
   const verdict =
     op === '==' || op === '!=' ? isEqual(a, b) : ['<', '>='].includes(op) ? isLess(a, b) : isLess(b, a);
   if (verdict === undefined) return opaque(op, [a, b], true);
   return constant(['!=', '>=', '<='].includes(op) ? !verdict : verdict);
 }
 
-function sum(a: Residue, b: Residue): Residue {
+function sum(a: Simplified, b: Simplified): Simplified {
   if (a.constant === 0 || b.constant === 0) return a.constant === 0 ? b : a;
   if (!a.range || !b.range) return opaque('+', [a, b]);
   return { ...opaque('+', [a, b], true), range: [a.range[0] + b.range[0], a.range[1] + b.range[1]] };
 }
 
-function sizeOf(list: Residue): Residue {
+function sizeOf(list: Simplified): Simplified {
   if (!list.safe) return opaque('size', [list]);
   const range = list.size ?? [0, Infinity];
   return range[0] === range[1] ? constant(range[0]) : { ...opaque('size', [list], true), range };
 }
 
-function loop(method: string, list: Residue, variable: string, body: ASTNode, scope: Scope): Residue {
+function loop(method: string, list: Simplified, variable: string, body: ASTNode, scope: Scope): Simplified {
   const { before, after } = list.place ?? {};
   const place = before?.items && after?.items && { before: before.items, after: after.items };
   const item = { text: `item#${scope.depth}`, safe: !place?.before.nullable, place };
   // A list that is spelt out is gone through item by item, but not within a loop, where the work would multiply.
   const items = scope.depth === 0 ? list.items : undefined;
-  const within = (each: Residue): Scope => ({
+  const within = (each: Simplified): Scope => ({
     set: scope.set,
     depth: scope.depth + 1,
     variables: new Map([...scope.variables, [variable, each]]),
@@ -192,7 +192,7 @@ function loop(method: string, list: Residue, variable: string, body: ASTNode, sc
   return tests.length === 0 ? constant(method === 'all') : result;
 }
 
-function method(name: string, receiver: ASTNode, args: ASTNode[], scope: Scope): Residue {
+function method(name: string, receiver: ASTNode, args: ASTNode[], scope: Scope): Simplified {
   const target = reduce(receiver, scope);
   const [first, second] = args;
   if (
@@ -206,11 +206,11 @@ function method(name: string, receiver: ASTNode, args: ASTNode[], scope: Scope):
   if (target.none && name === 'hasValue') return constant(false);
   if (target.none && name === 'orValue' && first) return reduce(first, scope);
   // Any other macro may bind a name that hides one of ours.
-  const hidden = args.length > 1 ? { ...scope, variables: new Map<string, Residue>() } : scope;
+  const hidden = args.length > 1 ? { ...scope, variables: new Map<string, Simplified>() } : scope;
   return opaque(`.${name}`, [target, ...args.map((each) => reduce(each, hidden))]);
 }
 
-function call(name: string, args: ASTNode[], scope: Scope): Residue {
+function call(name: string, args: ASTNode[], scope: Scope): Simplified {
   const [first] = args;
   if (name === 'size' && first) return sizeOf(reduce(first, scope));
   if (name !== 'has' || first?.op !== '.')
@@ -225,8 +225,8 @@ function call(name: string, args: ASTNode[], scope: Scope): Residue {
   return { text: `has(${field})`, safe: from.safe, setIf: [[field], []] };
 }
 
-function reduce(node: ASTNode, scope: Scope): Residue {
-  const each = (nodes: readonly ASTNode[]): Residue[] => nodes.map((one) => reduce(one, scope));
+function reduce(node: ASTNode, scope: Scope): Simplified {
+  const each = (nodes: readonly ASTNode[]): Simplified[] => nodes.map((one) => reduce(one, scope));
   switch (node.op) {
     case 'value': {
       const value =
@@ -283,7 +283,7 @@ function reduce(node: ASTNode, scope: Scope): Residue {
 }
 
 /** `oldSelf` is known only where it is a plain value, and not an optional. */
-export function residueOf(rule: ASTNode, place: Place, isOldSelfOptional: boolean): Residue {
+export function simplify(rule: ASTNode, place: Place, isOldSelfOptional: boolean): Simplified {
   const names = isOldSelfOptional ? ['self'] : ['self', 'oldSelf'];
   return reduce(rule, {
     variables: new Map(names.map((text) => [text, { text, safe: true, place }])),

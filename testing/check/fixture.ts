@@ -9,16 +9,16 @@ import { createLog } from '../../src/runtime/manager/log.js';
 import { install } from '../install.js';
 import { collectLog } from '../log.js';
 import type { CheckOptions } from './options.js';
-import type { Placed, Rig } from './trial.js';
+import type { TestObject, Fixture } from './trial.js';
 
-export async function withRig<T>(
+export async function withFixture<T>(
   plane: ControlPlane,
   options: CheckOptions,
-  work: (rig: Rig) => Promise<T>,
+  work: (fixture: Fixture) => Promise<T>,
 ): Promise<T> {
   const { operator, patienceMs = 5000 } = options;
   if (!(patienceMs > 0)) throw new Error(`checkController: patienceMs is ${patienceMs}; use 1 or more`);
-  const [resource, kind] = await theResource(options);
+  const [resource, kind] = await resourceUnderTest(options);
   const given = (await readManifests(options.given ?? [])).map(({ object }) => object);
   const { logs, write } = collectLog();
   const log = await createLog('info', { write });
@@ -38,7 +38,7 @@ export async function withRig<T>(
     const input = given.filter((object) => object.kind === 'Namespace');
     if (input.length > 0) await plane.kubectl(['apply', '--server-side', '-f', '-'], { input });
 
-    const place = (object: KubeObject, of: Kind): Placed => {
+    const place = (object: KubeObject, of: Kind): TestObject => {
       const where = of.namespaced ? (object.metadata.namespace ?? namespace) : undefined;
       const metadata = { ...object.metadata, namespace: where };
       return { kind: of, object: { ...object, metadata }, path: objectPath(of, where, metadata.name) };
@@ -64,7 +64,7 @@ export async function withRig<T>(
   }
 }
 
-async function theResource({ operator, resource }: CheckOptions): Promise<[KubeObject, Kind]> {
+async function resourceUnderTest({ operator, resource }: CheckOptions): Promise<[KubeObject, Kind]> {
   const objects = (await readManifests(resource)).map(({ object }) => object);
   const [object] = objects;
   if (!object || objects.length > 1) {
