@@ -16,8 +16,8 @@ export interface PodSettings {
   readonly priorityClassName?: string;
   /** @default {} */
   readonly podAnnotations?: Labels;
-  /** Secrets in the namespace, by name or as in a Pod. @default [] */
-  readonly imagePullSecrets?: readonly (string | { readonly name: string })[];
+  /** Secrets in the namespace, as in a Pod. @default [] */
+  readonly imagePullSecrets?: readonly { readonly name: string }[];
   /** Leaves the user and group IDs for the platform to assign, as OpenShift needs. @default false */
   readonly platformIds?: boolean;
 }
@@ -30,9 +30,6 @@ interface Template {
 /** A Pod template with `settings` laid over it. With none set it is unchanged, so nothing restarts. */
 export function podTemplate(settings: PodSettings, { metadata, spec }: Template): PodTemplateSpec {
   const { runAsUser, runAsGroup, fsGroup, ...withoutIds } = spec.securityContext ?? {};
-  const pullSecrets = settings.imagePullSecrets?.map((each) => ({
-    name: typeof each === 'string' ? each : each.name,
-  }));
   return {
     metadata: {
       ...metadata,
@@ -44,10 +41,17 @@ export function podTemplate(settings: PodSettings, { metadata, spec }: Template)
       tolerations: unlessEmpty(settings.tolerations) as Toleration[] | undefined,
       affinity: unlessEmpty(settings.affinity) as Affinity | undefined,
       priorityClassName: settings.priorityClassName || undefined,
-      imagePullSecrets: pullSecrets,
+      imagePullSecrets: settings.imagePullSecrets?.map(secretReference),
       securityContext: settings.platformIds ? withoutIds : spec.securityContext,
     },
   };
+}
+
+/** Neither synth nor a bundle checks types, and a plain name would otherwise be dropped without a word. */
+function secretReference({ name }: { readonly name?: string }, index: number): { name: string } {
+  if (name === undefined)
+    throw new Error(`imagePullSecrets[${index}] has no name; write it as { name: "my-secret" }`);
+  return { name };
 }
 
 function unlessEmpty<T extends object>(value: T | undefined): T | undefined {

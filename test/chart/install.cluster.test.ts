@@ -113,7 +113,7 @@ test('the API server accepts every optional part, and watched namespaces bound t
     operator: dailyJob,
     image: 'a:1',
     replicas: 2,
-    imagePullSecrets: ['pull'],
+    imagePullSecrets: [{ name: 'pull' }],
     watchNamespaces: [watched],
     serviceMonitor: true,
     networkPolicy: true,

@@ -35,7 +35,7 @@ const resourcesOf = (role: any) => role.rules.flatMap((rule: any) => rule.resour
 const everything = {
   operator: dailyJob,
   replicas: 3,
-  imagePullSecrets: ['pull'],
+  imagePullSecrets: [{ name: 'pull' }],
   watchNamespaces: ['team-a'],
   serviceMonitor: true,
   networkPolicy: true,
@@ -91,7 +91,7 @@ test('name, namespace, image, resources, pull secrets and environment are props'
     name: 'crates',
     namespace: 'ops',
     image: 'a:2',
-    imagePullSecrets: ['pull'],
+    imagePullSecrets: [{ name: 'pull' }],
     resources,
     env,
   };

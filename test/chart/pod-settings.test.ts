@@ -56,10 +56,18 @@ describe.each(Object.entries(charts))('%s', (_name, chartWith) => {
     };
     const podAnnotations = { 'example.com/Team': 'a' };
     const { metadata, spec } = template({});
-    expect(template({ ...placement, podAnnotations, imagePullSecrets: ['one', { name: 'two' }] })).toEqual({
+    expect(
+      template({ ...placement, podAnnotations, imagePullSecrets: [{ name: 'one' }, { name: 'two' }] }),
+    ).toEqual({
       metadata: { ...metadata, annotations: { ...metadata.annotations, ...podAnnotations } },
       spec: { ...spec, ...placement, imagePullSecrets: [{ name: 'one' }, { name: 'two' }] },
     });
+  });
+
+  test('a pull secret that is only a name is refused with the right form', () => {
+    expect(() => template({ imagePullSecrets: ['one' as any] })).toThrow(
+      'imagePullSecrets[0] has no name; write it as {',
+    );
   });
 
   test('empty settings change nothing', () => {
