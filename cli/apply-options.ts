@@ -47,6 +47,12 @@ export function duration(text: string): number {
   }
 }
 
+/** An unset shell variable must not mean the context's namespace. */
+export function notEmpty(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It is empty.');
+  return text;
+}
+
 export function withInputFlags(command: Command): Command {
   return withClusterOptions(command)
     .requiredOption(
@@ -55,7 +61,7 @@ export function withInputFlags(command: Command): Command {
       repeated,
     )
     .option('-R, --recursive', 'read the folders within a folder too')
-    .option('-n, --namespace <name>', 'the namespace of the objects');
+    .option('-n, --namespace <name>', 'the namespace of the objects', notEmpty);
 }
 
 export function withRunFlags(command: Command): Command {
@@ -85,8 +91,8 @@ export function allowPruneOption(): Option {
   return new Option(
     '--allow-prune <list>',
     `let pruning delete some of: ${protectedGroups.join(', ')}`,
-  ).argParser((text) =>
-    text.split(',').map((name) => {
+  ).argParser((text, earlier: string[] = []) =>
+    [...earlier, ...text.split(',')].map((name) => {
       if (!(protectedGroups as readonly string[]).includes(name)) {
         throw new InvalidArgumentError(`Use some of ${protectedGroups.join(', ')}.`);
       }

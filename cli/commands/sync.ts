@@ -2,7 +2,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { checkOptions } from '../../src/apply/options.js';
 import type { RemoteOptions } from '../../src/git-sync/remote.js';
 import type { Address, ServiceOptions } from '../../src/git-sync/service.js';
-import { duration, withWriteFlags, writeOptions, type WriteFlags } from '../apply-options.js';
+import { duration, notEmpty, withWriteFlags, writeOptions, type WriteFlags } from '../apply-options.js';
 import { withClient, withClusterOptions, type ClusterOptions } from '../cluster-options.js';
 
 interface Flags extends ClusterOptions, RemoteOptions, ServiceOptions, WriteFlags {
@@ -32,7 +32,7 @@ export function define(command: Command): void {
     .option('--ref <name>', 'a branch, a tag or a whole commit hash (default: the default branch)')
     .option('--path <path>', 'the file or folder to apply (default: the root)')
     .option('-R, --recursive', 'read the folders within the folder too')
-    .option('-n, --namespace <name>', 'the namespace of objects that name none, and of the ApplySet')
+    .option('-n, --namespace <name>', 'the namespace of objects that name none, and of the ApplySet', notEmpty)
     .option('--token-file <file>', 'the token for a private repository')
     .option('--username <name>', 'the user that goes with the token (default: x-access-token)')
     .option('--webhook-secret-file <file>', "the webhook's secret; without one it only polls")

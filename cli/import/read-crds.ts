@@ -40,7 +40,7 @@ const forKustomize = /^(kustomization|kustomizeconfig)\.ya?ml$/;
 async function filesOf(source: string): Promise<(string | RawFile)[]> {
   if (!statSync(source, { throwIfNoEntry: false })?.isDirectory()) return [source];
   const files: RawFile[] = [];
-  for await (const file of load(source, false)) if (!forKustomize.test(basename(file.name))) files.push(file);
+  for await (const file of load(source)) if (!forKustomize.test(basename(file.name))) files.push(file);
   return files;
 }
 

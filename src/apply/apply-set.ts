@@ -1,16 +1,20 @@
 // The ApplySet convention: a parent object records which kinds and namespaces may hold labelled members.
-import { createHash } from 'node:crypto';
+//
+// Runs may overlap. One that has written members then writes the record, and one that narrows the record does so only
+// if no other has written it since before the members were listed. So either the list has the member, or the
+// narrowing is dropped, or the record is widened again after it.
+import { createHash, randomUUID } from 'node:crypto';
 import { ApiError, isApiError } from '../client/errors.js';
 import { retryOnConflict } from '../client/resource.js';
 import { ConfigMap, Secret } from '../kube/built-in.js';
 import { groupKindOf } from '../kube/groups.js';
-import type { KubeObject, Live } from '../kube/kind.js';
+import { describeObject, type KubeObject, type Live } from '../kube/kind.js';
 import { identityOf } from '../manifests/objects.js';
 import { digest } from '../util/digest.js';
 import type { Frozen } from '../util/frozen.js';
 import { managerOf, type ApplyOptions } from './options.js';
 import { refOf, type Run, type Target } from './run.js';
-import { isTaken, type Ledger } from './turn.js';
+import { isHeld, type LockRecord } from './lock.js';
 
 const key = {
   id: 'applyset.kubernetes.io/id',
@@ -20,11 +24,13 @@ const key = {
   namespaces: 'applyset.kubernetes.io/additional-namespaces',
   /** A digest of the set and of the member's own kind and name, so it is wrong on any copy. */
   member: 'opkit.dev/applyset-member',
-  turn: 'opkit.dev/applyset-turn',
+  lock: 'opkit.dev/applyset-turn',
+  /** A new value each time that a run has written members. */
+  revision: 'opkit.dev/applyset-revision',
 };
 const tooling = 'opkit/v1';
 
-export class ApplySet implements Ledger {
+export class ApplySet implements LockRecord {
   readonly parent: Target;
   readonly id: string;
   readonly namespace: string;
@@ -32,11 +38,12 @@ export class ApplySet implements Ledger {
   kinds: string[] = [];
   namespaces: string[] = [];
   private stored?: Live;
-  /** The record's turn, kinds and namespaces once this run had widened it. */
-  private atStart?: { readonly turn?: string; readonly extent: string };
-  /** Every turn that this run has written. */
-  private readonly ownTurns = new Set<string | undefined>();
-  private sawAnother = false;
+  /** The lock as it was once this run had first widened the record. */
+  private atStart?: { readonly lock?: string };
+  /** Every value of the lock that this run has written. */
+  private readonly ownLocks = new Set<string | undefined>();
+  private sawAnotherPrune = false;
+  private sawAnotherApply = false;
 
   constructor(
     private readonly run: Run<ApplyOptions>,
@@ -55,74 +62,84 @@ export class ApplySet implements Ledger {
     return `${key.partOf}=${this.id}`;
   }
 
-  get turn(): string | undefined {
-    return this.stored?.metadata.annotations?.[key.turn];
+  get lock(): string | undefined {
+    return this.stored?.metadata.annotations?.[key.lock];
   }
 
   /** Whether another run has been deleting members since this one began. */
   get prunedByAnother(): boolean {
-    return this.sawAnother;
+    return this.sawAnotherPrune;
   }
 
-  async setTurn(turn: string): Promise<void> {
-    this.ownTurns.add(turn);
-    await this.write({ [key.turn]: turn });
+  async setLock(value: string): Promise<void> {
+    this.ownLocks.add(value);
+    await this.write({ [key.lock]: value });
   }
 
-  enrol(target: Target): Target {
+  asMember(target: Target): Target {
     const { metadata } = target.object;
     const labels = { ...metadata.labels, [key.partOf]: this.id };
-    const annotations = { ...metadata.annotations, [key.member]: this.proof(target.object) };
+    const annotations = { ...metadata.annotations, [key.member]: this.memberDigest(target.object) };
     return { ...target, object: { ...target.object, metadata: { ...metadata, labels, annotations } } };
   }
 
   /** Controllers copy labels and annotations to what they make, and so do people. */
   isMember(live: Live): boolean {
-    return live.metadata.annotations?.[key.member] === this.proof(live);
+    const { labels, annotations } = live.metadata;
+    return labels?.[key.partOf] === this.id && annotations?.[key.member] === this.memberDigest(live);
   }
 
   isInAnotherSet(live: Live): boolean {
     return (live.metadata.labels?.[key.partOf] ?? this.id) !== this.id;
   }
 
-  /** Records where `objects` will be before any is written, so that a run that is killed loses none. */
-  async widen(objects: readonly KubeObject[]): Promise<void> {
+  /**
+   * Records where `objects` are. A run calls it before it writes any, so that none is lost if it is killed, and
+   * again once they are `written`.
+   */
+  async widen(objects: readonly KubeObject[], { written = false } = {}): Promise<void> {
     await retryOnConflict(async () => {
       await this.reload();
       await this.store(
         [...this.kinds, ...objects.map(groupKindOf)],
         [...this.namespaces, ...namespacesOf(objects)],
+        written ? { [key.revision]: randomUUID() } : {},
       );
-    });
-    this.atStart ??= { turn: this.turn, extent: this.extent };
+    }, this.run.options);
+    this.atStart ??= { lock: this.lock };
   }
 
-  /** Forgets the kinds and namespaces that hold none of `objects`. */
-  async narrow(objects: readonly KubeObject[]): Promise<void> {
+  /** Drops the kinds and namespaces that hold none of `objects`. Kinds that could not be listed may be in any. */
+  async narrow(objects: readonly KubeObject[], unlistedKinds: readonly string[]): Promise<void> {
+    // A record that is too wide does no harm, and the next run narrows it.
+    if (this.sawAnotherApply) return;
     try {
-      // Another run has widened it since. A record that is too wide does no harm.
-      if (this.extent === this.atStart?.extent)
-        await this.store(objects.map(groupKindOf), namespacesOf(objects));
+      const namespaces = unlistedKinds.length > 0 ? this.namespaces : namespacesOf(objects);
+      await this.store([...objects.map(groupKindOf), ...unlistedKinds], namespaces);
     } catch (error) {
       if (!isApiError(error, 'Conflict')) throw error;
     }
   }
 
-  private get extent(): string {
-    return JSON.stringify([this.kinds, this.namespaces]);
+  /** What to tell a user about a recorded kind that the cluster does not serve. */
+  unservedAdvice(kind: string): string {
+    const parent = describeObject(this.parent.object);
+    return `the cluster does not serve ${kind}, so its members are unknown; if it has none, remove it from the annotation ${key.kinds} of ${parent}`;
   }
 
-  private proof(object: Frozen<KubeObject>): string {
+  private memberDigest(object: Frozen<KubeObject>): string {
     return digest(`${this.id}/${identityOf(object)}`);
   }
 
   async reload(): Promise<void> {
     // A dry run has widened the record only in memory.
     if (this.run.options.dryRun && this.atStart) return;
+    const before = extentOf(this.stored);
     this.stored = await this.run.find(this.parent);
+    this.sawAnotherApply ||= !!this.atStart && extentOf(this.stored) !== before;
     if (!this.stored) return;
-    const changed = this.atStart && this.turn !== this.atStart.turn;
-    this.sawAnother ||= !this.ownTurns.has(this.turn) && (!!changed || isTaken(this.turn));
+    const changed = this.atStart && this.lock !== this.atStart.lock;
+    this.sawAnotherPrune ||= !this.ownLocks.has(this.lock) && (!!changed || isHeld(this.lock));
     const { labels = {}, annotations = {} } = this.stored.metadata;
     const tool = annotations[key.tooling]?.split('/')[0];
     if (labels[key.id] !== this.id) throw new Error('it exists, and is not this ApplySet; use another name');
@@ -133,7 +150,7 @@ export class ApplySet implements Ledger {
     this.namespaces = listed(key.namespaces);
   }
 
-  private async store(kinds: string[], namespaces: string[]): Promise<void> {
+  private async store(kinds: string[], namespaces: string[], more: Record<string, string> = {}): Promise<void> {
     const { run, stored } = this;
     this.kinds = [...new Set(kinds)].sort();
     this.namespaces = [...new Set(namespaces)].filter((each) => each !== this.namespace).sort();
@@ -141,6 +158,7 @@ export class ApplySet implements Ledger {
       [key.tooling]: tooling,
       [key.kinds]: this.kinds.join(),
       [key.namespaces]: this.namespaces.join(),
+      ...more,
     };
     const current = Object.entries(annotations).every(
       ([name, text]) => stored?.metadata.annotations?.[name] === text,
@@ -171,6 +189,11 @@ export class ApplySet implements Ledger {
         : error;
     }
   }
+}
+
+/** What another run changes when it applies. */
+function extentOf(record: Live | undefined): string {
+  return [key.kinds, key.namespaces, key.revision].map((name) => record?.metadata.annotations?.[name]).join(' ');
 }
 
 function namespacesOf(objects: readonly KubeObject[]): string[] {

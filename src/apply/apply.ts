@@ -41,6 +41,8 @@ export class Applier {
   /** The kinds whose CRD this run has changed, and the names of the objects that it has created. */
   private readonly freshKinds = new Set<string>();
   private readonly freshNames = new Set<string>();
+  /** The resourceVersion of each object once it was applied. */
+  private readonly versions = new Map<Target, string | undefined>();
 
   constructor(
     private readonly run: Run<ApplyOptions>,
@@ -60,7 +62,7 @@ export class Applier {
       throw new ManifestError([`The input holds no objects${hint}`]);
     }
     const resolved = await resolve(run, entries);
-    const targets = resolved.targets.map((target) => set?.enrol(target) ?? target);
+    const targets = resolved.targets.map((target) => set?.asMember(target) ?? target);
     for (const subject of resolved.unknown) {
       const { apiVersion, kind } = subject.object;
       run.fail(
@@ -77,10 +79,14 @@ export class Applier {
       await this.applyAll(stage, targets.length);
       if (!dryRun) await waitUntilServed(run, stage);
     }
+    // Even a write that failed may have been stored.
+    if (set && !dryRun && targets.some((each) => run.actionOf(each) !== 'unchanged'))
+      await run.each([set.parent], () => set.widen(targets.map(({ object }) => object), { written: true }));
     if (wait && !dryRun)
       await waitUntilReady(
         run,
         targets.filter((each) => run.actionOf(each) !== 'failed'),
+        this.versions,
       );
     if (!set || !run.options.prune) return;
     if (run.failed) return run.options.onWarning?.('Nothing was pruned, because not everything was applied');
@@ -119,6 +125,7 @@ export class Applier {
       }
       const change = await this.applyOne(target, before);
       if (!change) return;
+      this.versions.set(target, change.after?.metadata.resourceVersion);
       if (change.action === 'created') this.freshNames.add(target.object.metadata.name);
       if (change.action !== 'unchanged')
         for (const kind of kindsDefinedBy(target.object)) this.freshKinds.add(groupKindOf(kind));

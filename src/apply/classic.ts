@@ -34,7 +34,10 @@ export async function applyClassic(
   const strategy = await strategyOf(run, target.kind);
   const patch = threeWayPatch({ last: lastOf(live), wanted, live }, strategy);
   if (Object.keys(patch).length === 0) return live;
-  return resource.patch(metadata.name, strategy ? { strategic: patch } : { merge: patch }, options);
+  // The patch holds only for the object that it was computed from.
+  const { resourceVersion } = live.metadata;
+  const guarded = { ...patch, metadata: { resourceVersion, ...(patch.metadata as Json | undefined) } };
+  return resource.patch(metadata.name, strategy ? { strategic: guarded } : { merge: guarded }, options);
 }
 
 /** Whether an entry is that of a classic apply, kubectl's or ours. */

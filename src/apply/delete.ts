@@ -1,13 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '../client/client.js';
 import { isApiError } from '../client/errors.js';
+import { retryOnConflict } from '../client/resource.js';
 import { deleteOrder, inStages } from '../converge/order.js';
 import { groupKindOf } from '../kube/groups.js';
+import type { Live } from '../kube/kind.js';
 import { ManifestError, placeOf } from '../manifests/errors.js';
 import { readManifests, type Source } from '../manifests/read.js';
+import { content } from './content.js';
 import { resolve } from './resolve.js';
 import type { ObjectResult } from './result.js';
 import { refOf, Run, type RunOptions, type Target } from './run.js';
-import type { Live } from '../kube/kind.js';
 
 export interface DeleteOptions extends RunOptions {
   /** Waits until each stage is gone before it starts the next. @default true */
@@ -39,7 +42,7 @@ export async function deleteManifests(
   if (outdated.length > 0) throw new ManifestError(outdated);
   for (const subject of unknown) {
     if (subject.error) run.fail(subject, subject.error);
-    else run.report(subject, 'absent');
+    else run.report(subject, 'absent', `the cluster serves no ${groupKindOf(subject.object)}`);
   }
   await removeInStages(run, targets, { action: 'deleted', wait: options.wait ?? true });
   return run.finish();
@@ -48,10 +51,10 @@ export async function deleteManifests(
 interface Removal {
   readonly action: 'deleted' | 'pruned';
   readonly wait: boolean;
-  /** Called before each deletion. It throws to forbid it. */
+  /** Called before each deletion of a listed target. It throws to forbid it. */
   readonly guard?: () => void;
   /** For targets that were listed: called with one that has changed since. It throws to forbid the deletion. */
-  readonly recheck?: (live: Live) => void;
+  readonly recheck?: (live: Live) => Promise<void>;
 }
 
 /** After a stage that fails nothing more is deleted: what follows may be what has to clear a finalizer. */
@@ -69,14 +72,13 @@ export async function removeInStages(
     }
     const lingering = new Map<Target, string | undefined>();
     await run.each(stage, async (target) => {
-      guard?.();
-      const answer = await (recheck ? removeListed(run, target, recheck) : remove(run, target, {}));
+      const answer = await (recheck ? removeListed(run, target, recheck, guard) : remove(run, target, {}));
       if (answer && answer !== 'gone' && wait && !run.options.dryRun)
         lingering.set(target, answer.metadata.uid);
       else run.report(target, answer ? action : 'absent');
     });
     await run.until([...lingering.keys()], (target, live) => {
-      const why = holdUp(live, lingering.get(target));
+      const why = whyNotGone(live, lingering.get(target));
       if (!why) run.report(target, action);
       return why;
     });
@@ -84,22 +86,29 @@ export async function removeInStages(
   }
 }
 
-/** It must still be the same object. Earlier stages may have taken minutes, so one that has changed is judged again. */
-async function removeListed(
+/** Deletes only the version that was judged. Earlier stages may have taken minutes, so a newer one is judged again. */
+function removeListed(
   run: Run,
   target: Target,
-  recheck: (live: Live) => void,
+  recheck: (live: Live) => Promise<void>,
+  guard?: () => void,
 ): ReturnType<typeof remove> {
-  const { uid, resourceVersion } = target.object.metadata;
-  try {
-    return await remove(run, target, { uid, resourceVersion });
-  } catch (error) {
-    if (!isApiError(error, 'Conflict')) throw error;
-    const live = await run.find(target);
-    if (live) recheck(live);
-    // With no version this time, as a busy status would win each race.
-    return remove(run, target, { uid });
-  }
+  let judged = target.object as Live;
+  let attempts = 0;
+  return retryOnConflict(async () => {
+    if (attempts++ > 0) {
+      const live = await run.find(target);
+      if (!live) return undefined;
+      if (live.metadata.uid !== judged.metadata.uid)
+        throw new Error('not deleted, because it was replaced meanwhile; run this again');
+      // Judging can take several requests, and a busy status would then win each race.
+      if (!isDeepStrictEqual(content(live), content(judged))) await recheck(live);
+      judged = live;
+    }
+    guard?.();
+    const { uid, resourceVersion } = judged.metadata;
+    return remove(run, target, { uid, resourceVersion });
+  }, run.options);
 }
 
 /** Gives the object while it lingers, `gone`, or undefined if there was nothing to delete. */
@@ -121,7 +130,7 @@ async function remove(
 }
 
 /** Why the object with this uid is not gone yet. */
-export function holdUp(live: Live | undefined, uid: string | undefined): string | undefined {
+export function whyNotGone(live: Live | undefined, uid: string | undefined): string | undefined {
   if (!live || live.metadata.uid !== uid) return undefined;
   const finalizers = live.metadata.finalizers ?? [];
   return `it is still being deleted${finalizers.length > 0 ? `, held by the finalizer ${finalizers.join(', ')}` : ''}`;

@@ -6,10 +6,11 @@ import { dig, isRecord, type Json } from '../util/json.js';
 import { writeYaml } from '../util/yaml/write.js';
 import { Applier } from './apply.js';
 import { lastApplied } from './classic.js';
+import { content } from './content.js';
 import type { ApplyOptions } from './options.js';
 import type { ObjectResult } from './result.js';
 import { Run, type Target } from './run.js';
-import { content, type Effect } from './write.js';
+import type { Effect } from './write.js';
 
 export type DiffOptions = Omit<ApplyOptions, 'dryRun' | 'wait' | 'timeoutMs'>;
 

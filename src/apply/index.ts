@@ -9,5 +9,6 @@ export { ManifestError } from '../manifests/errors.js';
 export type { ApplyOptions } from './options.js';
 export type { ManifestEntry } from '../manifests/objects.js';
 export { readManifests } from '../manifests/read.js';
-export type { ReadOptions, Source } from '../manifests/read.js';
+export type { Source } from '../manifests/read.js';
+export type { ReadOptions } from '../manifests/sources.js';
 export type { ObjectResult } from './result.js';

@@ -23,10 +23,10 @@ export interface ApplyOptions extends RunOptions {
   /** Waits until what was applied is ready, and what was pruned is gone. @default false */
   readonly wait?: boolean;
   /**
-   * How long another run's turn to prune lasts without being renewed.
+   * How long another run's lock on the ApplySet lasts without being renewed.
    * @internal
    */
-  readonly turnMs?: number;
+  readonly lockMs?: number;
   /**
    * Where `applySet` is, if not in `namespace`.
    * @internal

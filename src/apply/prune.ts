@@ -1,16 +1,29 @@
 import { isApiError } from '../client/errors.js';
 import { decideRemoval, isContainer, isKept } from '../converge/removal.js';
-import { findVolumes } from '../converge/volumes.js';
-import { groupKindOf } from '../kube/groups.js';
+import { definedKind, findVolumes } from '../converge/volumes.js';
+import { groupKindOf, isCrd } from '../kube/groups.js';
 import { describeObject, type Live, type StoredObject } from '../kube/kind.js';
 import { identityOf } from '../manifests/objects.js';
 import type { ApplySet } from './apply-set.js';
 import { removeInStages } from './delete.js';
+import { withLock } from './lock.js';
 import type { ApplyOptions } from './options.js';
 import type { Run, Target } from './run.js';
-import { inTurn } from './turn.js';
 
 type Member = Target & { readonly object: StoredObject };
+
+interface Members {
+  readonly members: Member[];
+  /** The recorded kinds that the cluster does not serve. They may still have members. */
+  readonly unserved: string[];
+}
+
+interface Plan extends Pick<Members, 'unserved'> {
+  readonly toDelete: Member[];
+  readonly spared: Map<Member, string>;
+  /** The input, the set's parent and what is spared. */
+  readonly staying: Target[];
+}
 
 /** Deletes the members that are not among `applied`, and gives them. */
 export async function prune(
@@ -18,88 +31,87 @@ export async function prune(
   set: ApplySet,
   applied: readonly Target[],
 ): Promise<Member[]> {
-  const wanted = new Set(applied.map(({ object }) => identityOf(object)));
-  /** The members that have left the input. It throws if another run has pruned some that have not. */
-  const leftOver = async (): Promise<Member[]> => {
-    const all = await members(run, set, applied);
-    await set.reload();
-    const found = new Set(all.map(({ object }) => identityOf(object)));
-    const lost =
-      set.prunedByAnother &&
-      !run.options.dryRun &&
-      applied.find(({ object }) => !found.has(identityOf(object)));
-    if (!lost) return all.filter(({ object }) => !wanted.has(identityOf(object)));
-    await set.widen(applied.map(({ object }) => object));
-    throw new Error(
-      `another run has pruned ${describeObject(lost.object)} meanwhile, so nothing was pruned; run this again`,
-    );
-  };
-
-  const recheck = (live: Live): void => {
-    if (set.isInAnotherSet(live) || isKept(live))
-      throw new Error(
-        'not deleted, because it was kept or joined another ApplySet meanwhile; run this again',
-      );
-  };
-
-  // Most runs delete nothing, and they need no turn.
-  let verdict = await judge(run, [set.parent, ...applied], await leftOver());
-  const finish = async (guard?: () => void): Promise<Member[]> => {
-    for (const [member, reason] of verdict.spared) run.report(member, 'spared', reason);
+  const execute = async ({ toDelete, spared, staying, unserved }: Plan, guard?: () => void): Promise<Member[]> => {
+    for (const kind of unserved) run.options.onWarning?.(`Not pruned: ${set.unservedAdvice(kind)}`);
+    for (const [member, reason] of spared) run.report(member, 'spared', reason);
     if (run.failed) return [];
-    await removeInStages(run, verdict.doomed, {
-      action: 'pruned',
-      wait: run.options.wait ?? false,
-      guard,
-      recheck,
-    });
-    if (!run.failed) await set.narrow([...applied, ...verdict.spared.keys()].map(({ object }) => object));
-    return verdict.doomed;
+    const recheck = async (live: Live): Promise<void> => {
+      const reason = set.isMember(live) ? await reasonToSpare(run, live, staying) : 'it has left the ApplySet';
+      if (reason) throw new Error(`not deleted, because it changed meanwhile: ${reason}`);
+    };
+    await removeInStages(run, toDelete, { action: 'pruned', wait: run.options.wait ?? false, guard, recheck });
+    if (!run.failed) await set.narrow([...applied, ...spared.keys()].map(({ object }) => object), unserved);
+    return toDelete;
   };
-  if (verdict.doomed.length === 0 || run.options.dryRun || run.failed) return finish();
-  return inTurn(set, run.options, async (guard) => {
-    verdict = await judge(run, [set.parent, ...applied], await leftOver());
-    return finish(guard);
-  });
+  // Most runs delete nothing, and they need no lock.
+  const plan = await planPrune(run, set, applied);
+  if (plan.toDelete.length === 0 || run.options.dryRun || run.failed) return execute(plan);
+  return withLock(set, run.options, async (guard) => execute(await planPrune(run, set, applied), guard));
 }
 
-async function judge(
-  run: Run<ApplyOptions>,
-  inInput: readonly Target[],
-  left: readonly Member[],
-): Promise<{ doomed: Member[]; spared: Map<Member, string> }> {
-  const spared = new Map<Member, string>();
-  const staying = [...inInput];
-  const doomed: Member[] = [];
+async function planPrune(run: Run<ApplyOptions>, set: ApplySet, applied: readonly Target[]): Promise<Plan> {
+  const { members, unserved } = await listMembers(run, set, applied);
+  await checkNoneWasPruned(run, set, applied, members);
+  const wanted = new Set(applied.map(({ object }) => identityOf(object)));
+  const left = members.filter(({ object }) => !wanted.has(identityOf(object)));
+  const plan: Plan = { toDelete: [], spared: new Map(), staying: [set.parent, ...applied], unserved };
   const isLast = ({ object }: Target): boolean => isContainer(object);
   for (const group of [left.filter((each) => !isLast(each)), left.filter(isLast)]) {
     await run.each(group, async (member) => {
-      const reason = await reasonToSpare(run, member.object, staying);
-      (reason ? staying : doomed).push(member);
-      if (reason) spared.set(member, reason);
+      const unknown = unserved.find((kind) => mayHold(member.object, kind));
+      const reason =
+        (await reasonToSpare(run, member.object, plan.staying)) ?? (unknown && set.unservedAdvice(unknown));
+      (reason ? plan.staying : plan.toDelete).push(member);
+      if (reason) plan.spared.set(member, reason);
     });
   }
-  return { doomed, spared };
+  return plan;
 }
 
-async function members(run: Run, set: ApplySet, applied: readonly Target[]): Promise<Member[]> {
+function mayHold(container: Live, kind: string): boolean {
+  return isCrd(container) ? definedKind(container) === kind : groupKindOf(container) === 'Namespace';
+}
+
+/** Throws if another run has pruned part of the input. To prune its objects in turn would leave neither's. */
+async function checkNoneWasPruned(
+  run: Run,
+  set: ApplySet,
+  applied: readonly Target[],
+  members: readonly Member[],
+): Promise<void> {
+  await set.reload();
+  if (!set.prunedByAnother || run.options.dryRun) return;
+  const found = new Set(members.map(({ object }) => identityOf(object)));
+  const lost = applied.find(({ object }) => !found.has(identityOf(object)));
+  if (!lost) return;
+  await set.widen(applied.map(({ object }) => object));
+  throw new Error(
+    `another run has pruned ${describeObject(lost.object)} meanwhile, so nothing was pruned; run this again`,
+  );
+}
+
+async function listMembers(run: Run, set: ApplySet, applied: readonly Target[]): Promise<Members> {
+  const { dryRun, signal } = run.options;
   const known = new Map(applied.map(({ kind }) => [groupKindOf(kind), kind]));
-  const kinds = await Promise.all(set.kinds.map(async (name) => known.get(name) ?? run.findKind(name)));
-  const found: Member[] = [];
-  for (const kind of kinds) {
-    if (!kind) continue;
-    const lists = (kind.namespaced ? [set.namespace, ...set.namespaces] : [undefined]).map((namespace) =>
-      run
-        .resource(kind, namespace)
-        .list({ labelSelector: set.selector, signal: run.options.signal })
-        .catch((error: unknown) => {
-          // In a dry run the kind's CRD may not exist yet.
-          if (isApiError(error, 'NotFound')) return [];
-          throw error;
-        }),
-    );
-    for (const object of (await Promise.all(lists)).flat())
-      if (set.isMember(object)) found.push({ kind, object: object as Member['object'] });
+  const kinds = await Promise.all(
+    set.kinds.map(async (name) => [name, known.get(name) ?? (await run.findKind(name))] as const),
+  );
+  const found: Members = { members: [], unserved: [] };
+  for (const [name, kind] of kinds) {
+    const objects =
+      kind &&
+      (await Promise.all(
+        (kind.namespaced ? [set.namespace, ...set.namespaces] : [undefined]).map((namespace) =>
+          run.resource(kind, namespace).list({ labelSelector: set.selector, signal }),
+        ),
+      ).catch((error: unknown) => {
+        if (!isApiError(error, 'NotFound')) throw error;
+        // A dry run has not stored the kind's CRD.
+        return dryRun && known.has(name) ? [] : undefined;
+      }));
+    if (!objects) found.unserved.push(name);
+    for (const object of objects?.flat() ?? [])
+      if (set.isMember(object)) found.members.push({ kind, object } as Member);
   }
   return found;
 }

@@ -13,7 +13,7 @@ import { ServerWriter, type Ref, type Writer } from '../converge/writer.js';
 import type { Typed } from '../kube/groups.js';
 import { describeObject, type Kind, type Live } from '../kube/kind.js';
 import { placeOf } from '../manifests/errors.js';
-import type { ReadOptions } from '../manifests/read.js';
+import type { ReadOptions } from '../manifests/sources.js';
 import { ApplyError } from './errors.js';
 import type { ObjectResult } from './result.js';
 

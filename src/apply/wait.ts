@@ -1,5 +1,6 @@
 import { readinessOf } from '../converge/readiness.js';
 import { dig, isRecord } from '../util/json.js';
+import { hasCompleted, hasTtl, lastStateOf, versionWith } from './deleted-job.js';
 import type { ApplyOptions } from './options.js';
 import { kindsDefinedBy } from './resolve.js';
 import type { Run, Target } from './run.js';
@@ -25,8 +26,21 @@ export async function waitUntilServed(run: Run, targets: readonly Target[]): Pro
   });
 }
 
-export async function waitUntilReady(run: Run<ApplyOptions>, targets: readonly Target[]): Promise<void> {
-  await run.until(targets, async ({ kind }, live) => {
+/** `applied` has the resourceVersion at which each target was last known to exist. */
+export async function waitUntilReady(
+  run: Run<ApplyOptions>,
+  targets: readonly Target[],
+  applied: ReadonlyMap<Target, string | undefined>,
+): Promise<void> {
+  const versions = new Map(applied);
+  await run.until(targets, async (target, live) => {
+    const { kind } = target;
+    if (hasTtl(target)) {
+      if (!live || live.metadata.deletionTimestamp) {
+        const last = live ?? (await lastStateOf(run, target, versions.get(target)));
+        if (hasCompleted(kind, last)) return undefined;
+      } else versions.set(target, (await versionWith(run, target)) ?? versions.get(target));
+    }
     if (!live) throw new Error('it was deleted before it was ready');
     const { state, message = 'it is not ready' } = await readinessOf(
       kind,

@@ -1,4 +1,4 @@
-// One object: the write, and the truth about what it did.
+// Writes one object, and reports what that changed.
 import { isDeepStrictEqual } from 'node:util';
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../client/errors.js';
@@ -9,14 +9,14 @@ import { conflictsOf, immutableFields } from '../converge/refusals.js';
 import { holdsVolumes } from '../converge/volumes.js';
 import { describeObject, type KubeObject, type Live } from '../kube/kind.js';
 import type { Frozen } from '../util/frozen.js';
-import type { Json } from '../util/json.js';
 import { applyClassic, isClassic } from './classic.js';
-import { holdUp } from './delete.js';
+import { content } from './content.js';
+import { whyNotGone } from './delete.js';
 import { managerOf, type ApplyOptions } from './options.js';
 import type { ObjectResult } from './result.js';
 import type { Run, Target } from './run.js';
 
-const maxRaces = 5;
+const maxConflicts = 10;
 
 /** What became of one object, or would. */
 export interface Effect {
@@ -31,10 +31,11 @@ export async function write(
   target: Target,
   before: Live | undefined,
 ): Promise<Effect | undefined> {
-  for (let races = 0; ; races++) {
+  for (let conflicts = 0; ; conflicts++) {
     try {
       const result = await send(run, target, before);
       if (result.action === 'refuse') throw new Error(result.message);
+      if (result.action === 'applied' && result.after.metadata.deletionTimestamp) throw beingDeleted(result.after);
       if (!before) return { action: 'created', after: result.after };
       if (result.action === 'applied')
         return {
@@ -44,13 +45,13 @@ export async function write(
         };
       if (!run.writer.stores) return { action: 'recreated', before, after: result.after };
       const { uid } = before.metadata;
-      await run.until([target], (_target, live) => holdUp(live, uid));
+      await run.until([target], (_target, live) => whyNotGone(live, uid));
       if (run.actionOf(target) === 'failed') return undefined;
       return { action: 'recreated', before, after: (await write(run, target, undefined))?.after };
     } catch (error) {
       const raced =
         isApiError(error, 'Conflict', 'AlreadyExists') || (before && isApiError(error, 'NotFound'));
-      if (!raced || conflictsOf(error).length > 0 || races === maxRaces) throw error;
+      if (!raced || conflictsOf(error).length > 0 || conflicts === maxConflicts) throw error;
       before = await run.find(target);
     }
   }
@@ -62,21 +63,21 @@ async function send(run: Run<ApplyOptions>, target: Target, live: Live | undefin
   const policy: Policy = {
     manager: managerOf(options),
     force: !!options.forceConflicts,
-    isPredecessor: (entry) => isClassic(entry) || isDismissedEnforcer(entry, target.object),
+    isPredecessor: (entry) => isClassic(entry) || isDisabledEnforcer(entry, target.object),
   };
   const props: ConvergeProps = {
     kind: target.kind,
     live,
     policy,
     writer,
-    exclusive: false,
+    // The server merges an update, and finds conflicts itself. But what has appeared meanwhile was never looked at.
+    exclusive: !live,
     holdsVolumes: (each) => holdsVolumes(run.client, each, signal),
     signal,
   };
   const classic = options.serverSide === false;
   const step = decide(target.object, live, live?.metadata.managedFields ?? [], policy);
-  if (step.action === 'hold')
-    throw new Error(`${holdUp(live, live?.metadata.uid)}; apply it again when it is gone`);
+  if (step.action === 'hold') throw beingDeleted(live as Live);
   if (classic) {
     try {
       return { action: 'applied', after: await applyClassic(run, target, live) };
@@ -96,11 +97,15 @@ async function send(run: Run<ApplyOptions>, target: Target, live: Live | undefin
   return converge(step, props);
 }
 
+function beingDeleted(live: Live): Error {
+  return new Error(`${whyNotGone(live, live.metadata.uid)}; apply it again when it is gone`);
+}
+
 /**
  * AKS rewrites the namespaceSelector of each webhook, and so comes to own it. An annotation stops that, but gives
  * back no field, and the apply that brings the annotation would itself conflict.
  */
-function isDismissedEnforcer({ manager }: ManagedFieldsEntry, { metadata }: KubeObject): boolean {
+function isDisabledEnforcer({ manager }: ManagedFieldsEntry, { metadata }: KubeObject): boolean {
   return (
     manager === 'admissionsenforcer' && metadata.annotations?.['admissions.enforcer/disabled'] === 'true'
   );
@@ -126,13 +131,3 @@ function isSame(before: Live, after: Live, target: Target): boolean {
   );
 }
 
-/** An object without the server's bookkeeping, and without the status that others may be writing meanwhile. */
-export function content(object: Frozen<KubeObject> & { readonly status?: unknown }, written?: Target): Json {
-  const { status, metadata, ...rest } = object;
-  const { resourceVersion, managedFields, generation, annotations = {}, ...meta } = metadata;
-  return {
-    ...rest,
-    metadata: { ...meta, ...(Object.keys(annotations).length > 0 && { annotations }) },
-    ...(written?.object.status !== undefined && status !== undefined && { status }),
-  };
-}

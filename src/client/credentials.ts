@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, delimiter, join } from 'node:path';
 import { messageOf } from '../util/errors.js';
+import { stringify } from '../util/exact-json.js';
 import type { ClusterConfig } from './config.js';
 import { ConfigError } from './errors.js';
 import type { ExecEntry, UserEntry } from './kubeconfig.js';
@@ -124,7 +125,7 @@ function runPlugin(exec: ExecEntry, cluster: object): Promise<PluginStatus> {
     env: {
       ...process.env,
       ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? ''])),
-      KUBERNETES_EXEC_INFO: JSON.stringify(info),
+      KUBERNETES_EXEC_INFO: stringify(info),
     },
     stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
   });

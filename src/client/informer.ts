@@ -52,7 +52,7 @@ export class SharedInformer<T extends StoredObject> {
   private readonly handlers = new Set<Handlers<T>>();
   private readonly waiters = new Set<(error?: Error) => void>();
   private filled = false;
-  private absent?: Error;
+  private unserved?: Error;
 
   constructor(
     private readonly kind: Kind,
@@ -61,12 +61,11 @@ export class SharedInformer<T extends StoredObject> {
   ) {
     const reflector = new Reflector(collection, {
       transform: cacheable,
-      onList: (objects) => this.replace(objects, true),
+      onList: (objects) => this.replace(objects),
       onEvent: ({ type, object }) => this.set(cacheable(object), type === 'DELETED'),
       onRefusal: (error) => {
         if (error?.code === 403) this.fail(error);
-        // An informer has no way to say that its objects are unknown, and a kind that is not served has none.
-        else if (error && !this.absent) this.replace([], false);
+        else if (error && !this.unserved) this.markUnserved();
       },
       onError: (error) => this.fail(error),
     });
@@ -111,7 +110,7 @@ export class SharedInformer<T extends StoredObject> {
 
   async synced({ signal }: { readonly signal?: AbortSignal } = {}): Promise<void> {
     if (this.filled) return;
-    if (this.absent) throw this.absent;
+    if (this.unserved) throw this.unserved;
     this.closed.throwIfAborted();
     signal?.throwIfAborted();
     return new Promise((resolve, reject) => {
@@ -134,7 +133,7 @@ export class SharedInformer<T extends StoredObject> {
     this.report(error);
   }
 
-  private replace(objects: T[], installed: boolean): void {
+  private replace(objects: T[]): void {
     const listed = new Set(objects.map(({ metadata }) => metadata.uid));
     const gone = this.store.list().filter(({ metadata }) => !listed.has(metadata.uid));
     // Handlers run after the swap, so that a lister never shows half of a list.
@@ -143,11 +142,18 @@ export class SharedInformer<T extends StoredObject> {
     for (const object of gone) this.emit((handlers) => handlers.delete?.(object));
     objects.forEach((object, index) => this.announce(object, previous[index]));
 
-    this.filled = installed;
+    this.filled = true;
+    this.unserved = undefined;
+    this.settle();
+  }
+
+  /** The cache stays as it was: a version that is no longer served may still have its objects. */
+  private markUnserved(): void {
     const message = `The cluster does not serve ${resourceName(this.kind)} ${this.kind.version}; install its CRD`;
-    this.absent = installed ? undefined : new ApiError({ code: 404, message });
-    this.settle(this.absent);
-    if (this.absent) this.report(this.absent);
+    this.filled = false;
+    this.unserved = new ApiError({ code: 404, message });
+    this.settle(this.unserved);
+    this.report(this.unserved);
   }
 
   private set(object: T, deleted: boolean): void {

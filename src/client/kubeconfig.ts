@@ -153,9 +153,7 @@ function parse(file: string): Entry {
 
 /** A namespace called 2024, or a context called "no", is text. Only a switch or an extension is not. */
 function scalar(node: Scalar.Parsed, path: readonly string[]): unknown {
-  if (!path.some((key) => typedFields.has(key))) return textOrNull(node);
-  const value = kubectlScalar(node);
-  return typeof value === 'bigint' ? Number(value) : value;
+  return path.some((key) => typedFields.has(key)) ? kubectlScalar(node) : textOrNull(node);
 }
 
 /** Says which field has the wrong shape, here and not at its first use. */

@@ -80,6 +80,9 @@ export async function manifestsIn(
       // Those on the way to the path, or to a link's target, count here too.
       if (++listed > 2 * maxEntries)
         throw refusal(path, `it holds more than ${maxEntries} files and folders`);
+      // Names that are not UTF-8 can decode to the same text, and one file would then hide the other.
+      if (byName.has(entry.path) && (entry.type !== 'blob' || manifestName.test(entry.path)))
+        throw refusal(posix.join(name, entry.path), 'two files have this name; name them in UTF-8');
       byName.set(entry.path, entry);
     }
     return byName;

@@ -10,7 +10,7 @@ import { limits } from './limits.js';
 export class ManifestEntry {
   /** @internal */
   constructor(
-    /** Plain JSON, but that an integer too large for a number is a bigint. */
+    /** Plain JSON, but that an integer which a number would round is a bigint. */
     readonly object: KubeObject & Record<string, unknown>,
     readonly file: string,
     readonly line?: number,
@@ -34,6 +34,8 @@ export function entriesOf(document: ParsedDocument, file: string, problems: stri
     }
     const { apiVersion, kind, items } = value;
     if (typeof kind === 'string' && kind.endsWith('List') && (kind === 'List' || items !== undefined)) {
+      if (dig(value, 'metadata', 'continue'))
+        complain(['metadata', 'continue'], `this ${kind} is one page of a longer list; save the whole list`);
       if (Array.isArray(items)) {
         // The server leaves the type out of the items of a typed list.
         const type = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };

@@ -8,7 +8,7 @@ import { parseDocuments } from './documents.js';
 import { ManifestError } from './errors.js';
 import { limits, tooLarge } from './limits.js';
 import { entriesOf, ManifestEntry, repeats } from './objects.js';
-import { load, type RawFile } from './sources.js';
+import { load, type RawFile, type ReadOptions } from './sources.js';
 
 /**
  * Where objects come from: a file, a folder, a URL or `-` for standard input; YAML or JSON in memory; an object;
@@ -24,14 +24,6 @@ export type Source =
   | { readonly charts: readonly { toJson(): unknown }[] }
   | ManifestEntry
   | readonly Source[];
-
-export interface ReadOptions {
-  /** Reads the folders within a folder too. @default false */
-  readonly recursive?: boolean;
-  /** Told of what does not stop the work, but may surprise. */
-  readonly onWarning?: (message: string) => void;
-  readonly signal?: AbortSignal;
-}
 
 /** Reads objects as kubectl would. Rejects with a ManifestError that names the file and line of each fault. */
 export async function readManifests(source: Source, options: ReadOptions = {}): Promise<ManifestEntry[]> {
@@ -56,8 +48,14 @@ export async function readManifests(source: Source, options: ReadOptions = {}): 
   }
 
   function addObject(object: unknown): void {
-    const document = { value: parse(stringify(object ?? null)), lineOf: () => undefined };
-    for (const entry of entriesOf(document, `object ${++objects}`, problems)) entries.push(entry);
+    const name = `object ${++objects}`;
+    const replacer = (key: string, value: unknown): unknown => {
+      // JSON would write null, which unsets the field.
+      if (typeof value === 'number' && !Number.isFinite(value)) problems.push(`${name}: ${key} is ${value}`);
+      return value;
+    };
+    const document = { value: parse(stringify(object ?? null, { replacer })), lineOf: () => undefined };
+    for (const entry of entriesOf(document, name, problems)) entries.push(entry);
   }
 
   function note(error: unknown): void {
@@ -69,15 +67,16 @@ export async function readManifests(source: Source, options: ReadOptions = {}): 
     if (each instanceof ManifestEntry) entries.push(each);
     else if (Array.isArray(each)) for (const item of each) await add(item).catch(note);
     else if (typeof each === 'string' || each instanceof URL) {
-      for await (const file of load(each, options.recursive ?? false, options.signal)) {
+      for await (const file of load(each, options)) {
         await addFile(file).catch(note);
       }
     } else if (!isRecord(each)) addObject(each);
     // Constructs are known by their shape, so that cdk8s is never loaded for those who have none.
     else if (typeof each.toJson === 'function')
-      [(each as { toJson(): unknown }).toJson()].flat().forEach(addObject);
+      withInnerCharts(each as unknown as Construct).flatMap((construct) => construct.toJson()).forEach(addObject);
     else if ('kind' in each) addObject(each);
-    else if ('charts' in each) await add(each.charts);
+    // An app lists its inner charts too.
+    else if ('charts' in each) (each.charts as Construct[]).flatMap((chart) => chart.toJson()).forEach(addObject);
     else if ('content' in each) await addFile(each as unknown as RawFile);
     else addObject(each);
   }
@@ -86,4 +85,15 @@ export async function readManifests(source: Source, options: ReadOptions = {}): 
   const all = [...problems, ...repeats(entries)];
   if (all.length > 0) throw new ManifestError(all);
   return entries;
+}
+
+interface Construct {
+  toJson(): unknown;
+  readonly node?: { findAll(): Construct[] };
+}
+
+/** A chart's `toJson` leaves out the charts inside it. */
+function withInnerCharts(construct: Construct): Construct[] {
+  const isChart = (each: Construct): boolean => Symbol.for('cdk8s.Chart') in each;
+  return isChart(construct) && construct.node ? construct.node.findAll().filter(isChart) : [construct];
 }

@@ -12,13 +12,20 @@ export interface RawFile {
   readonly content: string | Uint8Array;
 }
 
+export interface ReadOptions {
+  /** Reads the folders within a folder too. @default false */
+  readonly recursive?: boolean;
+  /** Told of what does not stop the work, but may surprise. */
+  readonly onWarning?: (message: string) => void;
+  readonly signal?: AbortSignal;
+}
+
 /** Which files of a folder are read. */
 export const manifestName = /\.(json|yaml|yml)$/;
 
 export async function* load(
   source: string | URL,
-  recursive: boolean,
-  signal?: AbortSignal,
+  options: ReadOptions = {},
 ): AsyncGenerator<RawFile> {
   const location =
     source instanceof URL && source.protocol === 'file:' ? fileURLToPath(source) : String(source);
@@ -26,9 +33,11 @@ export async function* load(
   else if (/^https?:\/\//.test(location)) {
     // Credentials and the query, which may hold a token, stay out of messages.
     const name = location.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/, '');
-    yield await named(name, () => download(new URL(location), signal));
+    yield await named(name, () => download(new URL(location), options.signal));
   } else {
-    for (const file of await attempt(location, () => filesAt(location, recursive))) {
+    const files = await attempt(location, () => filesAt(location, options));
+    if (files.length === 0) options.onWarning?.(`${location} holds no .yaml, .yml or .json file`);
+    for (const file of files) {
       yield await named(file, async () => {
         const stats = await stat(file);
         if (stats.size > limits.bytes) throw new Error(tooLarge);
@@ -53,15 +62,16 @@ async function attempt<T>(name: string, work: () => Promise<T>): Promise<T> {
   }
 }
 
-async function filesAt(path: string, recursive: boolean): Promise<string[]> {
+async function filesAt(path: string, options: ReadOptions): Promise<string[]> {
   if (!(await stat(path)).isDirectory()) return [path];
   const files: string[] = [];
   const entries = await readdir(path, { withFileTypes: true });
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const child = join(path, entry.name);
-    // As in kubectl, a link to a folder is not followed.
-    if (entry.isDirectory()) files.push(...(recursive ? await filesAt(child, true) : []));
+    if (entry.isDirectory()) files.push(...(options.recursive ? await filesAt(child, options) : []));
     else if (manifestName.test(entry.name)) files.push(child);
+    else if (options.recursive && entry.isSymbolicLink() && (await stat(child).catch(() => undefined))?.isDirectory())
+      options.onWarning?.(`${child} is a link to a folder, which is not followed, as in kubectl`);
   }
   return files;
 }

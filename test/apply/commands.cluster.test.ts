@@ -100,6 +100,11 @@ test('delete fails for what did not exist, unless told', async () => {
   await plane.kubectl(['create', '-n', namespace, '-f', '-'], { input });
   const args = ['delete', '-n', namespace, '-f', '-', '--kubeconfig', plane.kubeconfig];
   const options = { input, env: { KUBECONFIG: join(folderOf({}), 'absent') } };
+  // As from an unset shell variable.
+  expect(await opkit(plane, [...args, '-n', ''], options)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('It is empty'),
+  });
   expect(await opkit(plane, args, options)).toEqual({
     code: 0,
     stdout: 'deployment.apps "web" deleted\nconfigmap "c" deleted\n',

@@ -173,6 +173,28 @@ describe('pruning', () => {
     expect(await put(configMap('c'))).toEqual({ c: 'created', web: 'pruned' });
   });
 
+  test('keeps a kind that is not served in the record, says so, and prunes it once it is served', async () => {
+    const { put } = await site();
+    const { crd, widget } = widgets('unserved.example.com');
+    const serve = (served: boolean) =>
+      plane.request('PATCH', `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${crd.metadata.name}`, [
+        { op: 'replace', path: '/spec/versions/0/served', value: served },
+      ]);
+    const discovery = () => lookUp(plane, '/apis/unserved.example.com/v1');
+    await plane.installCrds(crd);
+    await put([configMap('kept'), namespaceNamed('far'), widget('hidden', {}, { namespace: 'far' })]);
+    await serve(false);
+    await expect.poll(discovery).toBeUndefined();
+    const warnings: string[] = [];
+    const options = { allowPrune: ['namespaces'], onWarning: (text: string) => warnings.push(text) };
+    expect(await put(configMap('kept'), options)).toEqual({ kept: 'unchanged', far: 'spared' });
+    expect(warnings).toEqual([expect.stringContaining('does not serve Widget.unserved.example.com')]);
+
+    await serve(true);
+    await expect.poll(discovery).toBeDefined();
+    await expect.poll(() => put(configMap('kept'))).toMatchObject({ hidden: 'pruned' });
+  });
+
   test("refuses a parent that is someone else's", async () => {
     const { put, core } = await site();
     await plane.request('POST', `${core}/secrets`, secret('set', { a: 'b' }));
@@ -204,7 +226,7 @@ describe('pruning', () => {
       finished = rule.hits === 0;
       rule.remove();
 
-      await put(secret('last', {}), { turnMs: 1500 });
+      await put(secret('last', {}), { lockMs: 1500 });
       const left = [];
       for (const path of ['/api/v1/serviceaccounts', '/api/v1/configmaps', '/apis/apps/v1/deployments']) {
         const { items } = await plane.request<any>('GET', `${path}?labelSelector=${partOf}`);
@@ -214,8 +236,8 @@ describe('pruning', () => {
       }
       expect(left, `cut after write ${cuts + 1}`).toEqual([]);
     }
-    // The record, two objects, the turn, two deletions, the record, the turn's end, and the run that was not cut.
-    expect(cuts).toBe(9);
+    // The record, two objects, the record, the lock, two deletions, the record, the lock, and the run that was not cut.
+    expect(cuts).toBe(10);
   });
 
   test('spares what is annotated to be kept', async () => {
@@ -243,7 +265,7 @@ describe('pruning', () => {
         metadata: { finalizers: null },
       });
       if (what === 'only changed') expect(await pruning).toMatchObject({ late: 'pruned' });
-      else expect(await pruning).toEqual(expect.stringContaining('meanwhile; run this again'));
+      else expect(await pruning).toEqual(expect.stringContaining('not deleted, because it changed meanwhile'));
       expect(!!(await lookUp(plane, `${core}/configmaps/late`))).toBe(what !== 'only changed');
     },
   );

@@ -141,6 +141,26 @@ describe('sources', () => {
     for (const source of [app, chart, object]) {
       expect(await objectsIn([source, configMap('b')])).toEqual([configMap('a'), configMap('b')]);
     }
+    new ApiObject(new Chart(chart, 'inner'), 'c', configMap('c'));
+    for (const source of [app, chart]) expect(await namesIn(source)).toEqual(['a', 'c']);
+  });
+
+  test('what is passed over in a folder is told', async () => {
+    const [folder, empty] = [folderOf({ 'a.yaml': configMap('a') }), folderOf({ 'notes.txt': '' })];
+    symlinkSync(empty, join(folder, 'linked'));
+    const warnings: string[] = [];
+    await readManifests([folder, empty], { recursive: true, onWarning: (text) => warnings.push(text) });
+    expect(warnings).toEqual([
+      expect.stringContaining('linked is a link to a folder, which is not followed'),
+      `${empty} holds no .yaml, .yml or .json file`,
+    ]);
+  });
+
+  test.for([
+    [{ apiVersion: 'v1', kind: 'List', metadata: { continue: 'x' }, items: [] }, 'one page of a longer list'],
+    [{ ...configMap('a'), spec: { replicas: NaN } }, 'object 1: replicas is NaN'],
+  ] as const)('refuses what would lose a part: %j', async ([object, message]) => {
+    await expect(readManifests(object)).rejects.toThrow(message);
   });
 });
 

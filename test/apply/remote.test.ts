@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Remote, type RemoteOptions } from '../../src/git-sync/remote.js';
@@ -202,6 +203,14 @@ test('many files that Git packs as chains of deltas are not taken for gigabytes'
   repository.pipe(commit + changes.join(''), 'fast-import', '--quiet');
   expect(await fetchFrom(repository)).toEqual(Object.fromEntries(files));
 }, 120_000);
+
+test('two manifests whose names are not UTF-8 do not hide each other', async () => {
+  const repository = await serveRepository();
+  for (const name of ['é', 'è'])
+    writeFileSync(Buffer.concat([Buffer.from(repository.folder), Buffer.from(`/${name}.yaml`, 'latin1')]), '');
+  repository.commit({});
+  await expect(fetchFrom(repository)).rejects.toThrow('two files have this name; name them in UTF-8');
+});
 
 test('a commit that the server lacks is named', async () => {
   const repository = await serveRepository();

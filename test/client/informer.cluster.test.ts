@@ -1,5 +1,6 @@
 import { ConfigMap, editable, externalKind, Namespace } from 'cdk8s-operator-kit/client';
 import { expect, test } from 'vitest';
+import { widgets } from '../apply/support.js';
 import { usePlane } from '../support/plane.js';
 import { names, Note, note, open, record } from './fixtures.js';
 
@@ -144,4 +145,22 @@ test('synced rejects where waiting would not help', async () => {
   const closing = expect(client.informer(ConfigMap).synced()).rejects.toThrow('The client is closed');
   await client.close();
   await closing;
+});
+
+test('objects of a version that is no longer served are not taken for deleted', async () => {
+  const { client, namespace } = await setup();
+  const { crd, widget } = widgets('paused.example.com');
+  const Widget = externalKind({ group: 'paused.example.com', version: 'v1', kind: 'Widget', plural: 'widgets' });
+  await plane.installCrds(crd);
+  await client.resource(Widget, namespace).create(widget('a'));
+  const informer = client.informer(Widget, { namespace });
+  const heard: string[] = [];
+  informer.on({ delete: () => heard.push('deleted'), error: ({ message }) => heard.push(message) });
+  await informer.synced();
+  await plane.request('PATCH', `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${crd.metadata.name}`, [
+    { op: 'replace', path: '/spec/versions/0/served', value: false },
+  ]);
+  await expect.poll(() => heard).toContainEqual(expect.stringContaining('does not serve widgets'));
+  expect(heard).not.toContain('deleted');
+  expect(names(informer.lister.list())).toEqual(['a']);
 });

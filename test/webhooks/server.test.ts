@@ -173,6 +173,13 @@ test('a conversion that fails names the object', async () => {
   });
 });
 
+test('a conversion keeps every digit of a 64-bit integer', async () => {
+  const body = JSON.stringify(conversion([{ ...object, metadata: { name: 'a', generation: 0 } }]));
+  const exact = '"generation":1234567890123456789';
+  const { text } = await send(body.replace('"generation":0', exact), { path: '/convert' });
+  expect(text).toContain(exact);
+});
+
 test('the preStop hook is answered', async () => {
   expect((await send('', { method: 'GET', path: '/drain' })).code).toBe(200);
 });

@@ -6,6 +6,7 @@ import type { Log } from '../../controller/define.js';
 import { drainPath } from '../../controller/webhook-plan.js';
 import type { KeyPair } from '../../util/certificate.js';
 import { explain, messageOf } from '../../util/errors.js';
+import { parse, stringify } from '../../util/exact-json.js';
 import { measureJson } from '../../util/json-size.js';
 
 /** Ends a request with an HTTP error, which the API server treats by the webhook's failure policy. */
@@ -115,7 +116,7 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
     if (parsedValues > maxValuesUnderWay) throw new HttpError(503, busy);
     parsedValues += values;
     try {
-      return await endpoint.answer(parse(text), gone.signal);
+      return await endpoint.answer(parseBody(text), gone.signal);
     } finally {
       parsedValues -= values;
     }
@@ -136,7 +137,7 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
     if (!endpoint) return send(response, 404, 'This operator has no such webhook');
     const start = performance.now();
     try {
-      send(response, 200, JSON.stringify(await answer(request, response, endpoint)));
+      send(response, 200, stringify(await answer(request, response, endpoint)));
     } catch (error) {
       const code = error instanceof HttpError ? error.code : 500;
       log[code >= 500 ? 'error' : 'debug']({ webhook: path, code }, explain(error));
@@ -189,9 +190,9 @@ export async function startServer(props: ServerProps): Promise<WebhookServer> {
   };
 }
 
-function parse(text: string): unknown {
+function parseBody(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parse(text);
   } catch {
     // The parser's own message quotes the text, which may hold a secret.
     throw new HttpError(400, 'The body is not JSON');
