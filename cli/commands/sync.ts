@@ -32,7 +32,11 @@ export function define(command: Command): void {
     .option('--ref <name>', 'a branch, a tag or a whole commit hash (default: the default branch)')
     .option('--path <path>', 'the file or folder to apply (default: the root)')
     .option('-R, --recursive', 'read the folders within the folder too')
-    .option('-n, --namespace <name>', 'the namespace of objects that name none, and of the ApplySet', notEmpty)
+    .option(
+      '-n, --namespace <name>',
+      'the namespace of objects that name none, and of the ApplySet',
+      notEmpty,
+    )
     .option('--token-file <file>', 'the token for a private repository')
     .option('--username <name>', 'the user that goes with the token (default: x-access-token)')
     .option('--webhook-secret-file <file>', "the webhook's secret; without one it only polls")

@@ -150,7 +150,11 @@ export class ApplySet implements LockRecord {
     this.namespaces = listed(key.namespaces);
   }
 
-  private async store(kinds: string[], namespaces: string[], more: Record<string, string> = {}): Promise<void> {
+  private async store(
+    kinds: string[],
+    namespaces: string[],
+    more: Record<string, string> = {},
+  ): Promise<void> {
     const { run, stored } = this;
     this.kinds = [...new Set(kinds)].sort();
     this.namespaces = [...new Set(namespaces)].filter((each) => each !== this.namespace).sort();
@@ -193,7 +197,9 @@ export class ApplySet implements LockRecord {
 
 /** What another run changes when it applies. */
 function extentOf(record: Live | undefined): string {
-  return [key.kinds, key.namespaces, key.revision].map((name) => record?.metadata.annotations?.[name]).join(' ');
+  return [key.kinds, key.namespaces, key.revision]
+    .map((name) => record?.metadata.annotations?.[name])
+    .join(' ');
 }
 
 function namespacesOf(objects: readonly KubeObject[]): string[] {

@@ -81,7 +81,12 @@ export class Applier {
     }
     // Even a write that failed may have been stored.
     if (set && !dryRun && targets.some((each) => run.actionOf(each) !== 'unchanged'))
-      await run.each([set.parent], () => set.widen(targets.map(({ object }) => object), { written: true }));
+      await run.each([set.parent], () =>
+        set.widen(
+          targets.map(({ object }) => object),
+          { written: true },
+        ),
+      );
     if (wait && !dryRun)
       await waitUntilReady(
         run,

@@ -28,10 +28,19 @@ export async function versionWith(run: Run, { kind, object }: Target): Promise<s
 }
 
 /** The Job as it was when it was deleted, which happened after `resourceVersion`. */
-export async function lastStateOf(run: Run, { kind, object }: Target, resourceVersion?: string): Promise<Live> {
+export async function lastStateOf(
+  run: Run,
+  { kind, object }: Target,
+  resourceVersion?: string,
+): Promise<Live> {
   const { name, namespace } = object.metadata;
-  const signal = AbortSignal.any([AbortSignal.timeout(replayMs), ...(run.options.signal ? [run.options.signal] : [])]);
-  const events = run.resource(kind, namespace).watch({ fieldSelector: `metadata.name=${name}`, resourceVersion, signal });
+  const signal = AbortSignal.any([
+    AbortSignal.timeout(replayMs),
+    ...(run.options.signal ? [run.options.signal] : []),
+  ]);
+  const events = run
+    .resource(kind, namespace)
+    .watch({ fieldSelector: `metadata.name=${name}`, resourceVersion, signal });
   try {
     for await (const event of events) if (event.type === 'DELETED') return event.object;
     throw new Error('the watch has ended');
@@ -42,7 +51,10 @@ export async function lastStateOf(run: Run, { kind, object }: Target, resourceVe
 
 /** For a Job that is being deleted, or was. It throws if the Job has failed. */
 export function hasCompleted(kind: Kind, job: Live): boolean {
-  const { state, message } = rolloutOf(kind, { ...job, metadata: { ...job.metadata, deletionTimestamp: undefined } });
+  const { state, message } = rolloutOf(kind, {
+    ...job,
+    metadata: { ...job.metadata, deletionTimestamp: undefined },
+  });
   if (state === 'stuck') throw new Error(message);
   return state === 'ready' && !dig(job, 'spec', 'suspend');
 }

@@ -31,16 +31,30 @@ export async function prune(
   set: ApplySet,
   applied: readonly Target[],
 ): Promise<Member[]> {
-  const execute = async ({ toDelete, spared, staying, unserved }: Plan, guard?: () => void): Promise<Member[]> => {
+  const execute = async (
+    { toDelete, spared, staying, unserved }: Plan,
+    guard?: () => void,
+  ): Promise<Member[]> => {
     for (const kind of unserved) run.options.onWarning?.(`Not pruned: ${set.unservedAdvice(kind)}`);
     for (const [member, reason] of spared) run.report(member, 'spared', reason);
     if (run.failed) return [];
     const recheck = async (live: Live): Promise<void> => {
-      const reason = set.isMember(live) ? await reasonToSpare(run, live, staying) : 'it has left the ApplySet';
+      const reason = set.isMember(live)
+        ? await reasonToSpare(run, live, staying)
+        : 'it has left the ApplySet';
       if (reason) throw new Error(`not deleted, because it changed meanwhile: ${reason}`);
     };
-    await removeInStages(run, toDelete, { action: 'pruned', wait: run.options.wait ?? false, guard, recheck });
-    if (!run.failed) await set.narrow([...applied, ...spared.keys()].map(({ object }) => object), unserved);
+    await removeInStages(run, toDelete, {
+      action: 'pruned',
+      wait: run.options.wait ?? false,
+      guard,
+      recheck,
+    });
+    if (!run.failed)
+      await set.narrow(
+        [...applied, ...spared.keys()].map(({ object }) => object),
+        unserved,
+      );
     return toDelete;
   };
   // Most runs delete nothing, and they need no lock.

@@ -35,7 +35,8 @@ export async function write(
     try {
       const result = await send(run, target, before);
       if (result.action === 'refuse') throw new Error(result.message);
-      if (result.action === 'applied' && result.after.metadata.deletionTimestamp) throw beingDeleted(result.after);
+      if (result.action === 'applied' && result.after.metadata.deletionTimestamp)
+        throw beingDeleted(result.after);
       if (!before) return { action: 'created', after: result.after };
       if (result.action === 'applied')
         return {
@@ -130,4 +131,3 @@ function isSame(before: Live, after: Live, target: Target): boolean {
     isDeepStrictEqual(record(before), record(after))
   );
 }
-

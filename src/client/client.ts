@@ -47,11 +47,6 @@ export class Client {
     return new Resource(this.transport, kind, namespace, this.fieldManager);
   }
 
-  /** @internal */
-  exactResource<K extends Kind>(kind: K, namespace: string): Resource<K> {
-    return this.resource(kind, namespace);
-  }
-
   /** The informer for these objects. It starts on first use, is shared, and runs until `close`. */
   informer<K extends Kind>(kind: K, options: InformerOptions = {}): Informer<K> {
     const key = JSON.stringify([kind.apiVersion, kind.plural, options.namespace, filterQuery(options)]);

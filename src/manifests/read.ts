@@ -73,10 +73,13 @@ export async function readManifests(source: Source, options: ReadOptions = {}): 
     } else if (!isRecord(each)) addObject(each);
     // Constructs are known by their shape, so that cdk8s is never loaded for those who have none.
     else if (typeof each.toJson === 'function')
-      withInnerCharts(each as unknown as Construct).flatMap((construct) => construct.toJson()).forEach(addObject);
+      withInnerCharts(each as unknown as Construct)
+        .flatMap((construct) => construct.toJson())
+        .forEach(addObject);
     else if ('kind' in each) addObject(each);
     // An app lists its inner charts too.
-    else if ('charts' in each) (each.charts as Construct[]).flatMap((chart) => chart.toJson()).forEach(addObject);
+    else if ('charts' in each)
+      (each.charts as Construct[]).flatMap((chart) => chart.toJson()).forEach(addObject);
     else if ('content' in each) await addFile(each as unknown as RawFile);
     else addObject(each);
   }

@@ -23,10 +23,7 @@ export interface ReadOptions {
 /** Which files of a folder are read. */
 export const manifestName = /\.(json|yaml|yml)$/;
 
-export async function* load(
-  source: string | URL,
-  options: ReadOptions = {},
-): AsyncGenerator<RawFile> {
+export async function* load(source: string | URL, options: ReadOptions = {}): AsyncGenerator<RawFile> {
   const location =
     source instanceof URL && source.protocol === 'file:' ? fileURLToPath(source) : String(source);
   if (location === '-') yield await named('standard input', () => collect(process.stdin));
@@ -70,7 +67,11 @@ async function filesAt(path: string, options: ReadOptions): Promise<string[]> {
     const child = join(path, entry.name);
     if (entry.isDirectory()) files.push(...(options.recursive ? await filesAt(child, options) : []));
     else if (manifestName.test(entry.name)) files.push(child);
-    else if (options.recursive && entry.isSymbolicLink() && (await stat(child).catch(() => undefined))?.isDirectory())
+    else if (
+      options.recursive &&
+      entry.isSymbolicLink() &&
+      (await stat(child).catch(() => undefined))?.isDirectory()
+    )
       options.onWarning?.(`${child} is a link to a folder, which is not followed, as in kubectl`);
   }
   return files;

@@ -265,7 +265,8 @@ describe('pruning', () => {
         metadata: { finalizers: null },
       });
       if (what === 'only changed') expect(await pruning).toMatchObject({ late: 'pruned' });
-      else expect(await pruning).toEqual(expect.stringContaining('not deleted, because it changed meanwhile'));
+      else
+        expect(await pruning).toEqual(expect.stringContaining('not deleted, because it changed meanwhile'));
       expect(!!(await lookUp(plane, `${core}/configmaps/late`))).toBe(what !== 'only changed');
     },
   );

@@ -75,7 +75,11 @@ test.for([
   ['has left the set', { metadata: { labels: null } }],
   [
     'was adopted',
-    { metadata: { ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name: 'a', uid: 'a', controller: true }] } },
+    {
+      metadata: {
+        ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name: 'a', uid: 'a', controller: true }],
+      },
+    },
   ],
 ] as const)('a member that %s is not pruned on the earlier decision', async ([, patch]) => {
   const { put, startUntil, namespace } = await site({ applySet: 'set', prune: true, lockMs: 600_000 });
@@ -122,8 +126,18 @@ describe('waiting for a Job that its TTL deletes at once', () => {
   });
 
   test.for([
-    ['completes', 0, { ...ended('SuccessCriteriaMet', 'Complete'), completionTime: time }, { once: 'created' }],
-    ['completes later', 2, { ...ended('SuccessCriteriaMet', 'Complete'), completionTime: time }, { once: 'created' }],
+    [
+      'completes',
+      0,
+      { ...ended('SuccessCriteriaMet', 'Complete'), completionTime: time },
+      { once: 'created' },
+    ],
+    [
+      'completes later',
+      2,
+      { ...ended('SuccessCriteriaMet', 'Complete'), completionTime: time },
+      { once: 'created' },
+    ],
     ['fails', 0, ended('FailureTarget', 'Failed'), expect.stringContaining('the Job says so')],
     ['is deleted unfinished', 0, {}, expect.stringContaining('it was deleted before it was ready')],
   ] as const)('tells that it %s', async ([, polls, status, expected]) => {

@@ -207,7 +207,10 @@ test('many files that Git packs as chains of deltas are not taken for gigabytes'
 test('two manifests whose names are not UTF-8 do not hide each other', async () => {
   const repository = await serveRepository();
   for (const name of ['é', 'è'])
-    writeFileSync(Buffer.concat([Buffer.from(repository.folder), Buffer.from(`/${name}.yaml`, 'latin1')]), '');
+    writeFileSync(
+      Buffer.concat([Buffer.from(repository.folder), Buffer.from(`/${name}.yaml`, 'latin1')]),
+      '',
+    );
   repository.commit({});
   await expect(fetchFrom(repository)).rejects.toThrow('two files have this name; name them in UTF-8');
 });

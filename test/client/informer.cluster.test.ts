@@ -150,16 +150,23 @@ test('synced rejects where waiting would not help', async () => {
 test('objects of a version that is no longer served are not taken for deleted', async () => {
   const { client, namespace } = await setup();
   const { crd, widget } = widgets('paused.example.com');
-  const Widget = externalKind({ group: 'paused.example.com', version: 'v1', kind: 'Widget', plural: 'widgets' });
+  const Widget = externalKind({
+    group: 'paused.example.com',
+    version: 'v1',
+    kind: 'Widget',
+    plural: 'widgets',
+  });
   await plane.installCrds(crd);
   await client.resource(Widget, namespace).create(widget('a'));
   const informer = client.informer(Widget, { namespace });
   const heard: string[] = [];
   informer.on({ delete: () => heard.push('deleted'), error: ({ message }) => heard.push(message) });
   await informer.synced();
-  await plane.request('PATCH', `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${crd.metadata.name}`, [
-    { op: 'replace', path: '/spec/versions/0/served', value: false },
-  ]);
+  await plane.request(
+    'PATCH',
+    `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${crd.metadata.name}`,
+    [{ op: 'replace', path: '/spec/versions/0/served', value: false }],
+  );
   await expect.poll(() => heard).toContainEqual(expect.stringContaining('does not serve widgets'));
   expect(heard).not.toContain('deleted');
   expect(names(informer.lister.list())).toEqual(['a']);

@@ -6,6 +6,7 @@ import { isCustomKind } from '../../kind/define.js';
 import { admit } from '../../kind/validate/admit.js';
 import { describeObject, type Kind, type KubeObject, type StoredObject } from '../../kube/kind.js';
 import { explain, messageOf } from '../../util/errors.js';
+import { stringify } from '../../util/exact-json.js';
 import { editable } from '../../util/frozen.js';
 import { isRecord } from '../../util/json.js';
 import { redactedLog } from '../redacted-log.js';
@@ -125,7 +126,7 @@ async function decide(
   }
   const patch = mutating ? patchBetween(object, editable(draft)) : [];
   if (patch.length === 0) return { ...common, allowed: true };
-  const encoded = Buffer.from(JSON.stringify(patch)).toString('base64');
+  const encoded = Buffer.from(stringify(patch)).toString('base64');
   return { ...common, allowed: true, patchType: 'JSONPatch', patch: encoded };
 }
 
