@@ -2802,6 +2802,23 @@ spec:
                 restore:
                   description: The snapshot that was restored, or why none was.
                   type: string
+                volume:
+                  description: Whether the volume is full.
+                  properties:
+                    failedWrites:
+                      description: Prometheus' count of failed writes, when it was last asked.
+                      type: number
+                    fullAt:
+                      description: The capacity at which it is full. Unset while it is not.
+                      type: string
+                    growthTime:
+                      description: When it last grew after it was full.
+                      format: date-time
+                      type: string
+                    storedSamples:
+                      description: Its count of stored samples, while the volume is full.
+                      type: number
+                  type: object
                 warnings:
                   description: What puts its data at risk, though it may be ready.
                   items:
@@ -4043,6 +4060,23 @@ spec:
                 restore:
                   description: The snapshot that was restored, or why none was.
                   type: string
+                volume:
+                  description: Whether the volume is full.
+                  properties:
+                    failedWrites:
+                      description: Prometheus' count of failed writes, when it was last asked.
+                      type: number
+                    fullAt:
+                      description: The capacity at which it is full. Unset while it is not.
+                      type: string
+                    growthTime:
+                      description: When it last grew after it was full.
+                      format: date-time
+                      type: string
+                    storedSamples:
+                      description: Its count of stored samples, while the volume is full.
+                      type: number
+                  type: object
                 warnings:
                   description: What puts its data at risk, though it may be ready.
                   items:

@@ -14,13 +14,15 @@ export interface RepositoryProps extends ContainerProps {
 export interface BackupProps extends RepositoryProps {
   /** Five cron fields, in UTC. */
   readonly schedule: string;
-  /** How many snapshots to keep. @default 7 */
+  /** How many snapshots of the volume's present data to keep. @default 7 */
   readonly keep?: number;
   /**
    * Only snapshots of the same owner, namespace and name are ever forgotten. A controller gives its resource's UID.
    * @default 'none'
    */
   readonly owner?: string;
+  /** Tells the volume from a copy of it. A controller gives the claim's UID. @default 'none' */
+  readonly claim?: string;
   /** Adds a Job that backs up at once, and whose name follows this text. @default - none */
   readonly request?: string;
 }
@@ -36,11 +38,13 @@ export interface RestoreProps extends Partial<RepositoryProps> {
 
 /** What a server whose data can be backed up takes. */
 export interface DataProps {
-  /** @default - no backups */
+  /** An empty volume is also filled from the latest of them. @default - no backups */
   readonly backup?: BackupProps;
-  /** Fills an empty volume before the server starts. @default - it starts empty */
+  /** What fills the next empty volume, once for each value. @default - its own latest backup, if any */
   readonly restoreFrom?: RestoreProps;
 }
+
+export type ServerData = DataProps & { readonly storage?: StorageProps };
 
 /** `restoreFrom`, with the repository and Secret of `backup` where it names none. */
 export function sourceOf({ backup, restoreFrom }: DataProps): (RestoreProps & RepositoryProps) | undefined {
@@ -51,10 +55,7 @@ export function sourceOf({ backup, restoreFrom }: DataProps): (RestoreProps & Re
     : undefined;
 }
 
-export function dataProblems(
-  prefix: string,
-  props: DataProps & { readonly storage?: StorageProps },
-): Problem[] {
+export function dataProblems(prefix: string, props: ServerData): Problem[] {
   const { backup, restoreFrom, storage } = props;
   const problems: Problem[] = [];
   const unless = (fine: boolean, path: string, message: string): void => {
@@ -73,19 +74,20 @@ export function dataProblems(
     problems.push(...resourceProblems(`${prefix}${path}.resources`, props));
   }
   if (backup) {
-    const { schedule, keep = 7, owner = 'none' } = backup;
+    const { schedule, keep = 7, owner = 'none', claim = 'none' } = backup;
     const remedy = 'use five cron fields that some day matches, such as "30 2 * * *", with Sunday as 0';
     unless(isSchedule(schedule), 'backup.schedule', `is ${quoted(schedule)}; ${remedy}`);
     // A server that an earlier release started without a volume keeps its backups.
     unless(!storage?.ephemeral || !!storage.running, 'backup', 'needs a volume; remove storage.ephemeral');
     unless(Number.isInteger(keep) && keep >= 1, 'backup.keep', `is ${keep}; keep at least 1`);
-    unless(/^[-.\w]+$/.test(owner), 'backup.owner', `is ${quoted(owner)}; use letters, digits and "-"`);
+    for (const [field, tag] of Object.entries({ owner, claim }))
+      unless(/^[-.\w]+$/.test(tag), `backup.${field}`, `is ${quoted(tag)}; use letters, digits and "-"`);
   }
   const snapshot = restoreFrom?.snapshot ?? 'latest';
   unless(
-    /^(latest|[\da-f]{8,64})$/.test(snapshot),
+    /^(latest|none|[\da-f]{8,64})$/.test(snapshot),
     'restoreFrom.snapshot',
-    `is ${quoted(snapshot)}; use latest, or an ID of 8 to 64 hex digits`,
+    `is ${quoted(snapshot)}; use latest, none, or an ID of 8 to 64 hex digits`,
   );
   return problems;
 }

@@ -1,44 +1,50 @@
 import type { Construct } from 'constructs';
-import type { Container } from 'kubernetes-types/core/v1.js';
-import { restrictedContainer, restrictedPod } from '../workload/pod-security.js';
+import type { Container, PodSpec } from 'kubernetes-types/core/v1.js';
 import type { PodSettings } from '../workload/pod-settings.js';
-import { resourcesOf, type IdentityProps, type SecretKey } from '../workload/workload.js';
-import type { BackupProps } from './props.js';
-import { addBackup } from './restic.js';
-import { dumpRedis } from './scripts.js';
+import { evictionLimit, type RedisMemoryProps } from '../workload/redis-memory.js';
+import { resourcesOf, type ContainerProps, type IdentityProps } from '../workload/workload.js';
+import { dumpRedis } from './backup-scripts.js';
+import { addBackup } from './jobs.js';
+import type { ServerData } from './props.js';
+import { scriptContainer, variables } from './restic.js';
+import { loadRedis } from './restore-scripts.js';
+import { withRestore } from './restore.js';
 
-interface Server extends IdentityProps, PodSettings {
-  readonly image: string;
+interface Server extends IdentityProps, PodSettings, ServerData, RedisMemoryProps, ContainerProps {
   readonly host: string;
   readonly port: number;
-  readonly passwordSecretRef: SecretKey;
+  /** A script that adds the server's modules to its arguments. */
+  readonly loadModules: string;
 }
 
-/** Asks the server for a dump, so it needs neither its volume nor its node. */
-export function addRedisBackup(scope: Construct, props: BackupProps, server: Server): void {
-  const dump: Container = {
-    name: 'dump',
-    image: server.image,
-    command: ['sh', '-c', dumpRedis, 'dump'],
-    env: [
-      { name: 'HOST', value: server.host },
-      { name: 'PORT', value: String(server.port) },
-      { name: 'REDISCLI_AUTH', valueFrom: { secretKeyRef: server.passwordSecretRef } },
-    ],
-    resources: resourcesOf(props, '128Mi'),
-    volumeMounts: [{ name: 'data', mountPath: '/data' }],
-    securityContext: restrictedContainer(),
-    terminationMessagePolicy: 'FallbackToLogsOnError',
+/** Adds the backups, and gives the server's Pod with its restore. A dump needs neither the volume nor the node. */
+export function withRedisBackup(scope: Construct, server: Server, pod: PodSpec): PodSpec {
+  const { backup, host, port } = server;
+  const { image, resources, env = [] } = pod.containers[0]!;
+  if (backup) {
+    const dump: Container = {
+      ...scriptContainer('dump', dumpRedis),
+      image,
+      env: [...variables({ HOST: host, PORT: String(port) }), ...env],
+      resources: resourcesOf(backup, '128Mi'),
+    };
+    const nodeAffinity = server.affinity?.nodeAffinity;
+    addBackup(scope, backup, {
+      program: 'redis',
+      identity: server,
+      settings: { ...server, affinity: nodeAffinity && { nodeAffinity } },
+      pod: {
+        securityContext: pod.securityContext,
+        initContainers: [dump],
+        volumes: [{ name: 'data', emptyDir: {} }],
+      },
+    });
+  }
+  const load: Container = {
+    ...scriptContainer('load', server.loadModules + loadRedis),
+    image,
+    env: variables({ EVICTS_AT: String(evictionLimit(server) ?? 0) }),
+    resources,
   };
-  const nodeAffinity = server.affinity?.nodeAffinity;
-  addBackup(scope, props, {
-    program: 'redis',
-    identity: server,
-    settings: { ...server, affinity: nodeAffinity && { nodeAffinity } },
-    pod: {
-      securityContext: restrictedPod(999),
-      initContainers: [dump],
-      volumes: [{ name: 'data', emptyDir: {} }],
-    },
-  });
+  return withRestore({ ...server, program: 'redis', after: [load] }, pod);
 }

@@ -4,8 +4,7 @@ import type { Container, PodSpec, Probe } from 'kubernetes-types/core/v1.js';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import { Role, RoleBinding, ServiceAccount } from '../../src/kube/built-in.js';
 import { parseQuantity } from '../../src/kube/quantity.js';
-import { addPrometheusBackup } from '../backup/prometheus.js';
-import { withRestore } from '../backup/restic.js';
+import { withPrometheusBackup } from '../backup/prometheus.js';
 import { Manifest } from '../manifest.js';
 import { restrictedContainer, restrictedPod } from '../workload/pod-security.js';
 import { addStatefulWorkload } from '../workload/storage.js';
@@ -54,8 +53,7 @@ export class Prometheus extends Construct {
       secret: { name, items: [{ key, path: `${name}/${key}` }] },
     }));
     if (sources.length > 0) volumes.push({ name: 'secrets', projected: { sources } });
-    if (props.backup) addPrometheusBackup(this, props.backup, stack, props);
-    const pod = withRestore('prometheus', stack.name, props.restoreFrom, {
+    const pod = withPrometheusBackup(this, stack, props, {
       serviceAccountName: name,
       enableServiceLinks: false,
       securityContext: restrictedPod(65534),

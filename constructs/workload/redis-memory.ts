@@ -46,3 +46,8 @@ export function maxmemoryArgs(props: Props): string[] {
     ...(props.maxmemoryPolicy ? ['--maxmemory-policy', props.maxmemoryPolicy] : []),
   ];
 }
+
+/** The bytes past which Redis evicts keys, if it ever does. */
+export function evictionLimit(props: Props): number | undefined {
+  return (props.maxmemoryPolicy ?? 'noeviction') === 'noeviction' ? undefined : bytesOf(props);
+}

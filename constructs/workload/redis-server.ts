@@ -2,8 +2,8 @@ import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { Service } from '../../src/kube/built-in.js';
 import { dataProblems, type DataProps } from '../backup/props.js';
-import { addRedisBackup } from '../backup/redis.js';
-import { withRestore } from '../backup/restic.js';
+import { publishRedisTags } from '../backup/backup-scripts.js';
+import { withRedisBackup } from '../backup/redis.js';
 import { Manifest } from '../manifest.js';
 import { restrictedContainer, restrictedPod } from './pod-security.js';
 import { podProblems, type PodSettings } from './pod-settings.js';
@@ -88,12 +88,14 @@ export class RedisServer extends Construct {
       spec: { selector: names.selector, ports: [{ name: 'redis', port, targetPort: 'redis' }] },
     });
     const image = serverImage(props, { image: 'redis', tag: '8.2.10', earlierTags: ['8.2.9'] });
-    if (props.backup) addRedisBackup(this, props.backup, { ...props, image, host: names.service, port });
+    const modules = props.modules ? loadModules : '';
+    const tags = props.backup && !storage?.ephemeral ? publishRedisTags : '';
+    const server = { ...props, host: names.service, port, loadModules: modules };
     addStatefulWorkload(this, {
       names,
       storage,
       settings: props,
-      pod: withRestore('redis', props.name, props.restoreFrom, {
+      pod: withRedisBackup(this, server, {
         automountServiceAccountToken: false,
         enableServiceLinks: false,
         securityContext: restrictedPod(999),
@@ -101,7 +103,7 @@ export class RedisServer extends Construct {
           {
             name: 'redis',
             image,
-            command: ['sh', '-ec', props.modules ? loadModules + start : start, 'redis'],
+            command: ['sh', '-ec', modules + tags + start, 'redis'],
             args: [
               '--port',
               String(port),

@@ -78,8 +78,16 @@ export function addStatefulWorkload(scope: Construct, props: StatefulProps): voi
   const { names, annotations, settings, pod } = props;
   const { labels, selector } = names;
   const data = addDataVolume(scope, props);
+  // Only a restore reads them, so new credentials need not restart the server.
+  const credentials = pod.volumes
+    ?.map(({ name }) => name)
+    .filter((name) => /^(backup|restore)-secret$/.test(name));
   new Manifest(scope, 'workload', StatefulSet, {
-    metadata: { name: names.workload, labels },
+    metadata: {
+      name: names.workload,
+      labels,
+      annotations: credentials?.length ? { 'opkit.dev/roll-ignore': credentials.join() } : undefined,
+    },
     spec: {
       replicas: 1,
       serviceName: names.service,

@@ -36,6 +36,8 @@ export interface WorkloadNames {
   /** The StatefulSet or Deployment. */
   readonly workload: string;
   readonly claim: string;
+  /** The CronJob. */
+  readonly backup: string;
   readonly passwordSecret: string;
   readonly selector: Labels;
   readonly labels: Labels;
@@ -59,6 +61,7 @@ export function workloadNames(program: string, props: IdentityProps, more?: Labe
     // A StatefulSet's Pods carry its name and 11 more characters in a label.
     workload: childName(name, `-${program}`, 52),
     claim: `${service}-data`,
+    backup: childName(name, `-${program}-backup`, 52),
     passwordSecret: `${service}-password`,
     selector,
     labels: {

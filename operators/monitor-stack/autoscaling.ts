@@ -1,9 +1,8 @@
 import type { Frozen, Stored } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
-import type { AutoscalingStatus } from '../shared/autoscaling/fields.js';
 import { readPrometheus } from '../shared/autoscaling/metrics.js';
-import { autoscale, type AutoscalingHandles, type AutoscalingPass } from '../shared/autoscaling/scale.js';
 import { autoscaled, type Children, type Server } from '../shared/autoscaling/sizes.js';
+import { reconcileServer, type ServerHandles, type ServerPass, type ServerStatus } from '../shared/server.js';
 import type { MonitorStack } from './kind.js';
 
 type Self = Frozen<Stored<typeof MonitorStack>>;
@@ -14,22 +13,26 @@ export function sizedPrometheus(self: Self, pass: Children): Spec {
   return autoscaled(serverOf(self), pass);
 }
 
-export async function autoscalePrometheus(
+export async function reconcilePrometheus(
   self: Self,
-  handles: AutoscalingHandles,
-  pass: AutoscalingPass,
-): Promise<AutoscalingStatus | undefined> {
-  if (self.spec.prometheus.enabled) return autoscale(serverOf(self), handles, pass, readPrometheus);
+  handles: ServerHandles,
+  pass: ServerPass,
+): Promise<ServerStatus> {
+  if (self.spec.prometheus.enabled)
+    return reconcileServer(
+      self,
+      serverOf(self),
+      { read: readPrometheus, probesVolume: false },
+      handles,
+      pass,
+    );
   // Its volume is kept, so what was learnt of its size is too.
   const memory = self.status?.autoscaling?.memory;
-  return (
-    memory && {
-      memory: { ...memory, reason: 'MetricsMissing', message: 'Holding still: Prometheus is disabled' },
-    }
-  );
+  const message = 'Holding still: Prometheus is disabled';
+  return { volume: {}, autoscaling: memory && { memory: { ...memory, reason: 'MetricsMissing', message } } };
 }
 
-function serverOf({ metadata: { name }, spec, status }: Self): Server<Spec> {
+export function serverOf({ metadata: { name }, spec, status }: Self): Server<Spec> {
   return {
     spec: spec.prometheus,
     status: status?.autoscaling,

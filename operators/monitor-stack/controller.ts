@@ -19,11 +19,11 @@ import {
 } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import { Construct } from 'constructs';
-import { autoscalingUses } from '../shared/autoscaling/scale.js';
-import { backupGauges, backupOf, backupUses } from '../shared/backup.js';
+import { backupGauges, backupOf } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
+import { serverUses } from '../shared/server.js';
 import { announceWarnings, noVolumeWarnings, settleVolume, type Storage } from '../shared/volume.js';
-import { autoscalePrometheus, sizedPrometheus } from './autoscaling.js';
+import { reconcilePrometheus, sizedPrometheus } from './autoscaling.js';
 import { checkMonitorStack } from './checks.js';
 import { fitToGoObjects, goUses, isGoChild, releaseGoStack, retireGoObjects } from './from-go.js';
 import { MonitorStack } from './kind.js';
@@ -49,7 +49,7 @@ export const monitorStackController = defineController(MonitorStack, {
     Job,
   ],
   grants: MonitoringStack.grants,
-  uses: { secrets: access(Secret, 'read'), ...backupUses, ...autoscalingUses, ...goUses },
+  uses: { secrets: access(Secret, 'read'), ...serverUses, ...goUses },
   adopt: isGoChild,
   pods: 'opkit.dev/workload',
   gauges: backupGauges,
@@ -85,7 +85,9 @@ export const monitorStackController = defineController(MonitorStack, {
         ...prometheus,
         storage,
         volumeCapacity,
-        backup: backupOf(self, prometheus.backup, uses, pass),
+        backup: prometheus.enabled
+          ? backupOf(self, { ...prometheus, storage }, names.prometheus, uses, pass)
+          : undefined,
       },
       grafana: { ...grafana, storage: storageOf('grafana', grafana.storage), adminPasswordSecretRef },
     });
@@ -105,7 +107,7 @@ export const monitorStackController = defineController(MonitorStack, {
 
   async reconcile(self, uses, pass) {
     await retireGoObjects(self, uses, pass);
-    return ready({ autoscaling: await autoscalePrometheus(self, uses, pass) });
+    return ready(await reconcilePrometheus(self, uses, pass));
   },
 
   onDeleting: releaseGoStack,

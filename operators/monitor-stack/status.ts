@@ -10,8 +10,9 @@ import type {
   Stored,
 } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
-import { dataStatus, type BackupHandles } from '../shared/backup.js';
+import { fullVolumeCause, serverStatus, type ServerHandles } from '../shared/server.js';
 import { missingClassAdvice, noVolumeWarnings } from '../shared/volume.js';
+import { serverOf } from './autoscaling.js';
 import type { GoUses } from './from-go.js';
 import type { MonitorStack } from './kind.js';
 import { programs, volumeOf, workloadKinds, type Program } from './volumes.js';
@@ -61,7 +62,7 @@ function component(program: Program, self: Stack, report: StackReport): Componen
   };
 }
 
-export function stackStatus(self: Stack, report: StackReport, uses: BackupHandles & GoUses): Status {
+export function stackStatus(self: Stack, report: StackReport, uses: ServerHandles & GoUses): Status {
   const prometheus = component('prometheus', self, report);
   const grafana = component('grafana', self, report);
   let { state, reason, message } = report;
@@ -80,7 +81,14 @@ export function stackStatus(self: Stack, report: StackReport, uses: BackupHandle
     );
     message = [...advice, message].join('. ');
   }
-  const warnings = volumes.flatMap(noVolumeWarnings);
+  const server = serverOf(self);
+  const data = serverStatus(self, server, report.status, uses);
+  const { autoscaling: sizes, ...dataFields } = data.fields;
+  const { enabled } = self.spec.prometheus;
+  const full = enabled && fullVolumeCause(data.fields, server, 'spec.prometheus');
+  if (full && state !== 'refused' && state !== 'failed')
+    [state, reason, message] = ['stuck', full.reason, full.message];
+  const warnings = [...(enabled ? data.warnings : []), ...volumes.flatMap(noVolumeWarnings)];
 
   const {
     phase: before,
@@ -95,17 +103,19 @@ export function stackStatus(self: Stack, report: StackReport, uses: BackupHandle
   const phase =
     state === 'ready' ? 'Ready' : state !== 'waiting' ? 'Failed' : updating ? 'Updating' : 'Pending';
   const fields = {
-    ...(self.spec.prometheus.enabled && dataStatus(self, self.spec.prometheus, names.prometheus, uses)),
+    ...(enabled && dataFields),
     ...(warnings.length > 0 && { warnings }),
     message: message.slice(0, 2000).replace(/[\ud800-\udbff]$/, '') || 'The current spec has rolled out',
-    prometheusStatus: prometheus.status,
+    prometheusStatus: full
+      ? { ...prometheus.status, ready: false, message: full.message }
+      : prometheus.status,
     grafanaStatus: grafana.status,
   };
   const same =
     phase === before && observedGeneration === self.metadata.generation && isDeepStrictEqual(fields, stored);
   return {
     ...fields,
-    autoscaling: self.spec.prometheus.autoscaling && (report.status?.autoscaling ?? autoscaling),
+    autoscaling: sizes,
     phase,
     lastUpdated: same && lastUpdated ? lastUpdated : new Date().toISOString().replace(/\.\d+/, ''),
     conditions: [{ type: 'Ready', status: state === 'ready' ? 'True' : 'False', reason, message }],

@@ -7,9 +7,8 @@ import {
   type Stored,
 } from 'cdk8s-operator-kit';
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
-import { autoscalingProblems, type AutoscalingStatus } from '../shared/autoscaling/fields.js';
-import { readRedis } from '../shared/autoscaling/metrics.js';
-import { autoscale, type AutoscalingHandles, type AutoscalingPass } from '../shared/autoscaling/scale.js';
+import { autoscalingProblems } from '../shared/autoscaling/fields.js';
+import { readRedis, redisNeed, type Target, type Usage } from '../shared/autoscaling/metrics.js';
 import {
   appliedMemory,
   appliesMemory,
@@ -17,6 +16,7 @@ import {
   type Children,
   type Server,
 } from '../shared/autoscaling/sizes.js';
+import { reconcileServer, type ServerHandles, type ServerPass, type ServerStatus } from '../shared/server.js';
 import type { Redis } from './kind.js';
 
 type Self = Frozen<Stored<typeof Redis>>;
@@ -50,19 +50,22 @@ export function sizedSpec(self: Self, pass: Children): Spec {
   return spec.resources?.limits?.memory ? spec : { ...spec, maxmemory: undefined };
 }
 
-export function autoscaleRedis(
+export function reconcileRedis(
   self: Self,
-  handles: AutoscalingHandles & { readonly secrets: Handle<typeof Secret, 'read'> },
-  pass: AutoscalingPass,
-): Promise<AutoscalingStatus | undefined> {
+  handles: ServerHandles & { readonly secrets: Handle<typeof Secret, 'read'> },
+  pass: ServerPass,
+): Promise<ServerStatus> {
   const server = serverOf(self);
+  const share = maxmemoryShare(server, pass);
   const { name, key } = self.spec.passwordSecretRef ?? { name: server.names.passwordSecret, key: 'password' };
-  return autoscale(server, handles, pass, async (target) => {
+  const read = async (target: Target): Promise<Usage> => {
     const password = (await handles.secrets.get(name))?.data?.[key] ?? '';
-    return readRedis(target, Buffer.from(password, 'base64'), maxmemoryShare(server, pass));
-  });
+    return readRedis(target, Buffer.from(password, 'base64'), share);
+  };
+  const needFor = (bytes: number): number => redisNeed(bytes, share);
+  return reconcileServer(self, server, { read, needFor, probesVolume: true }, handles, pass);
 }
 
-function serverOf({ metadata: { name }, spec, status }: Self): Server<Spec> {
+export function serverOf({ metadata: { name }, spec, status }: Self): Server<Spec> {
   return { spec, status: status?.autoscaling, names: RedisServer.names({ name }) };
 }

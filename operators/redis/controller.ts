@@ -11,11 +11,11 @@ import {
   TerminalError,
 } from 'cdk8s-operator-kit';
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
-import { autoscalingUses } from '../shared/autoscaling/scale.js';
-import { backupGauges, backupOf, backupUses, dataStatus } from '../shared/backup.js';
+import { backupGauges, backupOf } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
+import { fullVolumeCause, serverStatus, serverUses } from '../shared/server.js';
 import { announceWarnings, missingClassAdvice, noVolumeWarnings, settleVolume } from '../shared/volume.js';
-import { autoscaleRedis, sizedSpec } from './autoscaling.js';
+import { reconcileRedis, serverOf, sizedSpec } from './autoscaling.js';
 import { Redis } from './kind.js';
 import { checkPassword } from './password.js';
 
@@ -25,7 +25,7 @@ const path = 'spec.storage';
 export const redisController = defineController(Redis, {
   owns: [StatefulSet, Service, Secret, PersistentVolumeClaim, CronJob, Job],
   // `secrets` lets the runtime watch the user's Secret, and restart Redis when the password changes.
-  uses: { secrets: access(Secret, 'read'), ...backupUses, ...autoscalingUses },
+  uses: { secrets: access(Secret, 'read'), ...serverUses },
   pods: 'opkit.dev/workload',
   gauges: backupGauges,
 
@@ -49,31 +49,34 @@ export const redisController = defineController(Redis, {
       ...spec,
       ...identity,
       storage,
-      backup: backupOf(self, spec.backup, uses, pass),
+      backup: backupOf(self, { ...spec, storage }, names, uses, pass),
       passwordSecretRef: password,
     });
     return { endpoint: server.endpoint, passwordSecret: password.name };
   },
 
-  reconcile: async (self, uses, pass) => ready({ autoscaling: await autoscaleRedis(self, uses, pass) }),
+  reconcile: async (self, uses, pass) => ready(await reconcileRedis(self, uses, pass)),
 
   status(self, report, uses) {
     const { endpoint, passwordSecret } = report.status ?? self.status ?? {};
-    const autoscaling = self.spec.autoscaling && (report.status?.autoscaling ?? self.status?.autoscaling);
-    const names = RedisServer.names({ name: self.metadata.name });
+    const server = serverOf(self);
+    const { names } = server;
     const volume = { path, storage: self.spec.storage, workload: report.child(StatefulSet, names.workload) };
-    const warnings = noVolumeWarnings(volume);
-    const { reason } = report;
+    const { fields, warnings } = serverStatus(self, server, report.status, uses);
+    warnings.push(...noVolumeWarnings(volume));
+
+    const { state, reason, message } = report;
     const advice = reason === 'Progressing' && missingClassAdvice(report, names, volume);
+    const cause = advice
+      ? { reason, message: `${advice}. ${message}` }
+      : fullVolumeCause(fields, server, 'spec');
+    const explains = cause && state !== 'refused' && state !== 'failed';
     return {
       endpoint,
       passwordSecret,
-      autoscaling,
-      ...dataStatus(self, self.spec, names, uses),
+      ...fields,
       warnings: warnings.length > 0 ? warnings : undefined,
-      conditions: advice
-        ? [{ type: 'Ready', status: 'False', reason, message: `${advice}. ${report.message}` }]
-        : [],
+      conditions: explains ? [{ type: 'Ready', status: 'False', ...cause }] : [],
     };
   },
 });

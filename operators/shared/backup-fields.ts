@@ -1,6 +1,7 @@
 // The fields for backup and restore that MonitorStack and Redis have in common.
 import { schema, z } from 'cdk8s-operator-kit';
 import { containerFields } from './fields.js';
+import { volumeState } from './full-volume.js';
 
 const repository = {
   repository: z
@@ -56,6 +57,7 @@ export const backupFields = {
 const time = z.iso.datetime().describe('When it ended.');
 
 export const backupStatusFields = {
+  volume: volumeState,
   backup: z
     .object({
       lastSuccess: z

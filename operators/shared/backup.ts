@@ -1,10 +1,12 @@
 import {
-  access,
-  Job,
+  CronJob,
+  PersistentVolumeClaim,
   Pod,
   rolloutOf,
+  TerminalError,
   type Frozen,
   type Handle,
+  type Job,
   type Pass,
   type Stored,
   type z,
@@ -12,16 +14,18 @@ import {
 import type { WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import { Cron } from 'croner';
 import type { backupStatusFields } from './backup-fields.js';
+import { defined } from './fields.js';
+import { lastEnds, type StoredPod } from './server-pod.js';
 
 const requestAnnotation = 'opkit.dev/backup-now';
+const cannotStart = 'cannot start:';
 
-type BackupStatus = Frozen<NonNullable<z.infer<typeof backupStatusFields.backup>>>;
-type StoredJob = Frozen<Stored<typeof Job>>;
-type StoredPod = Frozen<Stored<typeof Pod>>;
+export type BackupStatus = Frozen<NonNullable<z.infer<typeof backupStatusFields.backup>>>;
+export type StoredJob = Frozen<Stored<typeof Job>>;
 
 interface Resource {
   readonly metadata: StoredPod['metadata'];
-  readonly status?: { readonly backup?: BackupStatus; readonly restore?: string };
+  readonly status?: { readonly backup?: BackupStatus };
 }
 
 export interface BackupHandles {
@@ -29,11 +33,21 @@ export interface BackupHandles {
   readonly pods: Handle<typeof Pod, 'read'>;
 }
 
-/** A CronJob's Jobs are not the resource's children, and only their Pods say what came of them. */
-export const backupUses = {
-  jobs: access(Job, 'read').matching('opkit.dev/backup-of'),
-  pods: access(Pod, 'read').matching('opkit.dev/workload'),
-};
+/** The Jobs and Pods of a server's backups. */
+export function backupRuns(
+  { service }: WorkloadNames,
+  handles: BackupHandles,
+): { job: StoredJob; pods: StoredPod[] }[] {
+  const labelSelector = { matchLabels: { 'opkit.dev/backup-of': service } };
+  const pods = handles.pods.list({ labelSelector }).sort(byAge);
+  return handles.jobs
+    .list({ labelSelector })
+    .sort(byAge)
+    .map((job) => ({
+      job,
+      pods: pods.filter(({ metadata }) => metadata.ownerReferences?.[0]?.uid === job.metadata.uid),
+    }));
+}
 
 /** What the alert BackupLate reads. */
 export const backupGauges = {
@@ -50,10 +64,17 @@ export const backupGauges = {
  */
 export function backupOf<T extends object>(
   { metadata, status }: Resource,
-  backup: T | undefined,
+  { backup, storage }: { readonly backup?: T; readonly storage: { readonly ephemeral?: boolean } },
+  names: WorkloadNames,
   { jobs }: BackupHandles,
-  pass: Pick<Pass, 'requeueAfter'>,
-): (T & { owner: string; request?: string }) | undefined {
+  pass: Pick<Pass<typeof PersistentVolumeClaim | typeof CronJob>, 'child' | 'requeueAfter'>,
+): (T & { owner: string; claim?: string; request?: string }) | undefined {
+  // Backups that an earlier release set up without a volume go on.
+  if (backup && storage.ephemeral && !pass.child(CronJob, names.backup))
+    throw new TerminalError(
+      'InvalidSpec',
+      'backup needs a volume, and the server runs without one; set storage.size, which restarts it empty',
+    );
   const asked = metadata.annotations?.[requestAnnotation];
   const request = asked === status?.backup?.lastRequest ? undefined : asked;
   const served = (job: StoredJob): boolean =>
@@ -62,45 +83,38 @@ export function backupOf<T extends object>(
     !!job.status?.completionTime;
   // This pass records the result, and the next prunes the Job.
   if (backup && request && jobs.list({ where: served }).length > 0) pass.requeueAfter(1000);
-  return backup && { ...backup, owner: metadata.uid, request };
+  const claim = pass.child(PersistentVolumeClaim, names.claim)?.metadata.uid;
+  return backup && { ...backup, owner: metadata.uid, claim, request };
 }
 
-/** The status fields `backup` and `restore`. Jobs and Pods come and go, so what they said is carried over. */
-export function dataStatus(
-  self: Resource,
-  spec: { readonly backup?: { readonly schedule: string }; readonly restoreFrom?: object },
-  names: WorkloadNames,
-  handles: BackupHandles,
-): NonNullable<Resource['status']> {
-  const backup = spec.backup && backupStatus(self, spec.backup.schedule, names, handles);
-  const restore = spec.restoreFrom && (restoreMessage(names, handles) ?? self.status?.restore);
-  return { ...(backup && { backup }), ...(restore && { restore }) };
+/** What the last step of the restore said. */
+export function restoreMessage(pod: StoredPod | undefined): string | undefined {
+  const steps = lastEnds(pod).filter(({ name }) => name === 'restore' || name === 'load');
+  const failed = steps.find(({ exitCode }) => exitCode);
+  if (failed) return lastLine(failed.message) ?? `Container ${failed.name} ended with ${failed.reason}`;
+  return lastLine(steps.findLast(({ message }) => message)?.message);
 }
 
-function restoreMessage({ selector }: WorkloadNames, { pods }: BackupHandles): string | undefined {
-  const [pod] = pods.list({ labelSelector: { matchLabels: selector } });
-  const container = pod?.status?.initContainerStatuses?.find(({ name }) => name === 'restore');
-  const ended = container?.state?.terminated ?? container?.lastState?.terminated;
-  return ended && (lastLine(ended.message) ?? `restic ended with ${ended.reason}`);
+/** What keeps its backups from succeeding now. */
+export function backupTrouble({ active, lastFailure, lastSuccess }: BackupStatus = {}): string | undefined {
+  if (active?.includes(cannotStart)) return `The backup is stuck: ${active}`;
+  if (!lastFailure || lastFailure.time < (lastSuccess?.time ?? '')) return undefined;
+  return `The last backup failed: ${lastFailure.message}`;
 }
 
-function backupStatus(
+/** Jobs and Pods come and go, so what they said is carried over. */
+export function backupStatus(
   self: Resource,
   schedule: string,
-  { service }: WorkloadNames,
+  names: WorkloadNames,
   handles: BackupHandles,
 ): BackupStatus {
   const stored = self.status?.backup ?? {};
   let { lastSuccess, lastFailure, lastRequest } = stored;
   let active: string | undefined;
-  const labelSelector = { matchLabels: { 'opkit.dev/backup-of': service } };
-  const allPods = handles.pods.list({ labelSelector });
   // Older ones are those of a deleted resource of the same name.
-  const jobs = handles.jobs.list({ labelSelector }).filter((job) => created(job) >= created(self));
-
-  for (const job of jobs.sort(byAge)) {
-    const { name, uid, annotations } = job.metadata;
-    const pods = allPods.filter(({ metadata }) => metadata.ownerReferences?.[0]?.uid === uid).sort(byAge);
+  for (const { job, pods } of backupRuns(names, handles).filter(({ job }) => created(job) >= created(self))) {
+    const { name, annotations } = job.metadata;
     for (const pod of pods) lastFailure = later(lastFailure, failureOf(pod));
     const end = job.status?.conditions?.find(
       ({ type, status }) => /^(Complete|Failed)$/.test(type) && status === 'True',
@@ -131,8 +145,7 @@ function backupStatus(
 function failureOf(pod: StoredPod): BackupStatus['lastFailure'] {
   const { status } = pod;
   if (status?.phase !== 'Failed') return undefined;
-  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
-  const ended = containers.map(({ state }) => state?.terminated).find((each) => each?.exitCode);
+  const ended = lastEnds(pod).find(({ exitCode }) => exitCode);
   // An eviction is told in the Pod's own message.
   const cause = ended?.reason === 'OOMKilled' ? ended.reason : lastLine(status.message ?? ended?.message);
   return {
@@ -146,12 +159,12 @@ function progressOf(pod: StoredPod | undefined): string {
   const { state, message } = rolloutOf(Pod, pod);
   const unscheduled = pod.status?.conditions?.some(({ reason }) => reason === 'Unschedulable');
   return pod.status?.phase === 'Pending' && (state === 'stuck' || unscheduled)
-    ? `cannot start: ${message}`
+    ? `${cannotStart} ${message}`
     : 'is running';
 }
 
 /** The first time on the schedule after the last success. Until there is one, the first since it was set. */
-function dueTime(
+export function dueTime(
   schedule: string,
   success: string | undefined,
   stored: string | undefined,
@@ -196,9 +209,4 @@ function byAge(a: Pick<StoredJob, 'metadata'>, b: Pick<StoredJob, 'metadata'>): 
 
 function lastLine(text = ''): string | undefined {
   return text.trim().split('\n').at(-1)?.slice(0, 700) || undefined;
-}
-
-/** As it will be stored, so that it can be compared with that. */
-function defined<T extends object>(fields: T): T {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
 }

@@ -47,3 +47,8 @@ export const warnings = z
   .array(z.string())
   .optional()
   .describe('What puts its data at risk, though it may be ready.');
+
+/** As it will be stored, so that it can be compared with that. */
+export function defined<T extends object>(fields: T): T {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+}

@@ -5,6 +5,7 @@ import {
   TerminalError,
   type Frozen,
   type Pass,
+  type Stored,
 } from 'cdk8s-operator-kit';
 import { Manifest, type WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
@@ -41,6 +42,14 @@ function podWithoutVolume(workload: Workload | undefined): Frozen<PodSpec> | und
 /** A server that runs without a volume gets one only when its spec asks, as the restart empties it. */
 export function isEphemeral(storage: Storage | undefined, workload: Workload | undefined): boolean {
   return storage?.ephemeral ?? (!storage?.size && !!podWithoutVolume(workload));
+}
+
+/** Undefined for a claim that has no volume, or is being deleted. */
+export function capacityOf(
+  claim: Frozen<Stored<typeof PersistentVolumeClaim>> | undefined,
+): string | undefined {
+  if (claim?.status?.phase !== 'Bound' || claim.metadata.deletionTimestamp) return undefined;
+  return claim.status.capacity?.storage ?? claim.spec?.resources?.requests?.storage;
 }
 
 /** For `status.warnings`: the server has no volume, though its spec does not say so. */

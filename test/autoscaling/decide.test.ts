@@ -88,6 +88,15 @@ describe('memory', () => {
     expect(restarts).toHaveLength(1);
   });
 
+  test('a server that is down waits out no cooldown, and is sized for its restore in one step', () => {
+    const { look, now } = server(256);
+    expect(look(250).applied).toBe('512Mi');
+    expect(look(undefined, minute, { oomKilledAt: now() }).applied).toBe('512Mi');
+    expect(look(undefined, minute, { oomKilledAt: now(), down: true }).applied).toBe('768Mi');
+    expect(look(undefined, minute, { restoreNeed: 100 * Mi, down: true }).applied).toBe('768Mi');
+    expect(look(undefined, minute, { restoreNeed: 1536 * Mi, down: true }).applied).toBe('3Gi');
+  });
+
   test('goes back when the larger Pod finds no place in five minutes, and stays so for a day', () => {
     const { look } = server(256);
     look(250);
@@ -187,6 +196,8 @@ describe('a volume', () => {
     [decide(1.9, { requested: 3 * Gi }), 'Resizing', '3Gi'],
     [decide(11, { capacity: 12 * Gi }), 'AtMaximum', '12Gi'],
     [decide(1.9, { need: silence }), 'MetricsMissing', undefined],
+    [decide(0, { need: silence, full: true }), 'Growing', '4Gi'],
+    [decide(0.1, { full: true }), 'Growing', '4Gi'],
     [decide(1.9, { capacity: undefined }), 'MetricsMissing', undefined],
   ])('case %#', (advice, reason, recommended) => expect(advice).toMatchObject({ reason, recommended }));
 

@@ -25,7 +25,7 @@ test('Redis needs the larger of its data and its resident size, and room to rewr
       '+OK\r\n$9\r\nused_memory:600\r\nused_memory_rss:700\r\nloading:0\r\naof_current_size:1000\r\n',
     ),
   );
-  expect(await readRedis(target, password)).toEqual({ memory: 700, disk: 1600 });
+  expect(await readRedis(target, password)).toEqual({ memory: 700, disk: 1600, full: false });
   expect((await readRedis(target, password, 0.5)).memory).toBe(1020);
 });
 

@@ -5,9 +5,14 @@ import { place, render } from './site.js';
 const backup = { ...place, schedule: '30 2 * * *' };
 
 describe.each(['redis', 'prometheus'] as const)('%s', (program) => {
-  test('turning backups on leaves its Pod as it is, and its Service selects no backup', () => {
-    const { server, job, one } = render(program, { backup });
-    expect(server).toEqual(render(program, {}).server);
+  test('a new schedule or new credentials leave its Pod as it is, and its Service selects no backup', () => {
+    const { server, job, one } = render(program, { backup, restoreFrom: { name: 'old' } });
+    const changed = { ...backup, schedule: '0 0 * * *', keep: 2, resources: { limits: { cpu: 1 } } };
+    expect(server).toEqual(render(program, { backup: changed, restoreFrom: { name: 'old' } }).server);
+    const secrets = server.spec.volumes.filter(({ secret }: any) => secret?.secretName === 'backups');
+    expect(one('StatefulSet').metadata.annotations).toEqual({
+      'opkit.dev/roll-ignore': secrets.map(({ name }: any) => name).join(),
+    });
     expect(job.metadata.labels).not.toMatchObject(one('Service').spec.selector);
     expect(job.metadata.labels['app.kubernetes.io/name']).not.toBe(program);
   });
@@ -44,7 +49,13 @@ test("Prometheus' backup needs a volume, and runs on the node that has it", () =
   expect(MonitoringStack.check({ prometheus: { backup, storage: { ephemeral: true } } })).toEqual([
     { path: 'prometheus.backup', message: 'needs a volume; remove storage.ephemeral' },
   ]);
-  const { job, one } = render('prometheus', { backup });
+  const { job, one, server } = render('prometheus', { backup });
+  // With a level of its own, the backup would have the volume relabelled under the server.
+  expect(job.spec.securityContext.seLinuxOptions).toEqual({ level: expect.stringMatching(/^s0:c\d+,c\d+$/) });
+  expect(server.spec.securityContext).toEqual(job.spec.securityContext);
+  expect(
+    render('prometheus', { backup, platformIds: true }).job.spec.securityContext.seLinuxOptions,
+  ).toBeUndefined();
   expect(job.spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution).toEqual([
     { topologyKey: 'kubernetes.io/hostname', labelSelector: one('StatefulSet').spec.selector },
   ]);

@@ -6,9 +6,9 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { createAuthority, issueCertificate } from '../../src/util/certificate.js';
 import { needs } from '../support/needs.js';
 import { folder } from '../support/run-container.js';
-import { filled, keys, newRepository } from './site.js';
+import { dumpOf, filled, keys, newRepository, place, render, restoredDump } from './site.js';
 
-needs('restic');
+needs('restic', 'redis-server', 'redis-cli');
 // Each call of restic spends half a second on its key, on an idle machine.
 const slow = { timeout: 240_000 };
 
@@ -17,11 +17,11 @@ const idOf = ({ message }: { message: string }) =>
 const contents = (root: string) =>
   Object.fromEntries(
     readdirSync(root, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile() && entry.name !== '.restored')
+      .filter((entry) => entry.isFile() && !entry.name.startsWith('.restored'))
       .map((entry) => join(entry.parentPath, entry.name))
       .map((path) => [path.slice(root.length + 1), readFileSync(path, 'utf8')]),
   );
-const dump = (text: string) => filled({ 'dump.rdb': text });
+const dump = (text: string) => filled({ 'dump.rdb': dumpOf(text) });
 
 test("retention forgets a resource's own snapshots, and no other's", slow, async () => {
   const { backUp, restore, snapshots } = newRepository('redis');
@@ -37,9 +37,9 @@ test("retention forgets a resource's own snapshots, and no other's", slow, async
   expect((await restore(first)).message).toMatch(
     new RegExp(`^Restored snapshot ${latest}, taken at 20[-\\d]+ [:\\d]+ [-+]\\d+$`),
   );
-  expect(contents(first)).toEqual({ 'appendonly.aof': 'new' });
+  expect(restoredDump(first)).toBe(dumpOf('new'));
   await restore(second, { snapshot: namesake }, { name: 'copy' });
-  expect(contents(second)).toEqual({ 'appendonly.aof': 'namesake' });
+  expect(restoredDump(second)).toBe(dumpOf('namesake'));
   expect(await restore(third, { snapshot: old })).toEqual({
     code: 1,
     message: `The repository has no snapshot ${old}`,
@@ -121,7 +121,7 @@ test('a backup that is stopped passes the signal on to restic, and says so', asy
 describe('a restore', () => {
   test('leaves a volume with data alone, and needs no Secret for that', async () => {
     const data = filled({ 'appendonlydir/appendonly.aof.manifest': 'mine' });
-    const message = 'Nothing was restored, as the volume already held data';
+    const message = expect.stringMatching(/^restoreFrom has not acted, as the volume holds data/);
     expect(await newRepository('redis').restore(data, {}, { secret: {} })).toEqual({ code: 0, message });
     expect(contents(data)).toEqual({ 'appendonlydir/appendonly.aof.manifest': 'mine' });
   });
@@ -218,10 +218,10 @@ describe('Prometheus', () => {
         restic: '"$real" "$@"; [ "$1" != restore ] || { echo half >.restore.part/wal/00000003; kill -9 0; }',
       };
       expect((await restore(volume, {}, { wrap: half })).code).toBe(null);
-      // Each start gets one rename further: the download, the block, the log and the record.
-      for (let step = 0; step < 4; step++) {
+      // Each start gets one rename further: the download, its acceptance, the block, the log and the two records.
+      for (let step = 0; step < 6; step++) {
         expect((await restore(volume, {}, { wrap: { mv: '"$real" "$@"; kill -9 0' } })).code).toBe(null);
-        if (step === 2)
+        if (step === 3)
           expect((await backUp(volume)).message).toBe('Cannot link the data: Prometheus has not started yet');
       }
       const done = { code: 0, message: expect.stringContaining(`Restored snapshot ${id}`) };
@@ -232,6 +232,35 @@ describe('Prometheus', () => {
       expect(await restore(volume)).toEqual(done);
       expect(existsSync(join(volume, older))).toBe(false);
       expect(snapshots()).toEqual([id]);
+    },
+  );
+
+  test(
+    'one that its size bound would cut waits for a larger one, and says what memory it had',
+    slow,
+    async () => {
+      const { restic, start, initialize } = newRepository('prometheus');
+      restic('init');
+      const backup = { ...place, schedule: '0 0 * * *' };
+      const { job } = render('prometheus', { backup, resources: { limits: { memory: '1Gi' } } });
+      idOf(
+        await start(
+          job.spec.containers[0],
+          filled({ ...files, 'wal/00000003': 'x'.repeat(3 * 2 ** 20) }),
+          {},
+        ),
+      );
+      const volume = folder();
+      const restoreInto = (props: object) =>
+        initialize(render('prometheus', { backup, ...props }).server, volume);
+      expect(await restoreInto({ storage: { size: '3Mi' } })).toEqual({
+        code: 1,
+        message: 'The snapshot has 3Mi, of which Prometheus would keep 2Mi; raise storage.size',
+      });
+      expect((await restoreInto({ retentionSize: '1Mi' })).message).toMatch(/raise retentionSize$/);
+      expect((await restoreInto({})).message).toMatch(/^Restored snapshot .* needs about 512Mi of memory$/);
+      // Its next backups are of other data.
+      expect(readdirSync(join(volume, 'wal'))).toEqual(['00000001', '00000002', '00000003']);
     },
   );
 

@@ -32,6 +32,9 @@ interface Options {
   /** Shell scripts that stand before programs of these names. "$real" is the program. */
   wrap?: Record<string, string>;
   repository?: string;
+  /** The scratch folder, which a Pod's containers share. */
+  tmp?: string;
+  env?: object;
 }
 
 export function newRepository(program: 'redis' | 'prometheus') {
@@ -43,8 +46,13 @@ export function newRepository(program: 'redis' | 'prometheus') {
     { namespace = 'shop', secret = keys, wrap, ...options }: Options,
   ) {
     const root = folder();
-    const [tmp, etc, bin] = ['tmp', 'secret', 'bin'].map((name) => join(root, name));
-    for (const each of [tmp, etc, bin]) mkdirSync(each);
+    // As the dump of a Redis leaves it.
+    const { tmp = filled({ tags: 'data=0a,from=none' }) } = options;
+    const [etc, bin] = ['secret', 'bin'].map((name) => join(root, name));
+    for (const each of [etc, bin]) mkdirSync(each);
+    const rendered = Object.fromEntries(
+      container.env.map(({ name, value }: any) => [name, value ?? namespace]),
+    );
     for (const [key, value] of Object.entries(secret)) writeFileSync(join(etc, key), value);
     for (const [name, script] of Object.entries({ sleep: '', sync: '', ...wrap })) {
       const real = `real=$(PATH='${process.env.PATH}' command -v ${name})`;
@@ -53,10 +61,17 @@ export function newRepository(program: 'redis' | 'prometheus') {
     const said = join(root, 'said');
     const running = runContainer(
       container,
-      { '/data': data, '/tmp': tmp, '/etc/restic': etc, '/dev/termination-log': said },
+      { '/data': data, '/tmp': tmp, '/etc/restic': etc, '/etc/backup': etc, '/dev/termination-log': said },
       {
-        RESTIC_REPOSITORY: options.repository ?? repository,
-        NAMESPACE: container.env[0].value ?? namespace,
+        ...Object.fromEntries(
+          Object.entries(rendered)
+            .filter(([name]) => /REPOSITORY$|NAMESPACE$/.test(name))
+            .map(([name, value]) => [
+              name,
+              value === place.repository ? (options.repository ?? repository) : value,
+            ]),
+        ),
+        ...options.env,
         PATH: `${bin}:${process.env.PATH}`,
       },
     );
@@ -73,8 +88,24 @@ export function newRepository(program: 'redis' | 'prometheus') {
       encoding: 'utf8',
     });
 
+  /** Runs a Pod's init containers, and gives what the last one said. */
+  function initialize({ spec }: any, data: string, options: Options = {}) {
+    const [restore, load] = spec.initContainers;
+    const first = start(restore, data, options);
+    const ended = first.then(async (result) => {
+      const second =
+        result.code === 0 &&
+        load &&
+        (await start(load, data, { ...options, wrap: { sleep: '"$real" 0.1' } }));
+      return second && (second.code || second.message) ? second : result;
+    });
+    return Object.assign(ended, { output: first.output });
+  }
+
   return {
+    start,
     repository,
+    initialize,
     restic,
     snapshots: (): string[] => JSON.parse(restic('snapshots', '--json')).map((each: any) => each.short_id),
     backUp(data: string, props: object = {}, options: Options = {}) {
@@ -87,7 +118,7 @@ export function newRepository(program: 'redis' | 'prometheus') {
     },
     restore(data: string, props: object = {}, options: Options = {}) {
       const { server } = render(program, { restoreFrom: { ...place, ...props } }, options.name);
-      return start(server.spec.initContainers[0], data, options);
+      return initialize(server, data, options);
     },
   };
 }
@@ -101,3 +132,10 @@ export function filled(files: Record<string, string>) {
   }
   return root;
 }
+
+/** What Redis loads as one key with this value, and is easier to read than a real dump. */
+export const dumpOf = (value: string) => `*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$${value.length}\r\n${value}\r\n`;
+
+/** The dump that was restored into `volume`. Redis has made it the base of its log. */
+export const restoredDump = (volume: string) =>
+  readFileSync(join(volume, 'appendonlydir/appendonly.aof'), 'utf8');

@@ -11,11 +11,21 @@ const backup = { ...repository, schedule: '30 2 * * *' };
 const statusOf = (here: Place) => async () => (await here.get('redis', 'demo')).status.backup;
 const jobsOf = (here: Place) => async () => (await here.get('jobs')).items;
 
-async function scheduled(here: Place, name: string) {
-  const { jobTemplate } = (await here.get('cronjobs', 'demo-redis-backup')).spec;
+async function scheduled(here: Place, name: string, { owned = false } = {}) {
+  const {
+    metadata,
+    spec: { jobTemplate },
+  } = await here.get('cronjobs', 'demo-redis-backup');
+  const owner = {
+    apiVersion: 'batch/v1',
+    kind: 'CronJob',
+    name: metadata.name,
+    uid: metadata.uid,
+    controller: true,
+  };
   return plane.request<any>('POST', here.path('jobs'), {
     ...jobTemplate,
-    metadata: { ...jobTemplate.metadata, name },
+    metadata: { ...jobTemplate.metadata, name, ownerReferences: owned ? [owner] : [] },
   });
 }
 
@@ -80,7 +90,12 @@ test('status keeps the last success and failure after their Jobs have gone, and 
     dueTime: '2090-01-02T02:30:00Z',
   };
   await expect.poll(statusOf(here)).toEqual(expected);
-  expect(readyOf(await here.get('redis', 'demo')).status).toBe('True');
+  const failing = await here.get('redis', 'demo');
+  expect(readyOf(failing).status).toBe('True');
+  expect(failing.status.warnings).toEqual(['The last backup failed: Cannot open the repository']);
+  const events = () => plane.kubectl(['get', 'events', '-n', here.namespace]);
+  await expect.poll(events).toMatch(/Warning +BackupFailed .*A backup failed: Cannot open the repository/);
+  expect(await events()).toMatch(/Warning +BackupFailed .*Job good cannot start/);
 
   for (const kind of ['pods', 'jobs'] as const)
     for (const name of ['good', 'bad']) await here.remove(kind, name);
@@ -107,10 +122,10 @@ test('status keeps the last success and failure after their Jobs have gone, and 
     .poll(statusOf(here))
     .toMatchObject({ lastFailure: { message: 'Job never-started: Too long' } });
 
-  expect((await here.change({ backup: null }, 'Reconciled')).status.backup).toBeUndefined();
+  expect((await here.get('statefulsets', 'demo-redis')).metadata.generation).toBe(1);
+  expect((await here.change({ backup: null })).status.backup).toBeUndefined();
   await expect.poll(metrics).not.toContain(series);
   expect((await here.get('cronjobs')).items).toEqual([]);
-  expect((await here.get('statefulsets', 'demo-redis')).metadata.generation).toBe(1);
 });
 
 test('each value of the annotation is backed up once, and the server stays Ready meanwhile', async () => {
@@ -145,8 +160,31 @@ test('each value of the annotation is backed up once, and the server stays Ready
   });
   await expect.poll(statusOf(here)).toMatchObject({ lastRequest: 'before the upgrade', lastFailure: {} });
   expect(readyOf(await here.get('redis', 'demo')).status).toBe('True');
-  await here.change({ backup: { secretRef: { name: 'mended' } } }, 'Reconciled');
+  await here.change({ backup: { secretRef: { name: 'mended' } } });
   await expect.poll(async () => JSON.stringify(await jobsOf(here)())).toContain('"secretName":"mended"');
+});
+
+test('a new spec replaces a backup that is stuck, and lets one that runs go on', async () => {
+  const here = await place();
+  await here.create({
+    backup: { ...backup, schedule: '0 0 29 2 *', resources: { requests: { cpu: 1000 } } },
+  });
+  await here.rollOut();
+  for (const name of ['stuck', 'running']) await addPod(here, await scheduled(here, name, { owned: true }));
+  await here.patch('pods', 'running/status', { status: { containerStatuses: container({ running: {} }) } });
+  await site.running.settled();
+  await here.change({ backup: { resources: null } }, 'Reconciled');
+  const names = async () => (await jobsOf(here)()).map(({ metadata }: any) => metadata.name);
+  await expect.poll(names).toEqual([expect.stringMatching(/^demo-redis-backup-/), 'running']);
+});
+
+test('a server that runs without a volume is given no backups', async () => {
+  const here = await place();
+  await here.create({ storage: { ephemeral: true } });
+  for (const storage of [{ ephemeral: true }, null])
+    expect(readyOf(await here.change({ backup, storage }, 'InvalidSpec')).message).toMatch(
+      'backup needs a volume',
+    );
 });
 
 test('a CronJob takes every schedule that the check takes', async () => {

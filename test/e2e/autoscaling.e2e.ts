@@ -37,7 +37,11 @@ test('a Redis that is filled is given more memory and a larger volume, and keeps
   });
   await servers.create({
     metadata: { name: 'bare' },
-    spec: { resources: { requests: { cpu: '10m', memory: '32Mi' } }, autoscaling },
+    spec: {
+      resources: { requests: { cpu: '10m', memory: '32Mi' } },
+      storage: { ephemeral: true },
+      autoscaling,
+    },
   });
   await cluster.resource(MonitorStack).create({
     metadata: { name: 'metrics' },

@@ -3,15 +3,15 @@ import { MonitorStack } from '../../operators/monitor-stack/kind.js';
 import { Redis } from '../../operators/redis/kind.js';
 import { until, useCluster } from './harness/cluster.js';
 import { bundledPrometheus } from './harness/prometheus.js';
+import { keys, repositoryIn, startStore } from './harness/store.js';
 
 // The file's namespace holds the store, and outlives that of the servers.
 const cluster = useCluster('backup');
 const shop = `${cluster.namespace}-shop`;
-const keys = { AWS_ACCESS_KEY_ID: 'test-access-key', AWS_SECRET_ACCESS_KEY: 'test-secret-key' };
 const resources = { requests: { cpu: '10m', memory: '32Mi' }, limits: { memory: '256Mi' } };
 const storage = { size: '1Gi' };
 const place = {
-  repository: `s3:http://s3.${cluster.namespace}.svc:8333/backups/shared`,
+  repository: repositoryIn(cluster, 'shared'),
   secretRef: { name: 'backups' },
 };
 const never = '0 0 29 2 *';
@@ -38,46 +38,6 @@ async function scrapes(): Promise<number[]> {
   return data.result[0]?.values.map(([time]: number[]) => time) ?? [];
 }
 
-async function startStore() {
-  const labels = { app: 's3' };
-  const flags = [
-    '-s3',
-    '-dir=/data',
-    '-ip=127.0.0.1',
-    '-ip.bind=0.0.0.0',
-    '-master.volumeSizeLimitMB=64',
-    '-volume.max=32',
-    '-volume.minFreeSpace=100MiB',
-  ];
-  const weed = {
-    name: 'weed',
-    image: 'chrislusf/seaweedfs:4.18',
-    command: ['weed', 'server', ...flags],
-    env: Object.entries(keys).map(([name, value]) => ({ name, value })),
-    readinessProbe: { tcpSocket: { port: 8333 }, periodSeconds: 1 },
-    volumeMounts: [{ name: 'data', mountPath: '/data' }],
-  };
-  const pod = {
-    containers: [weed],
-    volumes: [{ name: 'data', emptyDir: {} }],
-    terminationGracePeriodSeconds: 1,
-    enableServiceLinks: false,
-  };
-  await cluster.apply([
-    { apiVersion: 'v1', kind: 'Pod', metadata: { name: 's3', labels }, spec: pod },
-    {
-      apiVersion: 'v1',
-      kind: 'Service',
-      metadata: { name: 's3' },
-      spec: { selector: labels, ports: [{ port: 8333 }] },
-    },
-  ]);
-  await cluster.kubectl(['wait', 'pod/s3', '--for=condition=Ready', '--timeout=4m']);
-  // A backup would make it too, but only after it has waited for one.
-  const create = "printf 's3.bucket.create -name backups\\ns3.bucket.list\\n' | weed shell";
-  await expect.poll(() => shell(cluster.namespace, 's3', create)).toMatch(/backups\s+size/);
-}
-
 async function openShop() {
   await cluster.addNamespace(shop);
   await cluster.kubectl([
@@ -91,15 +51,14 @@ async function openShop() {
 }
 
 test('data that is backed up while it is written outlives its namespace', async () => {
-  const store = startStore();
-  await openShop();
+  await Promise.all([startStore(cluster), openShop()]);
   const backup = { ...place, schedule: never, resources };
   await servers().create({ metadata: { name: 'cache' }, spec: { storage, resources, backup } });
   await stacks.create({
     metadata: { name: 'team' },
     spec: { grafana, prometheus: { storage, resources, config, backup } },
   });
-  await Promise.all([store, cluster.settles(Redis, 'cache', 'Reconciled', shop)]);
+  await cluster.settles(Redis, 'cache', 'Reconciled', shop);
 
   // Each step adds to a list and counts it, so a copy of one instant has the two equal.
   const step = `eval 'redis.call("rpush", "steps", redis.call("incr", "count"))' 0`;
@@ -173,12 +132,6 @@ test('data that is backed up while it is written outlives its namespace', async 
   }
 
   await expect.poll(scrapes).toEqual(expect.arrayContaining(scraped));
-
-  // In place, as the manual says.
-  await shell(cluster.namespace, 'copy-redis-0', 'redis-cli set colour rust');
-  await cluster.kubectl(['delete', 'pvc', 'copy-redis-data', '--wait=false']);
-  await cluster.kubectl(['delete', 'pod', '-l', 'opkit.dev/workload in (copy-redis, copy-redis-backup)']);
-  await expect.poll(() => shell(cluster.namespace, 'copy-redis-0', 'redis-cli get colour')).toBe('teal');
 
   // Once: what is written after the restore outlives a restart, for which the store is not needed.
   await shell(shop, 'cache-redis-0', 'redis-cli set colour plum');

@@ -28,6 +28,10 @@ export interface MemoryFacts {
   readonly size: number;
   /** When the container last ran into its limit. */
   readonly oomKilledAt?: number;
+  /** Its Pod is not ready, so a restart interrupts nothing. @default false */
+  readonly down?: boolean;
+  /** What the snapshot that this Pod restores needs. */
+  readonly restoreNeed?: number;
   readonly need: Reading;
 }
 
@@ -37,7 +41,7 @@ export function decideMemory(
   before: MemoryStatus | undefined,
   now: number,
 ): MemoryStatus {
-  const { applied, size, need } = facts;
+  const { applied, size, need, restoreNeed = 0 } = facts;
   const since = (time: string | undefined): number => (time ? now - Date.parse(time) : Infinity);
   const timestamp = new Date(now).toISOString().replace(/\.\d+/, '');
   const { recommended, lastScaleTime, floor, didNotFit, previous } = before ?? {};
@@ -70,9 +74,9 @@ export function decideMemory(
 
   // A server that is killed as it loads its data never gives metrics, so the kill has to count as one.
   const killed = facts.oomKilledAt !== undefined && now - facts.oomKilledAt < dayMs;
-  if ('missing' in need && !killed)
+  if ('missing' in need && !killed && restoreNeed <= size * high)
     return { ...kept, reason: 'MetricsMissing', message: `Holding still: ${need.missing}` };
-  const bytes = 'bytes' in need ? need.bytes : size * target;
+  const bytes = 'bytes' in need ? need.bytes : Math.max(size * target, restoreNeed);
   const least = Math.max(parseQuantity(floor ?? 0), killed ? roundUp(size * 1.5) : 0);
   const fit = Math.max(roundUp(bytes / target), least);
   const clamp = (amount: number): number => (spec.memory ? withinBounds(amount, spec.memory) : amount);
@@ -125,7 +129,7 @@ export function decideMemory(
       message: 'It needs too much to be limited to memory.max, and is left as it is',
     };
   if (didNotFit && since(lastScaleTime) < dayMs) return { ...kept, lowSince, ...doesNotFit(didNotFit) };
-  if (since(lastScaleTime) < parseDuration(spec.memory.cooldown))
+  if (!facts.down && since(lastScaleTime) < parseDuration(spec.memory.cooldown))
     return hold(`It waits for the cooldown of ${spec.memory.cooldown}`);
   return {
     ...kept,
@@ -157,13 +161,15 @@ export interface VolumeFacts {
   readonly requested: number;
   /** Undefined until the claim is bound. A provisioner may give more than was requested. */
   readonly capacity?: number;
+  /** @default false */
+  readonly full?: boolean;
   readonly need: Reading;
 }
 
 /** With the reason `Growing`, the claim is to request what is recommended. */
 export function decideVolume(
   spec: Autoscaling,
-  { requested, capacity, need }: VolumeFacts,
+  { requested, capacity, full, need: measured }: VolumeFacts,
   before: VolumeStatus | undefined,
 ): VolumeStatus {
   if (capacity !== undefined && capacity < requested)
@@ -172,6 +178,9 @@ export function decideVolume(
       reason: 'Resizing',
       message: `Waiting for the volume to reach ${shortest(requested)}`,
     };
+  // The server measures only its own files, and nothing if it cannot start.
+  const need =
+    full && capacity ? { bytes: Math.max(capacity, 'bytes' in measured ? measured.bytes : 0) } : measured;
   if (capacity === undefined || 'missing' in need) {
     const cause = 'missing' in need ? need.missing : 'its claim is not bound';
     return { recommended: before?.recommended, reason: 'MetricsMissing', message: `Holding still: ${cause}` };
@@ -185,7 +194,7 @@ export function decideVolume(
     fit > Gi ? Math.ceil(fit / Gi) * Gi : roundUp(fit),
     spec.storage ? parseQuantity(spec.storage.max) : Infinity,
   );
-  const message = `It needs over ${volumeHigh * 100}% of ${size}`;
+  const message = full ? `${size} is full` : `It needs over ${volumeHigh * 100}% of ${size}`;
   if (wanted <= capacity)
     return { recommended: size, reason: 'AtMaximum', message: `${message}, and storage.max allows no more` };
   const recommended = shortest(wanted);

@@ -20,6 +20,17 @@ export interface Usage {
   readonly memory: number;
   /** Undefined if the server does not say. */
   readonly disk?: number;
+  /** Whether it says that its volume is full. Undefined if it only counts its writes. */
+  readonly full?: boolean;
+  /** Since it started. */
+  readonly writes?: { readonly failed: number; readonly stored: number };
+}
+
+export const noSpace = /no space left on device|disk quota exceeded/i;
+
+/** Redis stops at maxmemory, however far off its limit is. This makes 82% of maxmemory count as high use. */
+export function redisNeed(used: number, share: number | undefined): number {
+  return Math.max(used, share ? (0.85 * used) / share : 0);
 }
 
 /** @param share The share of the memory limit that `maxmemory` is, if it follows the limit. */
@@ -27,7 +38,7 @@ export async function readRedis(target: Target, password: Buffer, share?: number
   const text = await bounded(target, (signal) => {
     const socket = connect({ host: target.host, port: target.port, signal });
     const auth = `*2\r\n$4\r\nAUTH\r\n$${password.length}\r\n`;
-    socket.write(Buffer.concat([Buffer.from(auth), password, Buffer.from('\r\nINFO\r\nQUIT\r\n')]));
+    socket.write(Buffer.concat([Buffer.from(auth), password, Buffer.from('\r\nINFO\r\nPING\r\nQUIT\r\n')]));
     return socket;
   });
   if (text.startsWith('-WRONGPASS')) throw new Error('it refuses the password');
@@ -35,10 +46,10 @@ export async function readRedis(target: Target, password: Buffer, share?: number
   const used = required(text, 'used_memory:');
   const log = valueIn(text, 'aof_current_size:');
   return {
-    // Redis stops at maxmemory, however far off its limit is. This makes 82% of maxmemory count as high use.
-    memory: Math.max(used, required(text, 'used_memory_rss:'), share ? (0.85 * used) / share : 0),
+    memory: Math.max(redisNeed(used, share), required(text, 'used_memory_rss:')),
     // A rewrite of the log writes all the data again before it deletes the old files.
     disk: log === undefined ? undefined : log + Math.min(log, used),
+    full: noSpace.test(/^-MISCONF .*/m.exec(text)?.[0] ?? ''),
   };
 }
 
@@ -58,7 +69,10 @@ export async function readPrometheus(target: Target): Promise<Usage> {
   const head = ['wal', 'head_chunks'].map(
     (part) => valueIn(text, `prometheus_tsdb_${part}_storage_size_bytes `) ?? 0,
   );
+  const failed = valueIn(text, 'prometheus_tsdb_wal_writes_failed_total ');
+  const stored = valueIn(text, 'prometheus_tsdb_head_samples_appended_total(?:{type="float"})? ') ?? 0;
   return {
+    writes: failed === undefined ? undefined : { failed, stored },
     // Not the resident size: that counts mapped blocks, which fill any limit and which the kernel can drop.
     memory: Math.max(
       0,

@@ -22,6 +22,7 @@ export interface ServerSpec {
   readonly autoscaling?: Autoscaling;
   readonly resources?: Resources;
   readonly storage?: Storage;
+  readonly backup?: { readonly schedule: string };
   readonly restoreFrom?: object;
 }
 
@@ -84,9 +85,8 @@ export function memoryOf(resources: Resources | undefined): number {
 }
 
 /** The server's memory, if its request and its limit are the same. */
-export function fixedMemory(pod: Frozen<PodSpec> | undefined, container?: string): number | undefined {
-  const { requests, limits } =
-    pod?.containers.find(({ name }) => name === (container ?? name))?.resources ?? {};
+export function fixedMemory(pod: Frozen<PodSpec> | undefined): number | undefined {
+  const { requests, limits } = pod?.containers[0]?.resources ?? {};
   const same = requests?.memory && limits?.memory && compareQuantities(requests.memory, limits.memory) === 0;
   return same ? memoryOf({ limits }) : undefined;
 }
