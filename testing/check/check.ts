@@ -1,4 +1,5 @@
 import type { ControlPlane } from '../../src/control-plane/types.js';
+import { annotatedVerdict } from '../../src/controller/cause.js';
 import { hashAnnotation, ownerAnnotation } from '../../src/controller/ownership.js';
 import { readyCondition, type Status } from '../../src/controller/status.js';
 import { isCustomKind } from '../../src/kind/define.js';
@@ -172,9 +173,12 @@ class Check {
     const { kind, path } = this.fixture.resource;
     const self: (StoredObject & { status?: Status }) | undefined = objects.get(path);
     if (!self) return 'The resource is gone';
-    if (!isCustomKind(kind)) return undefined;
+    const annotated = annotatedVerdict(self);
+    if (annotated) return `It is not ready, for ${annotated.reason}: ${annotated.message}`;
     const ready = readyCondition(self.status);
-    if (!ready || self.status?.observedGeneration !== self.metadata.generation)
+    const isOurs = this.fixture.operator.controllers.some((each) => each.kind === kind && each.definition.writesStatus);
+    if (!isCustomKind(kind) && !(isOurs && ready)) return undefined;
+    if (!ready || (self.status?.observedGeneration ?? self.metadata.generation) !== self.metadata.generation)
       return 'It has no status for its latest spec';
     return ready.status === 'True' ? undefined : `It is not ready, for ${ready.reason}: ${ready.message}`;
   }

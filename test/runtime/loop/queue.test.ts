@@ -92,6 +92,15 @@ test('a change does not wait for a retry, and replaces a later turn', async () =
   expect(turns.map(([, at]) => Math.round(at / 1000))).toEqual([0, 1]);
 });
 
+test("a scheduled time cuts a retry's backoff short", async () => {
+  const { queue, turns } = queueOf({ next: (_key, failures) => (failures < 16 ? { retry: true, afterMs: 1000 } : undefined) });
+  queue.start();
+  queue.add('a');
+  await vi.runAllTimersAsync();
+  const gaps = turns.slice(1).map(([, at], index) => at - turns[index]![1]);
+  expect([gaps.length, Math.round(Math.max(...gaps) / 100)]).toEqual([16, 10]);
+});
+
 test('a delay longer than a timer can hold does not fire at once', async () => {
   const { queue, turns } = queueOf({ next: () => ({ afterMs: 90 * 86_400_000 }) });
   queue.start();

@@ -1,0 +1,103 @@
+// The laws, where a child or the resource itself is a Namespace or of another project's kind.
+import { access, defineController, defineKind, defineOperator, Namespace, PersistentVolumeClaim, Secret, waiting, z } from 'cdk8s-operator-kit';
+import { connect } from 'cdk8s-operator-kit/client';
+import { Manifest } from 'cdk8s-operator-kit/constructs';
+import { checkController } from 'cdk8s-operator-kit/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import { awaitServed } from '../../../src/control-plane/fixtures.js';
+import { installOperator, startOperator, writesOf } from '../../support/operator.js';
+import { usePlane } from '../../support/plane.js';
+import { whyReport } from '../../why/support.js';
+import { group, workspace } from '../fixtures.js';
+import { Extra, extraCrd } from '../scripted.js';
+
+const plane = usePlane({ audit: true });
+plane.beforeAll(async () => {
+  await plane.kubectl(['apply', '-f', '-'], { input: [extraCrd()] });
+  await awaitServed(plane, [extraCrd() as any]);
+});
+const claim = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
+
+async function run(name: string, controller: any) {
+  const operator = defineOperator({ name, controllers: [controller] });
+  const account = await installOperator(plane, operator);
+  const start = async () => {
+    const running = await startOperator(plane, operator, account);
+    onTestFinished(async () => void (await running.stop()));
+    return running;
+  };
+  return { operator, account, start, running: await start() };
+}
+
+test('a custom resource that owns a claim is spared, and its twin that owns none is pruned', async () => {
+  const Stack = defineKind({ group, version: 'v1', kind: 'Stack', spec: z.object({ parts: z.array(z.string()) }) });
+  const render = (scope: any, { spec }: any) => spec.parts.forEach((name: string) => new Manifest(scope, name, Extra, { metadata: { name } }));
+  await run('stacks', defineController(Stack, { owns: [Extra], render }));
+  const { create, get, patch, settles } = await workspace(plane);
+  await create(Stack, 'shop', { spec: { parts: ['database', 'cache'] } });
+  await settles(Stack, 'shop');
+  const { apiVersion, kind, metadata } = await get(Extra, 'database');
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+  await create(PersistentVolumeClaim, 'data', { metadata: { ownerReferences }, ...claim });
+
+  await patch(Stack, 'shop', { spec: { parts: [] } });
+  const { status } = await settles(Stack, 'shop');
+  expect([!!(await get(Extra, 'database')), !!(await get(Extra, 'cache'))]).toEqual([true, false]);
+  expect(status.conditions.find(({ type }: any) => type === 'Orphaned').message).toMatch(/^Extra \S+database is no longer rendered/);
+});
+
+test('a Namespace with a claim in it outlasts pruning and its resource, whoever made the claim', async () => {
+  const spec = z.object({ spaces: z.array(z.string()) });
+  const Tenant = defineKind({ group, version: 'v1', kind: 'Tenant', scope: 'Cluster', spec });
+  const controller = defineController(Tenant, {
+    owns: [Namespace, PersistentVolumeClaim],
+    render(scope, { spec }) {
+      for (const name of spec.spaces) new Manifest(scope, name, Namespace, { metadata: { name } });
+      const metadata = { name: 'data', namespace: 'rendered', annotations: { 'opkit.dev/ready': 'ignore' } };
+      new Manifest(scope, 'data', PersistentVolumeClaim, { metadata, ...claim });
+    },
+  });
+  await run('tenants', controller);
+  const { create, get, patch, settles, delete: remove } = await workspace(plane);
+  const isGoing = async (name: string) => !!((await get(Namespace, name))?.metadata ?? { deletionTimestamp: true }).deletionTimestamp;
+  await create(Tenant, 'acme', { spec: { spaces: ['rendered', 'by-hand', 'empty', 'witness'] } });
+  await settles(Tenant, 'acme');
+  const theirs = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'data' }, ...claim };
+  await plane.request('POST', '/api/v1/namespaces/by-hand/persistentvolumeclaims', theirs);
+
+  await patch(Tenant, 'acme', { spec: { spaces: ['rendered', 'witness'] } });
+  await settles(Tenant, 'acme');
+  await remove(Tenant, 'acme');
+  await expect.poll(() => isGoing('witness')).toBe(true);
+  expect(await Promise.all(['rendered', 'by-hand', 'empty'].map(isGoing))).toEqual([false, false, true]);
+});
+
+test('a resource whose CRD has no conditions says why it is not ready, everywhere', async () => {
+  const controller = defineController(Extra, {
+    writesStatus: true,
+    uses: { secrets: access(Secret, 'read') },
+    reconcile: async (_self, { secrets }) => ((await secrets.get('login')) ? undefined : waiting('SecretMissing', 'Secret login does not exist')),
+  });
+  const { operator, account, running, start } = await run('port', controller);
+  const { namespace, create, events } = await workspace(plane);
+  const client = connect({ kubeconfig: plane.kubeconfig });
+  onTestFinished(() => client.close());
+  const causes = async () => (await whyReport(client, 'extras/one', { namespace })).causes.filter(({ reason }) => reason !== 'OperatorDown');
+  await create(Extra, 'one');
+  await expect.poll(events).toMatchObject([{ type: 'Warning', reason: 'SecretMissing' }]);
+  expect(running.logs).toContainEqual(expect.objectContaining({ level: 'warn', reason: 'SecretMissing' }));
+  expect(await causes()).toMatchObject([{ reason: 'SecretMissing', message: 'Secret login does not exist' }]);
+
+  await running.stop();
+  const patches = async () => (await writesOf(plane, account, namespace)).filter(({ verb }) => verb === 'patch');
+  const before = await patches();
+  const next = await start();
+  await next.settled();
+  expect(await patches()).toEqual(before);
+  await create(Secret, 'login');
+  await expect.poll(causes).toEqual([]);
+  await next.stop();
+
+  const resource = { apiVersion: Extra.apiVersion, kind: 'Extra', metadata: { name: 'one' } };
+  await expect(checkController(plane, { operator, resource, patienceMs: 1000 })).rejects.toThrow('It is not ready, for SecretMissing');
+});
