@@ -147,6 +147,7 @@ describe('a new build', () => {
   test('shows all the writes to one object together', async () => {
     const controller = kit.defineController(Gadget, {
       uses: { apps: kit.access(kit.Deployment, 'read', 'patch', 'status', 'scale') },
+      preview: true,
       finalize: () => undefined,
       async reconcile(_self, { apps }) {
         let app = await apps.edit(

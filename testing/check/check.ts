@@ -176,7 +176,9 @@ class Check {
     const annotated = annotatedVerdict(self);
     if (annotated) return `It is not ready, for ${annotated.reason}: ${annotated.message}`;
     const ready = readyCondition(self.status);
-    const isOurs = this.fixture.operator.controllers.some((each) => each.kind === kind && each.definition.writesStatus);
+    const isOurs = this.fixture.operator.controllers.some(
+      (each) => each.kind === kind && each.definition.writesStatus,
+    );
     if (!isCustomKind(kind) && !(isOurs && ready)) return undefined;
     if (!ready || (self.status?.observedGeneration ?? self.metadata.generation) !== self.metadata.generation)
       return 'It has no status for its latest spec';

@@ -93,7 +93,9 @@ test('a change does not wait for a retry, and replaces a later turn', async () =
 });
 
 test("a scheduled time cuts a retry's backoff short", async () => {
-  const { queue, turns } = queueOf({ next: (_key, failures) => (failures < 16 ? { retry: true, afterMs: 1000 } : undefined) });
+  const { queue, turns } = queueOf({
+    next: (_key, failures) => (failures < 16 ? { retry: true, afterMs: 1000 } : undefined),
+  });
   queue.start();
   queue.add('a');
   await vi.runAllTimersAsync();

@@ -1,5 +1,15 @@
 // The laws, where a child or the resource itself is a Namespace or of another project's kind.
-import { access, defineController, defineKind, defineOperator, Namespace, PersistentVolumeClaim, Secret, waiting, z } from 'cdk8s-operator-kit';
+import {
+  access,
+  defineController,
+  defineKind,
+  defineOperator,
+  Namespace,
+  PersistentVolumeClaim,
+  Secret,
+  waiting,
+  z,
+} from 'cdk8s-operator-kit';
 import { connect } from 'cdk8s-operator-kit/client';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
 import { checkController } from 'cdk8s-operator-kit/testing';
@@ -30,8 +40,14 @@ async function run(name: string, controller: any) {
 }
 
 test('a custom resource that owns a claim is spared, and its twin that owns none is pruned', async () => {
-  const Stack = defineKind({ group, version: 'v1', kind: 'Stack', spec: z.object({ parts: z.array(z.string()) }) });
-  const render = (scope: any, { spec }: any) => spec.parts.forEach((name: string) => new Manifest(scope, name, Extra, { metadata: { name } }));
+  const Stack = defineKind({
+    group,
+    version: 'v1',
+    kind: 'Stack',
+    spec: z.object({ parts: z.array(z.string()) }),
+  });
+  const render = (scope: any, { spec }: any) =>
+    spec.parts.forEach((name: string) => new Manifest(scope, name, Extra, { metadata: { name } }));
   await run('stacks', defineController(Stack, { owns: [Extra], render }));
   const { create, get, patch, settles } = await workspace(plane);
   await create(Stack, 'shop', { spec: { parts: ['database', 'cache'] } });
@@ -43,7 +59,9 @@ test('a custom resource that owns a claim is spared, and its twin that owns none
   await patch(Stack, 'shop', { spec: { parts: [] } });
   const { status } = await settles(Stack, 'shop');
   expect([!!(await get(Extra, 'database')), !!(await get(Extra, 'cache'))]).toEqual([true, false]);
-  expect(status.conditions.find(({ type }: any) => type === 'Orphaned').message).toMatch(/^Extra \S+database is no longer rendered/);
+  expect(status.conditions.find(({ type }: any) => type === 'Orphaned').message).toMatch(
+    /^Extra \S+database is no longer rendered/,
+  );
 });
 
 test('a Namespace with a claim in it outlasts pruning and its resource, whoever made the claim', async () => {
@@ -59,7 +77,8 @@ test('a Namespace with a claim in it outlasts pruning and its resource, whoever 
   });
   await run('tenants', controller);
   const { create, get, patch, settles, delete: remove } = await workspace(plane);
-  const isGoing = async (name: string) => !!((await get(Namespace, name))?.metadata ?? { deletionTimestamp: true }).deletionTimestamp;
+  const isGoing = async (name: string) =>
+    !!((await get(Namespace, name))?.metadata ?? { deletionTimestamp: true }).deletionTimestamp;
   await create(Tenant, 'acme', { spec: { spaces: ['rendered', 'by-hand', 'empty', 'witness'] } });
   await settles(Tenant, 'acme');
   const theirs = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'data' }, ...claim };
@@ -76,20 +95,25 @@ test('a resource whose CRD has no conditions says why it is not ready, everywher
   const controller = defineController(Extra, {
     writesStatus: true,
     uses: { secrets: access(Secret, 'read') },
-    reconcile: async (_self, { secrets }) => ((await secrets.get('login')) ? undefined : waiting('SecretMissing', 'Secret login does not exist')),
+    reconcile: async (_self, { secrets }) =>
+      (await secrets.get('login')) ? undefined : waiting('SecretMissing', 'Secret login does not exist'),
   });
   const { operator, account, running, start } = await run('port', controller);
   const { namespace, create, events } = await workspace(plane);
   const client = connect({ kubeconfig: plane.kubeconfig });
   onTestFinished(() => client.close());
-  const causes = async () => (await whyReport(client, 'extras/one', { namespace })).causes.filter(({ reason }) => reason !== 'OperatorDown');
+  const causes = async () =>
+    (await whyReport(client, 'extras/one', { namespace })).causes.filter(
+      ({ reason }) => reason !== 'OperatorDown',
+    );
   await create(Extra, 'one');
   await expect.poll(events).toMatchObject([{ type: 'Warning', reason: 'SecretMissing' }]);
   expect(running.logs).toContainEqual(expect.objectContaining({ level: 'warn', reason: 'SecretMissing' }));
   expect(await causes()).toMatchObject([{ reason: 'SecretMissing', message: 'Secret login does not exist' }]);
 
   await running.stop();
-  const patches = async () => (await writesOf(plane, account, namespace)).filter(({ verb }) => verb === 'patch');
+  const patches = async () =>
+    (await writesOf(plane, account, namespace)).filter(({ verb }) => verb === 'patch');
   const before = await patches();
   const next = await start();
   await next.settled();
@@ -99,5 +123,7 @@ test('a resource whose CRD has no conditions says why it is not ready, everywher
   await next.stop();
 
   const resource = { apiVersion: Extra.apiVersion, kind: 'Extra', metadata: { name: 'one' } };
-  await expect(checkController(plane, { operator, resource, patienceMs: 1000 })).rejects.toThrow('It is not ready, for SecretMissing');
+  await expect(checkController(plane, { operator, resource, patienceMs: 1000 })).rejects.toThrow(
+    'It is not ready, for SecretMissing',
+  );
 });

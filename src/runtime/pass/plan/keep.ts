@@ -20,6 +20,8 @@ export function isToBeKept(child: Child, rendering: Rendering, situation: Situat
   if (isVolume(object) || isKeptByHand(observed.objects.get(child.id), owner)) return true;
   const isNamespace = groupKindOf(object) === 'Namespace';
   if (!isNamespace && !child.generated) return false;
+  // The claims that a StatefulSet has left are not the resource's children, so their end cannot be seen.
+  if (observed.objects.get(child.id)?.live?.metadata.annotations?.[ownerAnnotation]) return true;
 
   const isNear = ({ metadata }: Desired | Live): boolean =>
     !isNamespace || metadata.namespace === object.metadata.name;

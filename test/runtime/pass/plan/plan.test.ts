@@ -236,6 +236,13 @@ describe('what is kept', () => {
   });
 });
 
+test('a generated value stays kept when its StatefulSet has gone, as the claims may not have', () => {
+  const password = { ...child(Secret, 'login'), generated: [{ text: 'x', isNew: false }] };
+  const kept = stored(child(Secret, 'login', annotated({ 'opkit.dev/keep': 'true' })));
+  delete kept.metadata.annotations['opkit.dev/keep'];
+  expect(play([password], [[password, kept]])).toEqual(['apply secrets/login: rendering changed, kept']);
+});
+
 describe('a child that is no longer rendered', () => {
   const set = child(StatefulSet, 'db', {
     spec: { persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete' } },
