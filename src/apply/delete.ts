@@ -31,15 +31,15 @@ export async function deleteManifests(
   if (entries.length === 0) throw new ManifestError(['The input holds no objects']);
   const { targets, unknown } = await resolve(run, entries);
   // Such an object may well exist, and what follows it may be the operator that has to clear its finalizer.
-  const outdated: string[] = [];
+  const wrongVersions: string[] = [];
   for (const { object, error, file = 'The input', line } of unknown) {
     const served = error ? undefined : await run.findKind(groupKindOf(object));
     if (served)
-      outdated.push(
+      wrongVersions.push(
         `${placeOf({ file, line })}: the cluster serves no ${object.kind} in ${object.apiVersion}; use ${served.apiVersion}`,
       );
   }
-  if (outdated.length > 0) throw new ManifestError(outdated);
+  if (wrongVersions.length > 0) throw new ManifestError(wrongVersions);
   for (const subject of unknown) {
     if (subject.error) run.fail(subject, subject.error);
     else run.report(subject, 'absent', `the cluster serves no ${groupKindOf(subject.object)}`);
@@ -57,7 +57,7 @@ interface Removal {
   readonly recheck?: (live: Live) => Promise<void>;
 }
 
-/** After a stage that fails nothing more is deleted: what follows may be what has to clear a finalizer. */
+/** After a stage that fails nothing more is deleted: a later stage may hold the operator that must clear a finalizer. */
 export async function removeInStages(
   run: Run,
   targets: readonly Target[],
@@ -70,15 +70,15 @@ export async function removeInStages(
         run.fail(target, 'not deleted, because an object that must go first is still there');
       continue;
     }
-    const lingering = new Map<Target, string | undefined>();
+    const terminating = new Map<Target, string | undefined>();
     await run.each(stage, async (target) => {
       const answer = await (recheck ? removeListed(run, target, recheck, guard) : remove(run, target, {}));
       if (answer && answer !== 'gone' && wait && !run.options.dryRun)
-        lingering.set(target, answer.metadata.uid);
+        terminating.set(target, answer.metadata.uid);
       else run.report(target, answer ? action : 'absent');
     });
-    await run.until([...lingering.keys()], (target, live) => {
-      const why = whyNotGone(live, lingering.get(target));
+    await run.until([...terminating.keys()], (target, live) => {
+      const why = whyNotGone(live, terminating.get(target));
       if (!why) run.report(target, action);
       return why;
     });
@@ -111,7 +111,7 @@ function removeListed(
   }, run.options);
 }
 
-/** Gives the object while it lingers, `gone`, or undefined if there was nothing to delete. */
+/** Gives the object while it is terminating, `gone`, or undefined if there was nothing to delete. */
 async function remove(
   run: Run,
   target: Target,
@@ -122,7 +122,7 @@ async function remove(
     return (await run.writer.send(write, run.options.signal)) ?? 'gone';
   } catch (error) {
     if (isApiError(error, 'NotFound')) return undefined;
-    // Older servers refuse to delete a namespace that is already on its way out.
+    // Older servers refuse to delete a namespace that is already terminating.
     const live = isApiError(error, 'Conflict') && !preconditions.uid ? await run.find(target) : undefined;
     if (live?.metadata.deletionTimestamp) return live;
     throw error;

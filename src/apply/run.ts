@@ -90,7 +90,7 @@ export class Run<Options extends RunOptions = RunOptions> {
     return this.writer.find(refOf(target), this.options.signal);
   }
 
-  /** A document that describes the API. Undefined when there is none at `path`. */
+  /** A discovery or OpenAPI document. Undefined when there is none at `path`. */
   async get<T>(path: string): Promise<T | undefined> {
     try {
       return await this.client.request<T>({ path, signal: this.options.signal });
@@ -167,17 +167,17 @@ export class Run<Options extends RunOptions = RunOptions> {
     signal?.throwIfAborted();
   }
 
-  /** Asks until `obstacle` names none for any target. Those that still have one when time is up fail with it. */
+  /** Polls until `whyNot` gives no reason for any target. At the timeout, each target that has one fails with it. */
   async until<T extends Target>(
     targets: readonly T[],
-    obstacle: (target: T, live: Live | undefined) => Promise<string | undefined> | string | undefined,
+    whyNot: (target: T, live: Live | undefined) => Promise<string | undefined> | string | undefined,
   ): Promise<void> {
     const deadline = Date.now() + this.waitLeftMs;
     for (let pause = 20; targets.length > 0; pause = Math.min(pause * 1.5, 1000)) {
       const read = this.reader(targets);
       const waiting = new Map<T, string>();
       await this.each(targets, async (target) => {
-        const why = await obstacle(target, await read(target));
+        const why = await whyNot(target, await read(target));
         if (why) waiting.set(target, why);
       });
       targets = [...waiting.keys()];

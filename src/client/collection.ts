@@ -19,7 +19,7 @@ export interface Filter {
 
 export interface Page<T> {
   readonly items: T[];
-  /** The moment that the list shows. A watch from here misses nothing. */
+  /** A watch from this version misses nothing after the list. */
   readonly resourceVersion: string;
   /** Another page follows. @internal */
   readonly more?: boolean;
@@ -98,7 +98,7 @@ export class Collection<T extends StoredObject> {
           query: { ...this.query, limit, continue: next },
           accept: this.accept('PartialObjectMetadataList'),
           gzip: true,
-          // A server that ignores the limit must be readable too, so the last try takes what comes.
+          // A server that ignores the limit must be readable too, so the last try has no size limit.
           maxBytes: fixedLimit === undefined && limit > 1 ? maxPageBytes : undefined,
           signal,
         });

@@ -28,7 +28,7 @@ const rereadMs = 60_000;
 const pluginTimeoutMs = 5 * 60_000;
 const maxPluginOutput = 1 << 20;
 
-/** Reads whatever proves who we are, from the kubeconfig, its files or its exec plugin. */
+/** Loads the credentials from the kubeconfig, its files or its exec plugin. */
 export async function loadCredentials({ cluster, user, name, server }: ClusterConfig): Promise<Credentials> {
   function headersOf(values: Record<string, string | readonly string[] | undefined>): Credentials['headers'] {
     const headers: Record<string, string[]> = {};
@@ -73,11 +73,11 @@ export async function loadCredentials({ cluster, user, name, server }: ClusterCo
   const certificate = await text(user['client-certificate'], user['client-certificate-data']);
   const hasOwn = user.token ?? user.tokenFile ?? user.username ?? certificate;
   const plugin = user.exec && hasOwn === undefined ? await runPlugin(user.exec, clusterInfo) : undefined;
-  // The file is the fresher of the two, and the token stands in while there is none.
-  const filed = await text(user.tokenFile).catch((error: unknown) => {
+  // As in kubectl, `tokenFile` comes first, and `token` is used while the file cannot be read.
+  const fromFile = await text(user.tokenFile).catch((error: unknown) => {
     if (!user.token) throw error;
   });
-  const token = filed?.trim() || (user.token ?? plugin?.token)?.trim();
+  const token = fromFile?.trim() || (user.token ?? plugin?.token)?.trim();
   if (user.tokenFile && !token) throw new ConfigError(`Context "${name}": ${user.tokenFile} is empty`);
   const login =
     user.username && `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;

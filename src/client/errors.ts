@@ -28,7 +28,7 @@ export class ApiError extends Error {
   /** The HTTP status code. */
   readonly code: number;
   readonly reason: ApiErrorReason;
-  /** The server's own account. `status.details.causes` names the fields at fault. */
+  /** The Status that the server sent. `status.details.causes` names the fields at fault. */
   readonly status: Status;
 
   constructor(status: Status) {
@@ -81,7 +81,7 @@ export function hasCause(error: unknown, cause: string): boolean {
   return isApiError(error) && !!error.status.details?.causes?.some(({ reason }) => reason === cause);
 }
 
-/** Whether the same request may well succeed a little later. */
+/** Whether a retry may succeed. */
 export function isTransient(error: unknown): boolean {
   return error instanceof ConnectionError || (isApiError(error) && (error.code === 429 || error.code >= 500));
 }

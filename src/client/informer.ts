@@ -33,7 +33,7 @@ export interface Informer<K extends Kind> {
   synced(options?: { readonly signal?: AbortSignal }): Promise<void>;
 }
 
-/** Drops the bookkeeping that is over half of an object's size, and freezes the rest, sharing what it can with `like`. */
+/** Drops `managedFields`, which is over half of an object's size, and freezes the rest, sharing what it can with `like`. */
 export function cacheable<T extends StoredObject>(object: T, like?: object): T {
   const { managedFields, ...metadata } = object.metadata;
   object.metadata = metadata;

@@ -93,7 +93,7 @@ export class Reflector<T extends StoredObject> {
   /** For how long the sink may have been missing changes without being told. Zero while all is well. */
   get downMs(): number {
     const { state, health } = this;
-    if (health.is !== 'down' || (state.step === 'watch' && this.isProven(state))) return 0;
+    if (health.is !== 'down' || (state.step === 'watch' && this.isHealthy(state))) return 0;
     return Math.max(1, performance.now() - health.since);
   }
 
@@ -145,8 +145,8 @@ export class Reflector<T extends StoredObject> {
   }
 
   /**
-   * An open watch may be any way behind, and one of a quiet kind never reaches the server's latest version. But a new
-   * watch starts with all that it has missed, so one that runs its time with nothing to tell has missed nothing.
+   * An open watch may lag, and that of a quiet kind never reaches the server's latest version. But a new watch
+   * begins with the events that were missed, so one that times out with no event has caught up.
    */
   private async replay(
     { position }: Watching,
@@ -172,7 +172,7 @@ export class Reflector<T extends StoredObject> {
     let resourceVersion = '';
     await this.lists(async () => {
       this.sink.onListStart?.();
-      // One that keeps expiring between its pages would never end, so it is asked for whole.
+      // One that keeps expiring between its pages would never end, so it is fetched without a limit.
       for await (const page of this.source.pages(signal, expiries > 1 ? 0 : undefined)) {
         for (const item of page.items) objects.push(this.sink.transform(item));
         resourceVersion = page.resourceVersion;
@@ -205,11 +205,11 @@ export class Reflector<T extends StoredObject> {
     try {
       await this.source.watch(position, { signal, onOpen, onEvent: (e) => this.sink.onEvent(e) });
     } finally {
-      if (this.isProven(state)) this.health = { is: 'up' };
+      if (this.isHealthy(state)) this.health = { is: 'up' };
       if (openMs(state) > watchStableMs) this.backoffs = 0;
     }
     // A proxy that ends each watch at once reports no error, and yet changes come late.
-    if (!this.isProven(state)) this.markDown();
+    if (!this.isHealthy(state)) this.markDown();
     // One that ended before its time probably ended for everyone, so the reconnects are spread out.
     if (openMs(state) < watchSeconds * 950) return { step: 'backoff', next: { step: 'check', position } };
     if (position.resourceVersion !== from) this.confirmedAt = performance.now();
@@ -248,7 +248,7 @@ export class Reflector<T extends StoredObject> {
     if (this.health.is !== 'down') this.health = { is: 'down', since: performance.now() };
   }
 
-  private isProven(state: Watching): boolean {
+  private isHealthy(state: Watching): boolean {
     return openMs(state) > this.source.timing.watchProvenMs;
   }
 }

@@ -6,7 +6,7 @@ export interface ClientTiming {
   readonly watchSeconds: number;
   /** How long past its time a watch may stay open before it counts as silent. */
   readonly watchGraceMs: number;
-  /** The server opens a watch before it finds fault with it, so one must stand this long to count. */
+  /** A watch counts as healthy after this long: the server sends 200 first, and only then an error event. */
   readonly watchProvenMs: number;
   /** A watch that lasted this long starts the backoff afresh. */
   readonly watchStableMs: number;

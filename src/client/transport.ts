@@ -80,8 +80,8 @@ type Attempt = ApiResponse & { readonly retryAfter: number };
 
 const maxAttempts = 6;
 const maxRetryAfterSeconds = 60;
-// Up to here each watch has a connection to itself, where it shares no other's fate.
-const maxLoneWatches = 32;
+// This many watches get a connection each, so that one broken connection ends only one. The rest share HTTP/2.
+const maxDedicatedWatches = 32;
 // Shorter than any request's timeout, so that a network fault leaves no dead connection in the pool.
 const keepAlive = { keepAliveTimeout: 10_000, keepAliveMaxTimeout: 10_000 };
 
@@ -92,7 +92,7 @@ export class Transport {
   private loading?: Promise<Session>;
   private staleAt = 0;
   private closed = false;
-  private loneWatches = 0;
+  private dedicatedWatches = 0;
   /** How to end each attempt that is under way. */
   private readonly active = new Set<(error: Error) => void>();
 
@@ -115,7 +115,7 @@ export class Transport {
   }
 
   /**
-   * Sends a request, and again where that is safe and may help. With `stream`, a good answer goes there line
+   * Sends a request, and retries it where that is safe. With `stream`, a good answer goes there line
    * by line as it comes, and is not kept.
    */
   async send(request: ApiRequest, stream?: Stream): Promise<ApiResponse> {
@@ -144,7 +144,7 @@ export class Transport {
         response.retryAfter >= 0 &&
         (response.code === 429 || response.code >= 500) &&
         attempt < maxAttempts &&
-        // This 429 is an answer and no overload: the budget may stay used up for hours.
+        // This 429 is not throttling: a PodDisruptionBudget may refuse evictions for hours.
         !hasCause(failure, 'DisruptionBudget')
       ) {
         await wait(Math.min(response.retryAfter, maxRetryAfterSeconds) * 1000 + Math.random() * 250, signal);
@@ -245,9 +245,10 @@ export class Transport {
     const path = server.pathname.replace(/\/$/, '') + request.path + queryString(request.query);
 
     const { onLine, upgrade } = stream ?? {};
-    const multiplexer = onLine && this.loneWatches >= maxLoneWatches ? session.multiplexer : undefined;
-    const lone = Number(!!onLine && !multiplexer);
-    this.loneWatches += lone;
+    const multiplexer =
+      onLine && this.dedicatedWatches >= maxDedicatedWatches ? session.multiplexer : undefined;
+    const dedicated = Number(!!onLine && !multiplexer);
+    this.dedicatedWatches += dedicated;
 
     return new Promise((resolve, reject) => {
       let control: Dispatcher.DispatchController | undefined;
@@ -259,7 +260,7 @@ export class Transport {
 
       const end = (tried: boolean): void => {
         ended = true;
-        this.loneWatches -= lone;
+        this.dedicatedWatches -= dedicated;
         this.active.delete(fail);
         clearTimeout(timer);
         signal?.removeEventListener('abort', onAbort);

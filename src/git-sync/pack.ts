@@ -39,7 +39,7 @@ const refusal = (excess: string): Error =>
 export class Pack {
   private readonly byId = new Map<string, Entry>();
   /** The deltas whose ids are not known yet. The large ones are taken last, so they are seldom built. */
-  private readonly unnamed: Entry[] = [];
+  private readonly unresolved: Entry[] = [];
   /** Those among them that wait for the object with some id. */
   private readonly waiting = new Map<string, Entry[]>();
   /** What was built lately. Git chains deltas 50 deep, and each would else be built from the start of its chain. */
@@ -68,18 +68,18 @@ export class Pack {
     }
     // The small ones go in the pack's order, in which a delta is near its base.
     const bulk = ({ size }: Entry): number => Math.max(size, 1 << 16);
-    pack.unnamed.sort((a, b) => bulk(b) - bulk(a) || b.start - a.start);
+    pack.unresolved.sort((a, b) => bulk(b) - bulk(a) || b.start - a.start);
     return pack;
   }
 
   /** The object with this id. Undefined if it is not there, or is larger than `maxBytes`. */
   async read(id: string, maxBytes: number = limits.bytes): Promise<Buffer | undefined> {
-    for (let delta; !this.byId.has(id) && (delta = this.unnamed.pop());) {
+    for (let delta; !this.byId.has(id) && (delta = this.unresolved.pop());) {
       const built = await this.build(delta);
       if (!built) continue;
       const found = this.hashOf(built.type, built.data.length).update(built.data).digest('hex');
       if (!this.byId.has(found)) this.byId.set(found, delta);
-      for (const waiter of this.waiting.get(found) ?? []) this.unnamed.push(waiter);
+      for (const waiter of this.waiting.get(found) ?? []) this.unresolved.push(waiter);
       this.waiting.delete(found);
     }
     const entry = this.byId.get(id);
@@ -113,7 +113,7 @@ export class Pack {
       if (seen < entry.length) throw damaged();
     }
     if (hash) this.byId.set(hash.digest('hex'), entry);
-    else this.unnamed.push(entry);
+    else this.unresolved.push(entry);
     return engine.bytesWritten;
   }
 

@@ -58,8 +58,8 @@ export class Remote {
   /** The manifests at `ref`, which may have moved on since `head`. They are read from Git's objects: nothing is checked out. */
   async download({ ref }: Head, signal: AbortSignal): Promise<{ commit: string; files: RawFile[] }> {
     const { commit, bytes } = await this.connected(signal, async (http) => {
-      const { head, offer } = await locate(http, ref);
-      const answer = await http.uploadPack(packRequest(offer.refs.get(head.ref) ?? ref, offer));
+      const { head, advertised } = await locate(http, ref);
+      const answer = await http.uploadPack(packRequest(advertised.refs.get(head.ref) ?? ref, advertised));
       return { commit: head.commit, bytes: packIn(answer) };
     });
     const { path = '.', recursive = false } = this.options;
@@ -89,13 +89,13 @@ export class Remote {
   }
 }
 
-async function locate(http: GitHttp, ref: string): Promise<{ head: Head; offer: Advertisement }> {
+async function locate(http: GitHttp, ref: string): Promise<{ head: Head; advertised: Advertisement }> {
   const names = [ref, `refs/heads/${ref}`, `refs/tags/${ref}`];
-  const offer = readAdvertisement(await http.advertisement(), names);
-  if (commitHash.test(ref)) return { head: { ref, commit: ref }, offer };
+  const advertised = readAdvertisement(await http.advertisement(), names);
+  if (commitHash.test(ref)) return { head: { ref, commit: ref }, advertised };
   for (const name of names) {
-    const commit = offer.refs.get(`${name}^{}`) ?? offer.refs.get(name);
-    if (commit) return { head: { ref: name, commit }, offer };
+    const commit = advertised.refs.get(`${name}^{}`) ?? advertised.refs.get(name);
+    if (commit) return { head: { ref: name, commit }, advertised };
   }
   throw new Error(`it has no branch or tag ${ref}`);
 }

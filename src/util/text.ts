@@ -3,7 +3,7 @@ export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 
-/** A user's bytes as text: UTF-8, or the UTF-16 that PowerShell writes and marks as such. The mark is dropped. */
+/** A file that a person has saved, as kubectl reads it: UTF-8, or PowerShell's UTF-16 with its byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
   const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
   return new TextDecoder(encoding).decode(bytes);
