@@ -5,6 +5,7 @@ import pLimit from 'p-limit';
 import type { Client } from '../src/client/client.js';
 import { isApiError } from '../src/client/errors.js';
 import { retryOnConflict } from '../src/client/resource.js';
+import { inVersion } from '../src/converge/hand-over.js';
 import { CustomResourceDefinition } from '../src/kube/built-in.js';
 import { describeObject, externalKind, type Kind, type Stored, type StoredObject } from '../src/kube/kind.js';
 import { messageOf } from '../src/util/errors.js';
@@ -93,15 +94,16 @@ interface Target {
 }
 
 /**
- * The managedFields without the entries of versions that are not served; undefined if there is none such. Once
- * such a version has left the CRD, its entry makes every server-side apply fail.
+ * The managedFields with the entries of versions that are not served moved to the object's; undefined if there is none
+ * such. Once such a version has left the CRD, its entry makes every server-side apply fail.
  */
-function managersOf({ metadata }: StoredObject, served: readonly string[]): object[] | undefined {
+function managersOf(
+  { apiVersion: current, metadata }: StoredObject,
+  served: readonly string[],
+): object[] | undefined {
   const { managedFields = [] } = metadata;
-  const kept = managedFields.filter(({ apiVersion = '' }) => served.includes(apiVersion));
-  if (kept.length === managedFields.length) return undefined;
-  // An empty list would mean "leave as it is".
-  return kept.length > 0 ? kept : [{}];
+  const isStale = ({ apiVersion = '' }: { apiVersion?: string }): boolean => !served.includes(apiVersion);
+  return managedFields.some(isStale) ? inVersion(managedFields, current, isStale) : undefined;
 }
 
 async function rewrite(

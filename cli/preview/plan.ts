@@ -10,6 +10,7 @@ import { readyCondition, type Status } from '../../src/controller/status.js';
 import type { Desired } from '../../src/converge/desired.js';
 import { ServerWriter } from '../../src/converge/writer.js';
 import { describeObject, keyOf, resourceName, type Live } from '../../src/kube/kind.js';
+import { appliedAnnotation } from '../../src/kube/marks.js';
 import { Cluster, type ClusterProps } from '../../src/runtime/cache/cluster.js';
 import { passAlone } from '../../src/runtime/pass/alone.js';
 import type { PassResult } from '../../src/runtime/pass/result.js';
@@ -147,7 +148,11 @@ function changeOf(write: Planned, { kind }: Controller, differ: Differ): Planned
 
 /** The digests say nothing that the other fields do not. */
 function withoutHash(object: Live): Live {
-  const { [hashAnnotation]: hash, ...annotations } = object.metadata.annotations ?? {};
+  const {
+    [hashAnnotation]: hash,
+    [appliedAnnotation]: applied,
+    ...annotations
+  } = object.metadata.annotations ?? {};
   const { [childLabel]: child, ...labels } = object.metadata.labels ?? {};
   return {
     ...object,

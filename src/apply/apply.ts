@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../client/client.js';
 import { isApiError } from '../client/errors.js';
-import { validateAsNew } from '../converge/converge.js';
 import { toApplied, withoutStringData } from '../converge/desired.js';
 import { applyOrder, inStages } from '../converge/order.js';
+import { validateAsNew } from '../converge/recreate.js';
 import { conflictsOf } from '../converge/refusals.js';
 import { groupKindOf } from '../kube/groups.js';
 import { describeObject, type Live } from '../kube/kind.js';

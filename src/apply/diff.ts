@@ -2,6 +2,7 @@ import type { Client } from '../client/client.js';
 import { groupKindOf } from '../kube/groups.js';
 import { splitApiVersion } from '../kube/kind.js';
 import type { Source } from '../manifests/read.js';
+import { appliedAnnotation } from '../kube/marks.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import { writeYaml } from '../util/yaml/write.js';
 import { Applier } from './apply.js';
@@ -84,6 +85,7 @@ function texts(target: Target, { before, after }: Effect): [string, string] {
     const { uid, creationTimestamp, annotations, ...rest } = object.metadata;
     const metadata = { ...rest, annotations: { ...annotations } };
     delete metadata.annotations[lastApplied];
+    delete metadata.annotations[appliedAnnotation];
     const shown: Json = content({ ...object, metadata }, after && target);
     if (groupKindOf(object) === 'Secret' && isRecord(shown.data)) {
       const mask = ([key, value]: [string, unknown]): [string, string] => [

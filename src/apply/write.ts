@@ -2,9 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../client/errors.js';
-import { converge, recreate, type Converged, type ConvergeProps } from '../converge/converge.js';
+import { converge, type Converged, type ConvergeProps } from '../converge/converge.js';
 import { decide, type Policy } from '../converge/decide.js';
 import { toApplied } from '../converge/desired.js';
+import { recreate } from '../converge/recreate.js';
 import { conflictsOf, immutableFields } from '../converge/refusals.js';
 import { holdsVolumes } from '../converge/volumes.js';
 import { describeObject, type KubeObject, type Live } from '../kube/kind.js';

@@ -2,8 +2,11 @@
 import type { OwnerReference } from 'kubernetes-types/meta/v1.js';
 import { groupKindOf } from '../kube/groups.js';
 import { keyOf, resourceName, splitApiVersion, type Kind, type KubeObject, type Live } from '../kube/kind.js';
+import { hashAnnotation } from '../kube/marks.js';
 import { digest } from '../util/digest.js';
 import type { Frozen } from '../util/frozen.js';
+
+export { hashAnnotation };
 
 /** The label on every child, by which the cache picks them out. Its value is the operator's name. */
 export const operatorLabel = 'opkit.dev/operator';
@@ -12,8 +15,6 @@ export const operatorLabel = 'opkit.dev/operator';
  * place, which is wrong on any copy. It is a label because a new annotation gives a Deployment a new generation.
  */
 export const childLabel = 'opkit.dev/child';
-/** A digest of the child as it was last rendered. In format 1 it covers the owner's UID, and a dot and more follow. */
-export const hashAnnotation = 'opkit.dev/hash';
 /** On a Pod template: a digest of the configuration that it refers to. */
 export const checksumAnnotation = 'opkit.dev/checksum';
 /** "false" on a workload, or on a ConfigMap or Secret, keeps a change of configuration from rolling it. */

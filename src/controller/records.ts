@@ -1,6 +1,7 @@
 // What the runtime records on a resource: the ends of its Jobs, and its last scheduled time. The forms are stored.
 import { isDeepStrictEqual } from 'node:util';
 import { keyOf, type Live } from '../kube/kind.js';
+import { appliedAnnotation } from '../kube/marks.js';
 import { digest } from '../util/digest.js';
 import { notReadyAnnotation } from './cause.js';
 import { withoutRingLabels } from './ring.js';
@@ -73,6 +74,7 @@ export function jobAnnotationsFor(
 
 export function isRecordAnnotation(operatorName: string, name: string): boolean {
   return (
+    name === appliedAnnotation ||
     isJobAnnotation(operatorName, name) ||
     [sealAnnotation, scheduleAnnotation, notReadyAnnotation].some((each) => each(operatorName) === name)
   );

@@ -1,11 +1,17 @@
 // Carries out the decision for one object, and deals with what only the server can say: that it is invalid.
 import { isApiError } from '../client/errors.js';
 import type { Kind, Live, StoredObject } from '../kube/kind.js';
-import { isApplyBy, type FieldPath } from '../kube/managed-fields.js';
-import { decideRecreate, wouldLoseData, type Apply, type Policy, type Refuse } from './decide.js';
+import type { FieldPath } from '../kube/managed-fields.js';
+import { foreignEntries, type Apply, type Policy, type Refuse } from './decide.js';
+import { staleDefaults } from './defaults.js';
 import type { Desired } from './desired.js';
-import { companions, subtree, suspects } from './hand-over.js';
-import { conflictMessage, conflictsOver, immutableFields } from './refusals.js';
+import { dependentFields, exclusiveFields } from './exclusive-fields.js';
+import { subtree, versionOf, type Sides } from './fields.js';
+import { afterHandOver, unsetFields } from './hand-over.js';
+import { withoutRefusedNulls } from './nulls.js';
+import { isValidOnlyAsNew, recreate } from './recreate.js';
+import { conflictMessage, conflictsOver, immutableFields, invalidFields } from './refusals.js';
+import { staysHeadless } from './service.js';
 import type { Write, Writer } from './writer.js';
 
 export interface ConvergeProps {
@@ -28,28 +34,49 @@ export type Converged =
   | Refuse;
 
 // Each costs a dry run, and a hand edit leaves two or three.
-const maxSuspects = 16;
+const maxCandidates = 16;
 
 export async function converge(step: Apply, props: ConvergeProps): Promise<Converged> {
-  const { live, writer, signal } = props;
-  const apply = async (handOver: readonly FieldPath[]): Promise<Converged> => ({
-    action: 'applied',
-    after: (await writer.send(applyOf({ ...step, handOver }, props), signal)) as StoredObject,
+  const { live, policy } = props;
+  if (!live) return apply({ ...step, retain: [], clear: [] }, props);
+  if (policy.wasApplied) return apply(step, props);
+  const sides = sidesAfter(step, live, policy);
+  if (staysHeadless(sides)) return recreate(step.object, { ...props, live }, ['spec.clusterIP']);
+  return apply({ ...step, handOver: [...step.handOver, ...(await staleDefaults(sides, props))] }, props);
+}
+
+function sidesAfter({ object, handOver, entries = [] }: Apply, live: Live, { manager }: Policy): Sides {
+  return afterHandOver({ desired: object, live, entries, manager }, handOver);
+}
+
+async function apply(step: Apply, props: ConvergeProps, mayRemoveObstacles = true): Promise<Converged> {
+  const { live, policy, writer, signal } = props;
+  const withMore = (paths: readonly FieldPath[]): Apply => ({
+    ...step,
+    handOver: [...step.handOver, ...paths],
   });
   try {
-    return await apply(step.handOver);
+    return { action: 'applied', after: (await writer.send(applyOf(step, props), signal)) as StoredObject };
   } catch (error) {
+    const object = withoutRefusedNulls(step.object, error);
+    if (object)
+      return apply({ ...withMore(live ? unsetFields(sidesAfter(step, live, policy)) : []), object }, props);
     if (!live || !isApiError(error, 'Invalid')) throw error;
-    const fixed = immutableFields(error);
-    if (fixed.includes('metadata.uid')) throw error;
-    if (fixed.length > 0) return recreate(step.object, { ...props, live }, fixed);
-    const found = await obstacles(step, { ...props, live });
-    if (!found) throw error;
-    return 'action' in found ? found : apply([...step.handOver, ...found]);
+    const immutable = immutableFields(error);
+    if (immutable.includes('metadata.uid')) throw error;
+    if (immutable.length > 0) return recreate(step.object, { ...props, live }, immutable);
+    const found = mayRemoveObstacles && (await obstacles(step, { ...props, live }));
+    if (found) return 'action' in found ? found : apply(withMore(found), props, false);
+    const refused = invalidFields(error);
+    if (refused.length === 0 || !(await isValidOnlyAsNew(step.object, { ...props, live }))) throw error;
+    return recreate(step.object, { ...props, live }, refused);
   }
 }
 
-function applyOf({ object, handOver }: Apply, { kind, live, policy, exclusive }: ConvergeProps): Write {
+function applyOf(
+  { object, handOver, retain, clear }: Apply,
+  { kind, live, policy, exclusive }: ConvergeProps,
+): Write {
   const { metadata } = object;
   // The server checks the version only when something is there, and no object has this one.
   const guard = live ? versionOf(live) : { resourceVersion: '1' };
@@ -60,13 +87,11 @@ function applyOf({ object, handOver }: Apply, { kind, live, policy, exclusive }:
     metadata,
     object: sent,
     handOver,
+    retain,
+    clear,
     manager: policy.manager,
     force: policy.force,
   };
-}
-
-function versionOf({ metadata: { uid, resourceVersion } }: Live): { uid: string; resourceVersion: string } {
-  return { uid, resourceVersion };
 }
 
 /** The least that has to go for the apply to be valid, found by dry runs. Undefined if that is not the trouble. */
@@ -92,64 +117,21 @@ async function obstacles(
   };
 
   const isEnough = async (paths: FieldPath[]): Promise<boolean> =>
-    paths.length <= maxSuspects && (await isValidWithout(paths));
+    paths.length <= maxCandidates && (await isValidWithout(paths));
 
   const sides = { desired: step.object, live, entries, manager: policy.manager };
-  let needed = suspects(sides);
+  let needed = exclusiveFields(sides);
   if (!(await isEnough(needed))) {
     // Only to undo an edit. A new value of our own is no reason to remove what was there before it.
-    const more = policy.wasApplied ? companions(sides) : [];
+    const more = policy.wasApplied ? dependentFields(sides) : [];
     needed = [...needed, ...more];
     if (more.length === 0 || !(await isEnough(needed))) return undefined;
   }
-  for (const suspect of needed) {
-    const others = needed.filter((each) => each !== suspect);
+  for (const candidate of needed) {
+    const others = needed.filter((each) => each !== candidate);
     if (await isValidWithout(others)) needed = others;
   }
-  const foreign = entries.filter(
-    (entry) => !isApplyBy(entry, policy.manager) && !policy.isPredecessor(entry),
-  );
-  const conflicts = policy.force ? [] : conflictsOver(needed, foreign);
+  const conflicts = policy.force ? [] : conflictsOver(needed, foreignEntries(entries, policy));
   if (conflicts.length === 0) return whole(needed);
   return { action: 'refuse', reason: 'Conflict', message: conflictMessage(conflicts) };
-}
-
-/** For an object of which the server has refused to change `fields`. */
-export async function recreate(
-  object: Desired,
-  props: ConvergeProps & { live: Live },
-  fields: readonly string[],
-): Promise<Converged> {
-  const { kind, live, writer, policy, signal } = props;
-  if (props.irreplaceable) return wouldLoseData(fields);
-  const decided = decideRecreate(object, fields);
-  if (decided.action === 'refuse') return decided;
-  if (!decided.orphan && (await props.holdsVolumes(live))) return wouldLoseData(fields);
-
-  const place = { kind, metadata: object.metadata, manager: policy.manager };
-  await validateAsNew(writer, { ...place, verb: 'create', object }, signal);
-  const preconditions = props.exclusive ? versionOf(live) : { uid: live.metadata.uid };
-  const lingering = await writer.send(
-    { ...place, verb: 'delete', preconditions, orphan: decided.orphan },
-    signal,
-  );
-  return { action: 'deleted', after: object, lingering };
-}
-
-/** Rejects unless the server would accept the object as a new one. It validates before it finds a name taken. */
-export async function validateAsNew(
-  writer: Writer,
-  write: Extract<Write, { verb: 'create' }>,
-  signal?: AbortSignal,
-): Promise<void> {
-  try {
-    await writer.send({ ...write, strict: true, dryRun: true }, signal);
-  } catch (error) {
-    const taken =
-      isApiError(error, 'AlreadyExists') ||
-      // The old object still holds its address, its ports and its share of a quota.
-      (isApiError(error, 'Invalid', 'Forbidden') &&
-        /already allocated|exceeded quota: .*requested: count\//.test(error.message));
-    if (!taken) throw error;
-  }
 }

@@ -1,13 +1,32 @@
 // The one decision: from a desired and a stored object to the next step. Nothing here sends a request.
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
-import { crdKind, groupKindOf, nullMeansUnset } from '../kube/groups.js';
+import { groupKindOf, isBuiltIn, nullMeansUnset } from '../kube/groups.js';
 import type { KubeObject, Live } from '../kube/kind.js';
 import { fieldsAt, fieldsOf, isApplyBy, pathsOf, type FieldPath } from '../kube/managed-fields.js';
-import { recreateAnnotation } from '../kube/marks.js';
+import { appliedAnnotation, recreateAnnotation } from '../kube/marks.js';
+import { dig } from '../util/json.js';
+import { changesSpec } from './defaults.js';
 import { toApplied, withoutStringData, type Desired } from './desired.js';
 import { inStep } from './drift.js';
-import { droppedFields, makersFields, renamedItems, subtree, unsetFields, type Sides } from './hand-over.js';
+import {
+  isReplicas,
+  ownFields,
+  replicasPath,
+  subtree,
+  undesiredKeys,
+  valueAtPath,
+  type Entries,
+  type Sides,
+} from './fields.js';
+import { afterHandOver, creatorsFields, droppedFields, renamedItems, unsetFields } from './hand-over.js';
+import { emptied } from './merge.js';
+import { recordOf, withoutRecord, withRecord } from './applied-record.js';
 import { conflictMessage, conflictsOver } from './refusals.js';
+import { isContainer } from './removal.js';
+import { derivedFields, lostFields, rewritesOf } from './round-trip.js';
+import { withFamilyPolicy } from './service.js';
+import { withOthersItems } from './shared-lists.js';
+import { isVolume } from './volumes.js';
 
 /** Who writes, and what they know of the stored object beyond what it says itself. */
 export interface Policy {
@@ -31,6 +50,12 @@ export interface Apply {
   readonly object: Desired;
   /** The fields to move to our manager first, so that the apply removes those that it leaves out. */
   readonly handOver: readonly FieldPath[];
+  /** The fields that stay although the object leaves them out. */
+  readonly retain?: readonly FieldPath[];
+  /** The objects and lists to empty first. */
+  readonly clear?: readonly FieldPath[];
+  /** The managed fields that this was decided on. */
+  readonly entries?: Entries;
   readonly warnings: readonly string[];
 }
 
@@ -51,43 +76,92 @@ export function decide(
   policy: Policy,
 ): Step {
   if (live?.metadata.deletionTimestamp) return { action: 'hold' };
+  const { manager, wasApplied = false } = policy;
   const warnings: string[] = [];
-  const object = toApplied(given, live, (message) => warnings.push(message));
-  if (!live) return { action: 'apply', object, handOver: [], warnings };
-
-  const { manager, force, wasApplied = false, disown = [] } = policy;
   const own = entries.find((entry) => isApplyBy(entry, manager));
-  const earlier = entries.filter(policy.isPredecessor);
-  const sides: Sides = { desired: object, live, entries, manager };
+  const applied = withoutRecord(toApplied(given, live, (message) => warnings.push(message)));
+  const lists = withOthersItems(applied, live, fieldsOf(own), wasApplied);
+  if (!live) return { action: 'apply', object: withRecord(applied, lists.record), handOver: [], warnings };
+
+  const sides: Sides = { desired: lists.object, live, entries, manager };
+  const others = entries.filter((entry) => entry !== own && !entry.subresource);
   const unset =
-    nullMeansUnset(given) && entries.some((entry) => entry !== own && !entry.subresource)
+    nullMeansUnset(given) && others.length > 0
       ? unsetFields({ ...sides, desired: withoutStringData(given) })
       : [];
-  const conflicts = force
-    ? []
-    : conflictsOver(
-        unset,
-        entries.filter((entry) => entry !== own && !earlier.includes(entry)),
-      );
+  const conflicts = policy.force ? [] : conflictsOver(unset, foreignEntries(entries, policy));
   if (conflicts.length > 0)
     return { action: 'refuse', reason: 'Conflict', message: conflictMessage(conflicts) };
 
-  // While the same object is applied, a predecessor's fields are as good as ours, and can stay where they are.
-  const inherited = wasApplied ? [] : earlier.flatMap((entry) => pathsOf(fieldsOf(entry)));
-  const handOver = [
-    ...inherited,
-    ...unset,
-    ...(policy.adopt ? makersFields(sides) : []),
+  const handOver = [...unset, ...lists.dropped, ...takenOver(sides, policy)];
+  const entry = own ?? entries.find(policy.isPredecessor);
+  const wanted = withFamilyPolicy(lists.object, sides);
+  const hasRecord = !!live.metadata.annotations?.[appliedAnnotation];
+  // Which items are ours is known now, and would not be after the next change.
+  const mustRecord = lists.joined.length > 0 && !hasRecord;
+  const mayKeep = handOver.length === 0 && !policy.mustApply && !mustRecord;
+  const compared = wasApplied ? lists.object : hasRecord ? withRecord(wanted, lists.record) : wanted;
+  if (mayKeep && inStep(compared, live, entry, wasApplied)) return { action: 'keep' };
+  const rewrites = wasApplied && !isBuiltIn(given) ? rewritesOf(sides, entry) : undefined;
+  if (mayKeep && rewrites && rewrites === recordOf(live).rewrites) return { action: 'keep' };
+
+  // An object without a record gets one with a change of its spec, so that the record alone never counts as a change.
+  const isRecorded = hasRecord || mustRecord || rewrites || changesSpec(sides);
+  const object = isRecorded ? withRecord(wanted, lists.record, rewrites) : wanted;
+  const preparation = prepare([...handOver, ...lists.joined], { ...sides, live }, policy);
+  return { action: 'apply', object, ...preparation, entries, warnings };
+}
+
+/** The entries that are neither ours nor a predecessor's. */
+export function foreignEntries(entries: Entries, { manager, isPredecessor }: Policy): Entries {
+  return entries.filter((entry) => !isApplyBy(entry, manager) && !isPredecessor(entry));
+}
+
+/** What an apply alone would not remove, and what it would remove and must not. */
+function prepare(
+  taken: readonly FieldPath[],
+  sides: Sides & { readonly live: Live },
+  policy: Policy,
+): Pick<Apply, 'handOver' | 'retain' | 'clear'> {
+  const handOver = [...taken, ...(policy.wasApplied ? renamedItems(sides) : droppedFields(sides))];
+  if (isBuiltIn(sides.desired)) return { handOver, retain: retained(afterHandOver(sides, handOver), policy) };
+  if (!policy.wasApplied) handOver.push(...lostFields(sides, recordOf(sides.live).fields));
+  handOver.push(...derivedFields(afterHandOver(sides, handOver)));
+  return { handOver, clear: emptied(afterHandOver(sides, handOver)) };
+}
+
+/** The fields of predecessors and former owners, which are ours to remove. */
+function takenOver(sides: Sides, { isPredecessor, wasApplied, adopt, disown = [] }: Policy): FieldPath[] {
+  const { desired, entries } = sides;
+  const stopsAggregating =
+    fieldsAt(ownFields(sides), ['f:aggregationRule']) && !dig(desired, 'aggregationRule');
+  return [
+    // The controller manager has filled these in, and never takes them back.
+    ...(stopsAggregating && isBuiltIn(desired) ? [['f:rules']] : []),
+    // While the same object is applied, a predecessor's fields are as good as ours, and can stay where they are.
+    ...(wasApplied ? [] : entries.filter(isPredecessor).flatMap((entry) => pathsOf(fieldsOf(entry)))),
+    ...(adopt ? creatorsFields(sides) : []),
     ...disown.flatMap((uid) =>
       subtree(entries, ['f:metadata', 'f:ownerReferences', `k:${JSON.stringify({ uid })}`]),
     ),
     // kubectl's apply of `stringData` is on record under that name, while the keys are stored in `data`.
-    ...pathsOf(fieldsAt(fieldsOf(own), ['f:stringData']), ['f:data']),
+    ...pathsOf(fieldsAt(ownFields(sides), ['f:stringData']), ['f:data']),
   ];
-  if (handOver.length === 0 && !policy.mustApply && inStep(object, live, own ?? earlier[0], wasApplied))
-    return { action: 'keep' };
-  if (force) handOver.push(...(wasApplied ? renamedItems(sides) : droppedFields(sides)));
-  return { action: 'apply', object, handOver, warnings };
+}
+
+/**
+ * What stays although it is not desired: the data of an adopted object, and a count that is left to an autoscaler.
+ * No autoscaler scales up from zero, so that goes.
+ */
+function retained(sides: Sides, { adopt, wasApplied }: Policy): FieldPath[] {
+  const { desired, live, entries } = sides;
+  const isOurs = entries.length === 0 ? !wasApplied : fieldsAt(ownFields(sides), replicasPath);
+  const isLeft =
+    isOurs && isReplicas(desired, replicasPath) && valueAtPath(desired, replicasPath) === undefined;
+  return [
+    ...(isLeft && valueAtPath(live, replicasPath) ? [replicasPath] : []),
+    ...(adopt ? undesiredKeys(desired, live) : []),
+  ];
 }
 
 /** After the server has refused to change `fields`. `orphan` leaves what the object owns, such as its Pods. */
@@ -96,8 +170,7 @@ export function decideRecreate(
   fields: readonly string[],
 ): { readonly action: 'recreate'; readonly orphan: boolean } | Refuse {
   const kind = groupKindOf(desired);
-  if (['Namespace', crdKind, 'PersistentVolume', 'PersistentVolumeClaim'].includes(kind))
-    return wouldLoseData(fields);
+  if (isNeverRecreated(desired)) return wouldLoseData(fields);
   const how = desired.metadata.annotations?.[recreateAnnotation];
   if (how === 'true' || how === 'orphan') return { action: 'recreate', orphan: how === 'orphan' };
   const gently = kind === 'StatefulSet.apps' ? ', or "orphan" to leave its Pods running' : '';
@@ -105,6 +178,10 @@ export function decideRecreate(
     fields,
     `; undo the change, or have the object deleted and created again with the annotation ${recreateAnnotation}: "true"${gently}`,
   );
+}
+
+export function isNeverRecreated(object: KubeObject): boolean {
+  return isContainer(object) || isVolume(object);
 }
 
 export function wouldLoseData(fields: readonly string[]): Refuse {

@@ -48,7 +48,10 @@ export function toApplied(given: Desired, live: object | undefined, warn: Warn):
   const { finalizers } = object.metadata;
   if (Array.isArray(finalizers) && new Set(finalizers).size < finalizers.length)
     object = { ...object, metadata: { ...object.metadata, finalizers: [...new Set(finalizers)] } };
-  if (!nullMeansUnset(object)) return object;
+  if (!nullMeansUnset(object)) {
+    const metadata = without(object.metadata, (field) => field === null);
+    return metadata === object.metadata ? object : { ...object, metadata };
+  }
   // An apply would store a zero for it, such as a CPU limit of 0.
   object = without(object, (field) => field === null);
 

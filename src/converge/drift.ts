@@ -14,18 +14,23 @@ import { isEmptyList, without } from './desired.js';
  * Whoever changes or removes a field takes it out of that entry. So if `desired` is what was last applied, a field
  * that is still there is as we left it, however the server has defaulted or respelled it, and one that we lost is
  * compared by value. If that is not known, the entry must hold just the fields of `desired`, with their values.
+ *
+ * `accept` may let a field pass that we lost, and that differs.
  */
 export function inStep(
   desired: KubeObject,
   live: object,
   entry: ManagedFieldsEntry | undefined,
   wasApplied: boolean,
+  accept?: (want: unknown, have: unknown, name: string) => boolean,
 ): boolean {
   function holds(want: unknown, have: unknown, own: Fields | undefined, parent: string, key = ''): boolean {
     if (want === undefined) return true;
     if (!own) {
       if (!wasApplied) return false;
-      return have === undefined ? isEmptyList(want) : equivalent(want, have, parent, key);
+      const isSame =
+        have === undefined ? want === null || isEmptyList(want) : equivalent(want, have, parent, key);
+      return isSame || !!accept?.(want, have, key);
     }
     const members = membersOf(own);
     if (!wasApplied) {
@@ -121,7 +126,8 @@ export function rivalsOf(
     // A rendering is silent about what others add. An edited copy of the whole object is not.
     if (want === undefined) return whole && have !== undefined;
     const members = membersOf(own);
-    if (members.length === 0) return !within(want, have);
+    const isLonger = Array.isArray(want) && Array.isArray(have) && have.length > want.length;
+    if (members.length === 0) return isLonger || !within(want, have);
     return members.some((member) => differs(valueAt(want, member), valueAt(have, member), own?.[member]));
   };
   const rivals = (live.metadata.managedFields ?? []).filter(

@@ -2,9 +2,7 @@
 // to that manager in `managedFields`. These functions say which fields, and none of them sends anything.
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { groupKindOf } from '../kube/groups.js';
-import type { KubeObject } from '../kube/kind.js';
 import {
-  descend,
   fieldsAt,
   fieldsOf,
   idOf,
@@ -17,27 +15,30 @@ import {
   type FieldPath,
   type Fields,
 } from '../kube/managed-fields.js';
-import { dig, isRecord, type Json } from '../util/json.js';
+import { isRecord, type Json } from '../util/json.js';
 import { isEmptyList } from './desired.js';
 import { within } from './drift.js';
-
-type Entries = readonly ManagedFieldsEntry[];
-
-/** A desired object and the stored one, with who owns what in it. */
-export interface Sides {
-  readonly desired: KubeObject;
-  readonly live: object;
-  readonly entries: Entries;
-  readonly manager: string;
-}
+import {
+  isDataKey,
+  isUpdate,
+  openMaps,
+  ownFields,
+  pairsOf,
+  subtree,
+  valueAtPath,
+  type Entries,
+  type Pair,
+  type Sides,
+} from './fields.js';
 
 const idOfPath = (path: FieldPath): string => path.join('\n');
 
-/** `entries` once `paths` are on record as applied by `manager`, and as nobody else's. */
+/** `entries` once `paths` are on record as applied by `manager`, and as nobody else's, and `released` as not ours. */
 export function handedOver(
   entries: Entries,
   paths: readonly FieldPath[],
   { manager, apiVersion }: { readonly manager: string; readonly apiVersion: string },
+  released: readonly FieldPath[] = [],
 ): ManagedFieldsEntry[] {
   const moved = new Set(paths.map(idOfPath));
   const own = entries.find((entry) => isApplyBy(entry, manager));
@@ -48,24 +49,48 @@ export function handedOver(
     if (left.length === all.length) return [entry];
     return left.length > 0 ? [{ ...entry, fieldsV1: toFields(left) }] : [];
   });
-  const fieldsV1 = toFields([...pathsOf(fieldsOf(own)), ...paths]);
+  const notOurs = new Set(released.map(idOfPath));
+  const fieldsV1 = toFields(
+    [...pathsOf(fieldsOf(own)), ...paths].filter((path) => !notOurs.has(idOfPath(path))),
+  );
   return [...others, { apiVersion, fieldsType: 'FieldsV1', ...own, manager, operation: 'Apply', fieldsV1 }];
 }
 
-/** `path`, and all that anyone owns beneath it. */
-export function subtree(entries: Entries, path: FieldPath): FieldPath[] {
-  return [path, ...entries.flatMap((entry) => pathsOf(fieldsAt(fieldsOf(entry), path), path))];
+/** If no manager is known, that stays so. */
+export function afterHandOver(sides: Sides, paths: readonly FieldPath[]): Sides {
+  const {
+    desired: { apiVersion },
+    entries,
+    manager,
+  } = sides;
+  return entries.length > 0
+    ? { ...sides, entries: handedOver(entries, paths, { manager, apiVersion }) }
+    : sides;
 }
 
-/** Maps to which anyone may add keys, so that dropping ours says nothing about theirs. */
-const openMaps = /^f:(metadata|labels|annotations|data|binaryData|nodeSelector|requests|limits|resources)$/;
+/** `entries`, with those that `isStale` on record under `apiVersion`. A path that this version lacks does no harm. */
+export function inVersion(
+  entries: Entries,
+  apiVersion: string,
+  isStale: (entry: ManagedFieldsEntry) => boolean = () => true,
+): ManagedFieldsEntry[] {
+  // One manager's updates have an entry for each version.
+  const joined = new Map<string, ManagedFieldsEntry>();
+  for (const given of entries) {
+    const entry = isStale(given) ? { ...given, apiVersion } : given;
+    const key = JSON.stringify([entry.manager, entry.operation, entry.subresource, entry.apiVersion]);
+    const fieldsV1 = toFields([joined.get(key), entry].flatMap((each) => pathsOf(fieldsOf(each))));
+    joined.set(key, { ...entry, fieldsV1 });
+  }
+  return [...joined.values()];
+}
 
 /**
  * What we applied and no longer want, where a plain write has set it too. A restore does that to every field, and
  * the field would then stay for ever. Another manager's apply is a claim that it means, and stands.
  */
-export function droppedFields({ desired, entries, manager }: Sides): FieldPath[] {
-  const writers = entries.filter(({ operation, subresource }) => operation === 'Update' && !subresource);
+export function droppedFields(sides: Sides): FieldPath[] {
+  const writers = sides.entries.filter(isUpdate);
   const walk = (want: unknown, own: Fields, path: FieldPath): FieldPath[] =>
     membersOf(own).flatMap((member) => {
       const [inner, here] = [own[member] as Fields, [...path, member]];
@@ -78,16 +103,16 @@ export function droppedFields({ desired, entries, manager }: Sides): FieldPath[]
       const theirs = sharers.map((entry) => pathsOf(fieldsAt(fieldsOf(entry), here), here));
       return theirs.filter((paths) => paths.some((each) => ours.has(idOfPath(each)))).flat();
     });
-  return walk(desired, fieldsOf(entries.find((entry) => isApplyBy(entry, manager))) ?? {}, []);
+  return walk(sides.desired, ownFields(sides) ?? {}, []);
 }
 
 /** The fields of whoever made an object that is being adopted: the managers of any field that we want too. */
-export function makersFields({ desired, entries }: Sides): FieldPath[] {
+export function creatorsFields({ desired, entries }: Sides): FieldPath[] {
   const isWanted = (path: FieldPath): boolean => {
-    const value = path.reduce(valueAt, desired);
+    const value = valueAtPath(desired, path);
     return value !== undefined && !isRecord(value);
   };
-  // Dropping these would scale a workload to one, skip a clean-up, or unbind a volume.
+  // Dropping these would scale a workload to one, skip a clean-up, unbind a volume, or lose data.
   const volume = /^PersistentVolume(Claim)?$/.test(groupKindOf(desired));
   const stays = ([first, second]: FieldPath): boolean =>
     first === 'f:metadata'
@@ -97,39 +122,9 @@ export function makersFields({ desired, entries }: Sides): FieldPath[] {
     .filter(({ manager, subresource }) => !subresource && manager !== 'kube-controller-manager')
     .map((entry) => pathsOf(fieldsOf(entry)))
     .filter((paths) => paths.some(isWanted))
-    .flatMap((paths) => paths.filter((path) => !stays(path)));
-}
-
-/** A record or a keyed list that both sides have. `members` are the wanted fields, or the items that anyone owns. */
-interface Pair {
-  readonly path: FieldPath;
-  readonly want: unknown;
-  readonly have: unknown;
-  readonly members: readonly string[];
-}
-
-function* pairs(want: unknown, have: unknown, sets: Fields[], path: FieldPath = []): Generator<Pair> {
-  const records = isRecord(want) && isRecord(have);
-  // Nobody owns what the server has defaulted.
-  const members = [
-    ...new Set(records ? Object.keys(want).map((name) => `f:${name}`) : sets.flatMap(membersOf)),
-  ];
-  if (!records && (members.length === 0 || !Array.isArray(want) || !Array.isArray(have))) return;
-  yield { path, want, have, members };
-  for (const member of members) {
-    const inner = descend(sets, member);
-    yield* pairs(valueAt(want, member), valueAt(have, member), inner, [...path, member]);
-  }
-}
-
-function pairsOf({ desired, live, entries }: Sides): Pair[] {
-  return [
-    ...pairs(
-      desired,
-      live,
-      entries.map((entry) => fieldsOf(entry) ?? {}),
-    ),
-  ];
+    .flatMap((paths) =>
+      paths.filter((path) => !stays(path) && (!isDataKey(desired, path) || isWanted(path))),
+    );
 }
 
 /** The fields that `desired` sets to null while another manager has a value there. */
@@ -144,7 +139,7 @@ export function unsetFields(sides: Sides): FieldPath[] {
 }
 
 /** In a keyed list: the wanted items that are gone, and the members of the items that others have put there. */
-function exchanged({ want, have, members }: Pair): { gone: Json[]; added: string[] } {
+export function exchanged({ want, have, members }: Pair): { gone: Json[]; added: string[] } {
   const keyed = members.filter((member) => member.startsWith('k:') && valueAt(have, member) !== undefined);
   const tests = keyed.map(itemTest);
   return {
@@ -185,55 +180,4 @@ function isAlike(ours: Json, theirs: Json, member: string): boolean {
   return 'image' in ours
     ? ours.image === theirs.image
     : rest.every((name) => within(ours[name], theirs[name]));
-}
-
-/**
- * What may stand in the way of an apply that the server finds invalid: whatever we do not want beside a field or an
- * item that we would add, or beside a `type` that we would change. Only the server knows which fields exclude each other.
- */
-export function suspects(sides: Sides): FieldPath[] {
-  return pairsOf(sides).flatMap((pair) => {
-    const { path, want, have } = pair;
-    if (isOffLimits(path)) return [];
-    if (!isRecord(want) || !isRecord(have)) {
-      const { gone, added } = exchanged(pair);
-      return gone.length > 0 ? added.map((member) => [...path, member]) : [];
-    }
-    const clashes = Object.keys(want).some((name) =>
-      have[name] === undefined ? !isEmptyList(want[name]) : name === 'type' && want.type !== have.type,
-    );
-    const unwanted = clashes ? Object.keys(have).filter((name) => dig(want, name) === undefined) : [];
-    return unwanted.map((name) => [...path, `f:${name}`]);
-  });
-}
-
-/**
- * What others have added beside a value of ours that they changed, and that may be valid only with their value:
- * `privileged` beside `allowPrivilegeEscalation`, or a request above our limit.
- */
-export function companions(sides: Sides): FieldPath[] {
-  const isAdded = (path: FieldPath): boolean =>
-    path.reduce(valueAt, sides.desired) === undefined &&
-    sides.entries.some((entry) => fieldsAt(fieldsOf(entry), path));
-  return pairsOf(sides).flatMap(({ path, want, have }) => {
-    if (isOffLimits(path) || !isRecord(want) || !isRecord(have)) return [];
-    const changed = Object.keys(want).filter(
-      (name) => typeof want[name] !== 'object' && want[name] !== have[name],
-    );
-    const opposite = opposites.get(path.at(-1) ?? '');
-    const beside = opposite
-      ? changed.map((name) => [...path.slice(0, -1), opposite, `f:${name}`])
-      : Object.keys(changed.length > 0 ? have : {}).map((name) => [...path, `f:${name}`]);
-    return beside.filter(isAdded);
-  });
-}
-
-const opposites = new Map([
-  ['f:limits', 'f:requests'],
-  ['f:requests', 'f:limits'],
-]);
-
-/** An apply can fail for the size of these, and that is no reason to remove what others keep there. */
-function isOffLimits([first]: FieldPath): boolean {
-  return !first || /^f:(metadata|data|binaryData|status)$/.test(first);
 }

@@ -1,6 +1,16 @@
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
-import { descend, fieldsOf, isApplyBy, itemTest, membersOf, type Fields } from '../kube/managed-fields.js';
+import {
+  descend,
+  fieldsOf,
+  isApplyBy,
+  itemTest,
+  membersOf,
+  valueAt,
+  type FieldPath,
+  type Fields,
+} from '../kube/managed-fields.js';
 import { dig, isRecord, type Json } from '../util/json.js';
+import { isEmptyObjectOrList, isSpecField, ownFields, valueAtPath, type Sides } from './fields.js';
 
 /**
  * What a forced apply of `desired` by `manager` makes of `live`, before defaults, if `entries` were its managed
@@ -50,8 +60,37 @@ function merge(want: unknown, have: unknown, own: Fields | undefined, others: Fi
   for (const item of have) {
     const member = memberOf(item);
     if (member && ours.has(member)) take(wanted.findIndex((each) => memberOf(each) === member) + 1);
-    else items.push(inner(member, undefined, item));
+    else if (!own?.[member] || descend(others, member).some(ownsItself))
+      items.push(inner(member, undefined, item));
   }
   take(wanted.length);
   return items.filter((item) => item !== undefined);
 }
+
+/** An item that we drop goes with the fields that others have added to it, unless they own the item too. */
+function ownsItself(fields: Fields): boolean {
+  return '.' in fields || membersOf(fields).length === 0;
+}
+
+/** The objects and lists that an apply would empty. The server would make them null, which a custom resource refuses. */
+export function emptied(sides: Sides): FieldPath[] {
+  const { desired, live, entries, manager } = sides;
+  const walk = (after: unknown, own: Fields | undefined, path: FieldPath): FieldPath[] =>
+    membersOf(own).flatMap((member) => {
+      const [here, value, fields] = [[...path, member], valueAt(after, member), own?.[member]];
+      if (!isEmptyObjectOrList(value)) return value === undefined ? [] : walk(value, fields, here);
+      return membersOf(fields).length > 0 && !isEmptyObjectOrList(valueAtPath(live, here)) ? [here] : [];
+    });
+  return walk(merged(desired, live, entries, manager), ownFields(sides), []).filter(isSpecField);
+}
+
+/** A JSON patch that makes `after` of `before`, a top-level field at a time. */
+export function patchBetween(before: object, after: Json): JsonPatch {
+  return Object.keys({ ...before, ...after }).map((field) =>
+    field in after
+      ? { op: 'add', path: `/${field}`, value: after[field] }
+      : { op: 'remove', path: `/${field}` },
+  );
+}
+
+type JsonPatch = ({ op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string })[];

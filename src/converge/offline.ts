@@ -6,6 +6,8 @@ import { describeObject, keyOf, type Kind, type StoredObject } from '../kube/kin
 import { editable } from '../util/frozen.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import { withoutStringData } from './desired.js';
+import { valueAtPath, withValueAt } from './fields.js';
+import { withoutRecord } from './applied-record.js';
 import type { Ref, Write, Writer } from './writer.js';
 
 type Stored = StoredObject & Json;
@@ -45,7 +47,9 @@ export class OfflineWriter implements Writer {
     return Promise.resolve(found && editable(found));
   }
 
-  async send(write: Write): Promise<StoredObject | undefined> {
+  async send(given: Write): Promise<StoredObject | undefined> {
+    // With no other manager, there is nothing for a record to tell.
+    const write = given.verb === 'apply' ? { ...given, object: withoutRecord(given.object) } : given;
     const { kind, metadata } = write;
     const before = await this.find(write);
     const fail = (code: number, reason: string, problem: string): never => {
@@ -88,11 +92,14 @@ function changed(
 ): Stored | undefined {
   switch (write.verb) {
     case 'apply':
-      return {
-        ...write.object,
-        metadata: { ...before.metadata, ...write.object.metadata },
-        status: before.status,
-      };
+      return (write.retain ?? []).reduce<Stored>(
+        (after, path) => withValueAt(after, path, valueAtPath(before, path)),
+        {
+          ...write.object,
+          metadata: { ...before.metadata, ...write.object.metadata },
+          status: before.status,
+        },
+      );
     case 'status':
       return { ...before, status: (write.object as Stored).status };
     case 'scale':

@@ -32,6 +32,11 @@ export function immutableFields(error: unknown): string[] {
   return [...new Set(causes.map(({ field = 'a field' }) => field))];
 }
 
+export function invalidFields(error: unknown): string[] {
+  const causes = isApiError(error, 'Invalid') ? error.status.details?.causes : [];
+  return [...new Set(causes?.flatMap(({ field }) => field ?? []))];
+}
+
 /** Which of `paths` the managers of `entries` own. */
 export function conflictsOver(
   paths: readonly FieldPath[],

@@ -1,13 +1,10 @@
 import type { Client } from '../client/client.js';
-import { isApiError } from '../client/errors.js';
 import type { Patch, Resource } from '../client/resource.js';
 import { Pod } from '../kube/built-in.js';
 import type { Input, Kind, Live, StoredObject } from '../kube/kind.js';
 import type { FieldPath } from '../kube/managed-fields.js';
 import type { Desired } from './desired.js';
-import { handedOver } from './hand-over.js';
-import { merged } from './merge.js';
-import { conflictsOf } from './refusals.js';
+import { serverSideApply } from './server-side-apply.js';
 
 /** Where an object is, or will be. */
 export interface Ref {
@@ -22,6 +19,8 @@ export type Intent =
       readonly object: Desired;
       readonly force: boolean;
       readonly handOver: readonly FieldPath[];
+      readonly retain?: readonly FieldPath[];
+      readonly clear?: readonly FieldPath[];
     }
   | { readonly verb: 'create'; readonly object: Input<Kind>; readonly strict?: boolean }
   | { readonly verb: 'patch'; readonly patch: Patch<StoredObject>; readonly subresource?: 'status' }
@@ -74,7 +73,7 @@ export class ServerWriter implements Writer {
     const options = { fieldManager: write.manager, dryRun, signal };
     switch (write.verb) {
       case 'apply':
-        return apply(resource, write, options);
+        return serverSideApply(resource, write, options);
       case 'create':
         return resource.create(write.object, { ...options, strict: write.strict });
       case 'patch':
@@ -105,46 +104,6 @@ export class ServerWriter implements Writer {
   private resource({ kind, metadata }: Ref): Resource<Kind> {
     return this.client.resource(kind, metadata.namespace ?? '');
   }
-}
-
-async function apply(
-  resource: Resource<Kind>,
-  { object, force, handOver, manager }: Extract<Write, { verb: 'apply' }>,
-  options: { readonly fieldManager: string; readonly dryRun: boolean; readonly signal?: AbortSignal },
-): Promise<StoredObject> {
-  const send = (): Promise<StoredObject> => resource.apply(object, { ...options, force });
-  const { name, uid, resourceVersion: guard } = object.metadata;
-  const live = handOver.length > 0 ? await resource.find(name, options) : undefined;
-  // The apply will find out what became of it.
-  if (!live || (uid && uid !== live.metadata.uid) || (guard && guard !== live.metadata.resourceVersion))
-    return send();
-
-  const { managedFields: before = [], resourceVersion } = live.metadata;
-  const managedFields = handedOver(before, handOver, { manager, apiVersion: object.apiVersion });
-  if (!options.dryRun) {
-    const patched = await resource.patch(
-      name,
-      { merge: { metadata: { managedFields, resourceVersion } } },
-      options,
-    );
-    const metadata = { ...object.metadata, resourceVersion: guard && patched.metadata.resourceVersion };
-    return resource.apply({ ...object, metadata }, { ...options, force });
-  }
-
-  if (!force) {
-    const relieved = before.filter((entry) => !managedFields.includes(entry)).map((entry) => entry.manager);
-    await send().catch((error: unknown) => {
-      if (!isApiError(error) || conflictsOf(error).some((each) => !relieved.includes(each.manager)))
-        throw error;
-    });
-  }
-  const after = merged(object, live, managedFields, manager);
-  const json = Object.keys({ ...live, ...after }).map((field) =>
-    field in after
-      ? ({ op: 'add', path: `/${field}`, value: after[field] } as const)
-      : ({ op: 'remove', path: `/${field}` } as const),
-  );
-  return resource.patch(name, { json }, { ...options, strict: true });
 }
 
 /** The answer to the write that ends an object's life is that object, with nothing left to hold it. */

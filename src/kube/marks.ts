@@ -4,3 +4,7 @@
 export const keepAnnotation = 'opkit.dev/keep';
 /** "true" has an object deleted and created again for a change to an immutable field. "orphan" spares what it owns. */
 export const recreateAnnotation = 'opkit.dev/recreate';
+/** A digest of the child as it was last rendered. In format 1 it covers the owner's UID, and a dot and more follow. */
+export const hashAnnotation = 'opkit.dev/hash';
+/** What `managedFields` cannot say of the last apply, as JSON. */
+export const appliedAnnotation = 'opkit.dev/applied';

@@ -7,6 +7,8 @@ import { describe, expect, test } from 'vitest';
 import { parse } from '../../src/util/exact-json.js';
 import { writeYaml } from '../../src/util/yaml/write.js';
 import { withoutCrowd } from '../support/crowd.js';
+import { without } from '../../src/converge/desired.js';
+import { isEmptyObjectOrList } from '../../src/converge/fields.js';
 import { usePlane } from '../support/plane.js';
 import { head, plainScalars, savings, specs } from './spellings.js';
 import { actions, asTyped, configMap, deployment, folderOf, useClient, widgets } from './support.js';
@@ -180,6 +182,12 @@ describe('applying', () => {
             metadata: rest,
             owners: withOwners && ownersOf(managedFields),
           }).replaceAll(namespace, 'NS'),
+          // Only we keep this record.
+          (key, value) =>
+            key.endsWith('opkit.dev/applied') ||
+            (/^(f:)?annotations$|^f:metadata$/.test(key) && JSON.stringify(value) === '{}')
+              ? undefined
+              : value,
         ),
       );
   }
@@ -228,9 +236,14 @@ describe('applying', () => {
     const [theirs, ours] = [await plane.namespace(), await plane.namespace()];
     // Where kubectl's server-side apply fails or differs from its plain one, we follow the plain one.
     const common = version.map((all) =>
-      JSON.parse(JSON.stringify(all), (key, value) =>
-        (key === 'replicas' && value === null) || value?.type === 'Recreate' ? undefined : value,
-      ),
+      JSON.parse(JSON.stringify(all), (_key, value) => {
+        // A count that is dropped stays with us, and not with kubectl.
+        if (value?.template) value.replicas ??= 3;
+        // kubectl makes null of an object or a list that it empties.
+        if (value?.kind === 'Widget')
+          value.spec = { ...without(value.spec, isEmptyObjectOrList), always: 'a' };
+        return value?.type === 'Recreate' ? undefined : value;
+      }),
     );
     let [objects] = fc.sample(common, { seed: 7, numRuns: 1 }) as [any[]];
     const outcomes = new Set();

@@ -1,6 +1,7 @@
 // What two runs of a controller must agree on.
 import { hashAnnotation } from '../../src/controller/ownership.js';
 import type { StoredObject } from '../../src/kube/kind.js';
+import { appliedAnnotation } from '../../src/kube/marks.js';
 import { isRecord } from '../../src/util/json.js';
 
 /** The objects that a check follows, by their path in the API. */
@@ -126,7 +127,7 @@ function comparable(
     metadata: {
       labels,
       // It says nothing that the fields do not, and would bring back those that are left out.
-      annotations: { ...annotations, [hashAnnotation]: undefined },
+      annotations: { ...annotations, [hashAnnotation]: undefined, [appliedAnnotation]: undefined },
       finalizers: finalizers?.toSorted(),
       ownerReferences: ownerReferences?.map(({ kind, name }) => ({ kind, name })),
       deletionTimestamp,

@@ -2,10 +2,11 @@
 import { hashAnnotation } from '../../controller/ownership.js';
 import { clip } from '../../util/text.js';
 import type { ObjectName } from '../../kube/kind.js';
+import { appliedAnnotation } from '../../kube/marks.js';
 import type { PassRecord, Trigger, TriggerType, WriteRecord } from './types.js';
 
 const shown = 3;
-const hashField = `metadata.annotations[${hashAnnotation}]`;
+const ownMarks = [hashAnnotation, appliedAnnotation].map((name) => `metadata.annotations[${name}]`);
 const plainWords: Partial<Record<TriggerType, string>> = { start: 'start-up', outside: 'outside event' };
 
 /** One line: `Redis default/cache: TRIGGERS -> WRITES -> RESULT (12 ms)`. */
@@ -54,7 +55,7 @@ function describeWrite(
   const failed = error ? ` failed with ${error}` : '';
   if (verb === 'status') return `status${failed}`;
   const changed = list(
-    fields.filter((field) => field !== hashField),
+    fields.filter((field) => !ownMarks.includes(field)),
     ', ',
   );
   return `${verb} ${name(object)} (${why}${changed && `: ${changed}`})${failed}`;

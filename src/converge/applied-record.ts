@@ -1,0 +1,64 @@
+// What `managedFields` cannot say of our last apply is kept in an annotation. It is written only with an apply that is
+// due anyway, and is no part of a child's hash. An object without it is treated as the server alone would treat it.
+import { isBuiltIn } from '../kube/groups.js';
+import type { KubeObject, Live } from '../kube/kind.js';
+import type { FieldPath } from '../kube/managed-fields.js';
+import { appliedAnnotation } from '../kube/marks.js';
+import type { Frozen } from '../util/frozen.js';
+import { isRecord, type Json } from '../util/json.js';
+import type { Desired } from './desired.js';
+import { isSpecField } from './fields.js';
+
+export interface AppliedRecord {
+  /** The names of a custom resource's fields, since an update by its controller takes some from us. */
+  readonly fields?: unknown;
+  /** What `rewritesOf` gave when we last put the fields back. */
+  readonly rewrites?: unknown;
+  /** Which items of each shared list are ours. */
+  readonly items?: unknown;
+}
+
+export function recordOf(live: Live | undefined): AppliedRecord {
+  try {
+    return { ...(JSON.parse(live?.metadata.annotations?.[appliedAnnotation] ?? '{}') as AppliedRecord) };
+  } catch {
+    // Someone has edited it. The next apply writes it anew.
+    return {};
+  }
+}
+
+export function withRecord(object: Desired, items: Json, rewrites?: string): Desired {
+  if (isBuiltIn(object) && Object.keys(items).length === 0) return object;
+  const record: AppliedRecord = isBuiltIn(object) ? { items } : { fields: fieldNames(object), rewrites };
+  const annotations = { ...object.metadata.annotations, [appliedAnnotation]: JSON.stringify(record) };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+export function withoutRecord<T extends Frozen<KubeObject>>(object: T): T {
+  const { annotations: { [appliedAnnotation]: record, ...annotations } = {}, ...metadata } = object.metadata;
+  if (record === undefined) return object;
+  return {
+    ...object,
+    metadata: Object.keys(annotations).length > 0 ? { ...metadata, annotations } : metadata,
+  };
+}
+
+// An object's annotations may take 256 KiB together.
+const maxRecordLength = 16_384;
+
+/** The names of the fields in `object`, down to its lists, as a tree. The deepest are left out if it is long. */
+function fieldNames(object: object, depth = 16): object {
+  const tree = (value: unknown, path: FieldPath): object => {
+    const fields = isRecord(value) && path.length < depth ? Object.entries(value) : [];
+    const named = fields.filter(
+      ([name, field]) => field !== undefined && isSpecField([...path, `f:${name}`]),
+    );
+    return Object.fromEntries(
+      named
+        .sort(([a], [b]) => (a < b ? -1 : 1))
+        .map(([name, field]) => [name, tree(field, [...path, `f:${name}`])]),
+    );
+  };
+  const names = tree(object, []);
+  return JSON.stringify(names).length > maxRecordLength ? fieldNames(object, depth - 1) : names;
+}

@@ -1,0 +1,281 @@
+// Changes whose right outcome is spelled out: those that have gone wrong, and the exceptions to the general rule.
+import * as kit from 'cdk8s-operator-kit';
+import { apply, diff } from 'cdk8s-operator-kit/apply';
+import { describe, expect, test } from 'vitest';
+import { migrate } from '../../cli/migrate.js';
+import { widgets } from '../apply/support.js';
+import { needRealEck } from '../support/foreign-crds.js';
+import { usePlane } from '../support/plane.js';
+import { Elasticsearch, Widget } from './changes/kinds.js';
+import { useTrials, type Trial } from './changes/trial.js';
+import { goController } from './changes/writers.js';
+
+const plane = usePlane({ controllerManager: false, crowd: false, audit: true });
+const trials = useTrials(plane);
+
+const labels = { app: 'web' };
+const workload = (pod = {}, spec = {}, image = 'app:1') => ({
+  selector: { matchLabels: labels },
+  template: { metadata: { labels }, spec: { containers: [{ name: 'app', image }], ...pod } },
+  ...spec,
+});
+const job = (spec = {}) => ({ template: workload({ restartPolicy: 'Never' }).template, ...spec });
+const ports = [{ port: 80 }];
+const headless = { ports, clusterIP: 'None' };
+const search = (more = {}) => ({ version: '8.19.19', nodeSets: [{ name: 'all', count: 1 }], ...more });
+const exposed = (spec: object) => search({ http: { service: { spec } } });
+const claims = (storage: string) => ({
+  volumeClaimTemplates: [
+    {
+      metadata: { name: 'data' },
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage } } },
+    },
+  ],
+});
+
+let count = 0;
+const objectOf = (kind: kit.Kind, body: object, metadata = {}): any => ({
+  apiVersion: kind.apiVersion,
+  kind: kind.kind,
+  metadata: {
+    name: `case-${++count}`,
+    namespace: kind.namespaced ? kind.kind.toLowerCase() : undefined,
+    ...metadata,
+  },
+  ...body,
+});
+const resourceOf = (kind: kit.Kind): any => trials.client().resource(kind, kind.kind.toLowerCase());
+
+/** The requests for an object's kind that `work` causes, but for reads. */
+async function writesDuring({ metadata }: any, work: () => Promise<unknown>) {
+  const writes = async () =>
+    (await plane.auditLog()).filter(
+      ({ namespace, verb, resource }) =>
+        namespace === metadata.namespace && /create|patch/.test(verb) && resource !== 'events',
+    );
+  const { length } = await writes();
+  await work();
+  return (await writes()).slice(length).map(({ uri }) => (uri.includes('dryRun') ? 'dry run' : 'write'));
+}
+
+describe.each(['controller', 'apply'] as const)('through %s', (route) => {
+  const write = async (object: object) => (await trials.routes()[route]([object]))[0];
+  const change = async (kind: kit.Kind, from: object, to: object, more: Partial<Trial> = {}) =>
+    (await trials.run(kind, [{ from: { spec: from }, to: { spec: to }, route, ...more }]))[0]!;
+
+  test.for<[string, kit.Kind, object, object, Partial<Trial>?]>([
+    ['egress is added', kit.NetworkPolicy, { podSelector: {} }, { podSelector: {}, egress: [{ ports }] }],
+    ['an account is removed', kit.Deployment, workload({ serviceAccountName: 'a' }), workload()],
+    [
+      'a tag becomes latest',
+      kit.Deployment,
+      workload(),
+      workload({}, {}, 'app:latest'),
+      { beside: 'injector' },
+    ],
+    ['a count of zero is removed', kit.Deployment, workload({}, { replicas: 0 }), workload()],
+    ['a headless Service is recreated', kit.Service, headless, { ports }, { recreate: true }],
+    ['it is recreated as a NodePort', kit.Service, headless, { ports, type: 'NodePort' }, { recreate: true }],
+    ['dual stack is removed', kit.Service, { ports, ipFamilyPolicy: 'PreferDualStack' }, { ports }],
+    [
+      'a toleration changes beside another',
+      kit.Deployment,
+      workload({ tolerations: [{ key: 'a' }] }),
+      workload({ tolerations: [{ key: 'b' }] }),
+      { beside: 'injector' },
+    ],
+    ['an object is emptied', Widget, { limits: { a: '1' } }, { limits: {} }],
+    ['a list that was taken from us is removed', Widget, { mounts: [{ path: '/a' }] }, {}, { beside: 'go' }],
+  ])('the result is as new when %s', async ([, kind, from, to, more]) => {
+    expect(await change(kind, from, to, more)).toMatchObject({ verdict: 'agrees', detail: '' });
+  });
+
+  test.for<[string, object, object]>([
+    ['a load balancer is removed', exposed({ type: 'LoadBalancer' }), search()],
+    ['a budget is removed', search({ podDisruptionBudget: { spec: { minAvailable: 1 } } }), search()],
+    [
+      'a port is no longer exposed',
+      exposed({ type: 'LoadBalancer', ports }),
+      exposed({ type: 'ClusterIP', ports }),
+    ],
+  ])('what ECK has derived goes when %s', async ([, from, to], context) => {
+    await needRealEck(context, '2.13.0');
+    // An apply would otherwise be in conflict over the node sets, which ECK takes.
+    const { nodeSets } = goController({ spec: from }, trials.schemaOf(Elasticsearch)).spec;
+    const outcome = await change(Elasticsearch, { ...from, nodeSets }, { ...to, nodeSets }, { beside: 'go' });
+    expect(outcome).toMatchObject({ verdict: 'agrees', detail: '' });
+  });
+
+  test.for<[string, kit.Kind, object, object]>([
+    ['spec.clusterIP', kit.Service, headless, { ports }],
+    ['spec.completions', kit.Job, job(), job({ parallelism: 3 })],
+    [
+      'spec.serviceName',
+      kit.StatefulSet,
+      workload({}, { serviceName: 'a', ...claims('1Gi') }),
+      workload({}, { serviceName: 'b', ...claims('1Gi') }, 'app:2'),
+    ],
+    ['spec.volumeClaimTemplates', kit.StatefulSet, workload({}, claims('1Gi')), workload({}, claims('2Gi'))],
+  ])('the refusal names %s', async ([field, kind, from, to]) => {
+    expect((await change(kind, from, to)).detail).toContain(`: ${field} cannot be changed; undo the change`);
+  });
+
+  test('a count that is left to an autoscaler stays, also through later changes', async () => {
+    const web = objectOf(kit.Deployment, { spec: workload({}, { replicas: 6 }) });
+    for (const spec of [web.spec, workload(), workload({}, {}, 'app:latest')]) {
+      expect(await write({ ...web, spec })).toBeUndefined();
+      expect((await resourceOf(kit.Deployment).get(web.metadata.name)).spec.replicas).toBe(6);
+    }
+    const scaled = { metadata: web.metadata, spec: { replicas: 4 } };
+    await resourceOf(kit.Deployment).apply(scaled, { fieldManager: 'autoscaler' });
+  });
+
+  test('a change costs one dry run if the object has defaults, and nothing else costs any', async () => {
+    const web = objectOf(kit.Deployment, { spec: workload() });
+    const labelled = { ...web, metadata: { ...web.metadata, labels } };
+    const cost = (object: any) => writesDuring(object, () => write(object));
+    expect(await cost(web)).toEqual(['write']);
+    expect(await cost(web)).toEqual([]);
+    expect(await cost(labelled)).toEqual(['write']);
+    expect(await cost({ ...labelled, spec: workload({}, {}, 'app:2') })).toEqual(['dry run', 'write']);
+    const secret = objectOf(kit.Secret, { stringData: { a: '1' } });
+    await write(secret);
+    expect(await cost({ ...secret, stringData: { a: '2' } })).toEqual(['write']);
+  });
+
+  test('a default that an earlier release left behind is mended by the next change', async () => {
+    const policy = objectOf(kit.NetworkPolicy, { spec: { podSelector: {} } });
+    const policies = resourceOf(kit.NetworkPolicy);
+    await write(policy);
+    const [{ manager }] = (await policies.get(policy.metadata.name)).metadata.managedFields;
+    const { labels, annotations, ownerReferences } = (await policies.get(policy.metadata.name)).metadata;
+    const metadata = { ...policy.metadata, labels, annotations, ownerReferences };
+    const stale = await policies.apply(
+      { metadata, spec: { podSelector: {}, egress: [{}] } },
+      { fieldManager: manager },
+    );
+    expect(stale.spec.policyTypes).toEqual(['Ingress']);
+    await write({ ...policy, spec: { podSelector: {}, egress: [{ ports }] } });
+    expect((await policies.get(policy.metadata.name)).spec.policyTypes).toEqual(['Ingress', 'Egress']);
+  });
+
+  test('a pull secret that another has added stays, and ours still change and go', async () => {
+    const named = (...names: string[]) => names.map((name) => ({ name }));
+    const account = objectOf(kit.ServiceAccount, { imagePullSecrets: named('ours') });
+    const [accounts, { name }] = [resourceOf(kit.ServiceAccount), account.metadata];
+    await write(account);
+    await accounts.patch(
+      name,
+      { merge: { imagePullSecrets: named('ours', 'theirs') } },
+      { fieldManager: 'openshift' },
+    );
+    const labelled = { ...account, metadata: { ...account.metadata, labels } };
+    for (const ours of [['ours'], ['new'], []]) {
+      const imagePullSecrets = ours.length > 0 ? named(...ours) : undefined;
+      expect(await write({ ...labelled, imagePullSecrets })).toBeUndefined();
+      expect((await accounts.get(name)).imagePullSecrets).toEqual(named(...ours, 'theirs'));
+    }
+  });
+
+  test('a key with no value is left out, unless the schema takes null', async () => {
+    const widget = objectOf(Widget, {
+      spec: { size: null, tags: null, users: [{ name: 'a', quota: null }], values: { tags: null } },
+    });
+    expect(await write(widget)).toBeUndefined();
+    const { spec } = await resourceOf(Widget).get(widget.metadata.name);
+    expect(spec).toEqual({ mode: 'Safe', users: [{ name: 'a' }], values: { tags: null } });
+  });
+
+  test('a role that no longer aggregates loses the rules that it had gathered', async () => {
+    const role = objectOf(kit.ClusterRole, {
+      aggregationRule: { clusterRoleSelectors: [{ matchLabels: labels }] },
+    });
+    await write(role);
+    const rules = [{ apiGroups: ['none.example.com'], resources: ['things'], verbs: ['get'] }];
+    await resourceOf(kit.ClusterRole).apply(
+      { metadata: role.metadata, rules },
+      { fieldManager: 'aggregator' },
+    );
+    expect(await write({ ...role, aggregationRule: undefined })).toBeUndefined();
+    expect((await resourceOf(kit.ClusterRole).get(role.metadata.name)).rules).toBeNull();
+  });
+});
+
+describe('a controller', () => {
+  const write = async (object: object) => (await trials.routes().controller([object]))[0];
+
+  test('puts back an omitted zero value once, and is then at rest', async () => {
+    const widget = objectOf(Widget, {
+      spec: { readOnly: false, size: 0, mounts: [{ path: '/a', readOnly: false }] },
+    });
+    const [resource, { name }] = [resourceOf(Widget), widget.metadata];
+    const rewrite = async () =>
+      resource.update(goController(await resource.get(name), trials.schemaOf(Widget)), {
+        fieldManager: 'go',
+      });
+    await write(widget);
+    await rewrite();
+    await expect.poll(async () => (await resource.get(name)).spec.readOnly).toBe(false);
+    const { metadata } = await rewrite();
+    await trials.settled();
+    expect((await resource.get(name)).metadata.resourceVersion).toBe(metadata.resourceVersion);
+
+    await resource.patch(name, { merge: { spec: { readOnly: true } } });
+    await expect.poll(async () => (await resource.get(name)).spec.readOnly).toBe(false);
+  });
+
+  test.for([kit.Secret, kit.ConfigMap])(
+    'drops no key of a $kind that it adopts, nor recreates it',
+    async (kind) => {
+      const annotations = { 'opkit.dev/adopt': 'true' };
+      const theirs = objectOf(kind, { data: { password: 'MQ==', 'tls.key': 'Mg==' } }, { annotations });
+      const { name, namespace } = theirs.metadata;
+      await resourceOf(kind).create(theirs, { fieldManager: 'helm' });
+      const metadata = { name, namespace, annotations: { 'opkit.dev/recreate': 'true' } };
+      expect(await write({ ...theirs, metadata, data: { password: 'MQ==' } })).toBeUndefined();
+      expect(await write({ ...theirs, metadata, data: { token: 'Mw==' }, immutable: true })).toBeUndefined();
+      expect(await write({ ...theirs, metadata, data: { token: 'NA==' }, immutable: true })).toContain(
+        'could delete stored data',
+      );
+      expect((await resourceOf(kind).get(name)).data).toEqual({ token: 'Mw==', 'tls.key': 'Mg==' });
+    },
+  );
+});
+
+test('a diff shows the defaults that follow a change, and no change of a count that stays', async () => {
+  const web = objectOf(kit.Deployment, { spec: workload({}, { replicas: 6 }) });
+  await apply(trials.client(), web);
+  const [result] = await diff(trials.client(), { ...web, spec: workload({}, {}, 'app:latest') });
+  const lines = result!.diff!.split('\n').filter((line) => /^[+-] /.test(line));
+  expect(lines.map((line) => line.replace(/ +(- )?/, '')).sort()).toEqual([
+    '+image: app:latest',
+    '+imagePullPolicy: Always',
+    '-image: app:1',
+    '-imagePullPolicy: IfNotPresent',
+  ]);
+});
+
+test.for(['at once', 'after a migration', 'after an update'])(
+  'a resource that was applied in a version that has been removed changes %s',
+  async (when, { task }) => {
+    const group = `v${task.id.replace(/\W|_/g, '')}.example.com`;
+    const { crd, widget } = widgets(group);
+    const [v1] = crd.spec.versions;
+    const both = {
+      ...crd,
+      spec: { ...crd.spec, versions: [v1, { ...v1, name: 'v1alpha1', storage: false }] },
+    };
+    const put = (source: object, more = {}) =>
+      apply(trials.client(), source as any, { namespace: 'widget', ...more });
+    await put([both, { ...widget('a', { size: 1, old: true }), apiVersion: `${group}/v1alpha1` }]);
+    await put(crd);
+    const path = (version: string) => `/apis/${group}/${version}/namespaces/widget/widgets/a`;
+    await expect.poll(() => plane.request('GET', path('v1alpha1')).catch(({ code }) => code)).toBe(404);
+    if (when === 'after a migration') await migrate(trials.client(), crd.metadata.name);
+    if (when === 'after an update') await plane.request('PATCH', path('v1'), { metadata: { labels } });
+
+    for (const dryRun of [true, false])
+      expect(await put(widget('a', { size: 2 }), { dryRun })).toMatchObject([{ action: 'configured' }]);
+    expect((await plane.request<any>('GET', path('v1'))).spec).toEqual({ size: 2 });
+  },
+);
