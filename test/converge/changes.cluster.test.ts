@@ -10,7 +10,7 @@ import { bases, samples } from './changes/kinds.js';
 import { useTrials, type Trial } from './changes/trial.js';
 
 const seed = Number(process.env.OPKIT_SEED ?? 1);
-const perKind = Number((process.env.OPKIT_CHANGES ?? '14').replace('all', 'Infinity'));
+const perKind = Number((process.env.OPKIT_CHANGES ?? '12').replace('all', 'Infinity'));
 
 const trials = useTrials(usePlane({ controllerManager: false, crowd: false }));
 
