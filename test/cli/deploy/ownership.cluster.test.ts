@@ -1,6 +1,7 @@
 import { z } from 'cdk8s-operator-kit';
 import { apply, readManifests } from 'cdk8s-operator-kit/apply';
 import { expect, test } from 'vitest';
+import { refuseBreakingChanges } from '../../../cli/deploy/breaking.js';
 import { refuseIfDeployed } from '../../../cli/deploy/running.js';
 import { applicable, removable } from '../../../cli/ownership.js';
 import { lookUp, opkit, root } from '../../apply/support.js';
@@ -64,11 +65,12 @@ test("install refuses someone else's CRD, and uninstall leaves it", async () => 
   await kubectl(unlabelled(object), 'delete');
 });
 
-test("each release's dist/, applied with kubectl, is recognised as ours", async () => {
+test("each release's dist/, applied with kubectl, is recognised as ours and can be upgraded", async () => {
   const now = (await readManifests(`${root}/dist/operator.k8s.yaml`)).map(({ object }) => object);
   for (const commit of ['e73ae35', '9cbc889']) {
     await kubectl(await sh(`git show ${commit}:dist/operator.k8s.yaml`, { cwd: root }), 'apply');
     expect(await applicable(client(), now, {})).toEqual(now);
+    await refuseBreakingChanges(client(), now);
     expect(await removableKinds(now)).toEqual(
       expect.arrayContaining(['Namespace', 'CustomResourceDefinition']),
     );

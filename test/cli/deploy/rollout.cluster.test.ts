@@ -24,6 +24,27 @@ test('--wait names an image that cannot be pulled, and gives up on it before the
   expect(await explain(live)).toBe(cause);
   vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000);
   await expect(explain(live)).rejects.toThrow(cause);
+
+  // A Pod of an earlier revision must not fail the deploy that mends it.
+  const { selector, template } = live.spec;
+  const annotations = { 'deployment.kubernetes.io/revision': '1' };
+  const { apiVersion, kind, metadata } = await plane.request<any>(
+    'POST',
+    '/apis/apps/v1/namespaces/unpulled-system/replicasets',
+    {
+      metadata: { name: 'old', labels: template.metadata.labels, annotations },
+      spec: { selector, template },
+    },
+  );
+  await plane.request('PATCH', '/api/v1/namespaces/unpulled-system/pods/manager', {
+    metadata: { ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }] },
+  });
+  const at = (revision: string) => ({
+    ...live,
+    metadata: { ...live.metadata, annotations: { 'deployment.kubernetes.io/revision': revision } },
+  });
+  await expect(explain(at('1'))).rejects.toThrow(cause);
+  expect(await explain(at('2'))).toBeUndefined();
 });
 
 test('a tag that was loaded into the nodes restarts the operator, and is not pulled', async () => {
