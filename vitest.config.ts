@@ -22,7 +22,7 @@ const heavyUnits = [
   'test/docs/recipes.test.ts',
   'test/package/api.test.ts',
   'test/redis/modules.test.ts',
-  'test/runtime/flags.test.ts',
+  'test/runtime/manager/flags.test.ts',
   'test/testing/binaries.test.ts',
 ];
 // `npm run test:all` runs the rest. It repeats these, as `npm test` makes do without other projects' real CRDs:

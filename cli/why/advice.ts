@@ -87,6 +87,8 @@ export function adviceFor(reason: string, scene: Scene): string {
       return "Give the operator that right: apply its release's manifests again, which hold its roles and bindings";
     case 'KindMissing':
       return 'Install that CRD. The operator notices by itself';
+    case 'NamespaceNotWatched':
+      return 'Have the operator watch that namespace, or name one that it does';
     case 'Contested':
       return `Stop the other writer, or put what it wants in ${spec}`;
     case 'Paused':

@@ -30,7 +30,14 @@ export interface Finding {
 
 /** The runtime's reasons that only repeat what a child says. */
 const relayed = ['Progressing', 'RolloutStuck', 'WaitingForStep', 'StepFailed'];
-const blocking = ['ReconcileError', 'Forbidden', 'KindMissing', 'SecretMissing', 'ConfigMapMissing'];
+const blocking = [
+  'ReconcileError',
+  'Forbidden',
+  'KindMissing',
+  'NamespaceNotWatched',
+  'SecretMissing',
+  'ConfigMapMissing',
+];
 
 /** By rank, and one of those that say the same, as a workload's Pods do. */
 export function inOrder(findings: readonly Finding[]): Finding[] {

@@ -13,6 +13,7 @@ export type CauseCode =
   | 'ConfigMapMissing'
   | 'KindMissing'
   | 'Forbidden'
+  | 'NamespaceNotWatched'
   | 'NamespaceTerminating'
   | 'ImmutableField'
   | 'Conflict'

@@ -31,8 +31,8 @@ export function drainLabel(ring: string): string {
 }
 
 /**
- * The sharder assigns only namespaced objects. And a connection hears of outside events on the leader alone, whose
- * `enqueue` would not reach another replica's resources.
+ * The sharder assigns only namespaced objects. And a controller with a connection may rely on what its
+ * `whileLeading` keeps in memory, which only the leader has.
  */
 export function isShardable({ kind, definition }: Controller): boolean {
   return kind.namespaced && Object.keys(definition.connections).length === 0;

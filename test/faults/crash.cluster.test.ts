@@ -52,7 +52,7 @@ test('kill -9 after any write leaves no duplicate and no orphan', async (context
       ({ write, path }) => write && path.includes(`/${each.at.namespace}/`) && !path.includes('/events'),
       async (exchange) => {
         if (++each.sent < each.cut) exchange.forward();
-        else if (each.sent === each.cut) each.landed = (await exchange.swallow()) < 300;
+        else if (each.sent === each.cut) each.landed = (await exchange.swallow()).code < 300;
       },
     );
     await each.phase.begin(each.at);

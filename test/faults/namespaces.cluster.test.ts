@@ -1,14 +1,22 @@
+import { ConfigMap, defineController, defineKind, defineOperator, Namespace, z } from 'cdk8s-operator-kit';
+import { Manifest } from 'cdk8s-operator-kit/constructs';
 import { expect, test } from 'vitest';
-import { installOperator, startOperator, writesOf } from '../support/operator.js';
+import { installOperator, settles, startOperator, writesOf } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
-import { widgets } from './operators/widget.js';
-import { logged, quick, widgetsIn } from './site.js';
+import { widgets, type WidgetOptions } from './operators/widget.js';
+import { logged, quick, readyOf, widgetsIn } from './site.js';
 
 const plane = usePlane({ controllerManager: false, audit: true });
 
-async function setup(name: string, props: object, args: string[], { onTestFinished }: any) {
-  const fixture = widgets({ name });
+async function setup(
+  name: string,
+  props: object,
+  args: string[],
+  { onTestFinished }: any,
+  before?: WidgetOptions['before'],
+) {
+  const fixture = widgets({ name, before });
   const account = await installOperator(plane, fixture.operator, props);
   const proxy = await startFaultProxy(plane);
   onTestFinished(() => proxy.close());
@@ -118,6 +126,112 @@ test('--namespace-selector is followed as labels change, and after a restart', a
   await here.edit('a', { text: 'second' });
   await start();
   await expect.poll(here.problems).toEqual([]);
+});
+
+const selecting = (team: string) =>
+  [{ watchNamespaceSelector: { matchLabels: { team } } }, [`--namespace-selector=team=${team}`]] as [
+    object,
+    string[],
+  ];
+const setTeam = (namespace: string, team: string | null) =>
+  plane.request('PATCH', `/api/v1/namespaces/${namespace}`, { metadata: { labels: { team } } });
+
+test('a namespace that comes or goes brings no pass of the resources in others', async (context) => {
+  const passes: string[] = [];
+  const { fixture, proxy, start } = await setup('quiet', ...selecting('b'), context, (name) =>
+    passes.push(name),
+  );
+  const [here, empty] = [widgetsIn(plane, await plane.namespace(), fixture), await plane.namespace()];
+  await setTeam(here.namespace, 'b');
+  await here.create('a');
+  const operator = await start();
+  await expect.poll(here.problems).toEqual([]);
+  await operator.settled();
+
+  passes.length = 0;
+  for (const [team, watches] of [
+    ['b', 11],
+    [null, 6],
+  ] as const) {
+    await setTeam(empty, team);
+    await expect.poll(proxy.openWatches).toBe(watches);
+    await operator.settled();
+  }
+  expect(passes).toEqual([]);
+});
+
+test('a pass whose namespace stops matching writes nothing more', async (context) => {
+  let hold: Promise<void> | undefined;
+  let passes = 0;
+  const { fixture, account, proxy, start } = await setup(
+    'left',
+    ...selecting('c'),
+    context,
+    () => (passes++, hold),
+  );
+  const here = widgetsIn(plane, await plane.namespace(), fixture);
+  await setTeam(here.namespace, 'c');
+  await here.create('a');
+  const operator = await start();
+  await expect.poll(here.problems).toEqual([]);
+  await operator.settled();
+
+  let resume!: () => void;
+  hold = new Promise((resolve) => (resume = resolve));
+  passes = 0;
+  const before = await writesOf(plane, account, here.namespace);
+  await here.edit('a', { text: 'second' });
+  await expect.poll(() => passes).toBe(1);
+  await setTeam(here.namespace, null);
+  await expect.poll(proxy.openWatches).toBe(1);
+  resume();
+  await operator.settled();
+  expect(await writesOf(plane, account, here.namespace)).toEqual(before);
+  expect(operator.logs.filter(({ level }) => level === 'error')).toEqual([]);
+});
+
+test('a child waits until its namespace is watched, also one that is rendered with it', async ({
+  onTestFinished,
+}) => {
+  const Tenant = defineKind({
+    group: 'tenants.example.com',
+    version: 'v1',
+    kind: 'Tenant',
+    scope: 'Cluster',
+    spec: z.object({ team: z.string() }),
+  });
+  const controller = defineController(Tenant, {
+    owns: [Namespace, ConfigMap],
+    render(scope, { metadata: { name }, spec: { team } }) {
+      new Manifest(scope, 'home', Namespace, { metadata: { name, labels: { team } } });
+      new Manifest(scope, 'settings', ConfigMap, { metadata: { name: 'settings', namespace: name } });
+    },
+  });
+  const operator = defineOperator({ name: 'tenants', controllers: [controller] });
+  const [props, args] = selecting('d');
+  const running = await startOperator(plane, operator, await installOperator(plane, operator, props), {
+    args,
+    timing: quick,
+  });
+  onTestFinished(async () => void (await running.stop()));
+
+  const tenants = `/apis/${Tenant.apiVersion}/tenants`;
+  for (const [name, team] of [
+    ['matching', 'd'],
+    ['other', 'e'],
+  ])
+    await plane.request('POST', tenants, {
+      apiVersion: Tenant.apiVersion,
+      kind: 'Tenant',
+      metadata: { name },
+      spec: { team },
+    });
+  await settles(plane, `${tenants}/matching`);
+  await expect(
+    plane.request('GET', '/api/v1/namespaces/matching/configmaps/settings'),
+  ).resolves.toBeDefined();
+  const { status } = await settles(plane, `${tenants}/other`, 'NamespaceNotWatched');
+  expect(readyOf({ status }).message).toContain('Namespace other is not watched');
 });
 
 test('a pass that blocks the thread is logged and counted, with its resource', async (context) => {

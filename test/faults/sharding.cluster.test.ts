@@ -57,17 +57,24 @@ async function openRing(context: TestContext) {
       text: `${entry.verb} ${entry.resource} ${entry.name} ${entry.code}`,
     }));
   return {
+    namespace,
     path,
     label,
     writes,
     async start(
       name: string,
-      { sharded = true, before = (_: string): unknown => 0, timing = {}, as = name } = {},
+      {
+        sharded = true,
+        before = (_: string): unknown => 0,
+        timing = {},
+        as = name,
+        onLeading = (_: any) => {},
+      } = {},
     ) {
       const proxy = await startFaultProxy(plane);
       context.onTestFinished(() => proxy.close());
       const role = sharded ? ['--shard-ring=pots', `--shard-name=${name}`] : ['--leader-elect'];
-      const running = await startOperator(plane, pots(before), accountOf(as), {
+      const running = await startOperator(plane, pots(before, onLeading), accountOf(as), {
         args: [`--namespace=${namespace}`, ...role],
         kubeconfig: proxy.kubeconfig(await plane.kubeconfigFor(accountOf(as))),
         timing: { ...quick, renewMs: 400, ...timing },
@@ -201,11 +208,8 @@ test('a resource that is drained in the middle of a pass moves after it, and not
 
   const [old, next] = [(await ring.writes('a')).slice(before), await ring.writes('b')];
   const ofPot = old.filter(({ name }) => name?.startsWith('pot'));
-  expect(ofPot.map(({ text }) => text)).toEqual([
-    'patch configmaps pot 200',
-    'update pots pot 409',
-    'patch pots pot 200',
-  ]);
+  // The sharder's label has given the child a new version, so the pass cannot write it.
+  expect(ofPot.map(({ text }) => text)).toEqual(['patch configmaps pot 409', 'patch pots pot 200']);
   expect(next.map(({ text }) => text).sort()).toEqual([
     'patch configmaps pot 200',
     'patch configmaps pot-lid 200',
@@ -223,6 +227,27 @@ test('a resource that is drained in the middle of a pass moves after it, and not
   await plane.request('DELETE', ring.path('pots', 'pot'));
   await expect.poll(ring.receipts).toHaveLength(1);
   expect((await get(volume)).metadata).not.toHaveProperty('deletionTimestamp');
+});
+
+test("a connection's enqueue on the leader reaches every shard", async (context) => {
+  const ring = await openRing(context);
+  const passes: string[] = [];
+  const before = (name: string) => passes.push(name);
+  let enqueue: any;
+  const a = await ring.start('a', { before, onLeading: (given) => (enqueue = given) });
+  await expect.poll(() => enqueue).toBeDefined();
+  const b = await ring.start('b', { before });
+  const names = ['a1', 'b1', 'b2'];
+  for (const name of names) await ring.create(name, name[0]).then(() => ring.edit(name, 'one'));
+  await Promise.all([a.settled(), b.settled()]);
+
+  passes.length = 0;
+  enqueue(Pot, { namespace: ring.namespace, name: 'b2' });
+  await expect.poll(() => passes).toContain('b2');
+  await b.settled();
+  expect(passes.splice(0)).toEqual(['b2']);
+  enqueue(Pot);
+  await expect.poll(() => passes.toSorted()).toEqual(names);
 });
 
 test('a child that loses its label is fetched back, and one that is deleted is made again', async (context) => {

@@ -41,7 +41,7 @@ export const account = accountOf(standard);
 // As in an image. It also starts far sooner than the source would, and many start at once.
 let folder: string | undefined;
 let built: Promise<string[]> | undefined;
-const program = async () =>
+export const program = async () =>
   (
     await (built ??= bundle(import.meta.dirname, (folder = mkdtempSync(join(tmpdir(), 'opkit-widgets-')))))
   )[0]!;

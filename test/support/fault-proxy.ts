@@ -5,7 +5,8 @@ import { Agent, createServer, request as send } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
+import { createSecureContext } from 'node:tls';
 import { parse } from 'yaml';
 import { renderKubeconfig } from '../../src/control-plane/credentials.js';
 import { createAuthority, issueCertificate } from '../../src/util/certificate.js';
@@ -28,12 +29,12 @@ export interface Seen {
 export interface Exchange {
   /** Passes it on, as if there were no fault. */
   forward(): void;
-  /** Lets the API server act on it, and keeps the answer from the client. Gives the status code. */
-  swallow(): Promise<number>;
+  /** Lets the API server act on it, and keeps the answer from the client. Gives the answer. */
+  swallow(): Promise<{ code: number; text: string }>;
   /** Answers with a Status, as the API server would. */
   refuse(code: number, headers?: Record<string, string>): void;
-  /** Answers 200 with this text. */
-  reply(text: string): void;
+  /** Answers with this text, by default as 200. */
+  reply(text: string, code?: number): void;
   reset(): void;
 }
 
@@ -71,13 +72,16 @@ export async function startFaultProxy(plane: { readonly url: string; readonly ca
     lifetimeMs,
   });
   const folder = mkdtempSync(join(tmpdir(), 'opkit-proxy-'));
-  const agent = new Agent({ ca: plane.ca, keepAlive: true });
+  const agent = new Agent({ secureContext: createSecureContext({ ca: plane.ca }), keepAlive: true });
   const requests: Seen[] = [];
   const rules = new Set<Rule>();
   const expiredTokens = new Set<string | undefined>();
   // By the client's port, which the TCP socket and the TLS socket on top of it share.
   const connections = new Map<number | undefined, { socket: Socket; silent: boolean }>();
   const watches = new Set<(lastLine?: string) => void>();
+  const lags = new Set<(seen: Seen) => boolean>();
+  /** Each passes on what a watch has held back. */
+  const flushes = new Set<() => void>();
   let connected = true;
   let files = 0;
 
@@ -121,14 +125,19 @@ export async function startFaultProxy(plane: { readonly url: string; readonly ca
         answer.destroy();
       };
       if (watch && answer.statusCode === 200) watches.add(finish);
-      response.on('close', () => (watches.delete(finish), answer.destroy()));
-      answer.on('end', () => finish(held));
-      answer.on('data', (chunk: Buffer) => {
+      const flush = () => {
         if (connection.silent || response.writableEnded) return;
-        held = Buffer.concat([held, chunk]);
+        if (watch && [...lags].some((when) => when(seen))) return;
         const whole = watch ? held.lastIndexOf('\n') + 1 : held.length;
         response.write(held.subarray(0, whole));
         held = held.subarray(whole);
+      };
+      flushes.add(flush);
+      response.on('close', () => (watches.delete(finish), flushes.delete(flush), answer.destroy()));
+      answer.on('end', () => finish(held));
+      answer.on('data', (chunk: Buffer) => {
+        held = Buffer.concat([held, chunk]);
+        flush();
       });
     };
     const exchange: Exchange = {
@@ -139,9 +148,12 @@ export async function startFaultProxy(plane: { readonly url: string; readonly ca
         response.on('close', () => response.headersSent || gone.abort());
         if (!request.socket.destroyed) upstream(gone.signal).then(relay, reset);
       },
-      swallow: async () => (await upstream()).on('error', reset).resume().statusCode!,
+      async swallow() {
+        const answer = await upstream();
+        return { code: answer.statusCode!, text: await text(answer) };
+      },
       refuse: (code, headers) => void begin(code, { ...headers }).end(JSON.stringify(status(code))),
-      reply: (text) => void begin(200, {}).end(text),
+      reply: (text, code = 200) => void begin(code, {}).end(text),
     };
 
     const rule = [...rules].find(({ when, hits, times }) => hits < times && when(seen));
@@ -195,6 +207,14 @@ export async function startFaultProxy(plane: { readonly url: string; readonly ca
       const rule = { when, fault, times, hits: 0, remove: () => void rules.delete(rule) };
       rules.add(rule);
       return rule;
+    },
+    /** Holds back the events of the watches that match, until the result is called. */
+    lag(when: (seen: Seen) => boolean) {
+      lags.add(when);
+      return () => {
+        lags.delete(when);
+        for (const flush of flushes) flush();
+      };
     },
     /** Sends a TCP reset on every connection. */
     reset,

@@ -52,7 +52,7 @@ export interface Problem {
 }
 
 /** One list and watch: of a namespace, or of the whole cluster. */
-interface Shard {
+interface Scope {
   readonly namespace?: string;
   readonly reflector: Reflector<StoredObject>;
   readonly dropped: AbortController;
@@ -76,7 +76,7 @@ interface Hold {
 // Each list takes a connection and a page's memory, and there may be hundreds of namespaces.
 const listsAtOnce = 2;
 
-function isSettled({ listed, problem }: Shard): boolean {
+function isSettled({ listed, problem }: Scope): boolean {
   return listed || !!problem;
 }
 
@@ -85,15 +85,16 @@ export class Cache {
   readonly store = new Store<Live>();
   readonly kind: Kind;
   readonly onChange: ((change: Change) => void)[] = [];
-  /** Called once it is filled, and from then on when a problem or a namespace comes or goes. */
-  readonly onState: (() => void)[] = [];
-  private readonly shards = new Map<string | undefined, Shard>();
+  /** Called once it is filled, and when a problem comes or goes. With `namespace`, only that has been added or dropped. */
+  readonly onState: ((namespace?: string) => void)[] = [];
+  private readonly scopes = new Map<string | undefined, Scope>();
   private readonly lists = pLimit(listsAtOnce);
   private signal?: AbortSignal;
   private readonly holds = new Map<string, Hold>();
   /** What we deleted, until the watch agrees. */
   private readonly tombstones = new Map<string, Live['metadata']>();
-  private readonly selects: (labels?: Readonly<Record<string, string>>) => boolean;
+  /** Whether the watch tells of an object with these labels. */
+  readonly selects: (labels?: Readonly<Record<string, string>>) => boolean;
 
   constructor(
     readonly props: CacheProps,
@@ -109,69 +110,69 @@ export class Cache {
     this.kind = props.kind;
     this.selects = compileSelector(props.selector ?? '');
     for (const namespace of (props.kind.namespaced && context.namespaces) || [undefined])
-      this.addShard(namespace);
+      this.addScope(namespace);
   }
 
   /** Every namespace that it started with has been listed, or has a `problem`. */
   get filled(): boolean {
-    return [...this.shards.values()].every((shard) => shard.late || isSettled(shard));
+    return [...this.scopes.values()].every((scope) => scope.late || isSettled(scope));
   }
 
   /** False while the cluster does not serve the kind in this version. */
   get installed(): boolean {
-    return ![...this.shards.values()].some(({ problem }) => problem?.reason === 'KindMissing');
+    return ![...this.scopes.values()].some(({ problem }) => problem?.reason === 'KindMissing');
   }
 
   /** Why the kind cannot be listed in `namespace`, or without one, somewhere that is watched. */
   problem(namespace?: string): Problem | undefined {
-    if (namespace) return this.shardOf(namespace)?.problem;
-    return [...this.shards.values()].find(({ problem }) => problem)?.problem;
+    if (namespace) return this.scopeOf(namespace)?.problem;
+    return [...this.scopes.values()].find(({ problem }) => problem)?.problem;
   }
 
   /** Set when it is forbidden in every namespace that it watches, and so of no use at all. */
   get forbidden(): Problem | undefined {
-    const problems = [...this.shards.values()].map(({ problem }) => problem);
+    const problems = [...this.scopes.values()].map(({ problem }) => problem);
     return problems.every((problem) => problem?.reason === 'Forbidden') ? problems[0] : undefined;
   }
 
   /** For how long it may have been missing changes. */
   get downMs(): number {
-    return Math.max(0, ...[...this.shards.values()].map(({ reflector }) => reflector.downMs));
+    return Math.max(0, ...[...this.scopes.values()].map(({ reflector }) => reflector.downMs));
   }
 
   /** The namespaces where it is forbidden; an empty name stands for the whole cluster. */
   get forbiddenIn(): string[] {
-    const shards = [...this.shards.values()].filter(({ problem }) => problem?.reason === 'Forbidden');
-    return shards.map(({ namespace = '' }) => namespace);
+    const scopes = [...this.scopes.values()].filter(({ problem }) => problem?.reason === 'Forbidden');
+    return scopes.map(({ namespace = '' }) => namespace);
   }
 
   /** A namespace that was added later counts only once it is listed, as it would else look empty. */
   covers(namespace: string | undefined): boolean {
-    const shard = this.shardOf(namespace);
-    return !!shard && (!shard.late || isSettled(shard));
+    const scope = this.scopeOf(namespace);
+    return !!scope && (!scope.late || isSettled(scope));
   }
 
   start(signal: AbortSignal): void {
     if (signal.aborted) return;
     this.signal = signal;
-    signal.addEventListener('abort', () => this.shards.forEach(({ dropped }) => dropped.abort()));
-    for (const { reflector, dropped } of this.shards.values()) void reflector.run(dropped.signal);
-    if (this.shards.size === 0) this.notify();
+    signal.addEventListener('abort', () => this.scopes.forEach(({ dropped }) => dropped.abort()));
+    for (const { reflector, dropped } of this.scopes.values()) void reflector.run(dropped.signal);
+    if (this.scopes.size === 0) this.notify();
   }
 
   /** Resolves once it holds all that was written before this call, wherever it can be listed. */
   async catchUp(): Promise<void> {
-    await Promise.all([...this.shards.values()].map(({ reflector }) => reflector.catchUp()));
+    await Promise.all([...this.scopes.values()].map(({ reflector }) => reflector.catchUp()));
   }
 
   /** Watches these from now on, and forgets what it held of any other. A cache of the whole cluster stays as it is. */
   setNamespaces(namespaces: readonly string[]): void {
-    if (this.shards.has(undefined)) return;
+    if (this.scopes.has(undefined)) return;
     const wanted = new Set<string | undefined>(namespaces);
-    const unwanted = [...this.shards.values()].filter(({ namespace }) => !wanted.has(namespace));
-    for (const shard of unwanted) this.dropShard(shard);
-    for (const namespace of wanted) if (!this.shards.has(namespace)) this.addShard(namespace);
-    if (unwanted.length > 0 && this.signal) this.notify();
+    const unwanted = [...this.scopes.values()].filter(({ namespace }) => !wanted.has(namespace));
+    for (const scope of unwanted) this.dropScope(scope);
+    for (const namespace of wanted) if (!this.scopes.has(namespace)) this.addScope(namespace);
+    if (this.signal) for (const { namespace } of unwanted) this.notify(namespace);
   }
 
   /**
@@ -196,20 +197,20 @@ export class Cache {
     };
   }
 
-  private addShard(namespace: string | undefined): void {
+  private addScope(namespace: string | undefined): void {
     const reflector: Reflector<StoredObject> = new Reflector(
       this.sourceOf(namespace),
       {
-        onListStart: () => (shard.touched = new Set()),
+        onListStart: () => (scope.touched = new Set()),
         transform: (object) => this.transform(object) as StoredObject,
-        onList: (objects, version) => this.replace(shard, objects, version),
+        onList: (objects, version) => this.replace(scope, objects, version),
         onEvent: (event) => {
-          shard.seen = event.object.metadata.resourceVersion;
+          scope.seen = event.object.metadata.resourceVersion;
           const hold = this.holds.get(keyOf(event.object.metadata));
           if (hold) hold.events.push(event);
           else this.onEvent(event);
         },
-        onRefusal: (error) => this.onRefusal(shard, error),
+        onRefusal: (error) => this.onRefusal(scope, error),
         onError: ({ message }) =>
           this.context.log.warn(
             { resource: resourceName(this.kind), namespace, error: message },
@@ -218,27 +219,27 @@ export class Cache {
       },
       this.lists,
     );
-    const shard: Shard = {
+    const scope: Scope = {
       namespace,
       reflector,
       dropped: new AbortController(),
       late: !!this.signal,
       listed: false,
     };
-    this.shards.set(namespace, shard);
-    if (this.signal) void reflector.run(shard.dropped.signal);
+    this.scopes.set(namespace, scope);
+    if (this.signal) void reflector.run(scope.dropped.signal);
   }
 
-  private dropShard({ namespace, dropped }: Shard): void {
+  private dropScope({ namespace, dropped }: Scope): void {
     dropped.abort();
-    this.shards.delete(namespace);
+    this.scopes.delete(namespace);
     const mine = (key: string): boolean => key.startsWith(`${namespace}/`);
     for (const [key, hold] of this.holds) if (mine(key)) hold.events = [];
     for (const key of [...this.tombstones.keys()].filter(mine)) this.tombstones.delete(key);
     for (const key of [...this.store.objects.keys()].filter(mine)) this.put(key, undefined);
   }
 
-  private onRefusal(shard: Shard, error: ApiError | undefined): void {
+  private onRefusal(scope: Scope, error: ApiError | undefined): void {
     const resource = resourceName(this.kind);
     const problem: Problem | undefined =
       error?.code === 404
@@ -247,26 +248,28 @@ export class Cache {
             message: `The cluster does not serve ${resource} ${this.kind.version}; install its CRD`,
           }
         : error && { reason: 'Forbidden', message: error.message };
-    if (problem?.reason === shard.problem?.reason) return;
+    if (problem?.reason === scope.problem?.reason) return;
     const { log } = this.context;
-    const { namespace, problem: previous } = shard;
+    const { namespace, problem: previous } = scope;
     const wasInstalled = this.installed;
-    shard.problem = problem;
+    // A kind that is not served is not served in a new namespace either, which is no news to the others.
+    const isLocal = scope.late && !isSettled(scope) && !wasInstalled;
+    scope.problem = problem;
     if (problem?.reason === 'Forbidden')
       log.warn({ resource, namespace, error: problem.message }, 'Cannot watch');
     else if (previous?.reason === 'Forbidden') log.info({ resource, namespace }, 'Allowed to watch again');
     if (wasInstalled && !this.installed)
       log.warn({ resource }, 'The kind is not installed; waiting for its CRD');
     else if (!wasInstalled && this.installed) log.info({ resource }, 'The kind is now installed');
-    this.notify();
+    this.notify(isLocal ? namespace : undefined);
   }
 
-  private notify(): void {
-    if (this.filled) for (const listener of this.onState) listener();
+  private notify(namespace?: string): void {
+    if (this.filled) for (const listener of this.onState) listener(namespace);
   }
 
-  private shardOf(namespace: string | undefined): Shard | undefined {
-    return this.shards.get(undefined) ?? this.shards.get(namespace);
+  private scopeOf(namespace: string | undefined): Scope | undefined {
+    return this.scopes.get(undefined) ?? this.scopes.get(namespace);
   }
 
   private transform(object: StoredObject): Live {
@@ -284,11 +287,11 @@ export class Cache {
     const { object, evenUnselected } = learned;
     const { namespace, labels, resourceVersion } = object.metadata;
     const key = keyOf(object.metadata);
-    const shard = this.shardOf(namespace);
+    const scope = this.scopeOf(namespace);
     // A name that the server chose could not be held, so the watch may have told of it already.
-    if (!shard || !newer(resourceVersion, key === held ? hold.listedAt : shard.seen)) return;
+    if (!scope || !newer(resourceVersion, key === held ? hold.listedAt : scope.seen)) return;
     if (!newer(resourceVersion, this.store.objects.get(key)?.metadata.resourceVersion)) return;
-    shard.touched?.add(key);
+    scope.touched?.add(key);
     const form = this.props.metadataOnly ? withoutData(object) : object;
     const selected = this.selects(labels) && matchesFields(object, this.props.fieldSelector);
     this.put(key, evenUnselected || selected ? form : undefined, origin, learned.managedFields);
@@ -298,7 +301,7 @@ export class Cache {
     const metadata = this.store.objects.get(key)?.metadata;
     if (metadata?.uid !== uid) return;
     this.tombstones.set(key, metadata);
-    this.shardOf(metadata.namespace)?.touched?.add(key);
+    this.scopeOf(metadata.namespace)?.touched?.add(key);
     this.put(key, undefined, origin);
   }
 
@@ -320,15 +323,15 @@ export class Cache {
       this.put(key, this.transform(object), undefined, managedFields);
   }
 
-  private replace(shard: Shard, objects: Live[], version: string): void {
-    const mine = (key: string): boolean => !shard.namespace || key.startsWith(`${shard.namespace}/`);
-    // `onState` tells of these as a whole.
-    const origin = shard.listed && !shard.problem ? undefined : 'list';
+  private replace(scope: Scope, objects: Live[], version: string): void {
+    const mine = (key: string): boolean => !scope.namespace || key.startsWith(`${scope.namespace}/`);
+    // `onState` tells of these as a whole. To a pass that has listed all namespaces, those of a new one are changes.
+    const origin = (scope.listed || scope.late) && !scope.problem ? undefined : 'list';
     const listed = new Map(objects.map((object) => [keyOf(object.metadata), object]));
     for (const key of [...this.tombstones.keys()].filter(mine)) {
       // A list that was begun after the delete is the truth, even if a restored etcd has brought the object back.
       const metadata = listed.get(key)?.metadata;
-      if (!shard.touched?.has(key)) this.tombstones.delete(key);
+      if (!scope.touched?.has(key)) this.tombstones.delete(key);
       else if (metadata && this.hasTombstone(key, metadata)) listed.delete(key);
     }
     for (const [key, hold] of this.holds)
@@ -336,13 +339,13 @@ export class Cache {
 
     for (const key of new Set([...listed.keys(), ...[...this.store.objects.keys()].filter(mine)])) {
       const cached = this.store.objects.get(key);
-      if (cached && shard.touched?.has(key) && newer(cached.metadata.resourceVersion, version)) continue;
+      if (cached && scope.touched?.has(key) && newer(cached.metadata.resourceVersion, version)) continue;
       if (!isUnchanged(cached, listed.get(key))) this.put(key, listed.get(key), origin);
     }
 
-    const first = !shard.listed && !shard.problem;
-    Object.assign(shard, { listed: true, seen: version, touched: undefined });
-    if (first) this.notify();
+    const first = !scope.listed && !scope.problem;
+    Object.assign(scope, { listed: true, seen: version, touched: undefined });
+    if (first) this.notify(scope.late ? scope.namespace : undefined);
   }
 
   private put(

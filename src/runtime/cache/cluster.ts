@@ -2,7 +2,6 @@ import type { Client } from '../../client/client.js';
 import type { Access } from '../../controller/access.js';
 import type { Controller } from '../../controller/define.js';
 import { controllerOf, familyIn, operatorLabel } from '../../controller/ownership.js';
-import { followersOf, shardLabel, type Shard } from '../../controller/ring.js';
 import type { Ref, Writer } from '../../converge/writer.js';
 import { Event, Pod } from '../../kube/built-in.js';
 import { isSecret } from '../../kube/groups.js';
@@ -16,9 +15,12 @@ export interface ClusterProps extends Omit<CacheContext, 'managers' | 'transport
   readonly controllers: readonly Controller[];
   /** Which of the controllers' own resources this instance looks after. */
   readonly selector?: string;
-  /** Set if it sees only what is assigned to this shard. */
-  readonly shard?: Shard;
-  /** With sharding, the kinds of all the operator's controllers, of whose resources no replica sees all. */
+  /** Set if this replica sees only the resources, and the children of these kinds, that have these labels. */
+  readonly partition?: {
+    readonly labels: Readonly<Record<string, string>>;
+    readonly childKinds: readonly Kind[];
+  };
+  /** The kinds of resources of which other replicas may have some that this one does not see. */
   readonly partlyCached?: readonly Kind[];
   readonly writer: Writer;
   /** Undefined with no cluster. The caches are then filled by hand. */
@@ -33,11 +35,9 @@ export class Cluster {
   /** How many requests of passes have been sent and not answered. */
   pending = 0;
   private readonly childCaches = new Map<Kind, Cache>();
-  private readonly shardLabels?: Readonly<Record<string, string>>;
-  private readonly sharded = new Set<Kind>();
+  private readonly partitioned = new Set<Kind>();
 
   constructor(readonly props: ClusterProps) {
-    this.shardLabels = props.shard && { [shardLabel(props.shard.ring)]: props.shard.name };
     this.managers = props.controllers.map((controller) => this.managerOf(controller));
     // These come first, since one that holds all of a kind can serve for the children of that kind too.
     for (const { kind, definition } of props.controllers) {
@@ -46,10 +46,9 @@ export class Cluster {
         if (access.verbs.includes('read')) this.used(access);
     }
     const everywhere = props.controllers.some(({ kind }) => !kind.namespaced);
-    const followers = props.controllers.flatMap((controller) => followersOf(controller, props.controllers));
     for (const kind of props.controllers.flatMap(({ definition }) => definition.owns)) {
       const whole = this.find({ kind });
-      if (this.shardLabels && !whole && followers.includes(kind)) this.sharded.add(kind);
+      if (!whole && props.partition?.childKinds.includes(kind)) this.partitioned.add(kind);
       const selector = formatSelector({
         matchLabels: { [operatorLabel]: props.operatorName, ...this.requiredLabels(kind) },
       });
@@ -82,16 +81,16 @@ export class Cluster {
   }
 
   primary(kind: Kind): Cache {
-    const { shardLabels: matchLabels } = this;
+    const matchLabels = this.props.partition?.labels;
     return this.cache({
       kind,
       selector: matchLabels ? formatSelector({ matchLabels }) : this.props.selector,
     });
   }
 
-  /** The label without which this shard would not see a child of this kind, if there is one. */
+  /** The labels without which this replica would not see a child of this kind. */
   requiredLabels(kind: Kind): Readonly<Record<string, string>> | undefined {
-    return this.sharded.has(kind) ? this.shardLabels : undefined;
+    return this.partitioned.has(kind) ? this.props.partition?.labels : undefined;
   }
 
   used({ kind, selector, fieldSelector }: Access): Cache {

@@ -29,6 +29,10 @@ export class Dependencies {
     state.reads = state.outdated = undefined;
   }
 
+  readersOf(cache: Cache, topic: string): Iterable<string> {
+    return this.readers.get(cache)?.get(topic)?.keys() ?? [];
+  }
+
   /** Each reader, with its reads that the change matters to. */
   *concerned(cache: Cache, { key, next, previous }: Change): Generator<[string, Read[]]> {
     const topics = this.readers.get(cache);

@@ -3,6 +3,7 @@ import { parentKey } from '../../controller/ownership.js';
 import type { Resource } from '../../controller/status.js';
 import { idOf, keyOf, resourceName, type Live } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
+import { namespaceTopic } from '../pass/reads.js';
 import { Interrupt, stale, type PassResult } from '../pass/result.js';
 import { abandonFactor, RunningPass } from '../pass/run.js';
 import { originOf, type Services } from '../pass/services.js';
@@ -15,6 +16,7 @@ import { Dependencies } from './dependencies.js';
 import type { EventRecorder } from './events.js';
 import { backoffMs, WorkQueue, type Lane, type Next, type QueueObserver } from './queue.js';
 import type { ResourceState } from './resource-state.js';
+import type { Gate, GateProps } from './role.js';
 import { isSameProgress, judgedByRollout } from './status-only.js';
 
 export interface ControllerMetrics extends QueueObserver {
@@ -28,22 +30,6 @@ export interface Sample {
   readonly triggers: Recorder['counts'];
   readonly states: ReadonlyMap<string, Readonly<ResourceState>>;
   readonly resources: Iterable<Live>;
-}
-
-/** Stands before each pass, where replicas share the resources of a kind. */
-export interface Gate {
-  readonly idle: boolean;
-  /** Runs `pass`, or something in its place. It never rejects. */
-  around(key: string, pass: () => Promise<Next>): Promise<Next>;
-  stop(): Promise<void>;
-}
-
-export interface GateProps extends Pick<Services, 'controller' | 'cluster' | 'log'> {
-  /** All that the controller's passes read. */
-  readonly caches: readonly Cache[];
-  readonly writerFor: (key: string) => PassWriter;
-  /** The resource is ready for its pass. */
-  readonly onArrived: (key: string, self: Live) => void;
 }
 
 export interface LoopProps extends Services {
@@ -125,7 +111,8 @@ export class Loop {
         const woken = isNews ? this.onChildChange(cache, change) : [];
         this.onDependencyChange(cache, change, woken, creates);
       });
-      cache.onState.push(() => {
+      cache.onState.push((namespace) => {
+        if (namespace && this.swept) return this.onNamespaceChange(cache, namespace);
         // No pass runs before every cache is full: it would take what it cannot see yet for missing.
         this.filled = this.caches.every(({ filled }) => filled);
         this.sweep();
@@ -232,6 +219,14 @@ export class Loop {
     // A pass that changed its own spec has yet to act on that.
     const hasNewSpec = next && previous && next.metadata.generation !== previous.metadata.generation;
     if (hasNewSpec || this.isOutside(key, change)) this.wake(key, 'resource', this.primary, change);
+  }
+
+  /** A namespace that comes or goes concerns only its own resources, and those that have had to wait for it. */
+  private onNamespaceChange(cache: Cache, namespace: string): void {
+    if (!cache.covers(namespace)) return;
+    this.enqueue({ namespace }, 'resync');
+    for (const key of this.dependencies.readersOf(cache, namespaceTopic(namespace)))
+      this.trigger(key, 'resync');
   }
 
   /** Gives the keys that it has woken. */

@@ -137,7 +137,7 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
     );
   return {
     ...given,
-    ...(shardRing && { shardName }),
+    ...(shardRing && { shardName, leaderElect: true }),
     ...(targets?.length && { namespace: targets }),
     settings: Object.fromEntries(settings.map((option) => [option.name(), given[option.attributeName()]])),
   };

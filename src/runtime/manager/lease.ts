@@ -7,9 +7,8 @@ import type { Lease } from '../../kube/built-in.js';
 import type { Stored } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
 import { unlessAborted, wait } from '../../util/wait.js';
+import type { LeaseMetadata } from '../loop/role.js';
 import type { Timing } from '../timing.js';
-
-type Marks = Pick<Stored<typeof Lease>['metadata'], 'labels' | 'annotations'>;
 
 export interface ElectionProps {
   readonly name: string;
@@ -21,7 +20,7 @@ export interface ElectionProps {
   /** When the last write that made us the holder was sent. The watchdog moves it on too, when we are late. */
   readonly lead: { renewedAt: number };
   /** The labels or annotations to write, given those that the Lease has. */
-  readonly marks?: (stored: Marks, identity: string) => Marks;
+  readonly metadata?: (stored: LeaseMetadata, identity: string) => LeaseMetadata;
   readonly onRenewed: (identity: string) => void;
   /** Called when a request got no answer. */
   readonly onBroken: () => void;
@@ -48,8 +47,8 @@ export class Election {
   private written?: Stored<typeof Lease>;
   /** The `acquireTime` that we last sent. */
   private acquiredAt?: string;
-  /** Another's claim as last seen, and when it runs out unless it changes. */
-  private rival?: { readonly version?: string; readonly expiresAt: number };
+  /** Another holder's Lease as last seen, and when it expires unless it is renewed. */
+  private otherHolder?: { readonly version?: string; readonly expiresAt: number };
 
   constructor(private readonly props: ElectionProps) {
     this.name = props.name;
@@ -78,10 +77,10 @@ export class Election {
         await unlessAborted(prepared.done, signal).catch(() => undefined);
         continue;
       }
-      // Having started something, it is no longer as it was when it prepared.
+      // `wait` may start caches, so it has to prepare again.
       prepared = undefined;
       standby?.wait();
-      const untilFree = Math.ceil((this.rival?.expiresAt ?? 0) - performance.now());
+      const untilFree = Math.ceil((this.otherHolder?.expiresAt ?? 0) - performance.now());
       await wait(untilFree > 0 ? Math.min(untilFree, standbyMs) : standbyMs, signal).catch(() => undefined);
     }
   }
@@ -166,12 +165,12 @@ export class Election {
   private mayTake(lease: Stored<typeof Lease> | undefined): boolean {
     const { holderIdentity, leaseDurationSeconds = this.props.timing.leaseSeconds } = lease?.spec ?? {};
     // Deleting the Lease does not stop its holder, so that counts as one more renewal.
-    if (lease ? !holderIdentity || this.holds(lease) : !this.rival) return true;
+    if (lease ? !holderIdentity || this.holds(lease) : !this.otherHolder) return true;
     const version = lease?.metadata.resourceVersion;
-    if (!this.rival || this.rival.version !== version) {
-      this.rival = { version, expiresAt: performance.now() + leaseDurationSeconds * 1000 };
+    if (!this.otherHolder || this.otherHolder.version !== version) {
+      this.otherHolder = { version, expiresAt: performance.now() + leaseDurationSeconds * 1000 };
     }
-    return performance.now() >= this.rival.expiresAt;
+    return performance.now() >= this.otherHolder.expiresAt;
   }
 
   private async take(lease: Stored<typeof Lease> | undefined, signal: AbortSignal): Promise<void> {
@@ -180,7 +179,7 @@ export class Election {
     const now = new Date().toISOString().replace('Z', '000Z');
     const first = !lease || !this.holds(lease);
     if (first) this.acquiredAt = now;
-    const marks = this.props.marks?.(lease?.metadata ?? {}, this.identity);
+    const metadata = this.props.metadata?.(lease?.metadata ?? {}, this.identity);
     const spec = {
       ...lease?.spec,
       ...(first && { acquireTime: now, leaseTransitions: (lease?.spec?.leaseTransitions ?? -1) + 1 }),
@@ -189,12 +188,12 @@ export class Election {
       renewTime: now,
     };
     this.written = await (lease
-      ? this.props.leases.update({ ...lease, metadata: { ...lease.metadata, ...marks }, spec }, { signal })
-      : this.props.leases.create({ metadata: { name: this.name, ...marks }, spec }, { signal }));
+      ? this.props.leases.update({ ...lease, metadata: { ...lease.metadata, ...metadata }, spec }, { signal })
+      : this.props.leases.create({ metadata: { name: this.name, ...metadata }, spec }, { signal }));
     const { lead, onRenewed } = this.props;
     // The answer may have waited out a blocked thread, while the watchdog renewed.
     lead.renewedAt = Math.max(lead.renewedAt, sentAt);
-    this.rival = undefined;
+    this.otherHolder = undefined;
     onRenewed(this.identity);
   }
 }

@@ -4,7 +4,6 @@ import { Client } from '../../client/client.js';
 import { loadConfig, type ClusterConfig } from '../../client/config.js';
 import { Transport, type TransportHooks } from '../../client/transport.js';
 import type { Operator } from '../../controller/operator.js';
-import { isShardable } from '../../controller/ring.js';
 import type { Writer } from '../../converge/writer.js';
 import { versionsOf } from '../../kind/versions.js';
 import { resourceName, type Kind } from '../../kube/kind.js';
@@ -12,8 +11,10 @@ import { messageOf } from '../../util/errors.js';
 import type { Cache } from '../cache/cache.js';
 import type { Cluster } from '../cache/cluster.js';
 import type { Loop } from '../loop/loop.js';
+import type { Enqueue, Role } from '../loop/role.js';
+import { rolesOf } from '../shard/roles.js';
 import { Connections } from './connections.js';
-import { Duty } from './duty.js';
+import { ControllerGroup } from './controller-group.js';
 import { serveHealth, serveMetrics, type Endpoint } from './endpoints.js';
 import type { Address, Flags } from './flags.js';
 import { Metrics } from './metrics.js';
@@ -33,7 +34,7 @@ export interface ManagerProps {
   readonly timing?: Partial<Timing>;
 }
 
-/** One running operator: its servers, its connections and its duties. */
+/** One running operator: its servers, its connections and its controllers. */
 export class Manager {
   readonly metrics = new Metrics();
   readonly endpoints: { health?: Endpoint; metrics?: Endpoint } = {};
@@ -41,9 +42,10 @@ export class Manager {
   /** For what every replica does. The controllers have their own transport, which only a leader can write on. */
   private readonly client: Client;
   private readonly connections: Connections;
-  private readonly leader: Duty;
-  private readonly shard?: Duty;
-  private readonly duties: readonly Duty[];
+  private readonly roles: readonly Role[];
+  private readonly leader: ControllerGroup;
+  /** One for each role, the leader's first. */
+  private readonly groups: readonly ControllerGroup[];
   private readonly timing: Timing;
   private readonly watchdog: Watchdog;
   private readonly stopping = new AbortController();
@@ -87,37 +89,39 @@ export class Manager {
       hooks,
       timing: this.timing,
       metrics: this.metrics,
-      outside: this.connections,
+      connections: this.connections,
       stopping: this.stopping.signal,
     };
-    const { shardRing: ring, shardName: name } = flags;
-    const shard = ring && name ? { ring, name } : undefined;
-    const sharded = shard ? controllers.filter(isShardable) : [];
-    const others = controllers.filter((controller) => !sharded.includes(controller));
-    this.leader = new Duty({ ...shared, controllers: others, watchdog: this.watchdog });
-    if (shard) this.shard = new Duty({ ...shared, controllers: sharded, shard, watchdog: watchdog() });
-    this.duties = this.shard ? [this.leader, this.shard] : [this.leader];
+    const [leader, ...others] = rolesOf({ operator, controllers, flags, timing: this.timing, log });
+    this.roles = [leader, ...others];
+    this.leader = new ControllerGroup({ ...shared, role: leader, watchdog: this.watchdog });
+    this.groups = [
+      this.leader,
+      ...others.map((role) => new ControllerGroup({ ...shared, role, watchdog: watchdog() })),
+    ];
     this.metrics.watching(() => this.caches);
   }
 
-  /** That of the controllers which are not sharded. */
+  /** That of the controllers which only the leader runs. */
   get cluster(): Cluster {
     return this.leader.cluster;
   }
 
   /** Every cache is full, and no pass runs, waits or is due for a retry. */
   get idle(): boolean {
-    // A shard that stands by for the leader's work has only its own.
-    const { loops } = this.shard && !this.leader.working ? this.shard : { loops: this.loops };
-    return loops.every(({ idle }) => idle);
+    // A replica that stands by for the leader's work may have work of its own.
+    const working = this.groups.filter(
+      (group) => group !== this.leader || group.working || this.groups.length === 1,
+    );
+    return working.every(({ loops }) => loops.every(({ idle }) => idle));
   }
 
   private get loops(): readonly Loop[] {
-    return this.duties.flatMap(({ loops }) => loops);
+    return this.groups.flatMap(({ loops }) => loops);
   }
 
   private get caches(): readonly Cache[] {
-    return this.duties.flatMap(({ caches }) => caches);
+    return this.groups.flatMap(({ caches }) => caches);
   }
 
   /** Runs until `stop`. It rejects when a server cannot start or a Lease is lost, having cleaned up. */
@@ -125,17 +129,15 @@ export class Manager {
     try {
       await this.serve();
       await this.connections.open();
-      await Promise.all([
-        this.leader.run(() => this.connections.lead(this.stopping.signal)),
-        this.shard?.run(),
-      ]);
+      const onLeading = (): void => this.connections.lead(this.stopping.signal);
+      await Promise.all(this.groups.map((group) => group.run(group === this.leader ? onLeading : undefined)));
     } finally {
       this.stop();
-      for (const duty of this.duties) duty.halt();
+      for (const group of this.groups) group.halt();
       await this.connections.close();
       await this.webhooks?.close();
       for (const endpoint of Object.values(this.endpoints)) endpoint.close();
-      await Promise.all([this.client.close(), ...this.duties.map((duty) => duty.close())]);
+      await Promise.all([this.client.close(), ...this.groups.map((group) => group.close())]);
     }
   }
 
@@ -194,12 +196,12 @@ export class Manager {
     }
   }
 
-  private enqueue(kind: Kind, which: Parameters<Loop['enqueue']>[0]): void {
-    const isFor = (controller: { kind: Kind }): boolean =>
-      resourceName(controller.kind) === resourceName(kind);
-    if (!this.props.operator.controllers.some(isFor))
+  private enqueue(kind: Kind, { name, namespace }: Omit<Enqueue, 'resource'> = {}): void {
+    const request = { resource: resourceName(kind), namespace, name };
+    if (!this.props.operator.controllers.some((each) => resourceName(each.kind) === request.resource))
       throw new Error(`enqueue: there is no controller for ${kind.kind}`);
-    this.loops.find(({ services }) => isFor(services.controller))?.enqueue(which);
+    for (const group of this.groups) group.enqueue(request);
+    for (const role of this.roles) role.onEnqueue?.(request);
   }
 
   private unready(): string[] {
@@ -212,7 +214,7 @@ export class Manager {
     const isBad = ({ filled, downMs }: Cache): boolean => downMs > 0 || (!filled && !this.webhooks);
     return [
       this.stopping.signal.aborted ? 'stopping' : undefined,
-      ...this.duties.map(({ problem }) => problem),
+      ...this.groups.map(({ problem }) => problem),
       this.webhooks?.problem(),
       ...this.connections.problems('ready'),
       ...this.watchProblems((cache) => !needsUs(cache) && isBad(cache)),

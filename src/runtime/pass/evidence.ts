@@ -13,7 +13,7 @@ import { dig } from '../../util/json.js';
 import type { Redactor } from '../redactor.js';
 import type { ConfigRead } from './plan/types.js';
 import { needsPods, templateOf, type Evidence } from './pod-health.js';
-import { unreadable, type Reads } from './reads.js';
+import type { Reads } from './reads.js';
 import { referencesOf, type Reference } from './render/references.js';
 import type { Services } from './services.js';
 import type { PassWriter } from './writer.js';
@@ -42,7 +42,7 @@ export class Inspector {
         !each.fieldSelector,
     );
     if (!access) return { is: 'unwatched' };
-    const result = unreadable(cluster.used(access), namespace);
+    const result = this.reads.unreadable(cluster.used(access), namespace);
     if (result) return { is: 'unknown', result };
     const metadata = { name, namespace };
     let config = this.reads.get(cluster.used(access), metadata);
@@ -70,7 +70,7 @@ export class Inspector {
     const { uid, namespace } = live.metadata;
     // These only explain, so they never stand in the way of a pass.
     const list = (cache: typeof caches.pods, test: (object: Live) => boolean): Live[] =>
-      unreadable(cache, namespace) ? [] : this.reads.list(cache, namespace, test);
+      this.reads.unreadable(cache, namespace) ? [] : this.reads.list(cache, namespace, test);
     const selects = compileSelector(selector);
     return {
       stated,

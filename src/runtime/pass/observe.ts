@@ -9,7 +9,7 @@ import type { Cluster } from '../cache/cluster.js';
 import type { Memory } from './memory.js';
 import { childIn } from './plan/ownership.js';
 import type { Observed, Owner, Sighting } from './plan/types.js';
-import { unreadable } from './reads.js';
+import type { Reads } from './reads.js';
 import type { Child } from './render/child.js';
 import { stale } from './result.js';
 import { needsLastState, type PassWriter } from './writer.js';
@@ -19,6 +19,7 @@ export class Observer {
     private readonly controller: Controller,
     private readonly cluster: Cluster,
     private readonly owner: Owner,
+    private readonly reads: Reads,
     private readonly writer: PassWriter,
     private readonly memory: Pick<Memory, 'ownerless'>,
   ) {}
@@ -59,7 +60,7 @@ export class Observer {
       live,
       entries: live ? entriesOf(live) : [],
       from: 'cache',
-      unknown: unreadable(cache, metadata.namespace),
+      unknown: this.reads.unreadable(cache, metadata.namespace),
       hasOtherOwner: live && this.hasOtherOwner(live),
     };
   }
@@ -79,7 +80,7 @@ export class Observer {
     const read = (): Promise<Live | undefined> =>
       this.writer.refresh(ref, (live) => !!childIn(sightingOf(live), this.owner));
     const found = await read();
-    if (!found && cached && needsLastState(cached))
+    if (!found && cached && needsLastState(cached, this.cluster.children(kind)))
       return {
         ...sightingOf(found),
         unknown: stale(`${describeObject(cached)} is gone, and its watch has yet to say how it ended`),

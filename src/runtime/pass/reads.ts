@@ -1,6 +1,6 @@
 import { keyOf, resourceName, type Live } from '../../kube/kind.js';
 import type { Cache } from '../cache/cache.js';
-import { Interrupt, resultOfError, unlistable, type PassResult } from './result.js';
+import { Interrupt, resultOf, unlistable, type PassResult } from './result.js';
 
 /** Which objects a read was about, and what in them matters. */
 export interface Interest {
@@ -12,7 +12,7 @@ export interface Interest {
   readonly byRender?: boolean;
 }
 
-/** Has a change bring another pass. `topic` is an object's key, or `listTopic`. */
+/** Has a change bring another pass. `topic` is an object's key, a `listTopic` or a `namespaceTopic`. */
 export type Watch = (cache: Cache, topic: string, interest: Interest) => void;
 
 /** No key ends in a slash. `namespace` is undefined for a list across all of them. */
@@ -20,12 +20,9 @@ export function listTopic(namespace: string | undefined): string {
   return `${namespace ?? ''}/`;
 }
 
-/** Why `cache` cannot say what is in `namespace`, if it cannot. */
-export function unreadable(cache: Cache, namespace: string | undefined): PassResult | undefined {
-  if (namespace && !cache.covers(namespace))
-    return resultOfError(new Error(`Namespace ${namespace} is not watched; add it with --namespace`));
-  const problem = cache.problem(namespace);
-  return problem && unlistable(problem);
+/** For a read that has to wait until `namespace` is watched. */
+export function namespaceTopic(namespace: string): string {
+  return `${namespace}/*`;
 }
 
 /** What one pass reads from the caches. Each read is watched, and one that cannot know ends the pass. */
@@ -42,9 +39,24 @@ export class Reads {
     return cache.installed;
   }
 
+  /** Why `cache` cannot say what is in `namespace`, if it cannot. Another pass comes when it can. */
+  unreadable(cache: Cache, namespace: string | undefined): PassResult | undefined {
+    if (namespace && !cache.covers(namespace)) {
+      this.watch(cache, namespaceTopic(namespace), {});
+      const message = `Namespace ${namespace} is not watched; add it to --namespace, or label it to match --namespace-selector`;
+      return resultOf(
+        'waiting',
+        { code: 'NamespaceNotWatched', object: { kind: 'Namespace', name: namespace } },
+        message,
+      );
+    }
+    const problem = cache.problem(namespace);
+    return problem && unlistable(problem);
+  }
+
   /** Ends the pass unless `cache` knows what is in `namespace`. False for an optional kind that is not installed. */
   isServed(cache: Cache, namespace: string | undefined): boolean {
-    const result = unreadable(cache, namespace);
+    const result = this.unreadable(cache, namespace);
     if (!result) return true;
     if (result.cause?.code === 'KindMissing' && this.optional.has(resourceName(cache.kind))) return false;
     throw new Interrupt(result);
@@ -55,7 +67,7 @@ export class Reads {
     metadata: { name?: string; namespace?: string },
     pick?: Interest['pick'],
   ): Live | undefined {
-    const result = unreadable(cache, metadata.namespace);
+    const result = this.unreadable(cache, metadata.namespace);
     if (result) throw new Interrupt(result);
     this.watch(cache, keyOf(metadata), { pick, byRender: this.rendering });
     return cache.store.objects.get(keyOf(metadata));

@@ -139,7 +139,7 @@ export class RunningPass {
     const { kind } = controller;
     const reads = new Reads(watch);
     const corrections = new Corrections(memory, live.metadata.generation);
-    const observer = new Observer(controller, cluster, owner, writer, memory);
+    const observer = new Observer(controller, cluster, owner, reads, writer, memory);
     const inspector = new Inspector(services, live, reads, writer, secrets);
     const status = new StatusWriter({
       services,

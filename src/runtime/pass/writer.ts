@@ -1,7 +1,6 @@
 import type { Client } from '../../client/client.js';
 import { Collection } from '../../client/collection.js';
 import { isApiError, isTransient } from '../../client/errors.js';
-import { operatorLabel } from '../../controller/ownership.js';
 import { runAnnotation } from '../../controller/records.js';
 import { isGone, type Ref, type Write, type Writer } from '../../converge/writer.js';
 import { idOf, keyOf, type Live, type StoredObject } from '../../kube/kind.js';
@@ -25,9 +24,9 @@ export interface PassWriterProps {
 // A write that was cut off is still with the server, and a read at once would overtake it.
 const landingMs = 1000;
 
-/** Only the watch can tell how a deleted Job has ended, so it stays in the cache until that has. */
-export function needsLastState({ kind, metadata: { labels, annotations } }: Live): boolean {
-  return kind === 'Job' && !!labels?.[operatorLabel] && !!annotations?.[runAnnotation];
+/** Only a watch can tell how a deleted Job has ended, so one that is watched stays in the cache until that has. */
+export function needsLastState({ kind, metadata }: Live, cache: Cache | undefined): boolean {
+  return kind === 'Job' && !!metadata.annotations?.[runAnnotation] && !!cache?.selects(metadata.labels);
 }
 
 /** The writer of one resource's pass. What the server answers goes into the caches, ahead of the watch. */
@@ -113,7 +112,10 @@ export class PassWriter implements Writer {
     let found: StoredObject | undefined;
     await this.learn(ref, async () => {
       found = await this.find(ref);
-      if (!found) return cached && !needsLastState(cached) ? { goneUid: cached.metadata.uid } : undefined;
+      if (!found)
+        return cached && !needsLastState(cached, this.props.cluster.children(ref.kind))
+          ? { goneUid: cached.metadata.uid }
+          : undefined;
       // The caller gets the managed fields, which the caches do without.
       const object = toCached({ ...found, metadata: { ...found.metadata } }, this.props.cluster.managers);
       return { object, evenUnselected: wanted(object), managedFields: found.metadata.managedFields };

@@ -1,5 +1,7 @@
-// The Widget operator as a process. Run it with --expose-gc to have SIGUSR2 log its memory.
+// The Widget operator as a process, or with OPERATOR=shops that one.
+// Run it with --expose-gc to have SIGUSR2 log its memory.
 import { runWith } from '../../../src/runtime/manager/run.js';
+import { shops } from './shop.js';
 import { widgets } from './widget.js';
 
 const skewMs = Number(process.env.CLOCK_SKEW_MS ?? 0);
@@ -17,4 +19,5 @@ process.on('SIGUSR2', () => {
   console.error(JSON.stringify({ msg: 'Memory', ...process.memoryUsage(), handles }));
 });
 
-await runWith(widgets().operator, process.argv.slice(2), JSON.parse(process.env.TIMING ?? '{}'));
+const operator = process.env.OPERATOR === 'shops' ? shops : widgets().operator;
+await runWith(operator, process.argv.slice(2), JSON.parse(process.env.TIMING ?? '{}'));

@@ -1,11 +1,13 @@
 import {
   access,
   ConfigMap,
+  defineConnection,
   defineController,
   defineKind,
   defineOperator,
   PersistentVolumeClaim,
   z,
+  type ConnectionContext,
 } from 'cdk8s-operator-kit';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
 
@@ -28,9 +30,13 @@ export const Shelf = defineKind({
 
 /**
  * An operator that shows it if a move is taken for anything else. A Pot's lid is pruned if its body looks missing,
- * its receipt is doubled by a stale cache, and its body holds a copy of its labels. `before` runs first in each pass.
+ * its receipt is doubled by a stale cache, and its body holds a copy of its labels. `before` runs first in each pass,
+ * and `onLeading` gets the `enqueue` of the leader's connection.
  */
-export function pots(before?: (name: string) => unknown) {
+export function pots(
+  before?: (name: string) => unknown,
+  onLeading?: (enqueue: ConnectionContext['enqueue']) => void,
+) {
   const pot = defineController(Pot, {
     owns: [ConfigMap, PersistentVolumeClaim],
     uses: { receipts: access(ConfigMap, 'read', 'create', 'delete').matching('receipt') },
@@ -55,6 +61,9 @@ export function pots(before?: (name: string) => unknown) {
         await receipts.delete(receipt);
     },
   });
-  const shelf = defineController(Shelf, { reconcile: ({ spec }) => ({ text: spec.text }) });
+  const news = defineConnection({
+    open: ({ whileLeading, enqueue }) => whileLeading(() => onLeading?.(enqueue)),
+  });
+  const shelf = defineController(Shelf, { uses: { news }, reconcile: ({ spec }) => ({ text: spec.text }) });
   return defineOperator({ name: 'pots', controllers: [pot, shelf] });
 }

@@ -1,6 +1,6 @@
 import { setImmediate as turn, setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { meterBlocking } from '../../src/runtime/loop/blocking.js';
+import { meterBlocking } from '../../../src/runtime/loop/blocking.js';
 
 let now = 0;
 const block = (ms: number) => void (now += ms);

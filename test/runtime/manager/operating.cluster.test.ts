@@ -10,10 +10,10 @@ import {
 } from 'cdk8s-operator-kit';
 import { Agent, request } from 'undici';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { needProgram } from '../support/needs.js';
-import { installOperator, startOperator, type Account } from '../support/operator.js';
-import { usePlane } from '../support/plane.js';
-import { group, Site, siteController, workspace } from './fixtures.js';
+import { needProgram } from '../../support/needs.js';
+import { installOperator, startOperator, type Account } from '../../support/operator.js';
+import { usePlane } from '../../support/plane.js';
+import { group, Site, siteController, workspace } from '../fixtures.js';
 
 const Chore = defineKind({
   group,

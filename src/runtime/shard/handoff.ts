@@ -10,12 +10,12 @@ import { keyOf, type Kind, type Live } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
 import { wait } from '../../util/wait.js';
 import type { Cache } from '../cache/cache.js';
-import type { Gate, GateProps } from '../loop/loop.js';
 import type { Next } from '../loop/queue.js';
+import type { Gate, GateProps } from '../loop/role.js';
 import { pollMs } from '../pass/result.js';
 import { originOf } from '../pass/services.js';
 
-export interface MovesProps extends GateProps {
+export interface ShardHandoffProps extends GateProps {
   readonly shard: Shard;
 }
 
@@ -31,25 +31,27 @@ const gatherMs = 250;
 const labelsAtOnce = 16;
 
 /**
- * How one controller's resources come to this shard and leave it. The sharder moves a resource and its children at
- * different times, and its kept children never. This stands before each pass, so that no pass can tell.
+ * Hands one controller's resources over to this shard and away from it. The sharder moves a resource and its children at
+ * different times, and its kept children never. This runs before each pass, so that no pass sees a half-moved resource.
  */
-export class Moves implements Gate {
+export class ShardHandoff implements Gate {
   private readonly primary: Cache;
-  /** The kinds of children of which the cache holds only this shard's. */
+  /** The child kinds whose cache is limited to this shard's label. */
   private readonly followers: readonly Kind[];
   /** The keys of the resources whose children are all here. */
-  private readonly whole = new Set<string>();
-  /** Those that wait for their children, each with whether that is under way. */
+  private readonly arrived = new Set<string>();
+  /** Those that wait for their children, each with whether these are being fetched. */
   private readonly arriving = new Map<string, boolean>();
   /** By their resource's key: children that have gone from the cache, either deleted or moved. */
   private readonly vanished = new Map<string, Ref[]>();
+  /** The origins of the passes that have found a child without this shard's label. */
+  private readonly foundStrays = new Set<string | undefined>();
   private readonly labelling = new Set<Promise<unknown>>();
   private readonly limit = pLimit(labelsAtOnce);
   private readonly stopped = new AbortController();
   private receiving = false;
 
-  constructor(private readonly props: MovesProps) {
+  constructor(private readonly props: ShardHandoffProps) {
     const { controller, cluster } = props;
     this.primary = cluster.primary(controller.kind);
     this.followers = controller.definition.owns.filter((kind) => cluster.requiredLabels(kind));
@@ -57,10 +59,12 @@ export class Moves implements Gate {
       if (previous && previous.metadata.uid !== next?.metadata.uid) this.forget(key);
     });
     for (const kind of this.followers) {
-      cluster.children(kind).onChange.push(({ next, previous, origin }) => {
+      const cache = cluster.children(kind);
+      cache.onChange.push(({ next, previous, origin }) => {
+        if (next && !previous && !cache.selects(next.metadata.labels)) this.foundStrays.add(origin);
         const key = previous && !next && parentKey(controller.kind, previous);
         if (!key || origin === originOf(controller, key)) return;
-        if (!this.whole.has(key) && !this.arriving.has(key)) return;
+        if (!this.arrived.has(key) && !this.arriving.has(key)) return;
         const { name, namespace } = previous.metadata;
         const refs = this.vanished.get(key) ?? [];
         refs.push({ kind, metadata: { name, namespace } });
@@ -73,16 +77,16 @@ export class Moves implements Gate {
     return !this.receiving;
   }
 
-  /** Runs `pass`, unless the resource is on its way out or has yet to arrive whole. Like a pass, it never rejects. */
+  /** Runs `pass`, unless the resource is on its way out or its children have yet to arrive. Like a pass, it never rejects. */
   async around(key: string, pass: () => Promise<Next>): Promise<Next> {
     const self = this.primary.store.objects.get(key);
     if (!self) return pass();
     try {
       if (this.isDraining(self)) return await this.drain(key);
       if (this.arriving.has(key)) return;
-      if (isUntouched(self, this.props)) this.whole.add(key);
+      if (isNew(self, this.props) && this.childrenOf(self).length === 0) this.arrived.add(key);
       await this.checkVanished(key);
-      if (!this.whole.has(key)) return this.expect(key);
+      if (!this.arrived.has(key)) return this.expect(key);
     } catch (error) {
       const level = isApiError(error, 'Conflict', 'NotFound') ? 'debug' : 'error';
       this.props.log[level]({ key, error: messageOf(error) }, 'Cannot move the resource; trying again');
@@ -94,6 +98,8 @@ export class Moves implements Gate {
       return await pass();
     } finally {
       for (const release of releases) release(undefined, '');
+      // It has a past, so there may be more, which are no longer rendered and must be pruned.
+      if (this.foundStrays.delete(originOf(this.props.controller, key))) this.expect(key);
     }
   }
 
@@ -104,7 +110,7 @@ export class Moves implements Gate {
   }
 
   private forget(key: string): void {
-    this.whole.delete(key);
+    this.arrived.delete(key);
     this.arriving.delete(key);
     this.vanished.delete(key);
   }
@@ -126,7 +132,7 @@ export class Moves implements Gate {
     );
   }
 
-  /** Gives the resource up. It runs in place of a pass, so none is under way. */
+  /** Acknowledges the drain. It runs in place of a pass, so none is under way. */
   private async drain(key: string): Promise<Next> {
     const { controller, cluster, shard, log } = this.props;
     const writer = this.props.writerFor(key);
@@ -150,10 +156,10 @@ export class Moves implements Gate {
     return { afterMs: 0 };
   }
 
-  /** The watch tells of a child that has moved just as it does of one that is deleted. */
+  /** To a watch with a label selector, a child that has moved looks deleted. */
   private async checkVanished(key: string): Promise<void> {
-    for (let refs; this.whole.has(key) && (refs = this.vanished.get(key));) {
-      if (await this.props.writerFor(key).find(refs[0] as Ref)) this.whole.delete(key);
+    for (let refs; this.arrived.has(key) && (refs = this.vanished.get(key));) {
+      if (await this.props.writerFor(key).find(refs[0] as Ref)) this.arrived.delete(key);
       refs.shift();
       if (refs.length === 0) this.vanished.delete(key);
     }
@@ -199,7 +205,7 @@ export class Moves implements Gate {
           log.error({ key, error: messageOf(error) }, "Cannot bring the resource's children to this shard");
           setTimeout(() => onArrived(key, self), pollMs).unref();
         } else {
-          this.whole.add(key);
+          this.arrived.add(key);
           onArrived(key, self);
         }
       }
@@ -234,7 +240,7 @@ export class Moves implements Gate {
     const { controller, cluster } = this.props;
     const self = this.primary.store.objects.get(arrival.key);
     if (!self || this.isDraining(self) || this.stopped.signal.aborted) {
-      // Should it stay after all, it is not whole.
+      // If the drain is called off, its children are still to be fetched.
       if (self) this.arriving.set(arrival.key, false);
       return;
     }
@@ -251,8 +257,8 @@ export class Moves implements Gate {
   }
 }
 
-/** No replica has worked on it, so there is nothing to wait for. */
-function isUntouched(self: Live & { status?: Status }, { controller, cluster }: MovesProps): boolean {
+/** No replica has worked on it, so most likely it has no children to wait for. */
+function isNew(self: Live & { status?: Status }, { controller, cluster }: ShardHandoffProps): boolean {
   return (
     controller.definition.writesStatus &&
     !readyCondition(self.status) &&

@@ -5,22 +5,20 @@ import type { ClusterConfig } from '../../client/config.js';
 import { objectPath } from '../../client/paths.js';
 import { Resource } from '../../client/resource.js';
 import { Transport, type TransportHooks } from '../../client/transport.js';
-import type { Controller } from '../../controller/define.js';
 import type { Operator } from '../../controller/operator.js';
-import { ringLabel, type Shard } from '../../controller/ring.js';
 import { ServerWriter, type Writer } from '../../converge/writer.js';
 import { Lease } from '../../kube/built-in.js';
+import { resourceName } from '../../kube/kind.js';
 import { digest } from '../../util/digest.js';
 import { wait } from '../../util/wait.js';
 import type { Cache } from '../cache/cache.js';
 import { Cluster } from '../cache/cluster.js';
 import { EventRecorder } from '../loop/events.js';
-import { Loop, type GateProps } from '../loop/loop.js';
+import { Loop } from '../loop/loop.js';
+import type { Enqueue, Fence, Role } from '../loop/role.js';
 import { stopping as stoppingError } from '../pass/run.js';
 import type { OpenConnections } from '../pass/services.js';
 import { TracedTransport } from '../record/tracing.js';
-import { Moves } from '../shard/moves.js';
-import { Permit, shardedLeaderAnnotation } from '../shard/permit.js';
 import type { Flags } from './flags.js';
 import { Election, type ElectionProps } from './lease.js';
 import type { Metrics } from './metrics.js';
@@ -28,47 +26,44 @@ import { NamespaceSelector } from './namespaces.js';
 import type { Timing } from '../timing.js';
 import type { Watchdog } from './watchdog.js';
 
-export interface DutyProps {
+export interface ControllerGroupProps {
   readonly operator: Operator;
-  readonly controllers: readonly Controller[];
-  /** Set for a shard's duty, and not for the leader's. */
-  readonly shard?: Shard;
+  readonly role: Role;
   readonly flags: Flags;
   readonly config: ClusterConfig;
   readonly hooks: TransportHooks;
   readonly timing: Timing;
   readonly log: Logger;
   readonly metrics: Metrics;
-  readonly outside: OpenConnections;
-  /** Each looks after one Lease. */
+  readonly connections: OpenConnections;
+  /** The group's own, as a watchdog renews one Lease. */
   readonly watchdog: Watchdog;
   readonly stopping: AbortSignal;
   readonly writer?: (real: Writer) => Writer;
 }
 
-/** What a replica does under one Lease: it keeps some controllers' caches, and runs their loops while it holds it. */
-export class Duty {
+/** The controllers that run under one Lease. Their caches are always kept, and their loops run while it is held. */
+export class ControllerGroup {
   readonly cluster: Cluster;
   readonly loops: readonly Loop[];
   /** It holds its Lease, and has begun. */
   working = false;
   private readonly election?: Election;
-  private readonly permit?: Permit;
+  private readonly fence?: Fence;
   /** It can write only while the Lease is held. */
   private readonly client: Client;
-  /** The Lease's own, as a failure drops all its connections. */
+  /** Only for the Lease, since a failed request there makes the whole pool reconnect. */
   private readonly leaseTransport: Transport;
   private readonly events: EventRecorder;
   private readonly namespaces?: NamespaceSelector;
   private readonly halted = new AbortController();
   private watching = false;
-  /** The last leader was sharded and this one is not, so shards may still be at work. */
-  private afterShards = false;
   /** The caches that have been asked to catch up, each with the promise that it has. */
   private caughtUp = new Map<Cache, Promise<unknown>>();
 
-  constructor(private readonly props: DutyProps) {
-    const { operator, controllers, shard, flags, config, hooks, timing, log, metrics } = props;
+  constructor(private readonly props: ControllerGroupProps) {
+    const { operator, role, flags, config, hooks, timing, log, metrics } = props;
+    const { controllers } = role;
     setMaxListeners(0, this.halted.signal);
     const transport = new TracedTransport(config, {
       ...hooks,
@@ -87,17 +82,17 @@ export class Duty {
     const leader = `${operator.name}-leader${share}`;
     this.leaseTransport = new Transport(config, hooks);
     const leases = new Resource(this.leaseTransport, Lease, config.namespace, 'opkit');
-    if (flags.leaderElect || flags.shardRing) this.election = this.electionFor(shard?.name ?? leader, leases);
-    if (shard) this.permit = new Permit({ name: leader, leases, timing, log });
-    else metrics.leading(leader, () => this.working && this.mayWrite);
+    if (flags.leaderElect) this.election = this.electionFor(role.ownLease ?? leader, leases);
+    this.fence = role.fence?.({ leaderLease: leader, leases, enqueue: (request) => this.enqueue(request) });
+    if (!role.ownLease) metrics.leading(leader, () => this.working && this.mayWrite);
 
-    const writer = this.permitted(new ServerWriter(this.client));
+    const writer = this.fenced(new ServerWriter(this.client));
     this.cluster = new Cluster({
       operatorName: operator.name,
       controllers,
       selector,
-      shard,
-      partlyCached: flags.shardRing ? operator.controllers.map(({ kind }) => kind) : undefined,
+      partition: role.partition,
+      partlyCached: role.partlyCached,
       namespaces: flags.namespaceSelector ? [] : flags.namespace,
       client: this.client,
       writer: props.writer?.(writer) ?? writer,
@@ -107,8 +102,8 @@ export class Duty {
     const shared = {
       cluster: this.cluster,
       events: this.events,
-      connections: props.outside,
-      gate: shard && ((gateProps: GateProps) => new Moves({ ...gateProps, shard })),
+      connections: props.connections,
+      gate: role.gate,
       log,
       metrics,
       concurrency: flags.concurrency,
@@ -129,25 +124,25 @@ export class Duty {
     return this.namespaces ? [this.namespaces.cache, ...this.cluster.caches] : this.cluster.caches;
   }
 
-  /** Why the Lease cannot be had. A shard that waits for its permit has not tried, and must not hold a rollout up. */
+  /** Why the Lease cannot be had. A group that waits for its fence has not tried, and must not block a rollout. */
   get problem(): string | undefined {
-    return this.permit?.valid === false ? undefined : this.election?.problem;
+    return this.fence?.valid === false ? undefined : this.election?.problem;
   }
 
   private get mayWrite(): boolean {
-    return !this.halted.signal.aborted && (this.election?.leading ?? true) && (this.permit?.valid ?? true);
+    return !this.halted.signal.aborted && (this.election?.leading ?? true) && (this.fence?.valid ?? true);
   }
 
   /** Runs until `stopping`. It rejects when the Lease is lost. */
   async run(onStart?: () => void): Promise<void> {
-    const { election, permit } = this;
-    const { stopping, log } = this.props;
-    await permit?.acquire(stopping);
+    const { election, fence } = this;
+    const { role, stopping, log } = this.props;
+    await fence?.acquire(stopping);
     await election?.acquire(stopping, {
       wait: () => this.watch(),
       prepare: () => (this.watching ? this.catchUp() : undefined),
     });
-    if (stopping.aborted) return this.afterShards ? undefined : election?.release();
+    if (stopping.aborted) return role.takeover ? undefined : election?.release();
 
     const halted = this.halted.signal;
     const until = (signal: AbortSignal): Promise<void> =>
@@ -160,18 +155,23 @@ export class Duty {
     const ends = [
       drained,
       kept.then(() => `Lost the lease ${election?.name}`),
-      ...(permit ? [permit.keep(halted).then(() => 'A replica that is not sharded has become leader')] : []),
+      ...(fence ? [fence.keep(halted)] : []),
     ];
     // It rejects only when it is halted.
     void this.start(onStart).catch(() => undefined);
     const trouble = await Promise.race(ends);
-    // A write that is cut off may still land, and then the lease has to run out by itself.
-    const clean = this.cluster.pending === 0 && !this.afterShards;
+    // A write that was cut off may still land, so the Lease is then left to expire.
+    const clean = this.cluster.pending === 0 && !role.takeover;
     this.halt();
     if (trouble) throw new Error(`${trouble}; stopping, so that two replicas never write at once`);
     await kept;
     if (clean) await election?.release();
     log.info({ lease: election?.name }, 'Stopped');
+  }
+
+  enqueue({ resource, ...which }: Enqueue): void {
+    for (const loop of this.loops)
+      if (resourceName(loop.services.controller.kind) === resource) loop.enqueue(which);
   }
 
   /** Abandons all work, and refuses every further write. */
@@ -189,17 +189,15 @@ export class Duty {
 
   private async start(onStart?: () => void): Promise<void> {
     const { election, halted } = this;
-    const { shard, timing, log } = this.props;
-    if (this.afterShards) {
-      log.info({ lease: election?.name }, 'The last leader was sharded; waiting for the shards to stop');
-      await wait(timing.leaseSeconds * 1000, halted.signal);
-      this.afterShards = false;
+    const { role, log } = this.props;
+    if (role.takeover) {
+      await role.takeover(halted.signal);
       await this.catchUp();
       halted.signal.throwIfAborted();
     }
     log.info(
       { server: this.client.server, lease: election?.name, identity: election?.identity },
-      shard ? 'Starting the shard' : 'Starting the controllers',
+      `Starting the ${role.title}`,
     );
     this.working = true;
     this.watch();
@@ -217,7 +215,7 @@ export class Duty {
     else for (const cache of this.cluster.caches) cache.start(this.halted.signal);
   }
 
-  /** One kind that cannot be watched must not keep every controller from working, so the wait has an end. */
+  /** The wait is bounded, so that one kind that cannot be watched does not block every controller. */
   private async catchUp(): Promise<void> {
     const selected = this.namespaces?.cache.catchUp();
     this.caughtUp = new Map(
@@ -230,15 +228,15 @@ export class Duty {
     ]);
   }
 
-  /** The watchdog keeps the Lease through a pass that blocks the thread, but not the permit. */
-  private permitted(writer: Writer): Writer {
-    const { permit } = this;
-    if (!permit) return writer;
+  /** The watchdog keeps the Lease through a pass that blocks the thread, but not the fence. */
+  private fenced(writer: Writer): Writer {
+    const { fence } = this;
+    if (!fence) return writer;
     return {
       stores: writer.stores,
       find: (ref, signal) => writer.find(ref, signal),
       async send(write, signal) {
-        if (!permit.valid) await permit.confirm();
+        if (!fence.valid) await fence.renew();
         return writer.send(write, signal);
       },
     };
@@ -246,21 +244,15 @@ export class Duty {
 
   private electionFor(name: string, leases: ElectionProps['leases']): Election {
     const { leaseTransport: transport } = this;
-    const { shard, flags, config, watchdog, timing, log } = this.props;
+    const { role, config, watchdog, timing, log } = this.props;
     return new Election({
       name,
-      identity: shard?.name,
+      identity: role.ownLease,
       timing,
       log,
       leases,
       lead: watchdog,
-      marks: ({ labels, annotations: all }, identity) => {
-        if (shard) return { labels: { ...labels, [ringLabel]: shard.ring } };
-        const { [shardedLeaderAnnotation]: sharded, ...annotations } = all ?? {};
-        if (flags.shardRing) return { annotations: { ...annotations, [shardedLeaderAnnotation]: identity } };
-        if (sharded && !this.working) this.afterShards = true;
-        return { annotations };
-      },
+      metadata: (stored, identity) => role.leaseMetadata(stored, identity),
       onRenewed(identity) {
         const access = transport.directAccess(objectPath(Lease, config.namespace, name));
         if (access) watchdog.guardLease({ ...access, identity });

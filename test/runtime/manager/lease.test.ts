@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Election, type Standby } from '../../src/runtime/manager/lease.js';
-import { defaultTiming } from '../../src/runtime/timing.js';
-import { unlessAborted, wait } from '../../src/util/wait.js';
-import { pass, refusal, usePausedClock } from '../client/scripted.js';
+import { Election, type Standby } from '../../../src/runtime/manager/lease.js';
+import { defaultTiming } from '../../../src/runtime/timing.js';
+import { unlessAborted, wait } from '../../../src/util/wait.js';
+import { pass, refusal, usePausedClock } from '../../client/scripted.js';
 
 usePausedClock();
 
@@ -77,6 +77,7 @@ async function pair() {
 test('the real timings', () => {
   expect(defaultTiming).toEqual({
     requestMs: 30_000,
+    versionCheckMs: 120_000,
     watchSeconds: 25,
     watchGraceMs: 8000,
     watchProvenMs: 1000,

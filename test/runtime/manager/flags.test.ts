@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { parseFlags } from '../../src/runtime/manager/flags.js';
-import { createLog } from '../../src/runtime/manager/log.js';
-import { sites } from './fixtures.js';
+import { parseFlags } from '../../../src/runtime/manager/flags.js';
+import { createLog } from '../../../src/runtime/manager/log.js';
+import { sites } from '../fixtures.js';
 
 const parse = (line: string) => parseFlags(sites, line.split(' ').filter(Boolean));
 
