@@ -144,7 +144,7 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
     self: Self<K>,
     uses: Handles<U>,
     pass: Pass<Owned, StatusOf<K>>,
-  ): Maybe<StatusOf<K> | Outcome<StatusOf<K>> | void>;
+  ): Maybe<StatusOf<K> | Outcome<StatusOf<K>> | IConstruct | void>;
   /** Acts through its handles. Beside `render` it runs once every child is written, ready or not, and has the later word. */
   reconcile?(
     self: Self<K>,

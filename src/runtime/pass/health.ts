@@ -7,6 +7,8 @@ import { rechecksOf } from './pod-health.js';
 import type { Child, Rendering } from './render/child.js';
 import { reconciled, resultOf, type PassResult } from './result.js';
 
+// The claims that a child is spared for are not watched.
+const recheckSparedMs = 5 * 60_000;
 /** The worst first. */
 const severity: readonly PassResult['state'][] = ['failed', 'refused', 'stuck', 'waiting'];
 
@@ -19,6 +21,7 @@ export function healthOfChildren(
   for (const outcome of outcomes.values()) {
     if (outcome.is === 'written' && outcome.live && outcome.evidence)
       delays.push(...rechecksOf(outcome.live, outcome.evidence, now));
+    if (outcome.is === 'spared') delays.push(recheckSparedMs);
     if (outcome.is === 'blocked') blocks.push(outcome.result);
   }
   delays.push(...blocks.flatMap(({ requeueMs }) => requeueMs ?? []));

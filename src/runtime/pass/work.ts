@@ -1,11 +1,11 @@
 // The stages of a pass up to its status: finalize, or render, plan, execute, judge the children's health, and act.
-import type { Services } from './services.js';
+import { Construct } from 'constructs';
+import { isApiError } from '../../client/errors.js';
 import { Outcome, ready, TerminalError } from '../../controller/outcome.js';
 import { finalizerOf } from '../../controller/ownership.js';
 import { scheduleAnnotation } from '../../controller/records.js';
 import { joined, type Status } from '../../controller/status.js';
 import type { Issue } from '../../kind/validate/admit.js';
-import { isApiError } from '../../client/errors.js';
 import { describeObject, type Live } from '../../kube/kind.js';
 import { problemWithShape } from '../../util/json-size.js';
 import { traced } from '../record/tracing.js';
@@ -24,6 +24,7 @@ import type { Rendering } from './render/child.js';
 import { childrenIn, scopeFor } from './render/synthesize.js';
 import { inWaves } from './render/waves.js';
 import { reconciled, type PassResult } from './result.js';
+import type { Services } from './services.js';
 
 export interface WorkProps {
   readonly services: Services;
@@ -132,9 +133,10 @@ export class Work {
     const scope = scopeFor(controller.kind, admitted.value);
     reads.rendering = true;
     try {
-      const outcome = this.conclude(
-        await traced('render', () => render(scope, admitted.value, author.uses, author.api)),
-      );
+      const returned = await traced('render', () => render(scope, admitted.value, author.uses, author.api));
+      // As `(scope) => new MyChart(scope, 'app')` does, or code that makes an App of its own.
+      const construct = Construct.isConstruct(returned) ? returned : undefined;
+      const outcome = this.conclude(construct ? undefined : returned);
       if (!outcome.applies) return outcome;
       signal.throwIfAborted();
       const owner = {
@@ -142,7 +144,9 @@ export class Work {
         controller,
         namespace: admitted.value.metadata.namespace,
       };
-      const children = traced('synthesize', () => childrenIn(scope, author.orders, owner));
+      const children = traced('synthesize', () =>
+        childrenIn([scope, construct ?? scope], author.orders, owner),
+      );
       for (const { object } of children) secrets.track(object);
       this.rendering = { ...inWaves(author.generated.placedIn(children)), seen: author.seen };
       return outcome;
@@ -158,9 +162,12 @@ export class Work {
     const result = stopped ?? healthOfChildren(rendering, situation.observed);
     // A child under its old name may hold a port, a host name or the last of a quota, and it goes only after this one.
     const kind = isApiError(result.error, 'Invalid', 'Forbidden', 'BadRequest') && result.cause?.object?.kind;
-    const earlier = kind && unrenderedChildren(rendering, situation).find(({ live }) => live.kind === kind);
-    if (!earlier) return result;
-    const hint = `${describeObject(earlier.live)} is no longer rendered, and is pruned only once all children are written; delete it if it is in the way`;
+    const earlier = kind
+      ? unrenderedChildren(rendering, situation).filter(({ live }) => live.kind === kind)
+      : [];
+    if (earlier.length === 0) return result;
+    const names = earlier.map(({ live }) => describeObject(live)).sort();
+    const hint = `What is no longer rendered is pruned only once all children are written; delete it if it is in the way: ${names.join(', ')}`;
     return { ...result, message: `${result.message}. ${hint}` };
   }
 

@@ -224,7 +224,7 @@ describe('what can go ahead does', () => {
     });
     await start();
     expect(readyOf(await change('2', 'ReconcileError')).message).toMatch(
-      /allocated.*Service \S+web-1 is no longer rendered/,
+      /allocated.*no longer rendered.*: Service \S+web-1$/,
     );
     await remove(Service, 'web-1');
     await reaches();

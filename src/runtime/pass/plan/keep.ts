@@ -3,7 +3,7 @@ import { creatorOf, ownerAnnotation } from '../../../controller/ownership.js';
 import type { Desired } from '../../../converge/desired.js';
 import { isKept } from '../../../converge/removal.js';
 import { deletesVolumes, isVolume } from '../../../converge/volumes.js';
-import { groupKindOf } from '../../../kube/groups.js';
+import { groupKindOf, isCrd } from '../../../kube/groups.js';
 import type { Live } from '../../../kube/kind.js';
 import { fieldsAt, fieldsOf, isApplyBy } from '../../../kube/managed-fields.js';
 import { keepAnnotation } from '../../../kube/marks.js';
@@ -17,7 +17,7 @@ export function isToBeKept(child: Child, rendering: Rendering, situation: Situat
   const { owner, observed } = situation;
   const rendered = object.metadata.annotations?.[keepAnnotation];
   if (rendered) return rendered === 'true';
-  if (isVolume(object) || isKeptByHand(observed.objects.get(child.id), owner)) return true;
+  if (isVolume(object) || isCrd(object) || isKeptByHand(observed.objects.get(child.id), owner)) return true;
   const isNamespace = groupKindOf(object) === 'Namespace';
   if (!isNamespace && !child.generated) return false;
   // The claims that a StatefulSet has left are not the resource's children, so their end cannot be seen.

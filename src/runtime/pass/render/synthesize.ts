@@ -5,9 +5,10 @@ import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import type { Controller } from '../../../controller/define.js';
 import { operatorLabel } from '../../../controller/ownership.js';
 import { firstUncovered, rightsOf } from '../../../controller/rbac.js';
+import { runAnnotation } from '../../../controller/records.js';
 import { withoutStringData, type Desired } from '../../../converge/desired.js';
 import { idOf, type Kind, type KubeObject, type Live } from '../../../kube/kind.js';
-import { keepAnnotation } from '../../../kube/marks.js';
+import { appliedAnnotation, hashAnnotation, keepAnnotation } from '../../../kube/marks.js';
 import { invalidChild, type Child } from './child.js';
 
 /** One call of `pass.order`. */
@@ -19,16 +20,21 @@ interface Owner {
   readonly namespace: string | undefined;
 }
 
+const digests = [hashAnnotation, runAnnotation, appliedAnnotation];
+
 export function scopeFor(kind: Kind, { metadata: { name, namespace } }: Live): Chart {
   // cdk8s makes the name of an unnamed child from this path, so the path never changes.
   return new Chart(new Construct(new App(), kind.kind), name, { namespace });
 }
 
-/** What the app of `scope` holds, checked and labelled. */
-export function childrenIn(scope: Chart, orders: readonly Order[], owner: Owner): Child[] {
+/** What the apps of `scopes` hold, checked and labelled. */
+export function childrenIn(scopes: readonly IConstruct[], orders: readonly Order[], owner: Owner): Child[] {
   const children = new Map<string, Child>();
   // A chart's own JSON leaves out the charts inside it.
-  const charts = scope.node.root.node.findAll().filter((each): each is Chart => Chart.isChart(each));
+  const apps = [...new Set(scopes.map(({ node }) => node.root))];
+  const charts = apps
+    .flatMap(({ node }) => node.findAll())
+    .filter((each): each is Chart => Chart.isChart(each));
   for (const object of charts.flatMap((chart) => chart.toJson() as Desired[])) {
     if (isForAnotherTime(object)) continue;
     const child = toChild(withoutStringData(object), owner);
@@ -89,6 +95,11 @@ function toChild(rendered: Desired, { operatorName, controller, namespace }: Own
   if (keep !== 'true' && keep !== 'false')
     throw invalidChild(object, `has ${keepAnnotation}: ${keep}; use "true" or "false"`);
 
+  // Copied from a stored object, a digest would be part of the next one, and so change in every pass.
+  if (metadata.annotations?.[hashAnnotation])
+    metadata.annotations = Object.fromEntries(
+      Object.entries(metadata.annotations).filter(([name]) => !digests.includes(name)),
+    );
   metadata.labels = { ...metadata.labels, [operatorLabel]: operatorName };
   return { id: idOf({ kind, metadata }), kind, object, after: [] };
 }

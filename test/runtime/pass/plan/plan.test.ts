@@ -1,5 +1,6 @@
 import {
   ConfigMap,
+  CustomResourceDefinition,
   Deployment,
   externalKind,
   Job,
@@ -218,6 +219,7 @@ describe('what is kept', () => {
   const loose = child(PersistentVolumeClaim, 'data', annotated({ 'opkit.dev/keep': 'false' }));
   test.each<[string, any, any[], boolean, any[]?]>([
     ['a claim', claim, [], true],
+    ['a CRD', child(CustomResourceDefinition, 'things.example.com'), [], true],
     ['a claim that may go', loose, [], false],
     ['a generated value alone', password, [], false],
     ['one beside a claim', password, [claim], true],
