@@ -14,6 +14,7 @@ export {
   type InputOf,
   type StandardStatus,
 } from './kind/define.js';
+export { parseSchedule } from './kube/cron.js';
 export { parseDuration } from './kube/duration.js';
 export * from './kube/index.js';
 export { compareQuantities, parseQuantity } from './kube/quantity.js';

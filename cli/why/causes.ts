@@ -7,7 +7,7 @@ import { adviceFor, kubectl, symptomOf, type Scene } from './advice.js';
 import { blame, inOrder, type Finding } from './blame.js';
 import type { OperatorFacts } from './operator.js';
 import type { Cause } from './report.js';
-import type { Contest } from './status.js';
+import { autoscalerAdvice, warningsIn, withStatusDetail, type Contest } from './status.js';
 import type { Branch } from './tree.js';
 
 export interface Evidence {
@@ -51,7 +51,15 @@ export function causesOf(evidence: Evidence): Cause[] {
       pod: at.pod,
       container: at.container,
     };
-    return { reason, object, message, advice: advice ?? adviceFor(reason, scene) };
+    return {
+      reason,
+      object,
+      message: withStatusDetail(message, at, top),
+      advice:
+        advice ??
+        (reason === 'OOMKilled' ? autoscalerAdvice(at, top, spec) : undefined) ??
+        adviceFor(reason, scene),
+    };
   };
 
   const ofOperator = aboutOperator(evidence, toCause, operatorLog);
@@ -86,6 +94,7 @@ export function causesOf(evidence: Evidence): Cause[] {
       'SelfTriggering',
       `it keeps triggering itself, by ${fields.join(', ')} of ${object.kind} ${object.name}`,
     );
+  for (const warning of warningsIn(root)) add('slow', 'Warning', warning);
   return inOrder(found).map((finding) => toCause(finding));
 }
 

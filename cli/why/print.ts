@@ -42,6 +42,11 @@ export function asText(report: Report, now = Date.now()): string {
     lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
   const home = operator?.namespace ? ` in ${operator.namespace}` : '';
   const rows = rowsOf(resource, '', '');
+  // The causes come from the tree, and a controller may have more to say.
+  const stated = (resource.reason && resource.message) || '';
+  const isSaid = causes.some(
+    ({ message }) => stated === message || (stated.endsWith(message) && !stated.includes('. ')),
+  );
   const width = Math.min(60, Math.max(...rows.map(([label]) => label.length)));
 
   return [
@@ -55,6 +60,7 @@ export function asText(report: Report, now = Date.now()): string {
     ...(causes.length > maxCauses ? [`Also:  ${causes.length - maxCauses} more, which -o json lists`] : []),
     '',
     ...rows.map(([label, text]) => `${label.padEnd(width)}  ${text}`.trimEnd()),
+    ...section('Its status says:', !stated || isSaid ? [] : [clipMiddle(stated, 1000)]),
     ...(operator ? ['', `Operator ${operator.name}${home}: ${operator.state}, ${operator.message}`] : []),
     ...section(
       'Warning Events:',

@@ -1,8 +1,10 @@
 // What the runtime has recorded of why a resource is not ready.
 import type { Cause } from '../../src/controller/cause.js';
+import { controllerOf } from '../../src/controller/ownership.js';
 import { readyCondition } from '../../src/controller/status.js';
 import { isSameObject, nameOf, type ObjectName } from '../../src/kube/kind.js';
 import { describePath, fieldsAt, fieldsOf, membersOf, pathsOf } from '../../src/kube/managed-fields.js';
+import { dig } from '../../src/util/json.js';
 import type { Catalog } from './kinds.js';
 import type { Reader } from './reader.js';
 import type { Branch } from './tree.js';
@@ -24,6 +26,29 @@ export function isUnseen({ metadata, status }: Branch['live']): boolean {
 
 export function causeOf({ status }: Branch['live']): Cause | undefined {
   return status?.opkit?.cause;
+}
+
+/** The operator may add what a crashed container printed, as only it can blank the Secrets in that. */
+export function withStatusDetail(message: string, at: Branch, root: Branch): string {
+  const stated = readyCondition(root.live.status)?.message ?? '';
+  const [, detail] = stated.split(`${at.live.kind} ${at.live.metadata.name}: ${message}`);
+  return detail?.startsWith(': ') ? message + detail : message;
+}
+
+/** What a controller of this kit says is wrong, though the resource may be ready. */
+export function warningsIn({ live: { status } }: Branch): string[] {
+  const warnings = status?.childKinds && dig(status, 'warnings');
+  return Array.isArray(warnings) ? warnings.filter((each) => typeof each === 'string') : [];
+}
+
+/** For a server whose memory is set by autoscaling, which would override a limit in the spec. */
+export function autoscalerAdvice(at: Branch, root: Branch, spec: string): string | undefined {
+  const isServer = at === root || controllerOf(at.live)?.kind === 'StatefulSet';
+  const memory = dig(root.live, 'status', 'autoscaling', 'memory');
+  if (!isServer || !dig(memory, 'applied')) return undefined;
+  return dig(memory, 'reason') === 'AtMaximum'
+    ? `Raise autoscaling.memory.max in ${spec}, or have it use less`
+    : 'Autoscaling sets its memory, and raises it after a kill: see status.autoscaling.memory';
 }
 
 /** The first child that is not written until an earlier step is ready. */

@@ -1,4 +1,4 @@
-import { Cron } from 'croner';
+import { parseSchedule } from '../../src/kube/cron.js';
 import { quoted, resourceProblems, type Problem } from '../workload/problems.js';
 import type { StorageProps } from '../workload/storage.js';
 import type { ContainerProps } from '../workload/workload.js';
@@ -92,7 +92,7 @@ export function dataProblems(prefix: string, props: ServerData): Problem[] {
   return problems;
 }
 
-/** Only what a CronJob and croner read alike: the controller tells from the second when the first is late. */
+/** `parseSchedule` takes more than a CronJob does. */
 function isSchedule(schedule: string): boolean {
   const fields = schedule.trim().split(/\s+/);
   const items = (names: string): RegExp => {
@@ -106,7 +106,7 @@ function isSchedule(schedule: string): boolean {
   // croner reads a range that ends on Sunday as ending on day 7, which a CronJob does not have.
   if (/-sun/i.test(schedule)) return false;
   try {
-    return new Cron(fields.join(' '), { utcOffset: 0, sloppyRanges: true }).nextRun() !== null;
+    return !!parseSchedule(schedule);
   } catch {
     return false;
   }

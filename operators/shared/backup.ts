@@ -1,5 +1,6 @@
 import {
   CronJob,
+  parseSchedule,
   PersistentVolumeClaim,
   Pod,
   rolloutOf,
@@ -12,7 +13,6 @@ import {
   type z,
 } from 'cdk8s-operator-kit';
 import type { WorkloadNames } from 'cdk8s-operator-kit/constructs';
-import { Cron } from 'croner';
 import type { backupStatusFields } from './backup-fields.js';
 import { defined } from './fields.js';
 import { lastEnds, type StoredPod } from './server-pod.js';
@@ -172,20 +172,10 @@ export function dueTime(
   const since = success
     ? Date.parse(success)
     : Math.min(Date.now(), stored ? Date.parse(stored) - 1000 : Infinity);
-  // To a CronJob these mean "*". croner takes them for a choice of days, to which the other day field then adds.
-  const fields = schedule
-    .trim()
-    .split(/\s+/)
-    .map((field) => (/(^|,)\*(\/0*1)?(,|$)/.test(field) ? '*' : field));
-  // The spec is refused for it. croner would read a name such as @yearly, a date, or fields for seconds and years.
-  if (fields.length !== 5 || schedule.includes(':')) return stored;
+  // The spec is refused for a name such as @yearly.
+  if (schedule.includes('@')) return stored;
   try {
-    return (
-      new Cron(fields.join(' '), { utcOffset: 0, sloppyRanges: true })
-        .nextRun(new Date(since))
-        ?.toISOString()
-        .replace('.000', '') ?? stored
-    );
+    return parseSchedule(schedule).next(new Date(since)).toISOString().replace('.000', '');
   } catch {
     // The spec is refused for it, and the CronJob keeps its earlier schedule.
     return stored;

@@ -1,9 +1,10 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { causesOf } from '../../cli/why/causes.js';
 import { withoutOutput } from '../../cli/why/events.js';
 import { asJson, asText } from '../../cli/why/print.js';
 import type { Report } from '../../cli/why/report.js';
+import { Pod } from '../../src/kube/built-in.js';
 import { externalKind } from '../../src/kube/kind.js';
 
 const pod = (name: string, more = {}) =>
@@ -94,4 +95,59 @@ test.for([
   ['Back-off restarting failed container main'],
 ])('an Event keeps only what the kubelet itself says: %s', ([message, shown = message]) => {
   expect(withoutOutput(message!)).toBe(shown);
+});
+
+describe("what the resource's status knows", () => {
+  const kind = externalKind({ group: 'example.com', version: 'v1', kind: 'Task', plural: 'tasks' });
+  const ownerReferences = [
+    { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'a', uid: 's', controller: true },
+  ];
+  const branch = (live: object, more: object): any => ({ warnings: [], children: [], live, ...more });
+  function causes(status: object, trouble?: object) {
+    const live = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a-0', ownerReferences } };
+    const children = trouble
+      ? [branch(live, { kind: Pod, state: 'stuck', explained: true, ...trouble })]
+      : [];
+    const root = branch(
+      {
+        apiVersion: 'example.com/v1',
+        kind: 'Task',
+        metadata: { name: 'a' },
+        status: { childKinds: [], ...status },
+      },
+      { kind, state: trouble ? 'stuck' : 'ready', children },
+    );
+    return causesOf({ root, unseen: false, partial: false, missingRights: [], cluster: [] });
+  }
+
+  test('a warning is a cause, though it is ready', () => {
+    expect(causes({ warnings: ['The last backup failed', 5] })).toMatchObject([
+      { message: 'The last backup failed' },
+    ]);
+  });
+
+  test("a crash has the container's last line", () => {
+    const message = 'container main exited with code 1';
+    const stated = `StatefulSet shop/a: Pod a-0: ${message}: Bad file format`;
+    const conditions = [{ type: 'Ready', status: 'False', reason: 'RolloutStuck', message: stated }];
+    expect(causes({ conditions }, { message, symptom: 'Crashing' })).toMatchObject([
+      { message: `${message}: Bad file format` },
+    ]);
+  });
+
+  test.for([
+    [{}, /^Raise the memory limit/],
+    [{ applied: '1Gi', reason: 'Resizing' }, /^Autoscaling sets its memory/],
+    [{ applied: '1Gi', reason: 'AtMaximum' }, /^Raise autoscaling.memory.max/],
+  ] as const)('the advice after an OOM kill heeds the autoscaling of %j', ([memory, advice]) => {
+    const [cause] = causes({ autoscaling: { memory } }, { message: 'was OOMKilled', symptom: 'OOMKilled' });
+    expect(cause!.advice).toMatch(advice);
+  });
+
+  test('is printed if no cause has it', () => {
+    const resource = pod('a', { reason: 'Progressing', message: 'Set a class. It is not bound' });
+    const cause = { reason: 'A', object: resource, message: 'It is not bound', advice: '' };
+    const text = asText({ ready: false, causes: [cause], resource, events: [], unread: [] });
+    expect(text).toContain('Its status says:\n  Set a class.');
+  });
 });
