@@ -8,9 +8,10 @@ import type { Frozen } from '../util/frozen.js';
 import { isRecord, type Json } from '../util/json.js';
 import type { Desired } from './desired.js';
 import { isSpecField } from './fields.js';
+import { roundTripDigest } from './round-trip.js';
 
 export interface AppliedRecord {
-  /** The names of a custom resource's fields, since an update by its controller takes some from us. */
+  /** A custom resource's fields, since an update by its controller takes some from us. */
   readonly fields?: unknown;
   /** What `rewritesOf` gave when we last put the fields back. */
   readonly rewrites?: unknown;
@@ -29,7 +30,7 @@ export function recordOf(live: Live | undefined): AppliedRecord {
 
 export function withRecord(object: Desired, items: Json, rewrites?: string): Desired {
   if (isBuiltIn(object) && Object.keys(items).length === 0) return object;
-  const record: AppliedRecord = isBuiltIn(object) ? { items } : { fields: fieldNames(object), rewrites };
+  const record: AppliedRecord = isBuiltIn(object) ? { items } : { fields: fieldTree(object), rewrites };
   const annotations = { ...object.metadata.annotations, [appliedAnnotation]: JSON.stringify(record) };
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
@@ -46,19 +47,15 @@ export function withoutRecord<T extends Frozen<KubeObject>>(object: T): T {
 // An object's annotations may take 256 KiB together.
 const maxRecordLength = 16_384;
 
-/** The names of the fields in `object`, down to its lists, as a tree. The deepest are left out if it is long. */
-function fieldNames(object: object, depth = 16): object {
-  const tree = (value: unknown, path: FieldPath): object => {
-    const fields = isRecord(value) && path.length < depth ? Object.entries(value) : [];
-    const named = fields.filter(
-      ([name, field]) => field !== undefined && isSpecField([...path, `f:${name}`]),
+/** The fields of `object` as a tree that ends in digests. The deepest are left out if it is long. */
+function fieldTree(object: object, depth = 16): unknown {
+  const tree = (value: unknown, path: FieldPath): unknown => {
+    if (!isRecord(value) || path.length === depth) return roundTripDigest(value);
+    const names = Object.keys(value).filter(
+      (name) => value[name] !== undefined && isSpecField([...path, `f:${name}`]),
     );
-    return Object.fromEntries(
-      named
-        .sort(([a], [b]) => (a < b ? -1 : 1))
-        .map(([name, field]) => [name, tree(field, [...path, `f:${name}`])]),
-    );
+    return Object.fromEntries(names.sort().map((name) => [name, tree(value[name], [...path, `f:${name}`])]));
   };
-  const names = tree(object, []);
-  return JSON.stringify(names).length > maxRecordLength ? fieldNames(object, depth - 1) : names;
+  const fields = tree(object, []);
+  return JSON.stringify(fields).length > maxRecordLength ? fieldTree(object, depth - 1) : fields;
 }

@@ -125,7 +125,7 @@ function prepare(
 ): Pick<Apply, 'handOver' | 'retain' | 'clear'> {
   const handOver = [...taken, ...(policy.wasApplied ? renamedItems(sides) : droppedFields(sides))];
   if (isBuiltIn(sides.desired)) return { handOver, retain: retained(afterHandOver(sides, handOver), policy) };
-  if (!policy.wasApplied) handOver.push(...lostFields(sides, recordOf(sides.live).fields));
+  if (!policy.wasApplied) handOver.push(...lostFields(sides, recordOf(sides.live).fields, policy.force));
   handOver.push(...derivedFields(afterHandOver(sides, handOver)));
   return { handOver, clear: emptied(afterHandOver(sides, handOver)) };
 }

@@ -12,7 +12,7 @@ import {
   valueAt,
 } from '../kube/managed-fields.js';
 import type { FieldPath, Fields } from '../kube/managed-fields.js';
-import { compareQuantities, isQuantity } from '../kube/quantity.js';
+import { compareQuantities, isQuantity, parseQuantity } from '../kube/quantity.js';
 import { digest } from '../util/digest.js';
 import { stringify } from '../util/exact-json.js';
 import { dig, isRecord } from '../util/json.js';
@@ -40,6 +40,23 @@ export function isRoundTrip(want: unknown, have: unknown): boolean {
   if ((have ?? null) === null) return !want || isEmptyObjectOrList(want);
   if (isQuantity(want) && isQuantity(have)) return compareQuantities(want, have) === 0;
   return isDuration(want) && isDuration(have) && parseDuration(want) === parseDuration(have);
+}
+
+/** A digest that the usual round trip leaves as it is. */
+export function roundTripDigest(value: unknown): string {
+  const plain = (each: unknown): unknown => {
+    if (Array.isArray(each)) return each.length > 0 && each.map(plain);
+    if (isRecord(each)) {
+      const fields = Object.keys(each)
+        .sort()
+        .map((name) => [name, plain(each[name])])
+        .filter(([, field]) => field);
+      return fields.length > 0 && fields;
+    }
+    const text = isDuration(each) ? each.replace(/(?<=[hm])(0m)?0s$/, '') : each;
+    return (isQuantity(text) ? parseQuantity(text) : text) || false;
+  };
+  return digest(stringify(plain(value))).slice(0, 6);
 }
 
 function isDuration(value: unknown): value is string {
@@ -116,11 +133,18 @@ function outermost(fields: Fields, path: FieldPath, test: (path: FieldPath) => b
   });
 }
 
-/** The fields that we rendered last, by their `names`, and drop now, but have lost to an update in the meantime. */
-export function lostFields(sides: Sides, names: unknown): FieldPath[] {
+/**
+ * The fields that we applied last, by their `record`, and drop now, but have lost to an update in the meantime. Without
+ * `force`, one that has a new value stays: leaving it out is how a conflict is settled.
+ */
+export function lostFields(sides: Sides, record: unknown, force: boolean): FieldPath[] {
   const { desired, live, entries, manager } = sides;
   const others = entries.filter((entry) => !isApplyBy(entry, manager));
   const claimed = others.filter((entry) => !isUpdate(entry));
+  const isAsApplied = (tree: unknown, value: unknown): boolean =>
+    isRecord(tree)
+      ? Object.keys(tree).every((name) => isAsApplied(tree[name], dig(value, name)))
+      : tree === roundTripDigest(value);
   const walk = (tree: unknown, owners: Fields[], path: FieldPath): FieldPath[] =>
     Object.entries(isRecord(tree) ? tree : {}).flatMap(([name, inner]) => {
       const [here, sets] = [[...path, `f:${name}`], descend(owners, `f:${name}`)];
@@ -129,11 +153,13 @@ export function lostFields(sides: Sides, names: unknown): FieldPath[] {
       const hasParts = sets.some((set) => membersOf(set).length > 0);
       if (isWanted && !hasParts && sets.length > 0) return [];
       const isOursAlone = sets.length === 0 && fieldsAt(ownFields(sides), here);
-      const stays = isWanted || isOursAlone || claimed.some((entry) => fieldsAt(fieldsOf(entry), here));
+      const isEdited = !force && !hasParts && !isAsApplied(inner, valueAtPath(live, here));
+      const stays =
+        isWanted || isOursAlone || isEdited || claimed.some((entry) => fieldsAt(fieldsOf(entry), here));
       return [...(stays ? [] : [here]), ...walk(inner, sets, here)];
     });
   return walk(
-    names,
+    record,
     others.map((entry) => fieldsOf(entry) ?? {}),
     [],
   );

@@ -242,6 +242,16 @@ describe('a controller', () => {
   );
 });
 
+test('a field that is left out of a manifest to settle a conflict keeps the value that another gave it', async () => {
+  const widget = objectOf(Widget, { spec: { size: 1, mode: 'Fast', limits: { cpu: '0.5', timeout: '5m' } } });
+  const { name } = widget.metadata;
+  await apply(trials.client(), widget);
+  const spec = { size: 2, limits: { cpu: '500m', timeout: '5m0s' } };
+  await resourceOf(Widget).patch(name, { merge: { spec } }, { fieldManager: 'them' });
+  await apply(trials.client(), { ...widget, spec: { mode: 'Fast' } });
+  expect((await resourceOf(Widget).get(name)).spec).toEqual({ size: 2, mode: 'Fast' });
+});
+
 test('a diff shows the defaults that follow a change, and no change of a count that stays', async () => {
   const web = objectOf(kit.Deployment, { spec: workload({}, { replicas: 6 }) });
   await apply(trials.client(), web);
