@@ -15,6 +15,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
+    opkit.dev/writer-rights: '{"v1":{"spec.elasticsearchRef.name":["patch elasticsearches.elasticsearch.k8s.elastic.co named in spec.elasticsearchRef.name"],"spec":["patch elasticsearches.elasticsearch.k8s.elastic.co named in spec.elasticsearchRef.name"],"spec.nodeSets[*].podTemplate":["create pods","get secrets named in spec.auth.fileRealm[*]","get secrets named in spec.auth.roles[*]","get secrets named in spec.http.tls.certificate","get elasticsearches.elasticsearch.k8s.elastic.co named in spec.monitoring.logs.elasticsearchRefs[*]","get secrets named in spec.monitoring.logs.elasticsearchRefs[*]","get elasticsearches.elasticsearch.k8s.elastic.co named in spec.monitoring.metrics.elasticsearchRefs[*]","get secrets named in spec.monitoring.metrics.elasticsearchRefs[*]","get elasticsearches.elasticsearch.k8s.elastic.co named in spec.remoteClusters[*].elasticsearchRef","get secrets named in spec.secureSettings[*]","get secrets named in spec.transport.tls.certificate","get configmaps named in spec.transport.tls.certificateAuthorities"],"spec.nodeSets[*].volumeClaimTemplates":["create persistentvolumeclaims"],"spec.auth.fileRealm[*]":["get secrets named in spec.auth.fileRealm[*]"],"spec.nodeSets[*].config":["get secrets named in spec.auth.fileRealm[*]","get secrets named in spec.auth.roles[*]","get secrets named in spec.http.tls.certificate","get elasticsearches.elasticsearch.k8s.elastic.co named in spec.monitoring.logs.elasticsearchRefs[*]","get secrets named in spec.monitoring.logs.elasticsearchRefs[*]","get elasticsearches.elasticsearch.k8s.elastic.co named in spec.monitoring.metrics.elasticsearchRefs[*]","get secrets named in spec.monitoring.metrics.elasticsearchRefs[*]","get elasticsearches.elasticsearch.k8s.elastic.co named in spec.remoteClusters[*].elasticsearchRef","get secrets named in spec.secureSettings[*]","get secrets named in spec.transport.tls.certificate","get configmaps named in spec.transport.tls.certificateAuthorities"],"spec.image":["get secrets named in spec.auth.fileRealm[*]","get secrets named in spec.auth.roles[*]","get secrets named in spec.http.tls.certificate","create pods","get elasticsearches.elasticsearch.k8s.elastic.co named in spec.monitoring.logs.elasticsearchRefs[*]","get secrets named in spec.monitoring.logs.elasticsearchRefs[*]","get elasticsearches.elasticsearch.k8s.elastic.co named in spec.monitoring.metrics.elasticsearchRefs[*]","get secrets named in spec.monitoring.metrics.elasticsearchRefs[*]","get elasticsearches.elasticsearch.k8s.elastic.co named in spec.remoteClusters[*].elasticsearchRef","get secrets named in spec.secureSettings[*]","get secrets named in spec.transport.tls.certificate","get configmaps named in spec.transport.tls.certificateAuthorities"],"spec.auth.roles[*]":["get secrets named in spec.auth.roles[*]"],"spec.http.service":["create services"],"spec.http.tls.certificate":["get secrets named in spec.http.tls.certificate"],"spec.monitoring.logs.elasticsearchRefs[*]":["get elasticsearches.elasticsearch.k8s.elastic.co named in spec.monitoring.logs.elasticsearchRefs[*]","get secrets named in spec.monitoring.logs.elasticsearchRefs[*]"],"spec.monitoring.metrics.elasticsearchRefs[*]":["get elasticsearches.elasticsearch.k8s.elastic.co named in spec.monitoring.metrics.elasticsearchRefs[*]","get secrets named in spec.monitoring.metrics.elasticsearchRefs[*]"],"spec.podDisruptionBudget":["create poddisruptionbudgets.policy"],"spec.remoteClusters[*].elasticsearchRef":["get elasticsearches.elasticsearch.k8s.elastic.co named in spec.remoteClusters[*].elasticsearchRef"],"spec.remoteClusterServer.service":["create services"],"spec.secureSettings[*]":["get secrets named in spec.secureSettings[*]"],"spec.serviceAccountName":["create pods"],"spec.transport.service":["create services"],"spec.transport.tls.certificate":["get secrets named in spec.transport.tls.certificate"],"spec.transport.tls.certificateAuthorities":["get configmaps named in spec.transport.tls.certificateAuthorities"]}}'
   labels:
     app.kubernetes.io/name: opkit
   name: mycustomresource1s.example.my.domain
@@ -392,7 +393,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    opkit.dev/writer-rights: '{"v1":{"spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef"],"spec.prometheus.image":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.backup.repository":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.backup.image":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.restoreFrom.repository":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.restoreFrom.image":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.remoteWrite[*].url":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.remoteWrite[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef"],"spec.prometheus.remoteWrite[*].caSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef"],"spec.prometheus.alertmanagers[*].url":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.alertmanagers[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef"],"spec.prometheus.alertmanagers[*].caSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.grafana.adminPasswordSecretRef":["get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.image":["get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.datasources[*].url":["get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.dashboards[*].url":["get secrets named in spec.grafana.adminPasswordSecretRef"]}}'
+    opkit.dev/writer-rights: '{"v1":{"spec.prometheus.image":["create pods","get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.tag":["create pods","get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.priorityClassName":["create pods"],"spec.prometheus.podAnnotations":["create pods","get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.imagePullSecrets[*].name":["get secrets named in spec.prometheus.imagePullSecrets[*].name"],"spec.prometheus.restoreFrom":["get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.config":["get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","create pods","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.backup.secretRef.name":["get secrets named in spec.prometheus.backup.secretRef.name"],"spec.prometheus.backup.repository":["get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name"],"spec.prometheus.backup.image":["get secrets named in spec.prometheus.backup.secretRef.name","create pods","get secrets named in spec.prometheus.restoreFrom.secretRef.name"],"spec.prometheus.restoreFrom.secretRef.name":["get secrets named in spec.prometheus.restoreFrom.secretRef.name"],"spec.prometheus.restoreFrom.image":["create pods"],"spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef"],"spec.prometheus.remoteWrite[*].url":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.remoteWrite[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef"],"spec.prometheus.remoteWrite[*].caSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef"],"spec.prometheus.alertmanagers[*].url":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.alertmanagers[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef"],"spec.prometheus.alertmanagers[*].caSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.grafana.image":["create pods","get secrets named in spec.grafana.imagePullSecrets[*].name","get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.tag":["create pods","get secrets named in spec.grafana.imagePullSecrets[*].name","get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.priorityClassName":["create pods"],"spec.grafana.podAnnotations":["create pods","get secrets named in spec.grafana.imagePullSecrets[*].name","get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.imagePullSecrets[*].name":["get secrets named in spec.grafana.imagePullSecrets[*].name"],"spec.grafana.adminPasswordSecretRef":["get secrets named in spec.grafana.adminPasswordSecretRef"]}}'
   labels:
     app.kubernetes.io/name: opkit
   name: monitorstacks.monitoring.cillian.website
@@ -2837,7 +2838,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    opkit.dev/writer-rights: '{"v1":{"spec.passwordSecretRef":["get secrets named in spec.passwordSecretRef"],"spec.backup.repository":["get secrets named in spec.passwordSecretRef"],"spec.backup.image":["get secrets named in spec.passwordSecretRef"],"spec.restoreFrom.repository":["get secrets named in spec.passwordSecretRef"],"spec.restoreFrom.image":["get secrets named in spec.passwordSecretRef"],"spec.image":["get secrets named in spec.passwordSecretRef"]}}'
+    opkit.dev/writer-rights: '{"v1":{"spec.passwordSecretRef":["get secrets named in spec.passwordSecretRef"],"spec.backup.image":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","create pods","get secrets named in spec.restoreFrom.secretRef.name"],"spec.restoreFrom":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","get secrets named in spec.imagePullSecrets[*].name"],"spec.image":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","create pods","get secrets named in spec.imagePullSecrets[*].name"],"spec.tag":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","create pods","get secrets named in spec.imagePullSecrets[*].name"],"spec.podAnnotations":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","create pods","get secrets named in spec.imagePullSecrets[*].name"],"spec.backup.secretRef.name":["get secrets named in spec.backup.secretRef.name"],"spec.backup.repository":["get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name"],"spec.restoreFrom.secretRef.name":["get secrets named in spec.restoreFrom.secretRef.name"],"spec.restoreFrom.image":["create pods"],"spec.priorityClassName":["create pods"],"spec.imagePullSecrets[*].name":["get secrets named in spec.imagePullSecrets[*].name"]}}'
   labels:
     app.kubernetes.io/name: opkit
   name: redis.testapp.timd.cn
@@ -5546,11 +5547,1025 @@ webhooks:
       service:
         name: opkit-webhook
         namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.elasticsearchRef) && has(object.spec.elasticsearchRef.name) && object.spec.elasticsearchRef.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.elasticsearchRef) && has(oldObject.spec.elasticsearchRef.name) && oldObject.spec.elasticsearchRef.name == object.spec.elasticsearchRef.name) || !(oldObject != null && has(oldObject.spec) && oldObject.spec == object.spec)) && !authorizer.group("elasticsearch.k8s.elastic.co").resource("elasticsearches").namespace(request.namespace).name(object.spec.elasticsearchRef.name).check("patch").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.elasticsearchref.name.needs-patch-elasticsearches.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.nodesets.podtemplate.needs-create-pods.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.volumeClaimTemplates) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.volumeClaimTemplates) && old2.volumeClaimTemplates == v2.volumeClaimTemplates))) && !authorizer.group("").resource("persistentvolumeclaims").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.nodesets.volumeclaimtemplates.needs-create-persistentvolumeclaims.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.auth) ? (has(object.spec.auth.fileRealm) ? (type(object.spec.auth.fileRealm) == list ? object.spec.auth.fileRealm.map(v3, (type(v3) == map && has(v3.secretName) && type(v3.secretName) == string && v3.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.auth) && has(oldObject.spec.auth.fileRealm) && type(oldObject.spec.auth.fileRealm) == list && v3 in oldObject.spec.auth.fileRealm) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v3.secretName + '%' : '')).join('') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.auth.filerealm.needs-get-secrets.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.auth) ? (has(object.spec.auth.fileRealm) ? (type(object.spec.auth.fileRealm) == list ? object.spec.auth.fileRealm.map(v3, (type(v3) == map && has(v3.secretName) && type(v3.secretName) == string && v3.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.auth) && has(oldObject.spec.auth.fileRealm) && type(oldObject.spec.auth.fileRealm) == list && v3 in oldObject.spec.auth.fileRealm) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v3.secretName + '%' : '')).join('') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.auth.filerealm.needs-get-secrets-2.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.auth) ? (has(object.spec.auth.roles) ? (type(object.spec.auth.roles) == list ? object.spec.auth.roles.map(v3, (type(v3) == map && has(v3.secretName) && type(v3.secretName) == string && v3.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.auth) && has(oldObject.spec.auth.roles) && type(oldObject.spec.auth.roles) == list && v3 in oldObject.spec.auth.roles) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v3.secretName + '%' : '')).join('') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.auth.roles.needs-get-secrets.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.auth) ? (has(object.spec.auth.roles) ? (type(object.spec.auth.roles) == list ? object.spec.auth.roles.map(v3, (type(v3) == map && has(v3.secretName) && type(v3.secretName) == string && v3.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.auth) && has(oldObject.spec.auth.roles) && type(oldObject.spec.auth.roles) == list && v3 in oldObject.spec.auth.roles) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v3.secretName + '%' : '')).join('') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.auth.roles.needs-get-secrets-2.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.http) && has(object.spec.http.service) && object.spec.http.service != null && object.spec.http.service != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.http) && has(oldObject.spec.http.service) && oldObject.spec.http.service == object.spec.http.service) && !authorizer.group("").resource("services").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.http.service.needs-create-services.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.http) && has(object.spec.http.tls) && type(object.spec.http.tls) == map && has(object.spec.http.tls.certificate) && type(object.spec.http.tls.certificate) == map && has(object.spec.http.tls.certificate.secretName) && type(object.spec.http.tls.certificate.secretName) == string && object.spec.http.tls.certificate.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.http) && has(oldObject.spec.http.tls) && type(oldObject.spec.http.tls) == map && has(oldObject.spec.http.tls.certificate) && oldObject.spec.http.tls.certificate == object.spec.http.tls.certificate) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.http.tls.certificate.secretName).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.http.tls.certificate.needs-get-secrets.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.image.needs-create-pods.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.monitoring) ? (has(object.spec.monitoring.logs) ? (type(object.spec.monitoring.logs) == map && has(object.spec.monitoring.logs.elasticsearchRefs) ? (type(object.spec.monitoring.logs.elasticsearchRefs) == list ? object.spec.monitoring.logs.elasticsearchRefs.map(v4, (type(v4) == map && has(v4.name) && type(v4.name) == string && v4.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.monitoring) && has(oldObject.spec.monitoring.logs) && type(oldObject.spec.monitoring.logs) == map && has(oldObject.spec.monitoring.logs.elasticsearchRefs) && type(oldObject.spec.monitoring.logs.elasticsearchRefs) == list && v4 in oldObject.spec.monitoring.logs.elasticsearchRefs) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? (type(v4) == map && \"namespace\" in v4 && type(v4[\"namespace\"]) == string && v4[\"namespace\"] != '' ? v4[\"namespace\"] : request.namespace) + '/' + v4.name + '%' : '')).join('') : '') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"elasticsearch.k8s.elastic.co\").resource(\"elasticsearches\").namespace((names.all(n, n.startsWith(request.namespace + '/')) ? request.namespace : '')).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && (size(names[i].split('/')) != 2 || !authorizer.group(\"elasticsearch.k8s.elastic.co\").resource(\"elasticsearches\").namespace(names[i].split('/')[0]).name(names[i].split('/')[1]).check(\"get\").allowed())))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.monitoring.logs.elasticsearchrefs.needs-get-elasticsearches.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.monitoring) ? (has(object.spec.monitoring.logs) ? (type(object.spec.monitoring.logs) == map && has(object.spec.monitoring.logs.elasticsearchRefs) ? (type(object.spec.monitoring.logs.elasticsearchRefs) == list ? object.spec.monitoring.logs.elasticsearchRefs.map(v4, (type(v4) == map && has(v4.name) && type(v4.name) == string && v4.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.monitoring) && has(oldObject.spec.monitoring.logs) && type(oldObject.spec.monitoring.logs) == map && has(oldObject.spec.monitoring.logs.elasticsearchRefs) && type(oldObject.spec.monitoring.logs.elasticsearchRefs) == list && v4 in oldObject.spec.monitoring.logs.elasticsearchRefs) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? (type(v4) == map && \"namespace\" in v4 && type(v4[\"namespace\"]) == string && v4[\"namespace\"] != '' ? v4[\"namespace\"] : request.namespace) + '/' + v4.name + '%' : '')).join('') : '') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && (size(names[i].split('/')) != 2 || !authorizer.group(\"elasticsearch.k8s.elastic.co\").resource(\"elasticsearches\").namespace(names[i].split('/')[0]).name(names[i].split('/')[1]).check(\"get\").allowed())))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.monitoring.logs.elasticsearchrefs.needs-get-elasticsearches-2.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.monitoring) ? (has(object.spec.monitoring.logs) ? (type(object.spec.monitoring.logs) == map && has(object.spec.monitoring.logs.elasticsearchRefs) ? (type(object.spec.monitoring.logs.elasticsearchRefs) == list ? object.spec.monitoring.logs.elasticsearchRefs.map(v4, (type(v4) == map && has(v4.secretName) && type(v4.secretName) == string && v4.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.monitoring) && has(oldObject.spec.monitoring.logs) && type(oldObject.spec.monitoring.logs) == map && has(oldObject.spec.monitoring.logs.elasticsearchRefs) && type(oldObject.spec.monitoring.logs.elasticsearchRefs) == list && v4 in oldObject.spec.monitoring.logs.elasticsearchRefs) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v4.secretName + '%' : '')).join('') : '') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.monitoring.logs.elasticsearchrefs.needs-get-secrets.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.monitoring) ? (has(object.spec.monitoring.logs) ? (type(object.spec.monitoring.logs) == map && has(object.spec.monitoring.logs.elasticsearchRefs) ? (type(object.spec.monitoring.logs.elasticsearchRefs) == list ? object.spec.monitoring.logs.elasticsearchRefs.map(v4, (type(v4) == map && has(v4.secretName) && type(v4.secretName) == string && v4.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.monitoring) && has(oldObject.spec.monitoring.logs) && type(oldObject.spec.monitoring.logs) == map && has(oldObject.spec.monitoring.logs.elasticsearchRefs) && type(oldObject.spec.monitoring.logs.elasticsearchRefs) == list && v4 in oldObject.spec.monitoring.logs.elasticsearchRefs) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v4.secretName + '%' : '')).join('') : '') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.monitoring.logs.elasticsearchrefs.needs-get-secrets-2.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.monitoring) ? (has(object.spec.monitoring.metrics) ? (type(object.spec.monitoring.metrics) == map && has(object.spec.monitoring.metrics.elasticsearchRefs) ? (type(object.spec.monitoring.metrics.elasticsearchRefs) == list ? object.spec.monitoring.metrics.elasticsearchRefs.map(v4, (type(v4) == map && has(v4.name) && type(v4.name) == string && v4.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.monitoring) && has(oldObject.spec.monitoring.metrics) && type(oldObject.spec.monitoring.metrics) == map && has(oldObject.spec.monitoring.metrics.elasticsearchRefs) && type(oldObject.spec.monitoring.metrics.elasticsearchRefs) == list && v4 in oldObject.spec.monitoring.metrics.elasticsearchRefs) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? (type(v4) == map && \"namespace\" in v4 && type(v4[\"namespace\"]) == string && v4[\"namespace\"] != '' ? v4[\"namespace\"] : request.namespace) + '/' + v4.name + '%' : '')).join('') : '') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"elasticsearch.k8s.elastic.co\").resource(\"elasticsearches\").namespace((names.all(n, n.startsWith(request.namespace + '/')) ? request.namespace : '')).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && (size(names[i].split('/')) != 2 || !authorizer.group(\"elasticsearch.k8s.elastic.co\").resource(\"elasticsearches\").namespace(names[i].split('/')[0]).name(names[i].split('/')[1]).check(\"get\").allowed())))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.monitoring.metrics.elasticsearchrefs.needs-get-elasticsearches.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.monitoring) ? (has(object.spec.monitoring.metrics) ? (type(object.spec.monitoring.metrics) == map && has(object.spec.monitoring.metrics.elasticsearchRefs) ? (type(object.spec.monitoring.metrics.elasticsearchRefs) == list ? object.spec.monitoring.metrics.elasticsearchRefs.map(v4, (type(v4) == map && has(v4.name) && type(v4.name) == string && v4.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.monitoring) && has(oldObject.spec.monitoring.metrics) && type(oldObject.spec.monitoring.metrics) == map && has(oldObject.spec.monitoring.metrics.elasticsearchRefs) && type(oldObject.spec.monitoring.metrics.elasticsearchRefs) == list && v4 in oldObject.spec.monitoring.metrics.elasticsearchRefs) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? (type(v4) == map && \"namespace\" in v4 && type(v4[\"namespace\"]) == string && v4[\"namespace\"] != '' ? v4[\"namespace\"] : request.namespace) + '/' + v4.name + '%' : '')).join('') : '') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && (size(names[i].split('/')) != 2 || !authorizer.group(\"elasticsearch.k8s.elastic.co\").resource(\"elasticsearches\").namespace(names[i].split('/')[0]).name(names[i].split('/')[1]).check(\"get\").allowed())))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.monitoring.metrics.elasticsearchrefs.needs-get-elasticsearches-2.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.monitoring) ? (has(object.spec.monitoring.metrics) ? (type(object.spec.monitoring.metrics) == map && has(object.spec.monitoring.metrics.elasticsearchRefs) ? (type(object.spec.monitoring.metrics.elasticsearchRefs) == list ? object.spec.monitoring.metrics.elasticsearchRefs.map(v4, (type(v4) == map && has(v4.secretName) && type(v4.secretName) == string && v4.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.monitoring) && has(oldObject.spec.monitoring.metrics) && type(oldObject.spec.monitoring.metrics) == map && has(oldObject.spec.monitoring.metrics.elasticsearchRefs) && type(oldObject.spec.monitoring.metrics.elasticsearchRefs) == list && v4 in oldObject.spec.monitoring.metrics.elasticsearchRefs) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v4.secretName + '%' : '')).join('') : '') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.monitoring.metrics.elasticsearchrefs.needs-get-secrets.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.monitoring) ? (has(object.spec.monitoring.metrics) ? (type(object.spec.monitoring.metrics) == map && has(object.spec.monitoring.metrics.elasticsearchRefs) ? (type(object.spec.monitoring.metrics.elasticsearchRefs) == list ? object.spec.monitoring.metrics.elasticsearchRefs.map(v4, (type(v4) == map && has(v4.secretName) && type(v4.secretName) == string && v4.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.monitoring) && has(oldObject.spec.monitoring.metrics) && type(oldObject.spec.monitoring.metrics) == map && has(oldObject.spec.monitoring.metrics.elasticsearchRefs) && type(oldObject.spec.monitoring.metrics.elasticsearchRefs) == list && v4 in oldObject.spec.monitoring.metrics.elasticsearchRefs) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v4.secretName + '%' : '')).join('') : '') : '') : '') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.monitoring.metrics.elasticsearchrefs.needs-get-secrets-2.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.podDisruptionBudget) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.podDisruptionBudget) && oldObject.spec.podDisruptionBudget == object.spec.podDisruptionBudget) && !authorizer.group("policy").resource("poddisruptionbudgets").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.poddisruptionbudget.needs-create-poddisruptionbudgets.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.remoteClusters) ? object.spec.remoteClusters.map(v2, (has(v2.elasticsearchRef) ? (type(v2.elasticsearchRef) == map && has(v2.elasticsearchRef.name) && type(v2.elasticsearchRef.name) == string && v2.elasticsearchRef.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.remoteClusters) && v2 in oldObject.spec.remoteClusters) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? (type(v2.elasticsearchRef) == map && \"namespace\" in v2.elasticsearchRef && type(v2.elasticsearchRef[\"namespace\"]) == string && v2.elasticsearchRef[\"namespace\"] != '' ? v2.elasticsearchRef[\"namespace\"] : request.namespace) + '/' + v2.elasticsearchRef.name + '%' : '') : '')).join('') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"elasticsearch.k8s.elastic.co\").resource(\"elasticsearches\").namespace((names.all(n, n.startsWith(request.namespace + '/')) ? request.namespace : '')).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && (size(names[i].split('/')) != 2 || !authorizer.group(\"elasticsearch.k8s.elastic.co\").resource(\"elasticsearches\").namespace(names[i].split('/')[0]).name(names[i].split('/')[1]).check(\"get\").allowed())))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.remoteclusters.elasticsearchref.needs-get-elasticsearches.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.remoteClusters) ? object.spec.remoteClusters.map(v2, (has(v2.elasticsearchRef) ? (type(v2.elasticsearchRef) == map && has(v2.elasticsearchRef.name) && type(v2.elasticsearchRef.name) == string && v2.elasticsearchRef.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.remoteClusters) && v2 in oldObject.spec.remoteClusters) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? (type(v2.elasticsearchRef) == map && \"namespace\" in v2.elasticsearchRef && type(v2.elasticsearchRef[\"namespace\"]) == string && v2.elasticsearchRef[\"namespace\"] != '' ? v2.elasticsearchRef[\"namespace\"] : request.namespace) + '/' + v2.elasticsearchRef.name + '%' : '') : '')).join('') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && (size(names[i].split('/')) != 2 || !authorizer.group(\"elasticsearch.k8s.elastic.co\").resource(\"elasticsearches\").namespace(names[i].split('/')[0]).name(names[i].split('/')[1]).check(\"get\").allowed())))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.remoteclusters.elasticsearchref.needs-get-elasticsearches-2.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.remoteClusterServer) && has(object.spec.remoteClusterServer.service) && object.spec.remoteClusterServer.service != null && object.spec.remoteClusterServer.service != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.remoteClusterServer) && has(oldObject.spec.remoteClusterServer.service) && oldObject.spec.remoteClusterServer.service == object.spec.remoteClusterServer.service) && !authorizer.group("").resource("services").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.remoteclusterserver.service.needs-create-services.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.secureSettings) ? object.spec.secureSettings.map(v2, (has(v2.secretName) && type(v2.secretName) == string && v2.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.secureSettings) && v2 in oldObject.spec.secureSettings) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v2.secretName + '%' : '')).join('') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.securesettings.needs-get-secrets.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec) ? (has(object.spec.secureSettings) ? object.spec.secureSettings.map(v2, (has(v2.secretName) && type(v2.secretName) == string && v2.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.secureSettings) && v2 in oldObject.spec.secureSettings) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) ? v2.secretName + '%' : '')).join('') : '') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.securesettings.needs-get-secrets-2.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.serviceAccountName) && object.spec.serviceAccountName != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.serviceAccountName) && oldObject.spec.serviceAccountName == object.spec.serviceAccountName) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.serviceaccountname.needs-create-pods.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.transport) && has(object.spec.transport.service) && object.spec.transport.service != null && object.spec.transport.service != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.transport) && has(oldObject.spec.transport.service) && oldObject.spec.transport.service == object.spec.transport.service) && !authorizer.group("").resource("services").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.transport.service.needs-create-services.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.transport) && has(object.spec.transport.tls) && type(object.spec.transport.tls) == map && has(object.spec.transport.tls.certificate) && type(object.spec.transport.tls.certificate) == map && has(object.spec.transport.tls.certificate.secretName) && type(object.spec.transport.tls.certificate.secretName) == string && object.spec.transport.tls.certificate.secretName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.transport) && has(oldObject.spec.transport.tls) && type(oldObject.spec.transport.tls) == map && has(oldObject.spec.transport.tls.certificate) && oldObject.spec.transport.tls.certificate == object.spec.transport.tls.certificate) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.transport.tls.certificate.secretName).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.transport.tls.certificate.needs-get-secrets.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/mycustomresource1s.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.transport) && has(object.spec.transport.tls) && type(object.spec.transport.tls) == map && has(object.spec.transport.tls.certificateAuthorities) && type(object.spec.transport.tls.certificateAuthorities) == map && has(object.spec.transport.tls.certificateAuthorities.configMapName) && type(object.spec.transport.tls.certificateAuthorities.configMapName) == string && object.spec.transport.tls.certificateAuthorities.configMapName != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.transport) && has(oldObject.spec.transport.tls) && type(oldObject.spec.transport.tls) == map && has(oldObject.spec.transport.tls.certificateAuthorities) && oldObject.spec.transport.tls.certificateAuthorities == object.spec.transport.tls.certificateAuthorities) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.config) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.config) && old2.config == v2.config))) || has(object.spec.nodeSets) && object.spec.nodeSets.exists(v2, has(v2.podTemplate) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.nodeSets) && oldObject.spec.nodeSets.exists(old2, old2.name == v2.name && has(old2.podTemplate) && old2.podTemplate == v2.podTemplate))) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) && !authorizer.group("").resource("configmaps").namespace(request.namespace).name(object.spec.transport.tls.certificateAuthorities.configMapName).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.transport.tls.certificateauthorities.needs-get-configmaps.v1.mycustomresource1s.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - mycustomresource1s
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
         path: /authorize/v1/monitorstacks.monitoring.cillian.website
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.image.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.tag.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.priorityClassName) && object.spec.prometheus.priorityClassName != '' && !(oldObject != null && has(oldObject.spec.prometheus.priorityClassName) && oldObject.spec.prometheus.priorityClassName == object.spec.prometheus.priorityClassName) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.priorityclassname.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.podannotations.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.imagePullSecrets) ? object.spec.prometheus.imagePullSecrets.map(v3, (has(v3.name) ? (v3.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.imagePullSecrets) && v3 in oldObject.spec.prometheus.imagePullSecrets) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config)) ? v3.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.imagepullsecrets.name.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.imagePullSecrets) ? object.spec.prometheus.imagePullSecrets.map(v3, (has(v3.name) ? (v3.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.imagePullSecrets) && v3 in oldObject.spec.prometheus.imagePullSecrets) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config)) ? v3.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.imagepullsecrets.name.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.secretRef) && has(object.spec.prometheus.backup.secretRef.name) && object.spec.prometheus.backup.secretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.secretRef) && has(oldObject.spec.prometheus.backup.secretRef.name) && oldObject.spec.prometheus.backup.secretRef.name == object.spec.prometheus.backup.secretRef.name) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.prometheus.backup.secretRef.name).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.backup.secretref.name.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.backup.image.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.secretRef) && has(object.spec.prometheus.restoreFrom.secretRef.name) && object.spec.prometheus.restoreFrom.secretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.secretRef) && has(oldObject.spec.prometheus.restoreFrom.secretRef.name) && oldObject.spec.prometheus.restoreFrom.secretRef.name == object.spec.prometheus.restoreFrom.secretRef.name) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.prometheus.restoreFrom.secretRef.name).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.restorefrom.secretref.name.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.restorefrom.image.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.config.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.remotewrite.basicauth.passwordsecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
@@ -5564,7 +6579,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5576,7 +6591,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.remotewrite.basicauth.passwordsecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
@@ -5590,7 +6605,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5602,7 +6617,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.remotewrite.bearertokensecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
@@ -5616,7 +6631,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5628,7 +6643,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.remotewrite.bearertokensecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
@@ -5642,7 +6657,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5654,7 +6669,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.remotewrite.casecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
@@ -5668,7 +6683,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5680,7 +6695,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.remoteWrite) ? object.spec.prometheus.remoteWrite.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.remoteWrite) && v3 in oldObject.spec.prometheus.remoteWrite)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.remotewrite.casecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
@@ -5694,7 +6709,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5706,7 +6721,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.alertmanagers.basicauth.passwordsecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
@@ -5720,7 +6735,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5732,7 +6747,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.basicAuth) ? (has(v3.basicAuth.passwordSecretRef) ? (has(v3.basicAuth.passwordSecretRef.name) && v3.basicAuth.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.basicAuth.passwordSecretRef.name + '%' : '') : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.alertmanagers.basicauth.passwordsecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
@@ -5746,7 +6761,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5758,7 +6773,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.alertmanagers.bearertokensecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
@@ -5772,7 +6787,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5784,7 +6799,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.bearerTokenSecretRef) ? (has(v3.bearerTokenSecretRef.name) && v3.bearerTokenSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.bearerTokenSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.alertmanagers.bearertokensecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
@@ -5798,7 +6813,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5810,7 +6825,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.alertmanagers.casecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
@@ -5824,7 +6839,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5836,7 +6851,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.repository) && object.spec.prometheus.backup.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.repository) && oldObject.spec.prometheus.backup.repository == object.spec.prometheus.backup.repository) || has(object.spec.prometheus.backup) && has(object.spec.prometheus.backup.image) && object.spec.prometheus.backup.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.backup) && has(oldObject.spec.prometheus.backup.image) && oldObject.spec.prometheus.backup.image == object.spec.prometheus.backup.image) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.repository) && object.spec.prometheus.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.repository) && oldObject.spec.prometheus.restoreFrom.repository == object.spec.prometheus.restoreFrom.repository) || has(object.spec.prometheus.restoreFrom) && has(object.spec.prometheus.restoreFrom.image) && object.spec.prometheus.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && has(oldObject.spec.prometheus.restoreFrom.image) && oldObject.spec.prometheus.restoreFrom.image == object.spec.prometheus.restoreFrom.image) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.prometheus.alertmanagers) ? object.spec.prometheus.alertmanagers.map(v3, (has(v3.caSecretRef) ? (has(v3.caSecretRef.name) && v3.caSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers) || has(object.spec.prometheus.image) && object.spec.prometheus.image != '' && !(oldObject != null && has(oldObject.spec.prometheus.image) && oldObject.spec.prometheus.image == object.spec.prometheus.image) || has(object.spec.prometheus.tag) && object.spec.prometheus.tag != '' && !(oldObject != null && has(oldObject.spec.prometheus.tag) && oldObject.spec.prometheus.tag == object.spec.prometheus.tag) || has(object.spec.prometheus.podAnnotations) && !(oldObject != null && has(oldObject.spec.prometheus.podAnnotations) && oldObject.spec.prometheus.podAnnotations == object.spec.prometheus.podAnnotations) || has(object.spec.prometheus.restoreFrom) && !(oldObject != null && has(oldObject.spec.prometheus.restoreFrom) && oldObject.spec.prometheus.restoreFrom == object.spec.prometheus.restoreFrom) || has(object.spec.prometheus.config) && object.spec.prometheus.config != '' && !(oldObject != null && has(oldObject.spec.prometheus.config) && oldObject.spec.prometheus.config == object.spec.prometheus.config) || has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.prometheus.alertmanagers) && v3 in oldObject.spec.prometheus.alertmanagers)) ? v3.caSecretRef.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.prometheus.alertmanagers.casecretref.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
@@ -5850,7 +6865,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5862,7 +6877,163 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.adminPasswordSecretRef) && has(object.spec.grafana.adminPasswordSecretRef.name) && object.spec.grafana.adminPasswordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.grafana.adminPasswordSecretRef) && oldObject.spec.grafana.adminPasswordSecretRef == object.spec.grafana.adminPasswordSecretRef) || has(object.spec.grafana.image) && object.spec.grafana.image != '' && !(oldObject != null && has(oldObject.spec.grafana.image) && oldObject.spec.grafana.image == object.spec.grafana.image) || has(object.spec.grafana.datasources) && object.spec.grafana.datasources.exists(v3, has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.grafana.datasources) && v3 in oldObject.spec.grafana.datasources)) || has(object.spec.grafana.dashboards) && object.spec.grafana.dashboards.exists(v3, has(v3.url) && v3.url != '' && !(oldObject != null && has(oldObject.spec.grafana.dashboards) && v3 in oldObject.spec.grafana.dashboards))) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.grafana.adminPasswordSecretRef.name).check("get").allowed()
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.image) && object.spec.grafana.image != '' && !(oldObject != null && has(oldObject.spec.grafana.image) && oldObject.spec.grafana.image == object.spec.grafana.image) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.image.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.tag) && object.spec.grafana.tag != '' && !(oldObject != null && has(oldObject.spec.grafana.tag) && oldObject.spec.grafana.tag == object.spec.grafana.tag) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.tag.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.priorityClassName) && object.spec.grafana.priorityClassName != '' && !(oldObject != null && has(oldObject.spec.grafana.priorityClassName) && oldObject.spec.grafana.priorityClassName == object.spec.grafana.priorityClassName) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.priorityclassname.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.podAnnotations) && !(oldObject != null && has(oldObject.spec.grafana.podAnnotations) && oldObject.spec.grafana.podAnnotations == object.spec.grafana.podAnnotations) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.podannotations.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.grafana.imagePullSecrets) ? object.spec.grafana.imagePullSecrets.map(v3, (has(v3.name) ? (v3.name != '' && (!(oldObject != null && has(oldObject.spec.grafana.imagePullSecrets) && v3 in oldObject.spec.grafana.imagePullSecrets) || has(object.spec.grafana.image) && object.spec.grafana.image != '' && !(oldObject != null && has(oldObject.spec.grafana.image) && oldObject.spec.grafana.image == object.spec.grafana.image) || has(object.spec.grafana.tag) && object.spec.grafana.tag != '' && !(oldObject != null && has(oldObject.spec.grafana.tag) && oldObject.spec.grafana.tag == object.spec.grafana.tag) || has(object.spec.grafana.podAnnotations) && !(oldObject != null && has(oldObject.spec.grafana.podAnnotations) && oldObject.spec.grafana.podAnnotations == object.spec.grafana.podAnnotations)) ? v3.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.imagepullsecrets.name.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.grafana.imagePullSecrets) ? object.spec.grafana.imagePullSecrets.map(v3, (has(v3.name) ? (v3.name != '' && (!(oldObject != null && has(oldObject.spec.grafana.imagePullSecrets) && v3 in oldObject.spec.grafana.imagePullSecrets) || has(object.spec.grafana.image) && object.spec.grafana.image != '' && !(oldObject != null && has(oldObject.spec.grafana.image) && oldObject.spec.grafana.image == object.spec.grafana.image) || has(object.spec.grafana.tag) && object.spec.grafana.tag != '' && !(oldObject != null && has(oldObject.spec.grafana.tag) && oldObject.spec.grafana.tag == object.spec.grafana.tag) || has(object.spec.grafana.podAnnotations) && !(oldObject != null && has(oldObject.spec.grafana.podAnnotations) && oldObject.spec.grafana.podAnnotations == object.spec.grafana.podAnnotations)) ? v3.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.imagepullsecrets.name.needs-get-secrets-2.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.adminPasswordSecretRef) && has(object.spec.grafana.adminPasswordSecretRef.name) && object.spec.grafana.adminPasswordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.grafana.adminPasswordSecretRef) && oldObject.spec.grafana.adminPasswordSecretRef == object.spec.grafana.adminPasswordSecretRef) || has(object.spec.grafana.image) && object.spec.grafana.image != '' && !(oldObject != null && has(oldObject.spec.grafana.image) && oldObject.spec.grafana.image == object.spec.grafana.image) || has(object.spec.grafana.tag) && object.spec.grafana.tag != '' && !(oldObject != null && has(oldObject.spec.grafana.tag) && oldObject.spec.grafana.tag == object.spec.grafana.tag) || has(object.spec.grafana.podAnnotations) && !(oldObject != null && has(oldObject.spec.grafana.podAnnotations) && oldObject.spec.grafana.podAnnotations == object.spec.grafana.podAnnotations)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.grafana.adminPasswordSecretRef.name).check("get").allowed()
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.grafana.adminpasswordsecretref.needs-get-secrets.v1.monitorstacks.monitoring.cillian.website
@@ -5876,7 +7047,7 @@ webhooks:
           - UPDATE
         resources:
           - monitorstacks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5888,7 +7059,7 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.passwordSecretRef) && has(object.spec.passwordSecretRef.name) && object.spec.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.passwordSecretRef) && oldObject.spec.passwordSecretRef == object.spec.passwordSecretRef) || has(object.spec.backup) && has(object.spec.backup.repository) && object.spec.backup.repository != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.repository) && oldObject.spec.backup.repository == object.spec.backup.repository) || has(object.spec.backup) && has(object.spec.backup.image) && object.spec.backup.image != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.image) && oldObject.spec.backup.image == object.spec.backup.image) || has(object.spec.restoreFrom) && has(object.spec.restoreFrom.repository) && object.spec.restoreFrom.repository != '' && !(oldObject != null && has(oldObject.spec.restoreFrom) && has(oldObject.spec.restoreFrom.repository) && oldObject.spec.restoreFrom.repository == object.spec.restoreFrom.repository) || has(object.spec.restoreFrom) && has(object.spec.restoreFrom.image) && object.spec.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.restoreFrom) && has(oldObject.spec.restoreFrom.image) && oldObject.spec.restoreFrom.image == object.spec.restoreFrom.image) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.passwordSecretRef.name).check("get").allowed()
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.passwordSecretRef) && has(object.spec.passwordSecretRef.name) && object.spec.passwordSecretRef.name != '' && (!(oldObject != null && has(oldObject.spec.passwordSecretRef) && oldObject.spec.passwordSecretRef == object.spec.passwordSecretRef) || has(object.spec.backup) && has(object.spec.backup.image) && object.spec.backup.image != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.image) && oldObject.spec.backup.image == object.spec.backup.image) || has(object.spec.restoreFrom) && !(oldObject != null && has(oldObject.spec.restoreFrom) && oldObject.spec.restoreFrom == object.spec.restoreFrom) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image) || has(object.spec.tag) && object.spec.tag != '' && !(oldObject != null && has(oldObject.spec.tag) && oldObject.spec.tag == object.spec.tag) || has(object.spec.podAnnotations) && !(oldObject != null && has(oldObject.spec.podAnnotations) && oldObject.spec.podAnnotations == object.spec.podAnnotations)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.passwordSecretRef.name).check("get").allowed()
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.passwordsecretref.needs-get-secrets.v1.redis.testapp.timd.cn
@@ -5902,7 +7073,267 @@ webhooks:
           - UPDATE
         resources:
           - redis
-        scope: "*"
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.backup) && has(object.spec.backup.secretRef) && has(object.spec.backup.secretRef.name) && object.spec.backup.secretRef.name != '' && (!(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.secretRef) && has(oldObject.spec.backup.secretRef.name) && oldObject.spec.backup.secretRef.name == object.spec.backup.secretRef.name) || has(object.spec.backup.repository) && object.spec.backup.repository != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.repository) && oldObject.spec.backup.repository == object.spec.backup.repository) || has(object.spec.backup.image) && object.spec.backup.image != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.image) && oldObject.spec.backup.image == object.spec.backup.image) || has(object.spec.restoreFrom) && !(oldObject != null && has(oldObject.spec.restoreFrom) && oldObject.spec.restoreFrom == object.spec.restoreFrom) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image) || has(object.spec.tag) && object.spec.tag != '' && !(oldObject != null && has(oldObject.spec.tag) && oldObject.spec.tag == object.spec.tag) || has(object.spec.podAnnotations) && !(oldObject != null && has(oldObject.spec.podAnnotations) && oldObject.spec.podAnnotations == object.spec.podAnnotations)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.backup.secretRef.name).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.backup.secretref.name.needs-get-secrets.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.backup) && has(object.spec.backup.image) && object.spec.backup.image != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.image) && oldObject.spec.backup.image == object.spec.backup.image) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.backup.image.needs-create-pods.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.restoreFrom) && has(object.spec.restoreFrom.secretRef) && has(object.spec.restoreFrom.secretRef.name) && object.spec.restoreFrom.secretRef.name != '' && (!(oldObject != null && has(oldObject.spec.restoreFrom) && has(oldObject.spec.restoreFrom.secretRef) && has(oldObject.spec.restoreFrom.secretRef.name) && oldObject.spec.restoreFrom.secretRef.name == object.spec.restoreFrom.secretRef.name) || has(object.spec.backup) && has(object.spec.backup.repository) && object.spec.backup.repository != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.repository) && oldObject.spec.backup.repository == object.spec.backup.repository) || has(object.spec.backup) && has(object.spec.backup.image) && object.spec.backup.image != '' && !(oldObject != null && has(oldObject.spec.backup) && has(oldObject.spec.backup.image) && oldObject.spec.backup.image == object.spec.backup.image) || !(oldObject != null && has(oldObject.spec.restoreFrom) && oldObject.spec.restoreFrom == object.spec.restoreFrom) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image) || has(object.spec.tag) && object.spec.tag != '' && !(oldObject != null && has(oldObject.spec.tag) && oldObject.spec.tag == object.spec.tag) || has(object.spec.podAnnotations) && !(oldObject != null && has(oldObject.spec.podAnnotations) && oldObject.spec.podAnnotations == object.spec.podAnnotations)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.restoreFrom.secretRef.name).check("get").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.restorefrom.secretref.name.needs-get-secrets.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.restoreFrom) && has(object.spec.restoreFrom.image) && object.spec.restoreFrom.image != '' && !(oldObject != null && has(oldObject.spec.restoreFrom) && has(oldObject.spec.restoreFrom.image) && oldObject.spec.restoreFrom.image == object.spec.restoreFrom.image) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.restorefrom.image.needs-create-pods.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.image.needs-create-pods.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.tag) && object.spec.tag != '' && !(oldObject != null && has(oldObject.spec.tag) && oldObject.spec.tag == object.spec.tag) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.tag.needs-create-pods.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.priorityClassName) && object.spec.priorityClassName != '' && !(oldObject != null && has(oldObject.spec.priorityClassName) && oldObject.spec.priorityClassName == object.spec.priorityClassName) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.priorityclassname.needs-create-pods.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.podAnnotations) && !(oldObject != null && has(oldObject.spec.podAnnotations) && oldObject.spec.podAnnotations == object.spec.podAnnotations) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.podannotations.needs-create-pods.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.imagePullSecrets) ? object.spec.imagePullSecrets.map(v2, (has(v2.name) ? (v2.name != '' && (!(oldObject != null && has(oldObject.spec.imagePullSecrets) && v2 in oldObject.spec.imagePullSecrets) || has(object.spec.restoreFrom) && !(oldObject != null && has(oldObject.spec.restoreFrom) && oldObject.spec.restoreFrom == object.spec.restoreFrom) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image) || has(object.spec.tag) && object.spec.tag != '' && !(oldObject != null && has(oldObject.spec.tag) && oldObject.spec.tag == object.spec.tag) || has(object.spec.podAnnotations) && !(oldObject != null && has(oldObject.spec.podAnnotations) && oldObject.spec.podAnnotations == object.spec.podAnnotations)) ? v2.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).check(\"get\").allowed() : [0, 1].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.imagepullsecrets.name.needs-get-secrets.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && [(has(object.spec.imagePullSecrets) ? object.spec.imagePullSecrets.map(v2, (has(v2.name) ? (v2.name != '' && (!(oldObject != null && has(oldObject.spec.imagePullSecrets) && v2 in oldObject.spec.imagePullSecrets) || has(object.spec.restoreFrom) && !(oldObject != null && has(oldObject.spec.restoreFrom) && oldObject.spec.restoreFrom == object.spec.restoreFrom) || has(object.spec.image) && object.spec.image != '' && !(oldObject != null && has(oldObject.spec.image) && oldObject.spec.image == object.spec.image) || has(object.spec.tag) && object.spec.tag != '' && !(oldObject != null && has(oldObject.spec.tag) && oldObject.spec.tag == object.spec.tag) || has(object.spec.podAnnotations) && !(oldObject != null && has(oldObject.spec.podAnnotations) && oldObject.spec.podAnnotations == object.spec.podAnnotations)) ? v2.name + '%' : '') : '')).join('') : '').split('%').filter(n, n != '')].exists(names, size(names) > 4 ? false : [2, 3].exists(i, i < size(names) && !authorizer.group(\"\").resource(\"secrets\").namespace(request.namespace).name(names[i]).check(\"get\").allowed()))"
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.imagepullsecrets.name.needs-get-secrets-2.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
     sideEffects: None
   - admissionReviewVersions:
       - v1
@@ -5928,7 +7359,7 @@ webhooks:
           - UPDATE
         resources:
           - guestbooks
-        scope: "*"
+        scope: Namespaced
     sideEffects: None
 ---
 apiVersion: apps/v1

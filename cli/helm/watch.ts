@@ -1,6 +1,7 @@
 // The value watchNamespaces, which does to the manager's flags, rights and webhooks what the prop of that name does.
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
+import { isGuard } from '../../src/controller/webhook-guards.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { dig } from '../../src/util/json.js';
 import { namespaceNameLabel, type Watch } from '../packaging/watch.js';
@@ -44,8 +45,9 @@ export class WatchTemplates {
     return onlyIf(this.list, `${rest}${perNamespace}{{- else }}\n${toTemplate(object)}`);
   }
 
-  /** Outside its namespaces the operator has no rights, and no say. */
+  /** Outside its namespaces the operator has no rights, and no say. A guard holds everywhere, and needs none. */
   webhook(entry: MutatingWebhook): object {
+    if (isGuard(entry)) return entry;
     return entry.rules?.every((rule) => dig(rule, 'scope') === 'Namespaced') ? this.narrowed(entry) : entry;
   }
 

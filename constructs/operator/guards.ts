@@ -4,6 +4,7 @@ import type { ValidatingWebhook, WebhookClientConfig } from 'kubernetes-types/ad
 import type { GuardedVersion } from '../../src/controller/webhook-guards.js';
 import { expressionsOf, scaleExpressionOf } from '../../src/kind/guards/expression.js';
 import type { Guard } from '../../src/kind/guards/guards.js';
+import { versionsOf } from '../../src/kind/versions.js';
 import { resourceName } from '../../src/kube/kind.js';
 
 /** One for each field: when the operator is down, the webhook's name is all that tells the writer what is missing. */
@@ -35,6 +36,7 @@ export function guardWebhooks(
     clientConfig,
     failurePolicy: 'Fail',
     sideEffects: 'None',
+    // It has no namespaceSelector: a namespace may be watched later, with all that was written to it before.
     matchPolicy: 'Equivalent',
     matchConditions: [
       { name: 'writer-may-lack-right', expression: `${isSpecChangedByOthers} && ${expression}` },
@@ -42,11 +44,10 @@ export function guardWebhooks(
     rules: [
       {
         apiGroups: [kind.group],
-        apiVersions: [subresource ? '*' : kind.version],
+        apiVersions: subresource ? versionsOf(kind).map(({ version }) => version) : [kind.version],
         resources: [`${kind.plural}${subresource}`],
         operations: subresource ? ['UPDATE'] : ['CREATE', 'UPDATE'],
-        // In every namespace: one that is not watched now may be later, with what was written to it meanwhile.
-        scope: '*',
+        scope: kind.namespaced ? 'Namespaced' : 'Cluster',
       },
     ],
   });

@@ -1,6 +1,6 @@
-import { defineKind, withVersion, z } from 'cdk8s-operator-kit';
+import { defineKind, schema, withVersion, z } from 'cdk8s-operator-kit';
 
-const image = z.string().min(1).max(512).describe('The container image to run.');
+const image = schema.image().min(1).describe('The container image to run.');
 const status = z.object({ schedule: z.string().optional().describe("The CronJob's schedule.") });
 
 /** The hub: the version that is stored, and the only one that the controller and the webhook know. */

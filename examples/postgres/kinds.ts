@@ -1,4 +1,4 @@
-import { defineKind, schema, z } from 'cdk8s-operator-kit';
+import { defineKind, Pod, schema, z } from 'cdk8s-operator-kit';
 
 export const DatabaseUser = defineKind({
   group: 'postgres.example.com',
@@ -21,10 +21,15 @@ export const Server = defineKind({
   kind: 'Server',
   description: 'A server whose schema is migrated before each new image rolls out.',
   spec: z.object({
-    image: z.string().min(1).max(512).describe('It must work as a user other than root.'),
-    migrate: z.array(z.string().max(1024)).min(1).max(64).describe('The command that migrates the schema.'),
-    user: schema.objectName().describe('The DatabaseUser that it logs in as.'),
-    host: z.string().min(1).max(253).describe('Where its Pods find PostgreSQL.'),
+    image: schema.image().min(1).describe('It must work as a user other than root.'),
+    migrate: schema
+      .destination(schema.requires(z.array(z.string().max(1024)).min(1).max(64), 'create', Pod))
+      .describe('The command that migrates the schema.'),
+    user: schema.nameOf(DatabaseUser).describe('The DatabaseUser that it logs in as.'),
+    // The Pods send the user's password there, so it takes as much as choosing their image does.
+    host: schema
+      .requires(schema.destination(z.string().min(1).max(253)), 'create', Pod)
+      .describe('Where its Pods find PostgreSQL.'),
     database: z.string().min(1).max(63),
     replicas: z.int().min(0).max(100).default(1),
   }),

@@ -1,7 +1,8 @@
 // What can be said of a spec with no look at the cluster. The webhook and the controller both ask.
 import { schema, z } from 'cdk8s-operator-kit';
 import { dataVolume, type NodeSet } from './eck.js';
-import { eckFields, type Resource } from './kind.js';
+import { eckFields } from './eck-fields.js';
+import type { Resource } from './kind.js';
 import { memoryProblem, memoryWarning } from './memory.js';
 import { rolesIn, setting } from './settings.js';
 

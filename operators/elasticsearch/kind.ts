@@ -1,36 +1,11 @@
 import { defineKind, schema, z, type Frozen, type Stored } from 'cdk8s-operator-kit';
+import { eckFields, eckNodeSetFields } from './eck-fields.js';
+import { Elasticsearch } from './eck.js';
 
 /** What a new cluster runs when its spec names no version. Both ECK 2.13 and 3.5 support it. */
 export const defaultVersion = '8.19.19';
 
 const amount = schema.quantity({ positive: true });
-
-/** A field of ECK's that passes through. ECK's own CRD judges it, so it follows the version that is installed. */
-const ecks = (what: string): z.ZodOptional<z.ZodType<Record<string, unknown>, Record<string, unknown>>> =>
-  schema.freeForm().optional().describe(`As in ECK: ${what}.`);
-const ecksList = (
-  what: string,
-): z.ZodOptional<z.ZodArray<ReturnType<typeof schema.freeForm<Record<string, unknown>>>>> =>
-  z.array(schema.freeForm()).max(256).optional().describe(`As in ECK: ${what}.`);
-
-/** The fields of the spec that go to the Elasticsearch as they are. */
-export const eckFields = {
-  auth: ecks('file realms and roles'),
-  http: ecks('the HTTP Service and its TLS'),
-  image: z.string().min(1).max(512).optional().describe('As in ECK: the image, which must hold version.'),
-  monitoring: ecks('where logs and metrics are sent'),
-  podDisruptionBudget: ecks('replaces the default budget'),
-  remoteClusters: ecksList('the clusters to connect to'),
-  remoteClusterServer: ecks('serves other clusters; ECK 2.13 has no such field'),
-  revisionHistoryLimit: z.int().min(0).optional().describe('As in ECK: the StatefulSet revisions to keep.'),
-  secureSettings: ecksList('the Secrets that fill the keystore'),
-  serviceAccountName: schema
-    .objectName()
-    .optional()
-    .describe('As in ECK: checks access to other namespaces.'),
-  transport: ecks('the transport Service and its TLS'),
-  updateStrategy: ecks('how many Pods change at once'),
-};
 
 const nodeSet = z.object({
   name: z
@@ -59,10 +34,7 @@ const nodeSet = z.object({
     .describe("The StorageClass of the volumes. Unset means the Kubernetes cluster's default."),
   cpu: amount.optional().describe('Replaces elastic_configuration.cpu in this nodeSet.'),
   memory: amount.optional().describe('Replaces elastic_configuration.memory in this nodeSet.'),
-  config: ecks('settings for elasticsearch.yml'),
-  podTemplate: ecks('merged into the Pod, with cpu and memory laid over its container elasticsearch'),
-  volumeClaimTemplates: ecksList('the volumes, in place of storage and storageClassName'),
-  zoneAwareness: ecks('spreads the nodes over zones; ECK 2.13 has no such field'),
+  ...eckNodeSetFields,
 });
 
 const fields = z.object({
@@ -74,7 +46,9 @@ const fields = z.object({
     .describe('The size of each Elasticsearch container.'),
   elasticsearchRef: z
     .object({
-      name: schema.objectName().describe('The name of the Elasticsearch, in the same namespace.'),
+      name: schema
+        .nameOf(Elasticsearch, 'patch')
+        .describe('The name of the Elasticsearch, in the same namespace.'),
       nodeSets: schema
         .set(z.array(z.string().min(1).max(63)).min(1).max(256))
         .optional()

@@ -9,7 +9,8 @@ import {
   type Elasticsearch,
   type NodeSet,
 } from './eck.js';
-import { eckFields, type Resource } from './kind.js';
+import { eckFields } from './eck-fields.js';
+import type { Resource } from './kind.js';
 import { nameProblem } from './names.js';
 import { setting } from './settings.js';
 import { resizeElasticsearch } from './sizing.js';

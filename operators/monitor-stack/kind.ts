@@ -1,4 +1,4 @@
-import { defineKind, schema, z } from 'cdk8s-operator-kit';
+import { defineKind, Pod, schema, z } from 'cdk8s-operator-kit';
 import { autoscaling, autoscalingStatus } from '../shared/autoscaling/fields.js';
 import { backupFields, backupStatusFields } from '../shared/backup-fields.js';
 import { containerFields, storage, warnings } from '../shared/fields.js';
@@ -93,8 +93,9 @@ const prometheus = z.object({
     .quantity({ positive: true })
     .optional()
     .describe('The oldest samples go once the data is this large. Unset, and at most, 80% of the volume.'),
+  // It can send any file of the Pod anywhere: the mounted Secrets, and the token of its ServiceAccount.
   config: schema
-    .sensitive(z.string())
+    .sensitive(schema.destination(schema.requires(z.string(), 'create', Pod)))
     .optional()
     .describe('A whole prometheus.yml. Unset, it scrapes the annotated Pods and Services of its namespace.'),
   rules: z.array(ruleGroup).max(256).optional().describe('Groups of alert and recording rules.'),
@@ -111,17 +112,20 @@ const prometheus = z.object({
     .describe('Accepts samples at /api/v1/write from anyone who can reach it. Unset means false.'),
 });
 
+// Grafana sends no credentials to these.
+const openUrl = schema.destination(url, false);
+
 const datasource = z.object({
   name: name.describe('The name that Grafana shows. Its uid comes from this.'),
   type: name.describe("The plugin's id, such as prometheus or loki."),
-  url: url.describe('Its address, as the Grafana Pod reaches it.'),
+  url: openUrl.describe('Its address, as the Grafana Pod reaches it.'),
 });
 
 const dashboard = z.object({
   name: name.describe('Names its file, and is its title if it has none.'),
   json: z.string().optional().describe('The dashboard, as Grafana exports it. Give either json or url.'),
   url: schema
-    .sensitive(url)
+    .sensitive(openUrl)
     .optional()
     .describe('An address that the Grafana Pod fetches the dashboard from.'),
 });

@@ -1,5 +1,5 @@
 // The fields for backup and restore that MonitorStack and Redis have in common.
-import { schema, z } from 'cdk8s-operator-kit';
+import { schema, Secret, z } from 'cdk8s-operator-kit';
 import { containerFields } from './fields.js';
 import { volumeState } from './full-volume.js';
 
@@ -9,7 +9,7 @@ const repository = {
     .max(1024)
     .describe('A restic repository, such as s3:https://s3.example.com/bucket/path.'),
   secretRef: z
-    .object({ name: schema.objectName().describe('The name of the Secret, in the same namespace.') })
+    .object({ name: schema.nameOf(Secret).describe('The name of the Secret, in the same namespace.') })
     .describe('It holds RESTIC_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.'),
   image: containerFields.image.describe(
     "An image with restic 0.18 or later and sh. Unset means restic's own.",
@@ -22,32 +22,42 @@ export const backupFields = {
       schedule: z.string().max(256).describe('Five cron fields, in UTC, such as "30 2 * * *".'),
       keep: z.int().min(1).max(100_000).default(7).describe("How many of this volume's snapshots to keep."),
       ...repository,
+      // restoreFrom falls back on this repository, and the backup signs in to the server.
+      repository: schema
+        .destination(repository.repository, ['restoreFrom'])
+        .describe(repository.repository.description!),
+      image: schema
+        .destination(repository.image, ['restoreFrom', 'passwordSecretRef'])
+        .describe(repository.image.description!),
       resources: containerFields.resources,
     })
     .optional()
     .describe(
       'Backs the data up on a schedule, and restores it into an empty volume. A new value in the annotation opkit.dev/backup-now backs up at once.',
     ),
-  restoreFrom: z
-    .object({
-      ...repository,
-      repository: repository.repository.optional().describe("A restic repository. Unset means backup's."),
-      secretRef: repository.secretRef.optional().describe("The repository's Secret. Unset means backup's."),
-      namespace: schema
-        .objectName()
-        .optional()
-        .describe('The namespace that was backed up. Unset means its own.'),
-      name: schema
-        .objectName()
-        .optional()
-        .describe('The resource that was backed up. Unset means its own name.'),
-      snapshot: z
-        .string()
-        .max(64)
-        .optional()
-        .describe('The ID of a snapshot, or none to start empty. Unset means the latest of that resource.'),
-      resources: containerFields.resources.describe("Unset means the server's."),
-    })
+  // It can use backup's Secret, to reach another repository or to read another resource's snapshots.
+  restoreFrom: schema
+    .destination(
+      z.object({
+        ...repository,
+        repository: repository.repository.optional().describe("A restic repository. Unset means backup's."),
+        secretRef: repository.secretRef.optional().describe("The repository's Secret. Unset means backup's."),
+        namespace: schema
+          .objectName()
+          .optional()
+          .describe('The namespace that was backed up. Unset means its own.'),
+        name: schema
+          .objectName()
+          .optional()
+          .describe('The resource that was backed up. Unset means its own name.'),
+        snapshot: z
+          .string()
+          .max(64)
+          .optional()
+          .describe('The ID of a snapshot, or none to start empty. Unset means the latest of that resource.'),
+        resources: containerFields.resources.describe("Unset means the server's."),
+      }),
+    )
     .optional()
     .describe(
       'What fills the next empty volume, once for each value. A volume that holds data is left as it is.',

@@ -2,14 +2,14 @@
 import { schema, z } from 'cdk8s-operator-kit';
 
 export const containerFields = {
-  image: z
-    .string()
-    .max(512)
+  image: schema
+    .image()
     .regex(/^[-._:/@a-zA-Z0-9]*$/)
     .optional()
     .describe('The image. Its own tag or digest wins over tag. Unset means the official one.'),
-  tag: z
-    .string()
+  // It chooses the image as much as the name does.
+  tag: schema
+    .image()
     .max(256)
     .regex(/^(\w[-.\w]{0,127}|(\w[-.\w]{0,127}@)?sha256:[0-9a-f]{64})?$/)
     .optional()

@@ -1,5 +1,5 @@
 // The fields that say where and as whom a workload's Pods run. They are the constructs' `PodSettings`.
-import { schema, z } from 'cdk8s-operator-kit';
+import { Pod, schema, Secret, z } from 'cdk8s-operator-kit';
 
 const key = z.string().min(1).max(317);
 const weight = z.int().min(1).max(100).describe('How much it counts, from 1 to 100.');
@@ -66,13 +66,16 @@ export const podFields = {
     })
     .optional()
     .describe('Where it runs, as in a Pod.'),
-  priorityClassName: schema.objectName().optional().describe('The PriorityClass of its Pods.'),
+  priorityClassName: schema.priorityClassName().optional().describe('The PriorityClass of its Pods.'),
+  // Injectors take a sidecar's image, and the credentials to fetch, from annotations.
   podAnnotations: schema
-    .size(z.record(z.string(), z.string().max(16384)), { max: 64 })
+    .destination(
+      schema.requires(schema.size(z.record(z.string(), z.string().max(16384)), { max: 64 }), 'create', Pod),
+    )
     .optional()
     .describe('Annotations for its Pods.'),
   imagePullSecrets: list(
-    z.object({ name: schema.objectName().describe('The name of a Secret in the same namespace.') }),
+    z.object({ name: schema.nameOf(Secret).describe('The name of a Secret in the same namespace.') }),
     'The credentials for pulling its images.',
   ),
   platformIds: z

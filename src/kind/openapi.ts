@@ -51,8 +51,8 @@ export interface Notes {
   readonly discriminator?: string;
   readonly immutable?: 'always' | 'onceSet';
   readonly rights?: readonly FieldRight[];
-  /** Whether it decides who receives the objects that are named beside it. */
-  readonly destination?: boolean;
+  /** Whether it decides who receives the objects that are named beside it, and in these fields further out. */
+  readonly destination?: boolean | readonly string[];
 }
 
 /** The part of OpenAPI v3 that a CRD may use. */

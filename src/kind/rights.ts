@@ -26,10 +26,11 @@ export function requires<T extends z.ZodType>(
 
 /**
  * Says whether this field decides who receives the Secrets beside it, so that its writer must be able to get them.
- * Images, Pod templates, and text with the format or the name of an address do so unless told otherwise.
+ * Images, Pod templates, and text with the format or the name of an address do so unless `receives` is false.
+ * @param receives - names fields of the objects around it, whose Secrets it receives as well as the nearest ones.
  */
-export function destination<T extends z.ZodType>(type: T, isDestination = true): T {
-  return mark(type, { [NOTES]: { destination: isDestination } });
+export function destination<T extends z.ZodType>(type: T, receives: boolean | readonly string[] = true): T {
+  return mark(type, { [NOTES]: { destination: receives } });
 }
 
 /** A container image. Its writer must be able to create Pods. */

@@ -9,6 +9,7 @@ import { applicable } from '../../cli/ownership.js';
 import { writePackage } from '../../cli/packaging/folder.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
 import { operator } from '../../operators/operator.js';
+import { Redis } from '../../operators/redis/kind.js';
 import { isCrd } from '../../src/kube/groups.js';
 import { escapeForGo } from '../../src/util/go-yaml.js';
 import { useClient } from '../apply/support.js';
@@ -16,6 +17,7 @@ import { needs } from '../support/needs.js';
 import { startOperator, until } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 import { behindService } from '../webhooks/site.js';
+import { writerIn } from '../webhooks/writers.js';
 import { copyProject, helm, scratch, synthesized } from './project.js';
 
 needs('helm');
@@ -75,6 +77,9 @@ test('helm installs, upgrades and uninstalls the chart, and the operator works u
   await expect.poll(async () => (await get(`${inTeam}/a`)).status?.observedGeneration).toBe(1);
   const outside = plane.request('POST', resources, { ...resource, metadata: { name: 'b' } });
   await expect(outside).rejects.toThrow('spec.elastic_configuration.cpu');
+  // A writer's rights are checked outside it too, as that namespace may be watched again.
+  const editor = await writerIn(plane, 'default', ['opkit-redis-editor-role']);
+  await expect.poll(() => editor.create(Redis, { image: 'mine' })).toContain('spec.image needs create pods');
   const as = `--as=system:serviceaccount:ops:${account.name}`;
   expect((await plane.tryKubectl(['auth', 'can-i', 'list', 'secrets', '-n=default', as])).stdout).toBe(
     'no\n',

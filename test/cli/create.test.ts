@@ -4,6 +4,7 @@ import { App, Chart } from 'cdk8s';
 import { beforeEach, expect, test } from 'vitest';
 import { withSynth } from '../../cli/project.js';
 import { createApi, createWebhook } from '../../cli/scaffold/create.js';
+import { isGuard } from '../../src/controller/webhook-guards.js';
 import { kindNames } from '../../cli/scaffold/names.js';
 import { readManifests } from '../../src/apply/index.js';
 import { filesOf, newProject, quiet, read, useSource, write } from './support.js';
@@ -45,8 +46,14 @@ test('kinds, controllers, samples and webhooks are wired in, whatever the kind i
   expect(all('CustomResourceDefinition').filter(({ spec }) => spec.scope === 'Cluster')).toMatchObject([
     { spec: { names: { kind: 'Class' } } },
   ]);
-  const hooked = (kind: string) => all(kind)[0].webhooks.flatMap((each: any) => each.rules[0].resources);
+  const hooked = (kind: string) =>
+    all(kind)[0]
+      .webhooks.filter((each: any) => !isGuard(each))
+      .flatMap((each: any) => each.rules[0].resources);
   expect(hooked('ValidatingWebhookConfiguration')).toEqual(['services']);
+  expect(all('ValidatingWebhookConfiguration')[0].webhooks.find(isGuard).name).toMatch(
+    /^spec.image.needs-create-pods/,
+  );
   expect(hooked('MutatingWebhookConfiguration')).toEqual(['classes']);
   expect(read(root, 'operators/operator.ts')).toMatch(
     /controllers: \[\s+serviceController,\s+redisController,\s+\]/,

@@ -5,6 +5,7 @@ import { ConfigMap, Deployment, externalKind } from '../../src/index.js';
 import { newProject, quiet, useSource, write } from '../cli/support.js';
 import { usePlane } from '../support/plane.js';
 import { Gadget, gadget, workloadSpec } from '../testing/gadget.js';
+import { writerIn } from '../webhooks/writers.js';
 import { opkit, startOpkit } from './support.js';
 
 const plane = usePlane({ audit: true, controllerManager: false });
@@ -14,7 +15,7 @@ const source = (greeting: string, { webhook = true, owns = 'kit.ConfigMap' } = {
 import { ApiObject } from 'cdk8s';
 import * as kit from 'cdk8s-operator-kit';
 const Gadget = kit.defineKind({
-  group: 'test.opkit.dev', version: 'v1', kind: 'Gadget', spec: kit.z.object({ text: kit.z.string().default('you') }),
+  group: 'test.opkit.dev', version: 'v1', kind: 'Gadget', spec: kit.z.object({ text: kit.z.string().default('you'), image: kit.schema.image().optional() }),
 });
 const controller = kit.defineController(Gadget, {
   owns: [${owns}],
@@ -120,6 +121,10 @@ test('with --context it runs there as the ServiceAccount, does not outlive the c
       'name',
     ]),
   ).toBe('');
+
+  const editor = await writerIn(plane, 'default', ['demo-gadget-editor-role']);
+  await expect.poll(() => editor.create(Gadget, { image: 'mine' })).toContain('spec.image.needs-create-pods');
+  expect(await editor.create(Gadget, {})).toBe('');
 
   child.kill('SIGKILL');
   expect((await ended).stderr).toContain('"msg":"Stopped"');

@@ -124,8 +124,8 @@ describe('while the operator is down', () => {
   });
 
   test('any other is refused, by a webhook named for the field and the right', async () => {
-    expect(await bare.create(App, { image: 'mine' })).toContain(
-      `"spec.image.needs-create-pods.v1.apps.${group}"`,
+    expect(await bare.create(Job, { image: 'mine' })).toContain(
+      `"spec.image.needs-create-pods.v2.jobs.${group}"`,
     );
     expect(await bare.create(App, { token: { name: 'a' } })).toContain('"spec.token.needs-get-secrets.');
     expect(await bare.update(App, 'steering', ({ spec }) => (spec.replicas = 2), '/scale')).toContain(

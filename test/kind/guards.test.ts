@@ -54,6 +54,14 @@ test('a destination demands what is named in the nearest object that names anyth
   );
 });
 
+test('a destination can receive what is named further out', () => {
+  const backup = z.object({ repository: schema.destination(z.string(), ['restore']), key: token });
+  expect(rightsOf({ token, backup, restore: z.object({ key: token }) })['spec.backup.repository']).toEqual([
+    'get secrets named in spec.backup.key',
+    'get secrets named in spec.restore.key',
+  ]);
+});
+
 test('status demands nothing, and an operator with no such field serves no webhook', () => {
   const kinds = [kindOf({ url: z.url() }, z.object({ token: token.optional() }))];
   const operator = defineOperator({ name: 'a', controllers: [], kinds });

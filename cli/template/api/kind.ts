@@ -1,4 +1,4 @@
-import { defineKind, z } from 'cdk8s-operator-kit';
+import { defineKind, schema, z } from 'cdk8s-operator-kit';
 
 export const __Handle__ = defineKind({
   group: '__group__',
@@ -18,7 +18,7 @@ export const __Handle__ = defineKind({
       .default('default')
       .describe('Where the server runs. It must exist.'),
     // #end
-    image: z.string().min(1).max(512).describe('The image to run. It must work as a user other than root.'),
+    image: schema.image().min(1).describe('The image to run. It must work as a user other than root.'),
     replicas: z.int().min(0).max(100).default(1).describe('How many copies to run.'),
     port: z.int().min(1).max(65535).default(8080).describe('The port that the image listens on.'),
   }),

@@ -27,12 +27,9 @@ export function describeRight({ verb, resource, group }: FieldRight): string {
 function isDestination({ schema, steps }: Field): boolean {
   const name = steps.findLast((step) => step.to === 'field')?.name ?? '';
   const isText = schema.type === 'string' && !schema.enum;
-  return (
-    schema[NOTES]?.destination ??
-    (isText &&
-      !schema[NOTES]?.rights &&
-      (ADDRESS_FORMATS.includes(schema.format ?? '') || DESTINATION_NAME.test(name)))
-  );
+  const isAddress = ADDRESS_FORMATS.includes(schema.format ?? '') || DESTINATION_NAME.test(name);
+  const { destination = isText && isAddress && !schema[NOTES]?.rights } = schema[NOTES] ?? {};
+  return destination !== false;
 }
 
 function isWithin(inner: Field, outer: Field): boolean {
@@ -68,7 +65,10 @@ export function guardsOf(root: Schema): Guard[] {
   const receives = (destination: Field, { field }: Guard): boolean => {
     const others = readers.filter((other) => !isWithin(other.field, destination));
     const nearest = Math.max(...others.map((other) => sharedDepth(other.field, destination)));
-    return sharedDepth(field, destination) >= nearest || isWithin(field, destination);
+    const depth = sharedDepth(field, destination);
+    const [branch, further] = [field.steps[depth], destination.schema[NOTES]?.destination];
+    const isListed = typeof further === 'object' && branch?.to === 'field' && further.includes(branch.name);
+    return depth >= nearest || isListed;
   };
   return guards.map((guard) => {
     if (readers.includes(guard))
