@@ -100,7 +100,7 @@ interface Editor<K extends Kind> {
 }
 
 interface Deleter {
-  /** Deletes this very object, never a newer one of its name. One that is already gone is no error. */
+  /** Deletes this very object. If someone else has changed it meanwhile, the pass runs again. One that is gone is no error. */
   delete(object: Frozen<StoredObject>): Promise<void>;
 }
 

@@ -19,6 +19,8 @@ export const childLabel = 'opkit.dev/child';
 export const checksumAnnotation = 'opkit.dev/checksum';
 /** "false" on a workload, or on a ConfigMap or Secret, keeps a change of configuration from rolling it. */
 export const rollAnnotation = 'opkit.dev/roll';
+/** On a workload: the names of the volumes whose configuration does not roll it, with commas between. */
+export const rollIgnoreAnnotation = 'opkit.dev/roll-ignore';
 /** Stands for the owner reference on a kept child, which the garbage collector must not follow. */
 export const ownerAnnotation = 'opkit.dev/owner';
 /** "true" on an object lets the resource that renders a child of its name take it over. */
@@ -27,6 +29,10 @@ export const adoptAnnotation = 'opkit.dev/adopt';
 export const readyAnnotation = 'opkit.dev/ready';
 /** "true" on a resource stops all work on it. */
 export const pausedAnnotation = 'opkit.dev/paused';
+
+export function isPaused({ metadata }: Live): boolean {
+  return metadata.annotations?.[pausedAnnotation] === 'true';
+}
 
 /** The field manager under which format 1 created children. */
 export function creatorOf(fieldManager: string): string {

@@ -33,6 +33,8 @@ export interface HandleContext {
   readonly reads: Reads;
   readonly writer: PassWriter;
   readonly corrections: Corrections;
+  /** The UIDs of the objects that the pass has changed through its handles. */
+  readonly edited: Set<string>;
   readonly secrets: Redactor;
   readonly log: PassLog;
   readonly signal: AbortSignal;
@@ -60,6 +62,7 @@ async function correct<T extends Live | undefined>(
   let written: T | undefined;
   const contested = await context.corrections.attempt(correction, async () => (written = await write()));
   if (contested) throw new Interrupt(contested);
+  if (correction.before) context.edited.add(correction.before.metadata.uid);
   return written as T;
 }
 
@@ -235,7 +238,17 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
         return maker?.manager ? [maker.manager] : [];
       };
       const correction = { ref, change: '', mayRecur: true, undone: 'created again', rivals };
-      await correct(context, correction, () => context.writer.delete(ref, { uid: live.metadata.uid }));
+      const { uid, resourceVersion } = live.metadata;
+      // The pass's own edit is no change that it has missed.
+      const preconditions = context.edited.has(uid) ? { uid } : { uid, resourceVersion };
+      try {
+        await correct(context, correction, () => context.writer.delete(ref, preconditions));
+      } catch (error) {
+        if (!isApiError(error, 'Conflict')) throw error;
+        const now = await context.writer.find(ref).catch(() => live);
+        if (now?.metadata.uid === uid) throw error;
+        return;
+      }
       context.log.info({ object: describeObject(live) }, 'Deleted');
     },
   }),

@@ -1,9 +1,10 @@
 // One pass: observe, render, plan, execute, health, status. This file joins the stages, and none of them sees it.
 import { setMaxListeners } from 'node:events';
 import { isApiError } from '../../client/errors.js';
-import { Parent, pausedAnnotation } from '../../controller/ownership.js';
+import { isPaused, Parent } from '../../controller/ownership.js';
 import { withoutRecords } from '../../controller/records.js';
 import { joined, type Resource, type Status } from '../../controller/status.js';
+import type { Desired } from '../../converge/desired.js';
 import { isCustomKind } from '../../kind/define.js';
 import { admit } from '../../kind/validate/admit.js';
 import { describeObject, idOf, keyOf, type Live } from '../../kube/kind.js';
@@ -22,24 +23,16 @@ import { PassLog } from './log.js';
 import type { Memory } from './memory.js';
 import { Observer } from './observe.js';
 import { OwnResource } from './own-resource.js';
-import { planJobRecords } from './plan/jobs.js';
 import { isToBeKept, withOwner } from './plan/keep.js';
 import type { Owner, Situation } from './plan/types.js';
 import { healthOf } from './pod-health.js';
 import { Reads, type Watch } from './reads.js';
-import {
-  failureOf,
-  Interrupt,
-  isRetryable,
-  resultOf,
-  resultOfError,
-  stale,
-  type PassResult,
-} from './result.js';
+import type { Child, Rendering } from './render/child.js';
+import { failureOf, Interrupt, isRetryable, resultOfError, stale, type PassResult } from './result.js';
 import { originOf, type Services } from './services.js';
 import { StatusWriter } from './status.js';
 import { asAuthorSees, storedFields } from './stored-status.js';
-import { Work } from './work.js';
+import { Work, type WorkProps } from './work.js';
 import { PassWriter } from './writer.js';
 
 // Fewer transient failures in a row than this are not reported in status.
@@ -56,6 +49,12 @@ export interface PassProps {
   readonly watch: Watch;
   /** How many passes in a row have failed before this one. */
   readonly failures: number;
+}
+
+interface Stages extends Pick<WorkProps, 'admitted' | 'situation' | 'author'> {
+  readonly inspector: Inspector;
+  readonly work: Work;
+  readonly status: StatusWriter;
 }
 
 /** The operator may write no more, so the pass ends where it is. */
@@ -126,47 +125,41 @@ export class RunningPass {
   }
 
   private async runStages(): Promise<PassResult> {
-    const {
-      owner,
-      self,
-      writer,
-      secrets,
-      log,
-      aborter: { signal },
-    } = this;
+    const { live, memory, failures } = this.props;
+    const stages = this.stages();
+    const { work, status, author, situation } = stages;
+    let result = this.settled(await this.withDeadline(work.run()).catch(resultOfError));
+    const isSilent = result.error === stopping || (isRetryable(result) && failures < maxSilentRetries);
+    if (isPaused(live)) await status.writePause();
+    else if (!isSilent && result.cause?.code !== 'Released') result = await this.report(result, stages);
+
+    if (author.scheduled || result.state !== 'failed')
+      memory.nextScheduled = author.scheduled?.next.getTime();
+    const { rendering } = work;
+    const marked = (child: Child): Desired =>
+      withOwner(child.object, isToBeKept(child, rendering as Rendering, situation), this.owner);
+    const children =
+      rendering && this.owner.preview ? [...rendering.children.values()].map(marked) : undefined;
+    return { ...withRequeue(result, [work.requeueMs, author.requeueMs], memory.nextScheduled), children };
+  }
+
+  /** Gives each stage what it needs, and no more. */
+  private stages(): Stages {
+    const { owner, self, writer, secrets, log } = this;
     const { services, live, memory, watch } = this.props;
     const { controller, cluster, events } = services;
-    const { kind } = controller;
+    const [{ kind }, { signal }, { manager }] = [controller, this.aborter, owner];
     const reads = new Reads(watch);
     const corrections = new Corrections(memory, live.metadata.generation);
     const observer = new Observer(controller, cluster, owner, reads, writer, memory);
     const inspector = new Inspector(services, live, reads, writer, secrets);
-    const status = new StatusWriter({
-      services,
-      self,
-      observer,
-      corrections,
-      memory,
-      writer,
-      log,
-      manager: owner.manager,
-    });
+    const status = new StatusWriter({ services, self, observer, corrections, memory, writer, log, manager });
     const situation: Situation = { owner, memory, observed: observer.observe(live) };
     const executor = new Executor(situation, {
       ...{ kind, observer, inspector, writer, corrections, memory, events, log, signal },
       client: cluster.props.client,
       storeJobRecords: (jobs) => status.writeJobRecords(jobs),
     });
-
-    if (!live.metadata.deletionTimestamp) {
-      executor.noteRecordedJobs();
-      const stopped = await executor.run(() => planJobRecords(situation));
-      if (stopped) return this.settled(stopped);
-    }
-    if (live.metadata.annotations?.[pausedAnnotation] === 'true') {
-      await status.writePause();
-      return resultOf('waiting', { code: 'Paused' }, '');
-    }
 
     const visible = withoutRecords(owner.operatorName, live);
     const admitted = isCustomKind(kind)
@@ -181,37 +174,34 @@ export class RunningPass {
       corrections,
       log,
       signal,
-      manager: owner.manager,
+      manager,
+      edited: new Set<string>(),
     };
     const author = new AuthorContext(tools, owner, observer, (part) => status.writeInterim(part, signal));
     const work = new Work({ ...tools, admitted, author, situation, observer, executor });
-    let result = this.settled(await this.withDeadline(work.run()).catch(resultOfError));
-    const isSilent =
-      result.error === stopping || (isRetryable(result) && this.props.failures < maxSilentRetries);
+    return { admitted, situation, inspector, author, work, status };
+  }
 
-    if (!isSilent && result.cause?.code !== 'Released') {
-      let given: Status | undefined;
-      try {
-        given = status.checked(this.authorsStatus(work, result, { admitted, author, situation, inspector }));
-      } catch (error) {
-        // A function written for valid resources is not at fault when it fails on an invalid one.
-        if (!(error instanceof Interrupt) && result.state !== 'failed' && admitted.issues.length === 0)
-          result = this.settled(failureOf(error));
-      }
-      result = await status
-        .write(result, given, situation.observed)
-        .catch((error: unknown) => this.settled(resultOfError(error)));
+  private async report(ending: PassResult, stages: Stages): Promise<PassResult> {
+    const { admitted, situation, status } = stages;
+    let result = ending;
+    let given: Status | undefined;
+    try {
+      given = status.checked(this.authorsStatus(result, stages));
+    } catch (error) {
+      // A function written for valid resources is not at fault when it fails on an invalid one.
+      if (!(error instanceof Interrupt) && result.state !== 'failed' && admitted.issues.length === 0)
+        result = this.settled(failureOf(error));
     }
-    const { rendering } = work;
-    const children =
-      rendering && owner.preview
-        ? [...rendering.children.values()].map((child) =>
-            withOwner(child.object, isToBeKept(child, rendering, situation), owner),
-          )
-        : undefined;
-    if (author.scheduled || result.state !== 'failed')
-      memory.nextScheduled = author.scheduled?.next.getTime();
-    return { ...withRequeue(result, [work.requeueMs, author.requeueMs], memory.nextScheduled), children };
+    try {
+      return await status.write(result, given, situation.observed);
+    } catch (error) {
+      const failure = this.settled(resultOfError(error));
+      // The status itself was refused, so only an Event can say so.
+      if (!isRetryable(failure) && !isApiError(error, 'NotFound') && !this.aborter.signal.aborted)
+        status.announce(failure);
+      return failure;
+    }
   }
 
   /** JavaScript cannot stop a handler that hangs. It is left behind, with a signal that fails its every write. */
@@ -229,14 +219,8 @@ export class RunningPass {
   }
 
   private authorsStatus(
-    work: Work,
     { state, reason, message }: PassResult,
-    {
-      admitted,
-      author,
-      situation,
-      inspector,
-    }: { admitted: { value: Live }; author: AuthorContext; situation: Situation; inspector: Inspector },
+    { admitted, author, situation, inspector, work }: Stages,
   ): Status | undefined {
     const { status: hook, render, reconcile } = this.props.services.controller.definition;
     // What `reconcile` said last time stands until it has run again.

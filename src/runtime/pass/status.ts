@@ -257,7 +257,7 @@ export class StatusWriter {
     return true;
   }
 
-  private announce({ state, reason, message, cause }: PassResult): void {
+  announce({ state, reason, message, cause }: PassResult): void {
     const { self, services, log } = this.props;
     services.events.record(self.live, 'Warning', reason, message, cause);
     if (state !== 'failed') log.warn({ reason }, `${describeObject(self.live)}: ${message}`);

@@ -2,7 +2,7 @@
 import { Construct } from 'constructs';
 import { isApiError } from '../../client/errors.js';
 import { Outcome, ready, TerminalError } from '../../controller/outcome.js';
-import { finalizerOf } from '../../controller/ownership.js';
+import { finalizerOf, isPaused } from '../../controller/ownership.js';
 import { scheduleAnnotation } from '../../controller/records.js';
 import { joined, type Status } from '../../controller/status.js';
 import type { Issue } from '../../kind/validate/admit.js';
@@ -16,6 +16,7 @@ import type { Executor } from './execute.js';
 import { healthOfChildren } from './health.js';
 import type { Observer } from './observe.js';
 import type { OwnResource } from './own-resource.js';
+import { planJobRecords } from './plan/jobs.js';
 import { allWritten, plan } from './plan/plan.js';
 import { unrenderedChildren } from './plan/prune.js';
 import type { Situation } from './plan/types.js';
@@ -54,7 +55,15 @@ export class Work {
   constructor(private readonly props: WorkProps) {}
 
   async run(): Promise<PassResult> {
-    const { services, admitted, self, corrections } = this.props;
+    const { services, admitted, self, corrections, executor, situation } = this.props;
+    if (!self.live.metadata.deletionTimestamp) {
+      executor.noteRecordedJobs();
+      const stopped = await executor.run(() => planJobRecords(situation));
+      if (stopped) return stopped;
+    }
+    if (isPaused(self.live))
+      return { state: 'waiting', reason: 'Paused', message: '', cause: { code: 'Paused' } };
+
     const finalizer = finalizerOf(services.cluster.props.operatorName);
     const { finalize } = services.controller.definition;
     const { finalizers = [], deletionTimestamp } = self.live.metadata;

@@ -95,9 +95,7 @@ export class PassWriter implements Writer {
     try {
       return await this.send({ ...ref, verb: 'delete', preconditions, manager: '' });
     } catch (error) {
-      // With only a UID to check, a conflict means that another object has the name now.
-      const replaced = isApiError(error, 'Conflict') && !preconditions.resourceVersion;
-      if (!replaced && !isApiError(error, 'NotFound')) throw error;
+      if (!isApiError(error, 'NotFound')) throw error;
       await this.learn(ref, () => Promise.resolve({ goneUid: preconditions.uid }));
       return undefined;
     }

@@ -95,6 +95,27 @@ describe('a pass writes only on what it saw', () => {
   });
 });
 
+test('an object that has changed since the pass read it is not deleted', async () => {
+  const { opened, open } = gate();
+  let reading = false;
+  const { create, get, patch, reaches } = await site({
+    async reconcile({ uses: { maps } }) {
+      const copy = maps.get('copy');
+      if (copy?.data.matters !== 'unused') return;
+      reading = true;
+      await opened;
+      await maps.delete(copy);
+    },
+  });
+  await create(ConfigMap, 'copy', { data: { matters: 'unused' } });
+  await create(App, 'web', { spec: {} });
+  await expect.poll(() => reading).toBe(true);
+  await patch(ConfigMap, 'copy', { data: { matters: 'in use' } });
+  open();
+  await reaches();
+  expect(await get(ConfigMap, 'copy')).toBeDefined();
+});
+
 describe('once means once', () => {
   const record = 'job.apps.opkit.dev/migrate';
   async function migrated(more: Script = {}) {

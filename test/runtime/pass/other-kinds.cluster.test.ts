@@ -6,6 +6,7 @@ import {
   defineOperator,
   Namespace,
   PersistentVolumeClaim,
+  ready,
   Secret,
   waiting,
   z,
@@ -126,4 +127,16 @@ test('a resource whose CRD has no conditions says why it is not ready, everywher
   await expect(checkController(plane, { operator, resource, patienceMs: 1000 })).rejects.toThrow(
     'It is not ready, for SecretMissing',
   );
+});
+
+test('a status that the CRD refuses is an Event', async () => {
+  await run(
+    'typo',
+    defineController(Extra, { writesStatus: true, reconcile: () => ready({ phase: 1 } as never) }),
+  );
+  const { create, events } = await workspace(plane);
+  await create(Extra, 'one');
+  await expect
+    .poll(events)
+    .toMatchObject([{ type: 'Warning', message: expect.stringContaining('status.phase') }]);
 });

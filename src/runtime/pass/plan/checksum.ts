@@ -1,5 +1,5 @@
 // A workload's Pod template carries a digest of the configuration that it uses, so that it rolls when that changes.
-import { checksumAnnotation, rollAnnotation } from '../../../controller/ownership.js';
+import { checksumAnnotation, rollAnnotation, rollIgnoreAnnotation } from '../../../controller/ownership.js';
 import type { Desired } from '../../../converge/desired.js';
 import { describeObject, nameOf } from '../../../kube/kind.js';
 import { digest } from '../../../util/digest.js';
@@ -8,9 +8,6 @@ import { invalidChild, type Child, type Rendering } from '../render/child.js';
 import { configId, referencesOf, rollingTemplate, type Reference } from '../render/references.js';
 import { resultOf, resultOfError } from '../result.js';
 import { blocked, type Action, type Config, type ConfigRead, type Observed } from './types.js';
-
-/** On a workload: the names of the volumes whose configuration does not roll it, with commas between. */
-const rollIgnoreAnnotation = 'opkit.dev/roll-ignore';
 
 /** The child's object with its checksum, or what has to be done first. */
 export function withChecksum(
