@@ -1,6 +1,5 @@
 // Which stored objects are a project's own. Installing changes, and removing deletes, nothing of anyone else's.
 import type { ClusterRoleBinding } from 'kubernetes-types/rbac/v1.js';
-import { compareCrds } from '../src/check/crds.js';
 import type { Client } from '../src/client/client.js';
 import { isApiError } from '../src/client/errors.js';
 import type { Crd } from '../src/kind/compile/crd.js';
@@ -34,6 +33,9 @@ export async function applicable(
   );
   checkNamespace(stored);
   const foreign = [...stored].filter(([object, live]) => isForeign(object, live, project));
+  const { compareCrds } = await import('../src/check/crds.js');
+  const differs = (a: object, b: object): boolean =>
+    compareCrds(a as Crd, b as Crd).length + compareCrds(b as Crd, a as Crd).length > 0;
   // A CRD that main.ts merely includes, such as cert-manager's, does no harm where the cluster has the same.
   const taken = foreign.filter(
     ([object, live]) => isCrd(object) && (isCharted(object, project) || differs(object, live)),
@@ -132,11 +134,6 @@ function wasOverwritten(live: Live): boolean {
       : manager === 'kubectl-client-side-apply' &&
         ownerOf(JSON.parse(live.metadata.annotations?.[lastApplied] ?? '{}')) !== ownerOf(live);
   return managers.length > 0 && managers.every(lacksLabel);
-}
-
-function differs(object: ProjectObject, live: Live): boolean {
-  const [ours, theirs] = [object, live] as unknown as [Crd, Crd];
-  return compareCrds(theirs, ours).length + compareCrds(ours, theirs).length > 0;
 }
 
 function originOf(live: Live): string {

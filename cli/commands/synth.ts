@@ -4,7 +4,6 @@ import type { Command } from 'commander';
 import { readConfig } from '../cdk8s-config.js';
 import { repeated } from '../common.js';
 import { cdk8sScript } from '../package.js';
-import { heldNamespaces } from '../packaging/held-namespaces.js';
 import { findProject, withoutStack } from '../project.js';
 
 interface Options {
@@ -16,6 +15,7 @@ interface Options {
 async function cdk8sSynth(root: string): Promise<void> {
   // cdk8s reads the file with no limits, and names no line when it is wrong.
   const { output = 'dist' } = readConfig(root);
+  const { heldNamespaces } = await import('../packaging/held-namespaces.js');
   const held = await heldNamespaces(resolve(root, output));
   const { status, stderr, error } = spawnSync(
     process.execPath,

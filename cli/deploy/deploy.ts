@@ -5,7 +5,6 @@ import { stringify } from '../../src/util/exact-json.js';
 import { warn } from '../common.js';
 import { applyObjects, type InstallationFlags, type ProjectObject } from '../installation.js';
 import { applicable, createNamespaces } from '../ownership.js';
-import { refuseBreakingChanges } from './breaking.js';
 import { withCurrentImage } from './image.js';
 import { podCauses } from './pods.js';
 import { recordOf } from './record.js';
@@ -31,7 +30,8 @@ export async function deploy(
   if (allowPrune && !prune) throw new Error('--allow-prune has no effect without --prune');
 
   const own = await applicable(client, objects, flags);
-  if (!flags.skipCheck) await refuseBreakingChanges(client, own, flags.accept);
+  if (!flags.skipCheck)
+    await (await import('./breaking.js')).refuseBreakingChanges(client, own, flags.accept);
   if (prune && record && !(await client.resource(ConfigMap, record.namespace).find(record.name)))
     warn(
       'Nothing is pruned: no earlier deploy has made a record. This one does. Delete by hand what left main.ts before it',
