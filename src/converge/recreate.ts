@@ -88,9 +88,11 @@ async function named(
   const { live, entries, manager } = await storedSides(object, props);
   const after = merged(object, live, entries, manager);
   const parts = new Set(fields.filter((field) => field !== 'spec'));
+  const changed: string[] = [];
   for (const name of Object.keys({ ...(dig(live, 'spec') as Json), ...(after.spec as Json) })) {
     const value = dig(after, 'spec', name) ?? null;
     if (isDeepStrictEqual(value, dig(live, 'spec', name))) continue;
+    changed.push(`spec.${name}`);
     const patch = { json: [{ op: 'add', path: `/spec/${name}`, value } as const] };
     await writer
       .send({ verb: 'patch', patch, kind, metadata: object.metadata, manager, dryRun: true }, signal)
@@ -99,7 +101,8 @@ async function named(
         if (immutableFields(error).includes('spec')) parts.add(`spec.${name}`);
       });
   }
-  return parts.size > 0 ? [...parts] : [...fields];
+  // A field with an alias is filled in again when it alone is removed.
+  return [...(parts.size > 0 ? parts : changed.length > 0 ? changed : fields)];
 }
 
 /** Rejects unless the server would accept the object as a new one. It validates before it finds a name taken. */

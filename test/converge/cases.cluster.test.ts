@@ -108,6 +108,12 @@ describe.each(['controller', 'apply'] as const)('through %s', (route) => {
 
   test.for<[string, kit.Kind, object, object]>([
     ['spec.clusterIP', kit.Service, headless, { ports }],
+    [
+      'spec.serviceAccountName, spec.serviceAccount',
+      kit.Pod,
+      workload({ serviceAccountName: 'a' }).template.spec,
+      workload().template.spec,
+    ],
     ['spec.completions', kit.Job, job(), job({ parallelism: 3 })],
     [
       'spec.serviceName',
