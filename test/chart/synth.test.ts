@@ -245,7 +245,7 @@ describe('the Helm chart', () => {
       args: [...own.args, ...values.args],
       nodeSelector: { disk: 'ssd', os: 'linux' },
       tolerations: [...own.tolerations, ...values.tolerations],
-      imagePullSecrets: ['own', 'more'],
+      imagePullSecrets: [{ name: 'own' }, { name: 'more' }],
       podAnnotations: { a: 'own', b: 'true' },
       serviceAccount: undefined,
     });
