@@ -28,7 +28,7 @@ import { metricsPort, webhookPort } from './pod.js';
 import { OperatorRbac } from './rbac.js';
 import { withSettings, type Settings } from './settings.js';
 import { OperatorRing, type ShardingProps } from './sharding.js';
-import { withUnseenStatus } from './unseen-status.js';
+import { withDefaultStatus } from './default-status.js';
 import { crdOf, OperatorWebhooks } from './webhooks.js';
 
 export interface OperatorChartProps extends PodSettings {
@@ -123,7 +123,7 @@ export class OperatorChart extends Chart {
     }
     for (const kind of operator.kinds) {
       const reconciled = operator.controllers.some((each) => resourceName(each.kind) === resourceName(kind));
-      const crd = reconciled ? withUnseenStatus(crdOf(kind, wiring)) : crdOf(kind, wiring);
+      const crd = reconciled ? withDefaultStatus(crdOf(kind, wiring)) : crdOf(kind, wiring);
       const metadata = { ...crd.metadata, annotations: { ...neverPruned, ...crd.metadata.annotations } };
       new Manifest(this, crd.metadata.name, CustomResourceDefinition, { ...crd, metadata });
     }

@@ -6,7 +6,7 @@ import { editable } from '../../src/util/frozen.js';
  * `crd`, with a default status that says that no pass has seen the resource. kstatus, and so Flux, takes one with no
  * status for healthy. Only a kind that has a controller gets it, as nothing would ever replace it otherwise.
  */
-export function withUnseenStatus(crd: Crd): Crd {
+export function withDefaultStatus(crd: Crd): Crd {
   const copy = editable(crd);
   for (const { schema } of copy.spec.versions) {
     const root = schema?.openAPIV3Schema as Schema | undefined;
