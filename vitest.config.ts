@@ -24,6 +24,7 @@ const heavyUnits = [
   'test/redis/modules.test.ts',
   'test/runtime/manager/flags.test.ts',
   'test/testing/binaries.test.ts',
+  'test/upgrade/backups.test.ts',
 ];
 // `npm run test:all` runs the rest. It repeats these, as `npm test` makes do without other projects' real CRDs:
 const withRealCrds = mainJob.slice(0, 2);
