@@ -96,6 +96,13 @@ export function goDeployment(
   return live && isGoChild(live, self) ? live : undefined;
 }
 
+/** Whether the Go operator's Prometheus runs on another configuration than the spec's, which may then not load. */
+export function changesGoConfig(self: Stack, uses: GoUses): boolean {
+  const { config } = self.spec.prometheus;
+  const inUse = uses.goConfigMaps.get(`${self.metadata.name}-prometheus-config`)?.data?.['prometheus.yml'];
+  return !!config?.trim() && config !== inUse && !!goDeployment('prometheus', self, uses);
+}
+
 /** The Go operator gave a LoadBalancer no `nodePort`. Applying that value now would cut off the port in use. */
 function isIgnoredNodePort(
   wanted: Stack['spec']['grafana']['service'],

@@ -1,12 +1,13 @@
 // Before a change reaches a Prometheus that exists, promtool of the new image judges it, in a Job.
 import { isDeepStrictEqual } from 'node:util';
 import type { ApiObject } from 'cdk8s';
-import { ConfigMap, Job, Secret, StatefulSet, waiting } from 'cdk8s-operator-kit';
+import { ConfigMap, Job, Secret, Service, StatefulSet, waiting } from 'cdk8s-operator-kit';
 import type { Frozen, Handle, Outcome, Pass, Stored } from 'cdk8s-operator-kit';
 import { Manifest, restrictedContainer, type WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
 import type { JobSpec } from 'kubernetes-types/batch/v1.js';
 import type { PodSpec, PodTemplateSpec, Volume } from 'kubernetes-types/core/v1.js';
+import { changesGoConfig, type GoUses } from './from-go.js';
 import type { MonitorStack } from './kind.js';
 import { promtoolScript } from './promtool-script.js';
 import { filesAnnotation, renderedObject, templateOf } from './rendered.js';
@@ -21,27 +22,28 @@ const imageOf = (pod: Frozen<PodSpec> | undefined): string => pod?.containers[0]
  */
 export async function addPromtoolStep(
   scope: Construct,
-  { metadata }: Frozen<Stored<typeof MonitorStack>>,
+  self: Frozen<Stored<typeof MonitorStack>>,
   names: WorkloadNames,
-  secrets: Handle<typeof Secret, 'read'>,
+  uses: GoUses & { readonly secrets: Handle<typeof Secret, 'read'> },
   pass: Pick<Pass<typeof StatefulSet | typeof Secret>, 'child' | 'order'>,
 ): Promise<Outcome | undefined> {
   const configName = `${names.service}-config`;
   const workload = renderedObject(scope, StatefulSet, names.workload);
   const config = renderedObject(scope, Secret, configName) ?? renderedObject(scope, ConfigMap, configName);
   const live = pass.child(StatefulSet, names.workload)?.spec?.template;
-  if (!workload || !config || !live) return undefined;
+  if (!workload || !config) return undefined;
 
   const template = templateOf(workload);
   const hasSameFiles =
-    live.metadata?.annotations?.[filesAnnotation] === template.metadata.annotations?.[filesAnnotation] ||
+    live?.metadata?.annotations?.[filesAnnotation] === template.metadata.annotations?.[filesAnnotation] ||
     (config.kind === Secret.kind &&
       isDeepStrictEqual(pass.child(Secret, configName)?.data, encodedFiles(config)));
-  if (hasSameFiles && imageOf(live.spec) === imageOf(template.spec)) return undefined;
+  const isChange = live ? !hasSameFiles || imageOf(live.spec) !== imageOf(template.spec) : changesGoConfig(self, uses);
+  if (!isChange) return undefined;
 
   const credentials = template.spec.volumes?.find(({ name }) => name === 'secrets');
   for (const { secret: { name = '', items = [] } = {} } of credentials?.projected?.sources ?? []) {
-    const data = (await secrets.get(name))?.data;
+    const data = (await uses.secrets.get(name))?.data;
     const absent = items.find(({ key }) => data?.[key] === undefined);
     if (absent)
       return waiting(
@@ -55,7 +57,7 @@ export async function addPromtoolStep(
   const name = `${names.workload}-check`;
   const labels = { ...names.labels, 'app.kubernetes.io/name': 'promtool', 'opkit.dev/workload': name };
   const files = Object.entries(encodedFiles(config)).map(([path, content]) => ({
-    key: `${metadata.generation}.${path}`,
+    key: `${self.metadata.generation}.${path}`,
     path,
     content,
   }));
@@ -71,7 +73,9 @@ export async function addPromtoolStep(
     metadata: { name, labels, annotations: { 'opkit.dev/recreate': 'true' } },
     spec: jobSpec(template, labels, credentials ? [volume, credentials] : [volume]),
   });
-  pass.order(candidate, job, [config, workload]);
+  // Until then the Service must go on selecting the Go operator's Pod.
+  const service = live ? undefined : renderedObject(scope, Service, names.service);
+  pass.order(candidate, job, [config, workload, ...(service ? [service] : [])]);
   return undefined;
 }
 

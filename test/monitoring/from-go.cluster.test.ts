@@ -6,6 +6,7 @@ import {
   ConfigMap,
   Deployment,
   Event,
+  Job,
   PersistentVolumeClaim,
   Pod,
   ReplicaSet,
@@ -169,14 +170,16 @@ test('after a crash at any write, the migration ends, and a deletion keeps the c
 test('stacks with a past', async (context) => {
   needControllerManager(context);
   const labels = { 'app.kubernetes.io/managed-by': 'Helm', 'app.kubernetes.io/name': 'mine' };
-  const [relabelled, hidden, deleted, unused, refused, grown] = await Promise.all([
+  const [relabelled, hidden, deleted, unused, refused, grown, edited] = await Promise.all([
     goStack({ labels }),
     goStack({ labels: { 'app.kubernetes.io/component': 'monitoring' } }),
     goStack(),
     goStack(),
     goStack(),
     goStack(),
+    goStack(),
   ]);
+  await edited.stacks.patch('team', { merge: { spec: { prometheus: { config: '# never loaded' } } } });
   await deleted.stacks.delete('team');
   await unused.stacks.patch('team', { merge: { spec: { prometheus: { storage: null } } } });
   await refused.stacks.patch('team', { merge: { spec: { prometheus: { storage: { size: '500Mi' } } } } });
@@ -209,6 +212,15 @@ test('stacks with a past', async (context) => {
     .toBeUndefined();
   await unused.stacks.patch('team', { merge: { spec: { prometheus: { storage: { size: '1Gi' } } } } });
   await unused.expectMigrated();
+
+  // A config that the old Prometheus does not run on is judged first.
+  await expect.poll(() => client.resource(Job, edited.namespace).find('team-prometheus-check')).toBeDefined();
+  await expect.poll(async () => (await edited.stacks.get('team')).status.conditions).toBeDefined();
+  const { spec } = await client.resource(Service, edited.namespace).get('team-prometheus');
+  expect(spec!.selector).toHaveProperty(['app.kubernetes.io/component']);
+  expect((await edited.deployments.get('team-prometheus')).metadata.deletionTimestamp).toBeUndefined();
+  await markReady(plane, edited.namespace);
+  await edited.expectMigrated();
 
   // What is refused stays as the Go operator left it.
   for (const [here, reason] of [
