@@ -91,7 +91,7 @@ export const monitorStackController = defineController(MonitorStack, {
       },
       grafana: { ...grafana, storage: storageOf('grafana', grafana.storage), adminPasswordSecretRef },
     });
-    const missing = await addPromtoolStep(scope, self, names.prometheus, uses.secrets, pass);
+    const missing = await addPromtoolStep(scope, self, names.prometheus, uses, pass);
     if (missing) return missing;
 
     const isGrowing = compareQuantities(volumeCapacity ?? 0, storage.size ?? 0) < 0;

@@ -27,6 +27,14 @@ export class Redactor {
     return this.values.reduce((result, value) => result.replaceAll(value, '[redacted]'), text);
   }
 
+  /** For a container's output. A program that cannot load a file from a Secret quotes a part of it, maybe cut short. */
+  redactOutput(text: string): string {
+    return this.redact(text).replace(/(?<=["'`])[^"'`\\\n]{4,}(?=["'`\\\n]|$)/g, (quoted) => {
+      const part = quoted.replace(/\.{3}$/, '');
+      return part.length >= 4 && this.values?.some((value) => value.includes(part)) ? '[redacted]' : quoted;
+    });
+  }
+
   private add(secret: object): void {
     this.secrets.push(secret);
     this.values = undefined;

@@ -20,7 +20,7 @@ export interface Evidence {
   /** Its Events with the reason FailedCreate. */
   readonly refusals?: readonly Live[];
   /** The Secrets that its Pods use have not changed `since`. Earlier output may hold other values. */
-  readonly secrets?: { readonly since: number; readonly redactor: Pick<Redactor, 'redact'> };
+  readonly secrets?: { readonly since: number; readonly redactor: Pick<Redactor, 'redactOutput'> };
 }
 
 const workloads = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps', 'ReplicaSet.apps', 'Job.batch'];
@@ -77,7 +77,7 @@ export function healthOf(workload: Live, evidence: Evidence, now: number): Diagn
     output &&
     secrets &&
     startedAt >= secrets.since &&
-    secrets.redactor.redact(output).trim().split('\n').at(-1)?.trim();
+    secrets.redactor.redactOutput(output).trim().split('\n').at(-1)?.trim();
   const cause = `Pod ${pod}: ${worst.message}${line ? `: ${clip(line, 300)}` : ''}`;
   // A Job tries again by itself, and says when it has given up.
   if (worst.state === 'stuck' && !(isJob && worst.crashed))
