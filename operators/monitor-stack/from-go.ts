@@ -130,14 +130,16 @@ export function fitToGoObjects(
   const rendered = (kind: Pick<Kind, 'kind'>, suffix: string): ApiObject | undefined =>
     renderedObject(scope, kind, `${metadata.name}-${suffix}`);
 
-  // The server may refuse the spec's size for the claim, and then the Services must stay with the old Pods.
+  // The server may refuse the spec's size for the claim, and then the old Pods must keep their Services and files.
   const oldClaim = uses.goClaims.get(`${metadata.name}-prometheus-data`);
   const claim = oldClaim?.metadata.labels?.['opkit.dev/workload']
     ? undefined
     : rendered(PersistentVolumeClaim, 'prometheus-data');
-  if (claim && oldClaim?.status?.phase === 'Bound') {
-    for (const service of objects.filter(({ kind }) => kind === Service.kind)) pass.order(claim, service);
-  }
+  if (claim && oldClaim?.status?.phase === 'Bound')
+    pass.order(
+      claim,
+      objects.filter((each) => each !== claim),
+    );
   for (const [program, name] of portNames) {
     const service = rendered(Service, program);
     const live = service && pass.child(Service, service.name);

@@ -38,7 +38,9 @@ export async function addPromtoolStep(
     live?.metadata?.annotations?.[filesAnnotation] === template.metadata.annotations?.[filesAnnotation] ||
     (config.kind === Secret.kind &&
       isDeepStrictEqual(pass.child(Secret, configName)?.data, encodedFiles(config)));
-  const isChange = live ? !hasSameFiles || imageOf(live.spec) !== imageOf(template.spec) : changesGoConfig(self, uses);
+  const isChange = live
+    ? !hasSameFiles || imageOf(live.spec) !== imageOf(template.spec)
+    : changesGoConfig(self, uses);
   if (!isChange) return undefined;
 
   const credentials = template.spec.volumes?.find(({ name }) => name === 'secrets');

@@ -152,16 +152,20 @@ test.concurrent(
   },
 );
 
-test.concurrent('a first configuration that cannot load is reported without its values, and can be mended', async ({ expect }) => {
-  const prometheus = { resources, config: 'scrape_configs: [{job_name: a, basic_auth: sesame-and-more}]' };
-  await stacks.create({ metadata: { name: 'broken' }, spec: { prometheus, grafana: off } });
-  const status = async () => JSON.stringify((await cluster.settles(MonitorStack, 'broken', 'RolloutStuck')).status);
-  await expect.poll(status).toContain('cannot unmarshal');
-  expect((await status()) + (await cluster.kubectl(['get', 'events', '-o=yaml']))).not.toContain('sesame');
-  await stacks.patch('broken', { merge: { spec: { prometheus: { config: selfScrape } } } });
-  await cluster.settles(MonitorStack, 'broken');
-  await stacks.delete('broken');
-});
+test.concurrent(
+  'a first configuration that cannot load is reported without its values, and can be mended',
+  async ({ expect }) => {
+    const prometheus = { resources, config: 'scrape_configs: [{job_name: a, basic_auth: sesame-and-more}]' };
+    await stacks.create({ metadata: { name: 'broken' }, spec: { prometheus, grafana: off } });
+    const status = async () =>
+      JSON.stringify((await cluster.settles(MonitorStack, 'broken', 'RolloutStuck')).status);
+    await expect.poll(status).toContain('cannot unmarshal');
+    expect((await status()) + (await cluster.kubectl(['get', 'events', '-o=yaml']))).not.toContain('sesame');
+    await stacks.patch('broken', { merge: { spec: { prometheus: { config: selfScrape } } } });
+    await cluster.settles(MonitorStack, 'broken');
+    await stacks.delete('broken');
+  },
+);
 
 test.concurrent(
   'finds the annotated Pods and Services of its own namespace, and keeps its APIs closed',

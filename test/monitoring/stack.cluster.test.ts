@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { withoutCrowd } from '../support/crowd.js';
 import { finish } from '../../testing/ready.js';
 import { needControllerManager } from '../support/needs.js';
-import { root, settles } from '../support/operator.js';
+import { markReady, root, settles } from '../support/operator.js';
 import { decode, readyOf, useSite } from './site.js';
 
 const { plane, site, place } = useSite('monitorstacks');
@@ -371,15 +371,16 @@ describe("Prometheus' volume", () => {
     prometheus: { storage: fields },
     grafana: { storage: { ephemeral: true } },
   });
-  const onlyClaim = ['PersistentVolumeClaim demo-prometheus-data'];
+  // A generated password stays beside a volume.
+  const kept = ['PersistentVolumeClaim demo-prometheus-data', 'Secret demo-grafana-password'];
 
   test('grows once it is bound, but neither shrinks nor changes its class', async () => {
     const here = await place();
     await here.create(storage({ size: '1Gi', storageClass: 'growing' }));
     await here.change(storage({ size: '2Gi' }));
     expect((await claim(here)).spec.resources.requests.storage).toBe('1Gi');
-    await here.rollOut();
-    expect((await claim(here)).spec.resources.requests.storage).toBe('2Gi');
+    await markReady(plane, here.namespace);
+    await expect.poll(async () => (await claim(here)).spec.resources.requests.storage).toBe('2Gi');
     const args = async () => (await workloads(here))[0].spec.template.spec.containers[0].args;
     const capacity = (size: string) =>
       here.patch('persistentvolumeclaims', 'demo-prometheus-data/status', {
@@ -417,10 +418,10 @@ describe("Prometheus' volume", () => {
     await here.create(storage({ size: '1Gi' }));
     const { uid } = (await claim(here)).metadata;
     await here.change({ prometheus: { enabled: false }, grafana: { enabled: false } }, 'Reconciled');
-    expect(await here.names()).toEqual(onlyClaim);
+    expect(await here.names()).toEqual(kept);
     await here.change({ prometheus: { enabled: true }, grafana: { enabled: true } });
     await here.remove();
-    await expect.poll(here.names).toEqual(onlyClaim);
+    await expect.poll(here.names).toEqual(kept);
     await here.create(storage({ size: '1Gi' }));
     expect((await claim(here)).metadata).toMatchObject({ uid });
   });
@@ -435,7 +436,7 @@ describe("Prometheus' volume", () => {
     await here.change(spec);
     await here.rollOut();
     await here.remove();
-    await expect.poll(here.names).toEqual(onlyClaim);
+    await expect.poll(here.names).toEqual(kept);
     const { metadata } = await claim(here);
     expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([undefined, undefined]);
   });
@@ -445,7 +446,7 @@ describe("Prometheus' volume", () => {
     const [disabled, deleted] = [await place(), await place()];
     await disabled.create(storage({ size: '1Gi' }));
     await disabled.change({ prometheus: { enabled: false, storage: { retain: false } } });
-    await expect.poll(disabled.names).not.toContain(onlyClaim[0]);
+    await expect.poll(disabled.names).not.toContain(kept[0]);
     await deleted.create(storage({ size: '1Gi', retain: false }));
     await deleted.remove();
     await expect.poll(deleted.names).toEqual([]);

@@ -118,6 +118,9 @@ test('a value is blanked however a library escapes it in JSON or a URL', () => {
 
 test("a container's output loses the parts of a Secret's file that it quotes", () => {
   const secrets = new Redactor(['auth: hunter2-and-more\nurl: http://me:sesame@host\n']);
-  const output = 'file="/etc/a.yml" err="cannot unmarshal `hunter2...`; \\"http://me:sesame@host\\" is no host"';
-  expect(secrets.redactOutput(output)).toBe('file="/etc/a.yml" err="cannot unmarshal `[redacted]`; \\"[redacted]\\" is no host"');
+  const output =
+    'file="/etc/a.yml" err="cannot unmarshal `hunter2...`; \\"http://me:sesame@host\\" is no host"';
+  expect(secrets.redactOutput(output)).toBe(
+    'file="/etc/a.yml" err="cannot unmarshal `[redacted]`; \\"[redacted]\\" is no host"',
+  );
 });
