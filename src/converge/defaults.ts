@@ -1,10 +1,11 @@
 // The server fills in a default once, and nobody owns it. It stays when the field that it was derived from changes: a
 // NetworkPolicy's `policyTypes`, an image's pull policy. Dry runs find those, so no list of them is kept here.
 import { isDeepStrictEqual } from 'node:util';
+import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../client/errors.js';
 import { isBuiltIn } from '../kube/groups.js';
 import type { Kind, Live } from '../kube/kind.js';
-import { descend, fieldsOf, membersOf, pathsOf, valueAt } from '../kube/managed-fields.js';
+import { descend, fieldsOf, membersOf, pathsOf, toFields, valueAt } from '../kube/managed-fields.js';
 import type { FieldPath, Fields } from '../kube/managed-fields.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import { isReplicas, isSpecField, ownFields, valueAtPath, type Sides } from './fields.js';
@@ -23,7 +24,8 @@ type DryRun = (object: Json) => Promise<Live | undefined>;
 
 /** The defaults in `live` that the change makes wrong. It sends nothing unless the spec changes and has defaults. */
 export async function staleDefaults(sides: Sides, server: Server): Promise<FieldPath[]> {
-  const { desired, live, entries, manager } = sides;
+  const { desired, live, manager } = sides;
+  const entries = isBuiltIn(desired) ? sides.entries.map(withoutEmptyStrategy) : sides.entries;
   // Without a record in this version of the kind, an owned field cannot be told from a default.
   if (
     entries.length === 0 ||
@@ -66,6 +68,14 @@ export async function staleDefaults(sides: Sides, server: Server): Promise<Field
     return [...derived, ...doubtful.filter((path) => created && agree(created, next, path))];
   }
   return [];
+}
+
+/** An applied `strategy: {}` is on record just as an atomic value is, yet all that it holds are defaults. */
+function withoutEmptyStrategy(entry: ManagedFieldsEntry): ManagedFieldsEntry {
+  const paths = pathsOf(fieldsOf(entry)).filter(
+    (path) => !/^f:(strategy|updateStrategy)$/.test(path.at(-1) ?? ''),
+  );
+  return { ...entry, fieldsV1: toFields(paths) };
 }
 
 export function changesSpec(sides: Sides): boolean {

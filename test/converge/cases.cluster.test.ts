@@ -73,6 +73,12 @@ describe.each(['controller', 'apply'] as const)('through %s', (route) => {
       workload({}, {}, 'app:latest'),
       { beside: 'injector' },
     ],
+    [
+      'an empty strategy gets a type',
+      kit.DaemonSet,
+      workload({}, { updateStrategy: {} }),
+      workload({}, { updateStrategy: { type: 'OnDelete' } }),
+    ],
     ['a count of zero is removed', kit.Deployment, workload({}, { replicas: 0 }), workload()],
     ['a headless Service is recreated', kit.Service, headless, { ports }, { recreate: true }],
     ['it is recreated as a NodePort', kit.Service, headless, { ports, type: 'NodePort' }, { recreate: true }],
