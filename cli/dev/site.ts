@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ValidatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import { connect, type Client } from '../../src/client/client.js';
-import { teachCollector } from '../../src/control-plane/collector.js';
+import { resyncGarbageCollector } from '../../src/control-plane/garbage-collector.js';
 import { startControlPlane } from '../../src/control-plane/control-plane.js';
 import { ensureNamespace } from '../../src/control-plane/fixtures.js';
 import { routeWebhooks } from '../../src/control-plane/webhook-route.js';
@@ -58,7 +58,7 @@ export async function localSite(root: string, say: (message: string) => void): P
           ...[...objects, ...webhookConfigurations].map(route.point),
         ];
       },
-      applied: () => teachCollector(plane),
+      applied: () => resyncGarbageCollector(plane),
       markReady: () => markReady(plane),
       async close() {
         route.release();

@@ -45,7 +45,7 @@ export class WatchTemplates {
     return onlyIf(this.list, `${rest}${perNamespace}{{- else }}\n${toTemplate(object)}`);
   }
 
-  /** Outside its namespaces the operator has no rights, and no say. A guard holds everywhere, and needs none. */
+  /** Outside its namespaces the operator has no rights, and its webhooks are not called. A guard holds everywhere, and needs none. */
   webhook(entry: MutatingWebhook): object {
     if (isGuard(entry)) return entry;
     return entry.rules?.every((rule) => dig(rule, 'scope') === 'Namespaced') ? this.narrowed(entry) : entry;

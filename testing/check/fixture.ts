@@ -1,6 +1,6 @@
 // From what the user gives to what the trials need.
 import { objectPath } from '../../src/client/paths.js';
-import { teachCollector } from '../../src/control-plane/collector.js';
+import { resyncGarbageCollector } from '../../src/control-plane/garbage-collector.js';
 import { ensureNamespace } from '../../src/control-plane/fixtures.js';
 import type { ControlPlane } from '../../src/control-plane/types.js';
 import { describeObject, type Kind, type KubeObject } from '../../src/kube/kind.js';
@@ -26,7 +26,7 @@ export async function withFixture<T>(
   try {
     const { client, kubeconfig } = installation;
     await plane.installCrds(...given.filter((object) => object.kind === 'CustomResourceDefinition'));
-    await teachCollector(plane);
+    await resyncGarbageCollector(plane);
 
     const namespace = resource.metadata.namespace ?? (await plane.namespace('check'));
     const named = given.map(({ kind, metadata }) =>

@@ -5,7 +5,7 @@ import type { ControlPlane } from './types.js';
 const collected = new WeakMap<ControlPlane, string>();
 
 /** Left alone, the garbage collector looks for new kinds every 30 seconds. */
-export async function teachCollector(plane: ControlPlane): Promise<void> {
+export async function resyncGarbageCollector(plane: ControlPlane): Promise<void> {
   if (!plane.binaries.controllerManager) return;
   const path = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
   const { items } = await plane.request<{ items: StoredObject[] }>('GET', path);
