@@ -5,17 +5,16 @@ import { defineConfig } from 'vitest/config';
 // `npm test` needs only Node and the control plane's programs, and ends within five minutes on two cores.
 // Of the cluster files it runs just these:
 const mainJob = [
-  'test/chart/install.cluster.test.ts',
-  'test/elasticsearch/{own-cluster,existing-cluster}.cluster.test.ts',
+  'test/constructs/operator/install.cluster.test.ts',
+  'test/operators/elasticsearch/{own-cluster,existing-cluster}.cluster.test.ts',
   'test/runtime/pass/declarative.cluster.test.ts',
 ];
 // Of the unit files it runs all but these, which are slow, or need another program or another project's CRDs:
 const heavyUnits = [
-  'test/apply/remote.test.ts',
-  'test/backup/**/*.test.ts',
-  'test/chart/synth.test.ts',
+  'test/manifests/remote.test.ts',
+  'test/constructs/backup/**/*.test.ts',
   'test/check/{command,schemas}.test.ts',
-  'test/cli/{commands,heap,image,import,scaffold-tests}.test.ts',
+  'test/cli/{commands,heap,image,import,scaffold-tests,synth}.test.ts',
   'test/fuzz/*.test.ts',
   'test/limits/limits.test.ts',
   'test/monitoring/{grafana-password,promtool-script,self-monitoring}.test.ts',
@@ -23,7 +22,7 @@ const heavyUnits = [
   'test/package/api.test.ts',
   'test/redis/modules.test.ts',
   'test/runtime/manager/flags.test.ts',
-  'test/testing/binaries.test.ts',
+  'test/control-plane/binaries.test.ts',
   'test/upgrade/backups.test.ts',
 ];
 // `npm run test:all` runs the rest. It repeats these, as `npm test` makes do without other projects' real CRDs:
@@ -31,10 +30,10 @@ const withRealCrds = mainJob.slice(0, 2);
 // `npm run test:compat` runs what can differ on an older Kubernetes: apply and drift, CRDs, install and admission.
 const compat = [
   'test/apply/{apply,kubectl}.cluster.test.ts',
-  'test/chart/install.cluster.test.ts',
+  'test/constructs/operator/install.cluster.test.ts',
   'test/{converge,kind}/*.cluster.test.ts',
   'test/runtime/pass/{cdk8s-plus,declarative,hand-edits}.cluster.test.ts',
-  'test/webhooks/admission.cluster.test.ts',
+  'test/runtime/webhooks/admission.cluster.test.ts',
 ];
 
 const cluster = 'test/**/*.cluster.test.ts';

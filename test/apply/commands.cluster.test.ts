@@ -3,7 +3,7 @@ import { readManifests } from 'cdk8s-operator-kit/apply';
 import { expect, test } from 'vitest';
 import { needProgram } from '../support/needs.js';
 import { usePlane } from '../support/plane.js';
-import { serveFiles } from '../testing/file-server.js';
+import { serveFiles } from '../support/file-server.js';
 import { configMap, deployment, folderOf, lookUp, opkit, root, secret } from './support.js';
 
 const plane = usePlane({ controllerManager: false });

@@ -8,7 +8,7 @@ import { connect, type Client } from 'cdk8s-operator-kit/client';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { scriptCommand } from '../../cli/project.js';
 import type { TestPlane } from '../support/plane.js';
-import { scratch } from '../testing/file-server.js';
+import { scratch } from '../support/file-server.js';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const asTyped = join(root, 'test/apply/fixtures/as-typed.yaml');

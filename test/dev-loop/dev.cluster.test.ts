@@ -5,7 +5,7 @@ import { ConfigMap, Deployment, externalKind } from '../../src/index.js';
 import { newProject, quiet, useSource, write } from '../cli/support.js';
 import { usePlane } from '../support/plane.js';
 import { Gadget, gadget, workloadSpec } from '../testing/gadget.js';
-import { writerIn } from '../webhooks/writers.js';
+import { writerIn } from '../runtime/webhooks/writers.js';
 import { opkit, startOpkit } from './support.js';
 
 const plane = usePlane({ audit: true, controllerManager: false });

@@ -100,7 +100,7 @@ test.each([
 
 test('an edit to an object of the input is told of, and is no child', async () => {
   const text = readFileSync(
-    new URL('../elasticsearch/fixtures/elastic-existing.yaml', import.meta.url),
+    new URL('../operators/elasticsearch/fixtures/elastic-existing.yaml', import.meta.url),
     'utf8',
   );
   expect(await render(text)).toEqual({

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Pack } from '../../src/git-sync/pack.js';
 import { manifestsIn } from '../../src/git-sync/tree.js';
-import { serveRepository } from '../apply/git-server.js';
+import { serveRepository } from '../git-sync/git-server.js';
 import { needs } from '../support/needs.js';
 import { fuzz } from './mutate.js';
 

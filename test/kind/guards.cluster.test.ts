@@ -19,8 +19,8 @@ import { withDefaults } from '../../src/kind/validate/defaults.js';
 import { startOperator as startForTest } from '../../testing/start-operator.js';
 import { installOperator, until, type Account } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
-import { serviceAddress, startReplica } from '../webhooks/site.js';
-import { store, writerAs, writerIn } from '../webhooks/writers.js';
+import { serviceAddress, startReplica } from '../runtime/webhooks/site.js';
+import { store, writerAs, writerIn } from '../runtime/webhooks/writers.js';
 
 const group = 'guards.example.com';
 const secrets = z.array(schema.nameOf(Secret));

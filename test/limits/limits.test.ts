@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test, vi } from 'vitest';
-import { serveRepository } from '../apply/git-server.js';
+import { serveRepository } from '../git-sync/git-server.js';
 import { head } from '../apply/spellings.js';
 import { folderOf } from '../apply/support.js';
 import { needProgram } from '../support/needs.js';

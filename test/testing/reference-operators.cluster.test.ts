@@ -4,7 +4,7 @@ import { Elasticsearch } from '../../operators/elasticsearch/eck.js';
 import { operator } from '../../operators/operator.js';
 import { Redis } from '../../operators/redis/kind.js';
 import { readManifests } from '../../src/manifests/read.js';
-import { fixture } from '../elasticsearch/site.js';
+import { fixture } from '../operators/elasticsearch/site.js';
 import { eckCrds } from '../support/foreign-crds.js';
 import { root } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { filled, keys, newRepository } from '../backup/site.js';
+import { filled, keys, newRepository } from '../constructs/backup/site.js';
 import { sh } from '../package/shell.js';
 import { needs } from '../support/needs.js';
 import { folder, runContainer } from '../support/run-container.js';

@@ -3,7 +3,7 @@ import { readManifests } from 'cdk8s-operator-kit/apply';
 import { describe, expect, test } from 'vitest';
 import { download } from '../../src/control-plane/download.js';
 import { GitHttp } from '../../src/git-sync/http.js';
-import { serve } from '../apply/git-server.js';
+import { serve } from '../git-sync/git-server.js';
 
 const manifest = '{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"a"}}';
 
