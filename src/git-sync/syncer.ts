@@ -4,10 +4,13 @@ import type { Logger } from 'pino';
 import { apply } from '../apply/apply.js';
 import type { ApplyOptions } from '../apply/options.js';
 import type { Client } from '../client/client.js';
+import { groupKindOf } from '../kube/groups.js';
+import { describeObject } from '../kube/kind.js';
 import { ManifestError } from '../manifests/errors.js';
 import type { ManifestEntry } from '../manifests/objects.js';
 import { readManifests } from '../manifests/read.js';
 import { messageOf } from '../util/errors.js';
+import { isRecord } from '../util/json.js';
 import type { Remote } from './remote.js';
 
 export interface SyncStatus {
@@ -77,7 +80,8 @@ export class Syncer {
           const download = await this.remote.download(head, signal);
           ({ commit } = download);
           const onWarning = (message: string): void => log.warn({ commit }, message);
-          this.read = { commit, outcome: await readManifests(download.files, { onWarning }) };
+          const entries = await readManifests(download.files, { onWarning });
+          this.read = { commit, outcome: entries.map((entry) => withoutJobTtl(entry, onWarning)) };
         } catch (error) {
           if (!(error instanceof ManifestError)) throw error;
           this.read = { commit, outcome: error };
@@ -118,4 +122,16 @@ export class Syncer {
     status.lastError = null;
     status.runs.success++;
   }
+}
+
+/** A Job is its own record of having run. One that expired would be restored by the next poll, and run again. */
+function withoutJobTtl(entry: ManifestEntry, warn: (message: string) => void): ManifestEntry {
+  const { object } = entry;
+  if (groupKindOf(object) !== 'Job.batch' || !isRecord(object.spec)) return entry;
+  const { ttlSecondsAfterFinished, ...spec } = object.spec;
+  if (ttlSecondsAfterFinished === undefined) return entry;
+  warn(
+    `${describeObject(object)} gets no ttlSecondsAfterFinished, or it would run again; it stays until it is pruned`,
+  );
+  return { ...entry, object: { ...object, spec } };
 }

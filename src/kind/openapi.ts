@@ -1,3 +1,4 @@
+import { stringify } from '../util/exact-json.js';
 import { isRecord } from '../util/json.js';
 
 /** A CEL rule, as a CRD spells it. */
@@ -116,9 +117,10 @@ export function propertyOf(schema: Schema, key: string): Schema | undefined {
 
 /** JSON with sorted keys: equal for equal values. */
 export function canonical(value: unknown): string {
-  return JSON.stringify(value, (_key, item: unknown) =>
-    isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
-  );
+  return stringify(value, {
+    replacer: (_key, item) =>
+      isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
+  });
 }
 
 /** `a, b or c`. */
