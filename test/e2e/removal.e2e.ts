@@ -28,5 +28,5 @@ test('without the operator a server runs on, and without its CRDs only the volum
   );
   await expect
     .poll(() => cluster.kubectl(['get', 'pods,statefulsets,services,secrets,pvc', '-o=name']))
-    .toBe('persistentvolumeclaim/cache-redis-data\n');
+    .toBe('secret/cache-redis-password\npersistentvolumeclaim/cache-redis-data\n');
 });

@@ -69,6 +69,20 @@ test.concurrent('an OOM kill', async (context) => {
   await tasks.delete('greedy');
 });
 
+test.concurrent('a corrupt append-only file', async (context) => {
+  await redis('corrupt');
+  await cluster.settles(Redis, 'corrupt');
+  const spoil = 'for log in /data/appendonlydir/*.incr.aof; do echo junk >>$log; done; kill 1';
+  await cluster.exec('corrupt-redis-0', 'sh', '-c', spoil).catch(() => undefined);
+  await names(
+    context,
+    'redis/corrupt',
+    /exited with code 1: .*Bad file format .*redis-check-aof/,
+    'logs corrupt-redis-0',
+  );
+  await servers.delete('corrupt');
+});
+
 test.concurrent('a quota', async (context) => {
   const full = await cluster.addNamespace(`${namespace}-full`);
   const quotas = client.resource(ResourceQuota, full);

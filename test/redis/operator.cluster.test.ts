@@ -156,12 +156,14 @@ test('a Pod that keeps crashing is reported as stuck, until it runs', async () =
   expect(readyOf(await here.rollOut()).status).toBe('True');
 });
 
-test('deleting it leaves only the volume', async (context) => {
+test('deleting it leaves only the volume and its password', async (context) => {
   needControllerManager(context);
   const here = await place();
   await here.create({ storage: { size: '1Gi' } });
   await here.remove();
-  await expect.poll(here.names).toEqual(['PersistentVolumeClaim demo-redis-data']);
+  await expect
+    .poll(here.names)
+    .toEqual(['PersistentVolumeClaim demo-redis-data', 'Secret demo-redis-password']);
 });
 
 test('with no default StorageClass, status says what to do', async () => {
