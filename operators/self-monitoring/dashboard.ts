@@ -1,4 +1,4 @@
-// After a change here, write dashboard.json with `npx vitest run test/monitoring/self-monitoring -u`.
+// After a change here, write dashboard.json with `npx vitest run test/operators/self-monitoring -u`.
 import {
   DashboardBuilder,
   DashboardCursorSync,

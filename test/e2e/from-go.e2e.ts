@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { MonitorStack } from '../../operators/monitor-stack/kind.js';
 import { Node, PersistentVolumeClaim, Pod, Service } from '../../src/kube/built-in.js';
-import { addressesIn, createGoStack } from '../monitoring/go-objects.js';
+import { addressesIn, createGoStack } from '../operators/monitor-stack/go-objects.js';
 import { until, useCluster } from './harness/cluster.js';
 import { prometheusAt, selfScrape } from './harness/prometheus.js';
 import { serve } from './harness/serve.js';

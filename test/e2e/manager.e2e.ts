@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { MyCustomResource1 } from '../../operators/elasticsearch/kind.js';
 import { Redis } from '../../operators/redis/kind.js';
 import { ConfigMap, Lease, Pod, Secret, StatefulSet } from '../../src/kube/built-in.js';
-import { awkward } from '../monitoring/render.js';
+import { awkward } from '../constructs/monitoring/render.js';
 import { until, useCluster } from './harness/cluster.js';
 import { bundledPrometheus } from './harness/prometheus.js';
 import { serve } from './harness/serve.js';

@@ -18,7 +18,7 @@ const readers: Record<string, (file: string) => Promise<string>> = {
     return `output ${readConfig(dirname(file)).output}`;
   },
   async stack(file) {
-    const { renderStack } = await import('../monitoring/render.js');
+    const { renderStack } = await import('../constructs/monitoring/render.js');
     return `${renderStack(JSON.parse(readFileSync(file, 'utf8'))).objects.length} objects`;
   },
   async git(file) {

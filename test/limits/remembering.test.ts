@@ -2,7 +2,7 @@ import { parser } from '@prometheus-io/lezer-promql';
 import { expect, test, vi } from 'vitest';
 import { Document } from 'yaml';
 import { cached } from '../../constructs/monitoring/cached.js';
-import { renderStack } from '../monitoring/render.js';
+import { renderStack } from '../constructs/monitoring/render.js';
 
 test('a stack that has not changed is neither parsed nor written as YAML again', () => {
   const spies = [

@@ -2,7 +2,7 @@
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readyOf, useSite } from '../../monitoring/site.js';
+import { readyOf, useSite } from '../monitor-stack/site.js';
 import { place as repository } from '../../constructs/backup/site.js';
 
 const { plane, site, place } = useSite('redis');

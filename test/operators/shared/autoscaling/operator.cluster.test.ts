@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { parseQuantity } from 'cdk8s-operator-kit';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { decode, readyOf, useSite } from '../../../monitoring/site.js';
+import { decode, readyOf, useSite } from '../../monitor-stack/site.js';
 import { needs } from '../../../support/needs.js';
 
 // No kubelet runs here. Real servers do, each on a loopback address that its Pod is given.

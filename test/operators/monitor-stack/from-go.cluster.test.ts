@@ -1,7 +1,7 @@
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { MonitorStack } from '../../operators/monitor-stack/kind.js';
-import { operator } from '../../operators/operator.js';
-import { connect, type Client } from '../../src/client/client.js';
+import { MonitorStack } from '../../../operators/monitor-stack/kind.js';
+import { operator } from '../../../operators/operator.js';
+import { connect, type Client } from '../../../src/client/client.js';
 import {
   ConfigMap,
   Deployment,
@@ -12,11 +12,11 @@ import {
   ReplicaSet,
   Service,
   StatefulSet,
-} from '../../src/kube/built-in.js';
-import { startFaultProxy } from '../support/fault-proxy.js';
-import { needControllerManager } from '../support/needs.js';
-import { installDist, markReady, settles, startOperator, type Account } from '../support/operator.js';
-import { usePlane } from '../support/plane.js';
+} from '../../../src/kube/built-in.js';
+import { startFaultProxy } from '../../support/fault-proxy.js';
+import { needControllerManager } from '../../support/needs.js';
+import { installDist, markReady, settles, startOperator, type Account } from '../../support/operator.js';
+import { usePlane } from '../../support/plane.js';
 import { addressesIn, createGoStack, goFinalizer } from './go-objects.js';
 
 const plane = usePlane();

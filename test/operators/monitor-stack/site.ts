@@ -1,6 +1,6 @@
 // What the MonitorStack and Redis cluster tests share.
 import { expect } from 'vitest';
-import { operator } from '../../operators/operator.js';
+import { operator } from '../../../operators/operator.js';
 import {
   installDist,
   markReady,
@@ -8,8 +8,8 @@ import {
   startOperator,
   writesOf,
   type Account,
-} from '../support/operator.js';
-import { usePlane } from '../support/plane.js';
+} from '../../support/operator.js';
+import { usePlane } from '../../support/plane.js';
 
 const groups = {
   statefulsets: 'apis/apps/v1',

@@ -1,12 +1,12 @@
 import { Testing } from 'cdk8s';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { operatorNames } from '../../constructs/operator/names.js';
-import { SelfMonitoringChart } from '../../operators/self-monitoring/chart.js';
-import { operatorDashboard } from '../../operators/self-monitoring/dashboard.js';
-import { needs } from '../support/needs.js';
-import { promtool } from './promtool.js';
-import { index } from './render.js';
+import { operatorNames } from '../../../constructs/operator/names.js';
+import { SelfMonitoringChart } from '../../../operators/self-monitoring/chart.js';
+import { operatorDashboard } from '../../../operators/self-monitoring/dashboard.js';
+import { needs } from '../../support/needs.js';
+import { promtool } from '../../constructs/monitoring/promtool.js';
+import { index } from '../../constructs/monitoring/render.js';
 
 const chart = new SelfMonitoringChart(Testing.app(), 'chart', operatorNames('demo', 'elsewhere'));
 const { objects, one, files } = index(Testing.synth(chart));
@@ -43,7 +43,7 @@ test('Prometheus listens on loopback, and its Grafana shares the Pod but not its
 
 test('dashboard.json is what the SDK builds', async () => {
   const built = `${JSON.stringify(operatorDashboard('operator'), null, 2)}\n`;
-  await expect(built).toMatchFileSnapshot('../../operators/self-monitoring/dashboard.json');
+  await expect(built).toMatchFileSnapshot('../../../operators/self-monitoring/dashboard.json');
 });
 
 test('the dashboard has its panels side by side, on the provisioned datasource', () => {

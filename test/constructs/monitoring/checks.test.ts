@@ -1,7 +1,7 @@
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import { describe, expect, test } from 'vitest';
-import { readYaml } from '../../src/util/yaml/read.js';
-import { kubectlScalar } from '../../src/util/yaml/scalar.js';
+import { readYaml } from '../../../src/util/yaml/read.js';
+import { kubectlScalar } from '../../../src/util/yaml/scalar.js';
 import { renderStack } from './render.js';
 
 const problems = (props: object) =>

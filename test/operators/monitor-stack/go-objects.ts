@@ -1,7 +1,7 @@
 // What the Go monitor-operator leaves in a cluster. The operator itself is not run.
-import { MonitorStack } from '../../operators/monitor-stack/kind.js';
-import type { Client } from '../../src/client/client.js';
-import { ConfigMap, Deployment, PersistentVolumeClaim, Service } from '../../src/kube/built-in.js';
+import { MonitorStack } from '../../../operators/monitor-stack/kind.js';
+import type { Client } from '../../../src/client/client.js';
+import { ConfigMap, Deployment, PersistentVolumeClaim, Service } from '../../../src/kube/built-in.js';
 
 export const goFinalizer = 'monitoring.cillian.website/finalizer';
 

@@ -1,9 +1,9 @@
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readyOf, useSite } from '../monitoring/site.js';
-import { needControllerManager } from '../support/needs.js';
-import { root } from '../support/operator.js';
+import { readyOf, useSite } from '../monitor-stack/site.js';
+import { needControllerManager } from '../../support/needs.js';
+import { root } from '../../support/operator.js';
 
 const { plane, place } = useSite('redis');
 

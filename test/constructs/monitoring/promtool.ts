@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { promtoolScript } from '../../operators/monitor-stack/promtool-script.js';
+import { promtoolScript } from '../../../operators/monitor-stack/promtool-script.js';
 
 function run(program: string, args: string[], files: Record<string, string>) {
   const cwd = mkdtempSync(join(tmpdir(), 'opkit-promtool-'));

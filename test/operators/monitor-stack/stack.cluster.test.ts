@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { withoutCrowd } from '../support/crowd.js';
-import { finish } from '../../testing/ready.js';
-import { needControllerManager } from '../support/needs.js';
-import { markReady, root, settles } from '../support/operator.js';
+import { withoutCrowd } from '../../support/crowd.js';
+import { finish } from '../../../testing/ready.js';
+import { needControllerManager } from '../../support/needs.js';
+import { markReady, root, settles } from '../../support/operator.js';
 import { decode, readyOf, useSite } from './site.js';
 
 const { plane, site, place } = useSite('monitorstacks');
@@ -42,7 +42,7 @@ test("the Go operator's resources come up as written", async () => {
     '-n',
     here.namespace,
     '-f',
-    `${root}test/monitoring/fixtures/monitor-stack.yaml`,
+    `${root}test/operators/monitor-stack/fixtures/monitor-stack.yaml`,
   ]);
   expect((await here.reaches('Progressing')).status.phase).toBe('Pending');
   await settles(plane, here.path('monitorstacks', 'demo-test'), 'Progressing');

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { needs } from '../support/needs.js';
+import { needs } from '../../support/needs.js';
 import { judge } from './promtool.js';
 import { renderStack } from './render.js';
 

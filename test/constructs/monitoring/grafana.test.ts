@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { datasources, exportedDashboard, resolvedPanels } from './dashboard.js';
+import { datasources, exportedDashboard, resolvedPanels } from '../../operators/self-monitoring/dashboard.js';
 import { renderStack } from './render.js';
 
 describe('provisioning', () => {

@@ -3,8 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { resetPassword } from '../../constructs/monitoring/grafana-scripts.js';
-import { folderOf } from '../apply/support.js';
+import { resetPassword } from '../../../constructs/monitoring/grafana-scripts.js';
+import { folderOf } from '../../apply/support.js';
 
 const cli = `#!/bin/sh
 IFS= read -r password

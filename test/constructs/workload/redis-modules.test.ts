@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { Chart, Testing } from 'cdk8s';
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
 import { expect, test } from 'vitest';
-import { needs } from '../support/needs.js';
-import { folder, runContainer } from '../support/run-container.js';
+import { needs } from '../../support/needs.js';
+import { folder, runContainer } from '../../support/run-container.js';
 
 needs('redis-server', 'redis-cli', 'cc');
 

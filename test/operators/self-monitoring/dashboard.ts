@@ -1,5 +1,5 @@
 // A dashboard as Grafana exports it, and its panels once its inputs are resolved against these datasources.
-import { awkward } from './render.js';
+import { awkward } from '../../constructs/monitoring/render.js';
 
 export const datasources = [
   { name: 'Logs', type: 'loki', url: 'http://loki:3100' },
