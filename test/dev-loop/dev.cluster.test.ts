@@ -122,7 +122,7 @@ test('with --context it runs there as the ServiceAccount, does not outlive the c
     ]),
   ).toBe('');
 
-  const editor = await writerIn(plane, 'default', ['demo-gadget-editor-role']);
+  const editor = await writerIn(plane, 'default', [], [['create', Gadget]]);
   await expect.poll(() => editor.create(Gadget, { image: 'mine' })).toContain('spec.image.needs-create-pods');
   expect(await editor.create(Gadget, {})).toBe('');
 
