@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { TerminalError, type Frozen } from 'cdk8s-operator-kit';
 import type * as core from 'kubernetes-types/core/v1.js';
 import { shortest } from '../shared/quantity.js';
-import { claimTemplates, podStem, splitOrdinal, type ClusterSpec, type NodeSet } from './eck.js';
+import { claimTemplates, podStem, splitOrdinal, type ClusterSpec } from './eck.js';
 import {
   computeResources,
   containerFootprint,

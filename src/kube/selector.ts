@@ -101,6 +101,6 @@ export function matchesFields(object: object, fieldSelector = ''): boolean {
   const terms = fieldSelector.split(',').filter(Boolean);
   return terms.every((term) => {
     const [path = '', value] = term.split('=');
-    return String(dig(object, ...path.split('.')) ?? '') === value;
+    return String((dig(object, ...path.split('.')) as string | number | boolean | undefined) ?? '') === value;
   });
 }
