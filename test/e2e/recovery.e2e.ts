@@ -3,7 +3,7 @@ import { beforeAll, test } from 'vitest';
 import { MonitorStack } from '../../operators/monitor-stack/kind.js';
 import { Redis } from '../../operators/redis/kind.js';
 import { Pod } from '../../src/kube/built-in.js';
-import { whyText } from '../why/support.js';
+import { whyText } from '../cli/why/support.js';
 import { until, useCluster } from './harness/cluster.js';
 import { prometheusAt, selfScrape } from './harness/prometheus.js';
 import { keys, repositoryIn, startStore, weedShell } from './harness/store.js';

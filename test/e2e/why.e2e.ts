@@ -7,7 +7,7 @@ import { beforeAll, test, vi, type TestContext } from 'vitest';
 import { Redis } from '../../operators/redis/kind.js';
 import { connect } from '../../src/client/client.js';
 import { runProgram } from '../../src/control-plane/run-program.js';
-import { defineTask, password, whyReport, whyText } from '../why/support.js';
+import { defineTask, password, whyReport, whyText } from '../cli/why/support.js';
 import { busyboxImage, until, useCluster } from './harness/cluster.js';
 import { root } from './harness/programs.js';
 

@@ -254,3 +254,24 @@ test('opkit sync --once says by its exit code whether it worked', async () => {
   expect(await opkit(plane, args)).toMatchObject({ code: 0 });
   expect(await lookUp(plane, `/api/v1/namespaces/${namespace}/configmaps/a`)).toBeDefined();
 });
+
+test('a Job gets no time to live, as the next poll would run it again', async () => {
+  const repository = await serveRepository();
+  const template = { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'app:1' }] } };
+  const job = { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'migrate' } };
+  repository.commit({
+    'job.json': JSON.stringify({ ...job, spec: { ttlSecondsAfterFinished: 0, template } }),
+  });
+  const namespace = await plane.namespace();
+  const { code, stdout } = await opkit(plane, [
+    'sync',
+    '--once',
+    '--repository',
+    repository.url,
+    '-n',
+    namespace,
+  ]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining('gets no ttlSecondsAfterFinished')]);
+  const { spec } = await lookUp(plane, `/apis/batch/v1/namespaces/${namespace}/jobs/migrate`);
+  expect(spec.ttlSecondsAfterFinished).toBeUndefined();
+});

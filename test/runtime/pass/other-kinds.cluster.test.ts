@@ -18,7 +18,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { awaitServed } from '../../../src/control-plane/fixtures.js';
 import { installOperator, startOperator, writesOf } from '../../support/operator.js';
 import { usePlane } from '../../support/plane.js';
-import { whyReport } from '../../why/support.js';
+import { whyReport } from '../../cli/why/support.js';
 import { group, workspace } from '../fixtures.js';
 import { Extra, extraCrd } from '../scripted.js';
 

@@ -3,8 +3,8 @@ import { connect as dial } from 'node:net';
 import { Duplex } from 'node:stream';
 import * as kinds from 'cdk8s-operator-kit/client';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { askForPasses } from '../../cli/why/passes.js';
-import { until } from '../support/operator.js';
+import { askForPasses } from '../../../cli/why/passes.js';
+import { until } from '../../support/operator.js';
 import {
   account,
   admin,

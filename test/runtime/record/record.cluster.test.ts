@@ -7,12 +7,12 @@ import { buffer } from 'node:stream/consumers';
 import { ConfigMap, Secret } from 'cdk8s-operator-kit';
 import { Agent, request } from 'undici';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { bundle } from '../../cli/bundle.js';
-import type { PassRecord } from '../../src/runtime/record/types.js';
-import { scratch } from '../cli/support.js';
-import { readyOf, workspace } from '../runtime/fixtures.js';
-import { installOperator, spawnOperator, startOperator, type Account } from '../support/operator.js';
-import { usePlane } from '../support/plane.js';
+import { bundle } from '../../../cli/bundle.js';
+import type { PassRecord } from '../../../src/runtime/record/types.js';
+import { scratch } from '../../cli/support.js';
+import { readyOf, workspace } from '../fixtures.js';
+import { installOperator, spawnOperator, startOperator, type Account } from '../../support/operator.js';
+import { usePlane } from '../../support/plane.js';
 import { bell, Note, operator } from './project/operators/operator.js';
 
 const plane = usePlane({ controllerManager: false });

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { causesOf } from '../../cli/why/causes.js';
-import { withoutOutput } from '../../cli/why/events.js';
-import { asJson, asText } from '../../cli/why/print.js';
-import type { Report } from '../../cli/why/report.js';
-import { Pod } from '../../src/kube/built-in.js';
-import { externalKind } from '../../src/kube/kind.js';
+import { causesOf } from '../../../cli/why/causes.js';
+import { withoutOutput } from '../../../cli/why/events.js';
+import { asJson, asText } from '../../../cli/why/print.js';
+import type { Report } from '../../../cli/why/report.js';
+import { Pod } from '../../../src/kube/built-in.js';
+import { externalKind } from '../../../src/kube/kind.js';
 
 const pod = (name: string, more = {}) =>
   ({ kind: 'Pod', name, state: 'ready', children: [], ...more }) as const;

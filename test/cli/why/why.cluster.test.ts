@@ -1,9 +1,9 @@
 // No workload controller and no kubelet runs here, so the tests write what those would. test/e2e/why.e2e.ts has the real ones.
 import * as kinds from 'cdk8s-operator-kit/client';
 import { describe, expect, test } from 'vitest';
-import { kindsSpelled, readCatalog } from '../../cli/why/kinds.js';
-import { why } from '../../cli/why/why.js';
-import { markReady, until } from '../support/operator.js';
+import { kindsSpelled, readCatalog } from '../../../cli/why/kinds.js';
+import { why } from '../../../cli/why/why.js';
+import { markReady, until } from '../../support/operator.js';
 import { admin, causeOf, create, lines, namespace, plane, reaches, readsTasks, Task, user } from './site.js';
 import { password, whyReport, whyText } from './support.js';
 

@@ -2,9 +2,9 @@
 import { pino } from 'pino';
 import { Counter, Registry } from 'prom-client';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { passwordsIn } from '../../src/controller/connection.js';
-import { ConfigMap, defineConnection, defineController, z } from '../../src/index.js';
-import { Connections } from '../../src/runtime/manager/connections.js';
+import { passwordsIn } from '../../../src/controller/connection.js';
+import { ConfigMap, defineConnection, defineController, z } from '../../../src/index.js';
+import { Connections } from '../../../src/runtime/manager/connections.js';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

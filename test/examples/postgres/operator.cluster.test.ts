@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { checkController } from 'cdk8s-operator-kit/testing';
 import { escapeIdentifier } from 'pg';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { bundle } from '../../cli/bundle.js';
-import { withSynth } from '../../cli/project.js';
-import { DatabaseUser, Server } from '../../examples/postgres/kinds.js';
-import { operator } from '../../examples/postgres/operator.js';
-import { roleName } from '../../examples/postgres/roles.js';
-import { readManifests } from '../../src/manifests/read.js';
-import { scratch } from '../cli/support.js';
-import { opkit } from '../dev-loop/support.js';
+import { bundle } from '../../../cli/bundle.js';
+import { withSynth } from '../../../cli/project.js';
+import { DatabaseUser, Server } from '../../../examples/postgres/kinds.js';
+import { operator } from '../../../examples/postgres/operator.js';
+import { roleName } from '../../../examples/postgres/roles.js';
+import { readManifests } from '../../../src/manifests/read.js';
+import { scratch } from '../../cli/support.js';
+import { opkit } from '../../dev-loop/support.js';
 import {
   installOperator,
   markReady,
@@ -19,8 +19,8 @@ import {
   spawnOperator,
   startOperator,
   type Account,
-} from '../support/operator.js';
-import { usePlane } from '../support/plane.js';
+} from '../../support/operator.js';
+import { usePlane } from '../../support/plane.js';
 import { freePort, usePostgres } from './postgres.js';
 
 const plane = usePlane({ controllerManager: false });

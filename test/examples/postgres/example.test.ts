@@ -4,10 +4,10 @@ import { OperatorChart } from 'cdk8s-operator-kit/constructs';
 import { runPass } from 'cdk8s-operator-kit/testing';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { operator } from '../../examples/postgres/operator.js';
-import { roleName } from '../../examples/postgres/roles.js';
-import { serverController } from '../../examples/postgres/server.js';
-import { userController } from '../../examples/postgres/user.js';
+import { operator } from '../../../examples/postgres/operator.js';
+import { roleName } from '../../../examples/postgres/roles.js';
+import { serverController } from '../../../examples/postgres/server.js';
+import { userController } from '../../../examples/postgres/user.js';
 
 const spec = { image: 'shop:1', migrate: ['migrate', 'up'], user: 'shop', host: 'db', database: 'shop' };
 const resource = { metadata: { name: 'shop' }, spec };

@@ -7,8 +7,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client } from 'pg';
 import { afterAll, beforeAll } from 'vitest';
-import { until } from '../../src/control-plane/until.js';
-import { needs } from '../support/needs.js';
+import { until } from '../../../src/control-plane/until.js';
+import { needs } from '../../support/needs.js';
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');

@@ -1,8 +1,8 @@
 import { ConfigMap, defineController, defineKind, Job, Secret, StatefulSet, z } from 'cdk8s-operator-kit';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
-import type { Report } from '../../cli/why/report.js';
-import { why, type WhyOptions } from '../../cli/why/why.js';
-import type { Client } from '../../src/client/client.js';
+import type { Report } from '../../../cli/why/report.js';
+import { why, type WhyOptions } from '../../../cli/why/why.js';
+import type { Client } from '../../../src/client/client.js';
 
 /** A kind that runs a shell script, and its controller. It does not declare `pods`, so its status names no cause. */
 export function defineTask(group: string, image: string, kind = 'Task') {

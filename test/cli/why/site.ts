@@ -2,8 +2,8 @@
 import { defineOperator } from 'cdk8s-operator-kit';
 import * as kinds from 'cdk8s-operator-kit/client';
 import { afterAll, onTestFinished } from 'vitest';
-import { installOperator, startOperator, until, type Account } from '../support/operator.js';
-import { usePlane } from '../support/plane.js';
+import { installOperator, startOperator, until, type Account } from '../../support/operator.js';
+import { usePlane } from '../../support/plane.js';
 import { defineTask, whyReport, whyText } from './support.js';
 
 export const plane = usePlane({ audit: true, controllerManager: false });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { nextStatus, readyCondition } from '../../src/controller/status.js';
-import { fitMessage } from '../../src/kube/refusal.js';
-import { explain, stackOf } from '../../src/util/errors.js';
+import { nextStatus, readyCondition } from '../../../src/controller/status.js';
+import { fitMessage } from '../../../src/kube/refusal.js';
+import { explain, stackOf } from '../../../src/util/errors.js';
 
 const caused = (message: string, cause: unknown) => new Error(message, { cause });
 

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { isDeepStrictEqual } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { Metrics } from '../../src/runtime/manager/metrics.js';
-import { changedPaths, fieldNames, managersOf } from '../../src/runtime/record/changes.js';
-import { describePass } from '../../src/runtime/record/describe.js';
-import { History } from '../../src/runtime/record/history.js';
-import { selfTriggering } from '../../src/runtime/record/self-triggering.js';
-import { tracingSettings } from '../../src/runtime/record/start-tracing.js';
-import { plain, withTrigger } from '../../src/runtime/record/triggers.js';
+import { Metrics } from '../../../src/runtime/manager/metrics.js';
+import { changedPaths, fieldNames, managersOf } from '../../../src/runtime/record/changes.js';
+import { describePass } from '../../../src/runtime/record/describe.js';
+import { History } from '../../../src/runtime/record/history.js';
+import { selfTriggering } from '../../../src/runtime/record/self-triggering.js';
+import { tracingSettings } from '../../../src/runtime/record/start-tracing.js';
+import { plain, withTrigger } from '../../../src/runtime/record/triggers.js';
 
 const fields = (before: any, after: any) => fieldNames(changedPaths(before, after));
 const web = { kind: 'Deployment', namespace: 'shop', name: 'web' };

@@ -1,0 +1,1 @@
+export { operator } from '../../../../../examples/postgres/operator.js';

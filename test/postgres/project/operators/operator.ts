@@ -1,1 +1,0 @@
-export { operator } from '../../../../examples/postgres/operator.js';
