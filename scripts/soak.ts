@@ -1,28 +1,44 @@
-// The long form of the randomized fault test. It fails on a wrong end state, or when the operator's heap grows.
+// The long forms of the randomized fault tests.
 import { randomInt } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { startVitest } from 'vitest/node';
 
-function upTo(limit: number): (text: string) => number {
+function between(least: number, most: number): (text: string) => number {
   return (text) => {
-    if (/^[1-9]\d*$/.test(text) && Number(text) <= limit) return Number(text);
-    throw new InvalidArgumentError(`Use a whole number from 1 to ${limit}.`);
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Use a whole number from ${least} to ${most}.`);
   };
 }
 
 const maxSeed = 1_000_000_000;
-const { minutes, seed = randomInt(1, maxSeed) } = new Command('npm run soak --')
-  .description('Runs an operator under random changes and faults, on a local control plane.')
-  .option('--minutes <count>', 'how long to go on; it always does eight rounds', upTo(7 * 24 * 60), 10)
-  .option('--seed <number>', 'repeats the steps of an earlier run (default: a random one)', upTo(maxSeed))
+const {
+  count,
+  minutes,
+  seed = randomInt(maxSeed),
+} = new Command('npm run soak --')
+  .description('Plays generated histories against an operator, on a local control plane.')
+  .option('--count <number>', 'how many seeds to play', between(1, 100_000), 100)
+  .option('--seed <number>', 'the first seed (default: a random one)', between(0, maxSeed))
+  .addOption(
+    new Option('--minutes <count>', "instead, churn for this long and fail if the operator's heap grows")
+      .argParser(between(1, 7 * 24 * 60))
+      .conflicts('count'),
+  )
   .parse()
-  .opts<{ minutes: number; seed?: number }>();
+  .opts<{ count: number; minutes?: number; seed?: number }>();
 
-console.error(`Soaking for ${minutes} min with seed ${seed}`);
+console.error(
+  minutes ? `Churning for ${minutes} min with seed ${seed}` : `Playing ${count} seeds from ${seed}`,
+);
 // Under CI a missing program is a failure, where it would otherwise skip the test and pass.
-Object.assign(process.env, { OPKIT_SOAK_MINUTES: minutes, OPKIT_SOAK_SEED: seed, CI: 'true' });
-await startVitest('test', ['test/faults/random.cluster.test.ts'], {
+Object.assign(process.env, {
+  OPKIT_SOAK_SEED: seed,
+  OPKIT_SOAK_COUNT: count,
+  OPKIT_SOAK_MINUTES: minutes ?? 0,
+  CI: 'true',
+});
+await startVitest('test', [`test/faults/${minutes ? 'churn' : 'random'}.cluster.test.ts`], {
   root: fileURLToPath(new URL('..', import.meta.url)),
   run: true,
 });

@@ -1,87 +1,45 @@
-import { test } from 'vitest';
-import { logged, openSite, useWidgetPlane } from './site.js';
-import { player, stepsFor } from './steps.js';
+// Generated histories, held against laws 2 to 5. `npm run soak` plays more of them.
+import { existsSync } from 'node:fs';
+import { afterAll, test } from 'vitest';
+import { etcdctlOf } from '../support/etcd.js';
+import { need, needControllerManager } from '../support/needs.js';
+import { installOperator, type Account } from '../support/operator.js';
+import { usePlane } from '../support/plane.js';
+import { modeOf, playRound, seedsInRound } from './histories/round.js';
+import { shops } from './operators/shop.js';
 
-// `npm run soak` sets these.
-const seed = Number(process.env.OPKIT_SOAK_SEED ?? 1);
-const soakMs = Number(process.env.OPKIT_SOAK_MINUTES ?? 0) * 60_000;
+const first = Number(process.env.OPKIT_SOAK_SEED ?? 0);
+const count = Number(process.env.OPKIT_SOAK_COUNT ?? 3 * seedsInRound);
 
-const plane = useWidgetPlane();
-const maxGrowth = 0.05;
-const report = (line: string) => soakMs && process.stderr.write(`${line}\n`);
-const megabytes = (bytes: number) => `${(bytes / 1e6).toFixed(1)} MB`;
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
+const plane = usePlane();
+let account: Account;
+plane.beforeAll(async () => {
+  account = await installOperator(plane, shops);
+  if (plane.binaries.controllerManager) await plane.restartControllerManager();
+});
 
-test(
-  `random changes and faults end in the right state (seed ${seed})`,
-  { timeout: soakMs + 600_000 },
-  async (context) => {
-    const { expect } = context;
-    const site = await openSite(plane, context);
-    const { play, remove, count, wanted, tally } = player(plane, site);
-    // With no lease, as a leader rightly exits when faults or a busy machine keep it from renewing.
-    const spawn = async () => {
-      const running = await site.spawn(['--log-level=info'], {
-        env: { NODE_OPTIONS: '--expose-gc' },
-      });
-      await expect.poll(() => logged(running, 'Starting the controllers')).toHaveLength(1);
-      return running;
-    };
-
-    let rounds = 0;
-    /** New names each time, so that whatever is kept for a name piles up. */
-    async function round(steps: number, midway?: () => unknown) {
-      const leftovers = [...wanted.keys()];
-      rounds++;
-      for (const [index, step] of stepsFor(seed + rounds * 7919, steps).entries()) {
-        if (index === steps / 2) await midway?.();
-        if (leftovers[index]) await remove(leftovers[index]);
-        await play(`r${rounds}`, step);
-      }
-      site.proxy.heal();
-      await site.converged();
-      const found = (await site.list('widgets')).map(({ metadata, spec }) => [metadata.name, spec] as const);
-      expect(new Map(found)).toEqual(wanted);
-      site.proxy.requests.length = 0;
-    }
-
-    let operator = await spawn();
-    await round(100, site.proxy.reset);
-    await round(100, async () => {
-      await operator.kill('SIGKILL');
-      count('kill -9');
-      operator = await spawn();
-    });
-    await round(100, () => site.proxy.endWatches(410));
-    expect(Math.min(tally.creates!, tally.edits!, tally.deletes!)).toBeGreaterThan(10);
-    if (!soakMs) return;
-
-    // From here on it is one process, whose memory is read after each round, with the garbage collected.
-    const samples: { heapUsed: number; rss: number; handles: number }[] = [];
-    for (const end = Date.now() + soakMs; Date.now() < end || samples.length < 8;) {
-      await round(200, rounds % 10 === 9 ? () => (count('silence'), site.proxy.silence()) : undefined);
-      operator.logs.length = 0;
-      operator.child.kill('SIGUSR2');
-      await expect.poll(() => logged(operator, 'Memory')).toHaveLength(1);
-      const [sample] = logged(operator, 'Memory');
-      samples.push(sample);
-      const { heapUsed, rss, handles } = sample;
-      report(
-        `Round ${rounds}: heap ${megabytes(heapUsed)}, resident ${megabytes(rss)}, ${handles} sockets and timers`,
-      );
-    }
-
-    // The first quarter is left to the compiler and to the caches that have a fixed size.
-    const quarter = samples.length >> 2;
-    const heaps = samples.map(({ heapUsed }) => heapUsed);
-    const [early, late] = [median(heaps.slice(quarter, 2 * quarter)), median(heaps.slice(-quarter))];
-    report(
-      Object.entries(tally)
-        .sort()
-        .map(([what, times]) => `${what}: ${times}`)
-        .join('\n'),
-    );
-    report(`Median heap: ${megabytes(early)} in the second quarter, ${megabytes(late)} in the last`);
-    expect(late / early - 1, 'the growth of the heap').toBeLessThan(maxGrowth);
-  },
+const tally: Record<string, number> = {};
+afterAll(
+  () =>
+    void (process.env.OPKIT_SOAK_COUNT && console.table(Object.fromEntries(Object.entries(tally).sort()))),
 );
+
+const rounds: number[][] = [];
+for (let seed = first; seed < first + count; seed++) {
+  if (seed === first || seed % seedsInRound === 0) rounds.push([]);
+  rounds.at(-1)!.push(seed);
+}
+
+for (const seeds of rounds)
+  test(
+    `seeds ${seeds[0]} to ${seeds.at(-1)} break no law, on ${modeOf(seeds[0]!)}`,
+    { timeout: 900_000 },
+    async (context) => {
+      needControllerManager(context);
+      need(context, existsSync(etcdctlOf(plane)), 'etcdctl');
+      const held = tally['passes held'] ?? 0;
+      const failures = await playRound(plane, account, seeds, tally);
+      context.expect(failures.length, `\n${failures.join('\n\n')}\n\nBreaches`).toBe(0);
+      if (seeds.length === seedsInRound) context.expect(tally['passes held']).toBeGreaterThan(held);
+    },
+  );
