@@ -1,4 +1,4 @@
-// The life of the connections in `uses`: opened with backoff, checked, lent to passes, and closed.
+// The life of the connections in `uses`: opened with backoff, checked, given to passes, and closed.
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import {
@@ -21,7 +21,7 @@ export interface ConnectionsProps extends Pick<ConnectionContext, 'metrics' | 'e
   readonly settings: Readonly<Record<string, string | undefined>>;
   readonly env: NodeJS.ProcessEnv;
   readonly log: Logger;
-  /** By their names in `uses`: what to lend in place of opening them. */
+  /** By their names in `uses`: stand-ins, which are used instead of opening them. */
   readonly replaced?: Readonly<Record<string, unknown>>;
 }
 
@@ -38,7 +38,7 @@ const maxRetryMs = 30_000;
 const checkEveryMs = 5000;
 const checkMs = 3000;
 const openMs = 60_000;
-// With the 20 seconds that passes get, these fit in a Pod's 30.
+// With the 20 s for draining passes, these fit in the default termination grace period of 30 s.
 const workEndsMs = 2000;
 const closeMs = 5000;
 // An outside system that does not answer must not keep the other controllers from starting.
@@ -150,10 +150,10 @@ export class Connections implements OpenConnections {
     for (let failures = 0; !this.closing.signal.aborted; failures++) {
       const attempt = new AbortController();
       const signal = AbortSignal.any([attempt.signal, this.closing.signal]);
-      // What an attempt asks for starts only once it has succeeded, and its metrics are taken back if it fails.
+      // Its checks and background work start only once `open` has succeeded. If that fails, its metrics are unregistered.
       const starts: (() => Promise<void>)[] = [];
       const own = new Set<string>();
-      const lent = Object.assign(Object.create(metrics) as typeof metrics, {
+      const registry = Object.assign(Object.create(metrics) as typeof metrics, {
         registerMetric(metric: Parameters<typeof metrics.registerMetric>[0]): void {
           if (attempt.signal.aborted) return;
           metrics.registerMetric(metric);
@@ -173,7 +173,7 @@ export class Connections implements OpenConnections {
           flags,
           log: redactedLog(log, new Redactor(this.secrets)),
           signal,
-          metrics: lent,
+          metrics: registry,
           enqueue,
           health: { ready: check('ready'), live: check('live') },
           whileLeading: (work) => start(() => this.keepWorking(work, log)),
@@ -185,7 +185,7 @@ export class Connections implements OpenConnections {
         const value = await unlessAborted(open(), signal);
         this.states.set(connection, { open: true, value });
         for (const task of starts) void task();
-        // Their passes have failed meanwhile, and would sit out their backoff.
+        // Their passes have failed meanwhile, and would else wait for their backoff.
         for (const { kind, definition } of controllers)
           if (Object.values(definition.connections).includes(connection)) enqueue(kind);
         return;

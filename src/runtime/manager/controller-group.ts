@@ -74,7 +74,7 @@ export class ControllerGroup {
     this.client = new Client(transport, operator.name);
 
     const selector = flags.selector || undefined;
-    // Instances that split the work between them must not shut each other out.
+    // Instances that split the work by --selector or --controllers each need a Lease of their own.
     const share =
       (selector ?? flags.controllers)
         ? `-${digest(JSON.stringify([selector, flags.controllers])).slice(0, 10)}`
@@ -257,7 +257,7 @@ export class ControllerGroup {
         const access = transport.directAccess(objectPath(Lease, config.namespace, name));
         if (access) watchdog.guardLease({ ...access, identity });
       },
-      // The pool may hold more dead connections than there is time to try.
+      // The pool may hold more dead connections than can be tried before the renew deadline.
       onBroken: () => transport.reconnect(),
     });
   }

@@ -17,7 +17,7 @@ export interface ElectionProps {
   readonly leases: Pick<Resource<typeof Lease>, 'find' | 'create' | 'update'>;
   readonly timing: Timing;
   readonly log: Log;
-  /** When the last write that made us the holder was sent. The watchdog moves it on too, when we are late. */
+  /** When the last successful renewal was sent. The watchdog updates it too, while the main thread is blocked. */
   readonly lead: { renewedAt: number };
   /** The labels or annotations to write, given those that the Lease has. */
   readonly metadata?: (stored: LeaseMetadata, identity: string) => LeaseMetadata;
@@ -28,7 +28,7 @@ export interface ElectionProps {
 
 /** What a replica does until it leads. */
 export interface Standby {
-  /** Called each time that it has tried for the Lease in vain. */
+  /** Called after each failed attempt to acquire the Lease. */
   wait(): void;
   /** Called when the Lease is free. It is taken afterwards, and only if nobody has held it in between. */
   prepare(): Promise<void> | undefined;
@@ -85,7 +85,7 @@ export class Election {
     }
   }
 
-  /** Renews until `signal` aborts or the lead is lost. It is never won back: another may have acted meanwhile. */
+  /** Renews until `signal` aborts or leadership is lost. It is never regained, as another leader may have acted meanwhile. */
   async keep(signal: AbortSignal): Promise<void> {
     const { lead, timing } = this.props;
     const until = (time: number): number => Math.max(0, Math.ceil(time - performance.now()));
@@ -191,7 +191,7 @@ export class Election {
       ? this.props.leases.update({ ...lease, metadata: { ...lease.metadata, ...metadata }, spec }, { signal })
       : this.props.leases.create({ metadata: { name: this.name, ...metadata }, spec }, { signal }));
     const { lead, onRenewed } = this.props;
-    // The answer may have waited out a blocked thread, while the watchdog renewed.
+    // The watchdog may have renewed since, while the main thread was blocked.
     lead.renewedAt = Math.max(lead.renewedAt, sentAt);
     this.otherHolder = undefined;
     onRenewed(this.identity);

@@ -205,7 +205,7 @@ export class Manager {
   }
 
   private unready(): string[] {
-    // Listing a kind with several versions needs our own webhook, which only a ready Pod is asked to serve.
+    // Listing a kind with several versions needs our own webhook, and its Service routes only to ready Pods.
     const converted = this.props.operator.kinds
       .filter((kind) => versionsOf(kind).length > 1)
       .map(resourceName);

@@ -27,7 +27,7 @@ export class NamespaceSelector {
       if (!this.started) for (const cache of this.caches) cache.start(signal);
       this.started = true;
     };
-    // Once for a whole list.
+    // A list's many changes are handled together.
     const soon = (): void => {
       if (!this.due) queueMicrotask(follow);
       this.due = true;

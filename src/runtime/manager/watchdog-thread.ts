@@ -99,12 +99,12 @@ export function watchdogThread(load: (name: string) => unknown): void {
       return text;
     },
 
-    /** Only ever extends a lead that still stands, and by the Lease's version, so it can never take one. */
+    /** Renews only a Lease that is still ours, with its resourceVersion, so it can never acquire one. */
     async renewIfLate(): Promise<void> {
       const seen = Atomics.load(renewal, 0);
       const ageMs = self.ageMs(renewal);
       if (!lease || !seen || ageMs < timing.renewMs * 1.5 || ageMs >= timing.renewDeadlineMs) return;
-      // A thread that never comes back must not keep a standby out for good.
+      // A main thread that is stuck for good must not block a failover.
       if (self.ageMs(heartbeat) >= timing.unhealthyMs) return;
       const sentAt = process.hrtime.bigint();
       const stored = JSON.parse(await self.send(lease, 'GET')) as { spec?: Record<string, unknown> };

@@ -33,7 +33,7 @@ export class Watchdog {
     return at ? performance.now() - Number(process.hrtime.bigint() - at) / 1e6 : -Infinity;
   }
 
-  /** -Infinity ends the lead, and the thread's renewals with it. */
+  /** -Infinity gives up leadership, and stops the thread's renewals. */
   set renewedAt(time: number) {
     const ageNs = (performance.now() - time) * 1e6;
     Atomics.store(

@@ -2,16 +2,13 @@ import type { Log } from '../../controller/define.js';
 import { messageOf } from '../../util/errors.js';
 import { wait } from '../../util/wait.js';
 import type { Fence, FenceProps } from '../loop/role.js';
+import type { Timing } from '../timing.js';
 
 /** On the leader's Lease: the identity of a holder that leaves the sharded kinds to the shards. */
 export const shardedLeaderAnnotation = 'opkit.dev/sharded-leader';
 
-export type FenceTiming = Readonly<
-  Record<'renewDeadlineMs' | 'renewMs' | 'standbyMs' | 'leaseRequestMs', number>
->;
-
 export interface ShardFenceProps extends Omit<FenceProps, 'enqueue'> {
-  readonly timing: FenceTiming;
+  readonly timing: Timing;
   readonly log: Log;
   /** Gets the annotations of the leader's Lease, each time that it is read. */
   readonly onRead: (annotations: Readonly<Record<string, string>>) => void;

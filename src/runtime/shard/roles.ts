@@ -5,8 +5,9 @@ import { followersOf, isShardable, ringLabel, shardLabel, type Shard } from '../
 import { resourceName } from '../../kube/kind.js';
 import { wait } from '../../util/wait.js';
 import type { Role } from '../loop/role.js';
+import type { Timing } from '../timing.js';
 import { enqueuedAnnotation, EnqueueLog } from './enqueue-log.js';
-import { ShardFence, shardedLeaderAnnotation, type FenceTiming } from './fence.js';
+import { ShardFence, shardedLeaderAnnotation } from './fence.js';
 import { ShardHandoff } from './handoff.js';
 
 export interface RolesProps {
@@ -14,7 +15,7 @@ export interface RolesProps {
   /** Those that this replica runs. */
   readonly controllers: readonly Controller[];
   readonly flags: { readonly shardRing?: string; readonly shardName?: string };
-  readonly timing: FenceTiming & { readonly leaseSeconds: number };
+  readonly timing: Timing;
   readonly log: Log;
 }
 
