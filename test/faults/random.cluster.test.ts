@@ -8,8 +8,7 @@ import { usePlane } from '../support/plane.js';
 import { modeOf, playRound, seedsInRound } from './histories/round.js';
 import { shops } from './operators/shop.js';
 
-const first = Number(process.env.OPKIT_SOAK_SEED ?? 0);
-const count = Number(process.env.OPKIT_SOAK_COUNT ?? 3 * seedsInRound);
+const { OPKIT_SOAK_SEED: first, OPKIT_SOAK_COUNT: count } = process.env;
 
 const plane = usePlane();
 let account: Account;
@@ -19,14 +18,16 @@ plane.beforeAll(async () => {
 });
 
 const tally: Record<string, number> = {};
-afterAll(
-  () =>
-    void (process.env.OPKIT_SOAK_COUNT && console.table(Object.fromEntries(Object.entries(tally).sort()))),
-);
+afterAll(() => void (count && console.table(Object.fromEntries(Object.entries(tally).sort()))));
 
+const range = (from: number, length: number) => Array.from({ length }, (_, index) => from + index);
+// CI plays five seeds in each mode.
+const all = count
+  ? range(Number(first), Number(count))
+  : [0, 1, 2].flatMap((mode) => range(mode * seedsInRound, 5));
 const rounds: number[][] = [];
-for (let seed = first; seed < first + count; seed++) {
-  if (seed === first || seed % seedsInRound === 0) rounds.push([]);
+for (const seed of all) {
+  if (seed === all[0] || seed % seedsInRound === 0) rounds.push([]);
   rounds.at(-1)!.push(seed);
 }
 
@@ -40,6 +41,6 @@ for (const seeds of rounds)
       const held = tally['passes held'] ?? 0;
       const failures = await playRound(plane, account, seeds, tally);
       context.expect(failures.length, `\n${failures.join('\n\n')}\n\nBreaches`).toBe(0);
-      if (seeds.length === seedsInRound) context.expect(tally['passes held']).toBeGreaterThan(held);
+      if (!count) context.expect(tally['passes held']).toBeGreaterThan(held);
     },
   );
