@@ -83,6 +83,8 @@ const history = fc.record({
   /** Its Secret is there already, with a key that is not rendered. */
   adopts: oneIn(3),
   steps: fc.array(step, { minLength: 9, maxLength: 9 }),
+  /** The TTL controller is behind, so Jobs that have ended stay. */
+  jobsLinger: oneIn(2),
 });
 
 export type Action = ValueOf<typeof action>;

@@ -270,7 +270,12 @@ export function userOf(round: Round, name: string, history: History, nodePort: n
       }
       if (plural === 'certificates' && !journal.get('secrets', namespace, name))
         await write('POST', pathOf('secrets', namespace), { metadata: { name }, stringData: { key: 'k' } });
-      if (plural === 'jobs' && endOf(object) && 'ttlSecondsAfterFinished' in object.spec)
+      if (
+        plural === 'jobs' &&
+        !history.jobsLinger &&
+        endOf(object) &&
+        'ttlSecondsAfterFinished' in object.spec
+      )
         await plane
           .request('DELETE', pathTo(plural, object), {
             propagationPolicy: 'Background',
