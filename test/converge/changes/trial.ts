@@ -29,7 +29,7 @@ export interface Outcome {
 /** Whether a refusal names what is in the way and how to go on. */
 function isHelpful(refusal: string, { recreate, route, beside }: Trial) {
   if (/is owned by .*--force-conflicts/.test(refusal)) return route === 'apply' && !!beside;
-  if (/storage version/.test(refusal)) return true;
+  if (/status\.storedVersions/.test(refusal)) return true;
   if (/\bspec cannot be changed/.test(refusal)) return false;
   return (
     / cannot be changed, and recreating/.test(refusal) || (!recreate && / cannot be changed; /.test(refusal))
@@ -37,7 +37,7 @@ function isHelpful(refusal: string, { recreate, route, beside }: Trial) {
 }
 
 /** Forms that pass a dry run: a role that grants more than the operator has, a CRD with another's names, a nameless item. */
-const unusable = /^InvalidChild: .* grants |names are not accepted|omits all key fields/;
+const unusable = /^InvalidChild: .* grants |names are not accepted|omits (all )?key field/;
 
 function unlessRefused(error: unknown) {
   if (!isApiError(error, 'Invalid', 'BadRequest', 'Forbidden')) throw error;
