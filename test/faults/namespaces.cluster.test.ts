@@ -161,7 +161,7 @@ test('a namespace that comes or goes brings no pass of the resources in others',
 });
 
 test('a pass whose namespace stops matching writes nothing more', async (context) => {
-  let hold: Promise<void> | undefined;
+  let hold = Promise.resolve();
   let passes = 0;
   const { fixture, account, proxy, start } = await setup(
     'left',

@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
 import type { Controller } from '../../controller/define.js';
-import { resourceName, type Live } from '../../kube/kind.js';
+import { resourceName } from '../../kube/kind.js';
 import type { Cache } from '../cache/cache.js';
 import type { ControllerMetrics, Sample } from '../loop/loop.js';
 

@@ -58,8 +58,9 @@ export class EnqueueLog {
   /** What another replica has published since the last call. If some of that is lost, it asks for everything. */
   news(annotations: Readonly<Record<string, string>>): Enqueue[] {
     const published = parsed<Published>(annotations[enqueuedAnnotation]);
-    if (!Array.isArray(published?.requests) || published.id === this.id) return [];
-    const { id, dropped, requests }: Published = published;
+    if (!published || published.id === this.id) return [];
+    const { id, dropped, requests } = published;
+    if (!Array.isArray(published.requests)) return [];
     const seen = this.read.id === id ? this.read.count : 0;
     this.read = { id, count: Math.max(seen, ...requests.map(([number]) => number)) };
     if (dropped > seen) return this.resources.map((resource) => ({ resource }));
