@@ -10,7 +10,7 @@ import { operator } from '../../../examples/postgres/operator.js';
 import { roleName } from '../../../examples/postgres/roles.js';
 import { readManifests } from '../../../src/manifests/read.js';
 import { scratch } from '../../cli/support.js';
-import { opkit } from '../../dev-loop/support.js';
+import { opkit } from '../../cli/preview/support.js';
 import {
   installOperator,
   markReady,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { opkit } from '../../dev-loop/support.js';
+import { opkit } from '../../cli/preview/support.js';
 import { eckCrds } from '../../support/foreign-crds.js';
 import { installDist } from '../../support/operator.js';
 import { usePlane } from '../../support/plane.js';

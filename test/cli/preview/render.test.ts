@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import * as kit from 'cdk8s-operator-kit';
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { renderChildren } from '../../cli/preview/render.js';
-import { operator } from '../../operators/operator.js';
-import { readManifests } from '../../src/apply/index.js';
-import { add, Gadget, gadget, operatorOf } from '../testing/gadget.js';
+import { renderChildren } from '../../../cli/preview/render.js';
+import { operator } from '../../../operators/operator.js';
+import { readManifests } from '../../../src/apply/index.js';
+import { add, Gadget, gadget, operatorOf } from '../../testing/gadget.js';
 import { opkit } from './support.js';
 
 async function render(source: any, { of = operator, ...options }: any = {}) {
@@ -100,7 +100,7 @@ test.each([
 
 test('an edit to an object of the input is told of, and is no child', async () => {
   const text = readFileSync(
-    new URL('../operators/elasticsearch/fixtures/elastic-existing.yaml', import.meta.url),
+    new URL('../../operators/elasticsearch/fixtures/elastic-existing.yaml', import.meta.url),
     'utf8',
   );
   expect(await render(text)).toEqual({

@@ -1,14 +1,14 @@
 import * as kit from 'cdk8s-operator-kit';
 import { markReady, startOperator } from 'cdk8s-operator-kit/testing';
 import { describe, expect, test } from 'vitest';
-import { dryRunClient, plan } from '../../cli/preview/plan.js';
-import { restartOf } from '../../cli/preview/restart.js';
-import { operator } from '../../operators/operator.js';
-import { loadConfig } from '../../src/client/config.js';
-import { until } from '../../src/control-plane/until.js';
-import { eckCrds } from '../support/foreign-crds.js';
-import { usePlane } from '../support/plane.js';
-import { add, Gadget, gadget, operatorOf, workloadSpec } from '../testing/gadget.js';
+import { dryRunClient, plan } from '../../../cli/preview/plan.js';
+import { restartOf } from '../../../cli/preview/restart.js';
+import { operator } from '../../../operators/operator.js';
+import { loadConfig } from '../../../src/client/config.js';
+import { until } from '../../../src/control-plane/until.js';
+import { eckCrds } from '../../support/foreign-crds.js';
+import { usePlane } from '../../support/plane.js';
+import { add, Gadget, gadget, operatorOf, workloadSpec } from '../../testing/gadget.js';
 import { opkit } from './support.js';
 
 const plane = usePlane({ audit: true });

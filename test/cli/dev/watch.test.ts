@@ -1,8 +1,8 @@
 import { renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Watcher } from '../../cli/dev/watch.js';
-import { scratch, write } from '../cli/support.js';
+import { Watcher } from '../../../cli/dev/watch.js';
+import { scratch, write } from '../support.js';
 
 const { signal } = new AbortController();
 

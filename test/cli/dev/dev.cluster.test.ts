@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { connect } from '../../src/client/client.js';
-import { ConfigMap, Deployment, externalKind } from '../../src/index.js';
-import { newProject, quiet, useSource, write } from '../cli/support.js';
-import { usePlane } from '../support/plane.js';
-import { Gadget, gadget, workloadSpec } from '../testing/gadget.js';
-import { writerIn } from '../runtime/webhooks/writers.js';
-import { opkit, startOpkit } from './support.js';
+import { connect } from '../../../src/client/client.js';
+import { ConfigMap, Deployment, externalKind } from '../../../src/index.js';
+import { newProject, quiet, useSource, write } from '../support.js';
+import { usePlane } from '../../support/plane.js';
+import { Gadget, gadget, workloadSpec } from '../../testing/gadget.js';
+import { writerIn } from '../../runtime/webhooks/writers.js';
+import { opkit, startOpkit } from '../preview/support.js';
 
 const plane = usePlane({ audit: true, controllerManager: false });
 const slow = { timeout: 150_000 };

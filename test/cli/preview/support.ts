@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { packageRoot } from '../../cli/package.js';
-import { scriptCommand } from '../../cli/project.js';
+import { packageRoot } from '../../../cli/package.js';
+import { scriptCommand } from '../../../cli/project.js';
 
 /** Starts the command from source. It finds no cluster unless `env` gives one. */
 export function startOpkit(args: string[], { cwd = packageRoot, env = {}, input = '' } = {}) {
