@@ -1,4 +1,4 @@
-// One manifest for install and disaster. test/backup has the rarer cases, as local processes.
+// One manifest for install and disaster. test/constructs/backup has the rarer cases, as local processes.
 import { beforeAll, test } from 'vitest';
 import { MonitorStack } from '../../operators/monitor-stack/kind.js';
 import { Redis } from '../../operators/redis/kind.js';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { operator as referenceOperator } from '../../operators/operator.js';
 import { eckCrds } from '../support/foreign-crds.js';
-import { installDist, until } from '../support/operator.js';
+import { installDist, startOperator, until } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 import { buildRelease, releases } from './release.js';
 import { countWrites, expectResourcesKept, expectUndisturbed, objectsIn } from './stored.js';
@@ -10,8 +10,8 @@ import { allReady, runReleased, startTwice } from './takeover.js';
 
 /** Only a fix for security or data loss may restart a workload, and CHANGELOG.md must say so. */
 const restarts = [
-  // The default image is a security release.
-  /^StatefulSet\/.*-redis$/,
+  // The default image is a security release. One with no volume would be emptied.
+  /^StatefulSet\/(?!bare-).*-redis$/,
 ];
 
 /** The children whose content an upgrade changes. Their identity stays. */
@@ -53,7 +53,16 @@ describe.each(releases)('the reference operators, from format $format', ({ forma
         metadata: secretRef,
         stringData,
       });
-      const backup = { schedule: '0 0 1 1 *', repository: 's3:https://s3.example.com/bucket', secretRef };
+      const restoreFrom = { repository: 's3:https://s3.example.com/bucket', secretRef };
+      const backup = { schedule: '0 0 1 1 *', ...restoreFrom };
+      const metadata = { name: 'bare' };
+      await plane.request('POST', redis, { ...body, metadata, spec: { backup, restoreFrom } });
+      await plane.request('POST', stacks, {
+        apiVersion: 'monitoring.cillian.website/v1',
+        kind: 'MonitorStack',
+        metadata,
+        spec: { prometheus: { restoreFrom }, grafana: { enabled: false } },
+      });
       await plane.request('POST', redis, {
         ...body,
         metadata: { name: 'saved' },
@@ -76,12 +85,19 @@ describe.each(releases)('the reference operators, from format $format', ({ forma
       expect(kinds).toContain(kind);
 
     const repeated = await countWrites(plane, namespace);
-    const running = await startTwice(plane, referenceOperator, await installDist(plane));
+    const account = await installDist(plane);
+    // A third start, to tell the two writes that keep a generated Secret from one that every start repeats.
+    const first = await startOperator(plane, referenceOperator, account);
+    await first.settled();
+    await first.stop();
+    const running = await startTwice(plane, referenceOperator, account);
     await allReady(plane, namespace, redis, stacks, sizes);
     await running.settled();
     expectResourcesKept(stored, await customResources());
     expectUndisturbed(before, await objectsIn(plane, namespace, resources), changes);
-    expect(await repeated()).toEqual([]);
+    const keepsSecret = ([id, verbs]: [string, string[]]) =>
+      /^secrets\/.*-password$/.test(id) && verbs.length === 2;
+    expect((await repeated()).filter((each) => !keepsSecret(each))).toEqual([]);
 
     // They are the new release's to change, and not merely left alone.
     await plane.request('PATCH', `${redis}/stored`, { spec: { port: 6371 } });

@@ -36,7 +36,12 @@ export function expectUndisturbed(
       expect(after[id] && identity(after[id]), id).toEqual(identity(old));
       continue;
     }
-    expect(after[id] && essence(after[id]), id).toEqual(essence(old));
+    // A generated Secret is now kept beside its claim, so an annotation stands for its owner reference.
+    const kept = old.kind === 'Secret' && after[id]?.metadata.annotations?.['opkit.dev/owner'];
+    expect(after[id] && essence(after[id]), id).toEqual({
+      ...essence(old),
+      ...(kept && { owners: undefined }),
+    });
     const [was, is] = [old.metadata, after[id].metadata];
     expect(is.labels ?? {}, id).toMatchObject(was.labels ?? {});
     // A Deployment alone counts a change to its own annotations as a generation. That rolls no Pod.
