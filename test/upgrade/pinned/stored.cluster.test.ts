@@ -264,13 +264,14 @@ describe('records on the resource', () => {
 });
 
 describe('writes', () => {
-  /** What the operator has sent for this namespace by the time that `change` has settled. */
+  /** What the operator has stored in this namespace by the time that `change` has settled. */
   async function writesAfter(name: string, reason: string, change: () => Promise<unknown>) {
     const earlier = (await writesOf(plane, account, name)).length;
     await change();
     await quiet(name, reason);
     return (await writesOf(plane, account, name))
       .slice(earlier)
+      .filter(({ uri }) => !uri.includes('dryRun='))
       .map(
         ({ verb, resource, subresource }) => `${verb} ${[resource, subresource].filter(Boolean).join('/')}`,
       );
