@@ -175,6 +175,7 @@ describe('a sound controller passes', () => {
       writes: ['PATCH secrets/hidden', 'PATCH secrets/hidden'],
       crashes: 2,
       drifts: ['changed 1 of the fields of Secret hidden', 'deleted Secret hidden'],
+      sensitive: [],
     });
   });
 });

@@ -10,6 +10,7 @@ import { deploy, type DeployFlags } from '../../../cli/deploy/deploy.js';
 import { storedForms } from '../../../cli/installation.js';
 import { operator as dailyJob } from '../../../examples/daily-job/operator.js';
 import { newProject, quiet, useSource } from '../support.js';
+import { isGuard } from '../../../src/controller/webhook-guards.js';
 import { needControllerManager, needProgram } from '../../support/needs.js';
 import { usePlane } from '../../support/plane.js';
 import { claim, configMap, folderOf, lookUp, opkit, root, useClient } from '../../apply/support.js';
@@ -289,9 +290,11 @@ describe('deploy --prune', () => {
         wanted.webhooks[0].namespaceSelector,
       );
     }
-    // With the webhook gone from main.ts, its configuration would refuse every write.
+    // With the webhook gone from main.ts, its entry would refuse every write. Those that guard fields stay.
     const operator = defineOperator({ name: dailyJob.name, controllers: dailyJob.controllers });
     const without = new OperatorChart(Testing.app(), 'operator', { ...props, operator }).toJson();
-    expect((await deployed(without, { prune: true })).pruned).toEqual([idOf(wanted)]);
+    await deployed(without, { prune: true });
+    const { webhooks } = await lookUp(plane, path);
+    expect([wanted.webhooks.every(isGuard), webhooks.every(isGuard)]).toEqual([false, true]);
   });
 });
