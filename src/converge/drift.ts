@@ -28,8 +28,7 @@ export function inStep(
     if (want === undefined) return true;
     if (!own) {
       if (!wasApplied) return false;
-      const isSame =
-        have === undefined ? want === null || isEmptyList(want) : equivalent(want, have, parent, key);
+      const isSame = have === undefined ? isEmptyList(want) : equivalent(want, have, parent, key);
       return isSame || !!accept?.(want, have, key);
     }
     const members = membersOf(own);

@@ -7,7 +7,7 @@ import type { Client } from '../client/client.js';
 import { groupKindOf } from '../kube/groups.js';
 import { describeObject } from '../kube/kind.js';
 import { ManifestError } from '../manifests/errors.js';
-import type { ManifestEntry } from '../manifests/objects.js';
+import { ManifestEntry } from '../manifests/objects.js';
 import { readManifests } from '../manifests/read.js';
 import { messageOf } from '../util/errors.js';
 import { isRecord } from '../util/json.js';
@@ -133,5 +133,5 @@ function withoutJobTtl(entry: ManifestEntry, warn: (message: string) => void): M
   warn(
     `${describeObject(object)} gets no ttlSecondsAfterFinished, or it would run again; it stays until it is pruned`,
   );
-  return { ...entry, object: { ...object, spec } };
+  return new ManifestEntry({ ...object, spec }, entry.file, entry.line);
 }

@@ -23,8 +23,13 @@ export function parseSchedule(cron: string, timeZone = 'UTC'): Schedule {
   try {
     // Given a date in place of a pattern, the library would run once.
     if (cron.includes(':')) throw new Error('it holds ":"');
-    const pattern = cron.trim().replace('@midnight', '@daily').split(/\s+/).map(forCroner).join(' ');
-    const times = new Cron(pattern, { timezone: timeZone, mode: '5-part', sloppyRanges: true });
+    const fields = cron.trim().replace('@midnight', '@daily').split(/\s+/).map(forCroner);
+    const read = (pattern: readonly string[]): Cron =>
+      new Cron(pattern.join(' '), { timezone: timeZone, mode: '5-part', sloppyRanges: true });
+    // To check every term, also those that the next line drops.
+    read(fields);
+    // croner takes these for a choice of days, to which the other day field then adds.
+    const times = read(fields.map((field) => (/(^|,)\*(\/0*1)?(,|$)/.test(field) ? '*' : field)));
     if (!times.nextRun()) throw new Error('it never comes');
     return {
       next: (time) => times.nextRun(time) as Date,
@@ -39,8 +44,6 @@ export function parseSchedule(cron: string, timeZone = 'UTC'): Schedule {
 function forCroner(field: string, index: number): string {
   const [first, last] = bounds[index] ?? [0, Infinity];
   const terms = field.replaceAll('?', '*').split(',');
-  // croner takes these for a choice of days, to which the other day field then adds.
-  if (terms.some((term) => /^\*(\/0*1)?$/.test(term))) return '*';
   // A step that is longer than the field leaves only its start.
   return terms
     .map((term) =>

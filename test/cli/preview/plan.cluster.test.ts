@@ -97,7 +97,7 @@ describe('a new build', () => {
 
   test('shows what the server would refuse', async () => {
     const [{ error }] = await planOf(build({ app: 'other' }));
-    expect(error).toMatch(/StatefulSet ns\/db: spec cannot be changed/);
+    expect(error).toMatch(/StatefulSet ns\/db: spec.selector cannot be changed/);
   });
 
   test.each([

@@ -258,7 +258,7 @@ describe('a Job', () => {
       .toMatchObject({ message: expect.stringContaining('remove the annotation job.apps.opkit.dev/web') });
     await settled();
     expect(await get(Job, 'web')).toBeUndefined();
-    await patch(App, 'web', { metadata: { annotations: null } });
+    await patch(App, 'web', { metadata: { annotations: { 'job.apps.opkit.dev/web': null } } });
     await reaches('Progressing');
     expect(await get(Job, 'web')).toBeDefined();
   });
