@@ -36,7 +36,7 @@ export function compareWriterRights(before: Crd, after: Crd): Finding[] {
   // The guards of any version hold for all, so those of a new hub stand in for the old one's.
   const onlyIn = (these: WriterRights, those: WriterRights, other: Crd): [string, string, string][] =>
     Object.entries(these).flatMap(([version, fields]) =>
-      Object.entries(fields).flatMap(([path, rights]) => {
+      Object.entries(fields).flatMap(([path, rights]): [string, string, string][] => {
         const held = those[version]
           ? those[version][path]
           : Object.values(those).flatMap((each) => each[path] ?? []);
