@@ -29,5 +29,5 @@ test("a project that the last release scaffolded passes its own checks after the
     npm run synth
     npm run build
     npx opkit check --against ${out}/dist`);
-  expect(await run('npm test -- --maxWorkers=1')).toMatch(/Test Files +4 passed \(4\)/);
+  expect(await run('npm test -- --maxWorkers=1')).toMatch(/Tests +5 passed \(5\)/);
 });
