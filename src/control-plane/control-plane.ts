@@ -25,7 +25,7 @@ const controllers = [
 
 // Sockets in the private folder, so etcd needs no port and no other user can reach it. etcd insists on the
 // form host:port, and takes it as a file name.
-const etcdSocket = 'localhost:2379';
+export const etcdSocket = 'localhost:2379';
 const etcdPeerUrl = 'unix://localhost:2380';
 export const etcdUrl = `unix://${etcdSocket}`;
 /** A restore from a snapshot needs the same. */

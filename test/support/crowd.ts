@@ -1,9 +1,11 @@
 // Other people's objects. Their names sort first, so they push a test's own objects off a list's first page.
-import pLimit from 'p-limit';
+import { randomUUID } from 'node:crypto';
 import { collectionPath } from '../../src/client/paths.js';
-import { ensureNamespace, type Api } from '../../src/control-plane/fixtures.js';
+import { ensureNamespace } from '../../src/control-plane/fixtures.js';
+import type { ControlPlane } from '../../src/control-plane/types.js';
 import * as kinds from '../../src/kube/built-in.js';
 import type { Kind } from '../../src/kube/kind.js';
+import { putInEtcd } from './etcd.js';
 
 export const crowdNamespace = 'a-crowd';
 
@@ -14,6 +16,8 @@ export function withoutCrowd<T extends { readonly metadata: { readonly name?: st
   return objects.filter(({ metadata }) => !metadata.name?.startsWith('a-crowd-'));
 }
 
+const names = (count: number) => Array.from({ length: count }, (_, index) => `a-crowd-${index}`);
+const creationTimestamp = '2026-01-01T00:00:00Z';
 const labels = { app: 'crowd' };
 const workload = {
   replicas: 0,
@@ -22,37 +26,36 @@ const workload = {
 };
 const claim = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
 
-type Group = [kind: Kind, count: number, content: object];
-
-const data = (count: number): Group[] => [
-  [kinds.ConfigMap, count, { data: { theirs: 'yes' } }],
-  [kinds.Secret, count, { stringData: { theirs: 'yes' } }],
-];
-
 /** More than the page of 16 that `apply` asks for when it reads four objects. */
-export function crowdIn(plane: Api, namespace: string) {
-  return create(plane, namespace, data(20));
+export async function crowdIn(plane: ControlPlane, namespace: string, count = 20) {
+  const objects = [
+    { kind: 'ConfigMap', data: { theirs: 'yes' } },
+    { kind: 'Secret', type: 'Opaque', data: { theirs: btoa('yes') } },
+  ].flatMap((content) =>
+    names(count).map((name) => {
+      const metadata = { name, namespace, labels, uid: randomUUID(), creationTimestamp };
+      const key = `/registry/${content.kind.toLowerCase()}s/${namespace}/${name}`;
+      return [key, { apiVersion: 'v1', metadata, ...content }] as const;
+    }),
+  );
+  await putInEtcd(plane, objects);
 }
 
 /** More than the page of 500 in which a cache lists all namespaces. */
-export async function crowdCluster(plane: Api) {
+export async function crowdCluster(plane: ControlPlane) {
   await ensureNamespace(plane, crowdNamespace);
   await crowdIn(plane, 'default');
-  await create(plane, crowdNamespace, [
-    ...data(501),
-    [kinds.Service, 5, { spec: { clusterIP: 'None', selector: labels } }],
-    [kinds.Deployment, 5, { spec: workload }],
-    [kinds.StatefulSet, 5, { spec: { ...workload, serviceName: 'crowd' } }],
-    [kinds.PersistentVolumeClaim, 5, { spec: claim }],
-  ]);
-}
-
-async function create(plane: Api, namespace: string, groups: Group[]) {
-  const requests = groups.flatMap(([kind, count, content]) =>
-    Array.from({ length: count }, (_, index) => () => {
-      const metadata = { name: `a-crowd-${index}`, labels };
-      return plane.request('POST', collectionPath(kind, namespace), { metadata, ...content });
-    }),
-  );
-  await pLimit(8).map(requests, (send) => send());
+  await crowdIn(plane, crowdNamespace, 501);
+  const groups: [Kind, object][] = [
+    [kinds.Service, { clusterIP: 'None', selector: labels }],
+    [kinds.Deployment, workload],
+    [kinds.StatefulSet, { ...workload, serviceName: 'crowd' }],
+    [kinds.PersistentVolumeClaim, claim],
+  ];
+  for (const [kind, spec] of groups) {
+    const path = collectionPath(kind, crowdNamespace);
+    await Promise.all(
+      names(5).map((name) => plane.request('POST', path, { metadata: { name, labels }, spec })),
+    );
+  }
 }
