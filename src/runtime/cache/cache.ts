@@ -28,6 +28,8 @@ export interface CacheContext {
   readonly namespaces?: readonly string[];
   readonly managers: readonly string[];
   readonly log: Log;
+  /** Wraps what each cache lists and watches, for a test to delay or hide objects. */
+  readonly source?: (real: ListWatch<StoredObject>, kind: Kind) => ListWatch<StoredObject>;
 }
 
 export interface Change {
@@ -198,8 +200,9 @@ export class Cache {
   }
 
   private addScope(namespace: string | undefined): void {
+    const source = this.sourceOf(namespace);
     const reflector: Reflector<StoredObject> = new Reflector(
-      this.sourceOf(namespace),
+      this.context.source?.(source, this.kind) ?? source,
       {
         onListStart: () => (scope.touched = new Set()),
         transform: (object) => this.transform(object) as StoredObject,

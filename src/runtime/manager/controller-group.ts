@@ -11,7 +11,7 @@ import { Lease } from '../../kube/built-in.js';
 import { resourceName } from '../../kube/kind.js';
 import { digest } from '../../util/digest.js';
 import { wait } from '../../util/wait.js';
-import type { Cache } from '../cache/cache.js';
+import type { Cache, CacheContext } from '../cache/cache.js';
 import { Cluster } from '../cache/cluster.js';
 import { EventRecorder } from '../loop/events.js';
 import { Loop } from '../loop/loop.js';
@@ -40,6 +40,7 @@ export interface ControllerGroupProps {
   readonly watchdog: Watchdog;
   readonly stopping: AbortSignal;
   readonly writer?: (real: Writer) => Writer;
+  readonly source?: CacheContext['source'];
 }
 
 /** The controllers that run under one Lease. Their caches are always kept, and their loops run while it is held. */
@@ -96,6 +97,7 @@ export class ControllerGroup {
       namespaces: flags.namespaceSelector ? [] : flags.namespace,
       client: this.client,
       writer: props.writer?.(writer) ?? writer,
+      source: props.source,
       log,
     });
     this.events = new EventRecorder(transport, operator.name, log);
