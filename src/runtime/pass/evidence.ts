@@ -3,7 +3,7 @@ import { conditionsOf, readyCondition, type Resource } from '../../controller/st
 import { readinessOf } from '../../converge/readiness.js';
 import { isCustomKind } from '../../kind/define.js';
 import { Secret } from '../../kube/built-in.js';
-import { keyOf, resourceName, type Kind, type Live } from '../../kube/kind.js';
+import { idOf, keyOf, resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { fieldsOf } from '../../kube/managed-fields.js';
 import { troubleOf } from '../../kube/pod-trouble.js';
 import { diagnose, type Diagnosis } from '../../kube/rollout.js';
@@ -46,7 +46,9 @@ export class Inspector {
     if (result) return { is: 'unknown', result };
     const metadata = { name, namespace };
     let config = this.reads.get(cluster.used(access), metadata);
-    if (config && kind === 'Secret')
+    const id = idOf({ kind: access.kind, metadata });
+    if (this.reads.renderedFrom.has(id)) config = this.reads.renderedFrom.get(id);
+    else if (config && kind === 'Secret')
       config = this.secrets.track(deepFreeze(await this.writer.find({ kind: Secret, metadata })));
     return config ? { is: 'found', config } : { is: 'absent' };
   }

@@ -85,9 +85,16 @@ function readOne(
     metadata,
     isSecret(kind) ? undefined : pick,
   );
-  if (!isSecret(kind)) return cached;
-  if (!cached) return Promise.resolve(undefined);
-  return context.writer.find({ kind, metadata }).then((secret) => context.secrets.track(deepFreeze(secret)));
+  const give = (object: Live | undefined): Live | undefined => {
+    // What a selector leaves out may still exist.
+    if (object || !(access.selector || access.fieldSelector)) context.reads.given(kind, metadata, object);
+    return object;
+  };
+  if (!isSecret(kind)) return give(cached);
+  if (!cached) return Promise.resolve(give(undefined));
+  return context.writer
+    .find({ kind, metadata })
+    .then((secret) => give(context.secrets.track(deepFreeze(secret))));
 }
 
 /** Sends the difference that `change` makes, guarded by the version that it was made from. */
@@ -186,7 +193,10 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
       const test = (object: Live): boolean =>
         selects(object.metadata.labels) && (!where || where(shown(object)));
       const pick = access.pick && ((object: Live): unknown => access.pick?.(shown(object)));
-      return context.reads.list(context.services.cluster.used(access), namespace, test, pick).map(shown);
+      const listed = context.reads.list(context.services.cluster.used(access), namespace, test, pick);
+      if (!isSecret(access.kind))
+        for (const object of listed) context.reads.given(access.kind, object.metadata, object);
+      return listed.map(shown);
     },
     installed: () => context.reads.installed(context.services.cluster.used(access)),
   }),

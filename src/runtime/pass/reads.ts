@@ -1,4 +1,4 @@
-import { keyOf, resourceName, type Live } from '../../kube/kind.js';
+import { idOf, keyOf, resourceName, type Kind, type Live } from '../../kube/kind.js';
 import type { Cache } from '../cache/cache.js';
 import { Interrupt, resultOf, unlistable, type PassResult } from './result.js';
 
@@ -30,8 +30,20 @@ export class Reads {
   rendering = false;
   /** The kinds of which the author has asked whether they are installed. */
   private readonly optional = new Set<string>();
+  /**
+   * By `idOf`: each ConfigMap and Secret as `render` first read it, undefined if it was absent. A workload's checksum
+   * is taken from these, so that it never rolls for a version that `render` had no chance to refuse.
+   */
+  readonly renderedFrom = new Map<string, Live | undefined>();
 
   constructor(private readonly watch: Watch) {}
+
+  /** Notes what the author's code was given for this object, with its data. */
+  given(kind: Kind, metadata: { name?: string; namespace?: string }, object: Live | undefined): void {
+    if (!this.rendering || !['configmaps', 'secrets'].includes(resourceName(kind))) return;
+    const id = idOf({ kind, metadata });
+    if (!this.renderedFrom.has(id)) this.renderedFrom.set(id, object);
+  }
 
   /** Whoever asks this knows what an empty list means. */
   installed(cache: Cache): boolean {

@@ -20,6 +20,7 @@ const plane = usePlane({ audit: true });
 const site = useScripts(plane);
 const claim = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
 const ignored = { annotations: { 'opkit.dev/ready': 'ignore' } };
+const isGiven = ({ metadata }: any) => metadata.name === 'given';
 
 function gate() {
   let open!: () => void;
@@ -92,6 +93,31 @@ describe('a pass writes only on what it saw', () => {
     await settled();
     const { data } = await get(Secret, 'web');
     expect([data.value, data.password]).toEqual([btoa('2'), password ?? expect.not.stringContaining(older)]);
+  });
+
+  test.each([
+    ['Secret', Secret, 'secretRef', (uses: any) => uses.secrets.get('given')],
+    ['ConfigMap', ConfigMap, 'configMapRef', (uses: any) => uses.maps.get('given')],
+    ['listed ConfigMap', ConfigMap, 'configMapRef', (uses: any) => uses.maps.list().find(isGiven)],
+  ] as const)('a workload never rolls for a %s that render would refuse', async (_name, kind, ref, read) => {
+    const { opened, open } = gate();
+    let uses: any;
+    const { start, create, get, patch, reaches } = await site({
+      async render({ add, value, uses: handles }) {
+        if ((await read(handles))?.data.matters !== btoa('good')) return waiting('Refused', 'It is bad');
+        if (value === '2' && (uses = handles)) await opened;
+        add(Deployment, { metadata: ignored, ...workload({ envFrom: [{ [ref]: { name: 'given' } }] }) });
+      },
+    });
+    await create(kind, 'given', { data: { matters: btoa('good') } });
+    await start();
+    await patch(App, 'web', { spec: { value: '2' } });
+    await expect.poll(() => uses).toBeDefined();
+    await patch(kind, 'given', { data: { matters: btoa('bad') } });
+    await expect.poll(async () => (await read(uses)).data.matters).toBe(btoa('bad'));
+    open();
+    await reaches('Refused');
+    expect((await get(Deployment, 'web')).metadata.generation).toBe(1);
   });
 });
 
