@@ -78,8 +78,9 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 600_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
-    // The control plane and kubectl are Go programs. This trades memory for processor time.
-    env: { GOGC: '400' },
+    // The control plane and kubectl are Go programs. Fewer collections and one thread each save processor time, and the
+    // files that run side by side keep the cores busy.
+    env: { GOGC: '400', GOMAXPROCS: '1' },
     // Each cluster file runs its own API server, and most of its time is spent waiting.
     maxWorkers: 3,
     projects: Object.entries(suites[process.env.OPKIT_SUITE ?? 'any']!).map(([name, files]) => ({

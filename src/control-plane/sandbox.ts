@@ -45,11 +45,11 @@ export class Sandbox {
     const name = basename(program);
     const logPath = join(this.dir, `${name}.log`);
     const log = openSync(logPath, 'w');
-    // No variable but GOGC, because etcd reads ETCD_* and all of them read proxy settings.
+    // No variables but Go's tuning, because etcd reads ETCD_* and all of them read proxy settings.
     // Detached, so that Ctrl-C reaches only the parent, which can then stop its clients first.
     const child = spawn(program, args, {
       cwd: this.dir,
-      env: { GOGC: process.env.GOGC },
+      env: { GOGC: process.env.GOGC, GOMAXPROCS: process.env.GOMAXPROCS },
       detached: true,
       stdio: ['ignore', log, log],
     });
