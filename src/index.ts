@@ -6,6 +6,7 @@ export { defineController } from './controller/define.js';
 export type { Controller, Pass, Report, Scheduled, StatusOf } from './controller/define.js';
 export { defineOperator, type Operator, type OperatorProps } from './controller/operator.js';
 export { progressing, ready, TerminalError, waiting, type Outcome } from './controller/outcome.js';
+export { defineSettings, type Settings } from './controller/settings.js';
 export { defineWebhook, type Admission, type Webhook } from './controller/webhook.js';
 export {
   defineKind,

@@ -11,6 +11,7 @@ import { routeWebhooks } from '../src/control-plane/webhook-route.js';
 import type { Log } from '../src/controller/define.js';
 import type { Operator } from '../src/controller/operator.js';
 import { rightsOf } from '../src/controller/rbac.js';
+import { asFlags, configured } from '../src/controller/settings.js';
 import { planWebhooks } from '../src/controller/webhook-plan.js';
 import { isCrd } from '../src/kube/groups.js';
 import type { KubeObject } from '../src/kube/kind.js';
@@ -30,7 +31,9 @@ export interface Installation {
 /** Two of one operator on a control plane would each act on the other's resources. */
 const inUse = new Set<string>();
 
-export async function install(plane: ControlPlane, operator: Operator, log: Log): Promise<Installation> {
+export async function install(plane: ControlPlane, declared: Operator, log: Log, settings?: object): Promise<Installation> {
+  const source = { given: asFlags(declared, settings), env: process.env };
+  const operator = { ...declared, webhooks: declared.webhooks.map((each) => configured(each, source)) };
   if (!plane.kubeconfig) throw new Error('The control plane has not started; use it inside a test or a hook');
   const key = `${plane.kubeconfig} ${operator.name}`;
   if (inUse.has(key)) {

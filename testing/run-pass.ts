@@ -8,6 +8,7 @@ import {
   ownerAnnotation,
   Parent,
 } from '../src/controller/ownership.js';
+import { asFlags, configured } from '../src/controller/settings.js';
 import { withoutStringData, type Desired } from '../src/converge/desired.js';
 import { madeUpUid, mergePatched } from '../src/converge/offline.js';
 import { isCustomKind } from '../src/kind/define.js';
@@ -38,10 +39,11 @@ const memories = new WeakMap<object, Memory>();
  * Runs one pass of `controller` on a resource, in memory. The result is the same in every run, so it suits a snapshot.
  * It rejects if an object is invalid, or if the pass fails with an error that an operator would retry.
  */
-export async function runPass<K extends Kind>(
-  controller: Controller<K>,
-  options: PassOptions<K>,
+export async function runPass<K extends Kind, Inputs extends Record<string, unknown>>(
+  declared: Controller<K, Inputs>,
+  options: PassOptions<K, NoInfer<Inputs>>,
 ): Promise<PassResult<K>> {
+  const controller = configured(declared, { given: asFlags({ controllers: [declared] }, options.settings) });
   const { after, connections = {}, showSecrets = false } = options;
   const earlier = after && memories.get(after);
   if (after && !earlier) throw new Error('runPass: "after" must be the very result of an earlier runPass');
@@ -107,7 +109,7 @@ function idOf(object: Pick<Live, 'apiVersion' | 'kind'> & { metadata: { name: st
 function fill(
   objects: Memory['objects'],
   { name, kind, definition: { owns, uses, finalize } }: Controller,
-  { resource, given = [], children = [] }: PassOptions<Kind>,
+  { resource, given = [], children = [] }: Omit<PassOptions, 'settings'>,
 ): Desired {
   const kinds = [kind, ...owns, ...Object.values(uses).map((access) => access.kind)];
   const home = resource.metadata.namespace || 'default';

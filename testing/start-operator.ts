@@ -5,7 +5,7 @@ import type { Operator } from '../src/controller/operator.js';
 import { createLog } from '../src/runtime/manager/log.js';
 import type { CheckOptions } from './check/options.js';
 import { install } from './install.js';
-import { launch, type Launched } from './launch.js';
+import { argsFor, launch, type Launched } from './launch.js';
 import { collectLog, type LogLine } from './log.js';
 
 export interface RunningOperator {
@@ -21,21 +21,21 @@ export interface RunningOperator {
  * Installs what `OperatorChart` synthesizes for `operator`, and runs it in this process as its ServiceAccount,
  * webhooks included. It resolves once the caches are full.
  */
-export async function startOperator(
+export async function startOperator<Inputs extends Record<string, unknown>>(
   plane: ControlPlane,
-  operator: Operator,
-  { connections }: Pick<CheckOptions, 'connections'> = {},
+  operator: Operator<Inputs>,
+  { connections, settings }: Pick<CheckOptions<Inputs>, 'connections' | 'settings'> = {},
 ): Promise<RunningOperator> {
   const { logs, write } = collectLog();
   const log = await createLog('debug', { write });
-  const installation = await install(plane, operator, log);
+  const installation = await install(plane, operator, log, settings);
   let launched: Launched | undefined;
   let stopping: Promise<void> | undefined;
   const stop = (): Promise<void> =>
     (stopping ??= Promise.resolve(launched?.stop()).finally(() => installation.close()));
   try {
     // It throws at once if a connection's setting is missing.
-    launched = launch(operator, [`--kubeconfig=${installation.kubeconfig}`], log, { connections });
+    launched = launch(operator, [`--kubeconfig=${installation.kubeconfig}`, ...argsFor(operator, settings)], log, { connections });
     const { cluster } = launched.manager;
     await until("the operator's caches to fill", () => cluster.caches.every(({ filled }) => filled));
   } catch (error) {

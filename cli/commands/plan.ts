@@ -16,6 +16,7 @@ interface Flags extends ClusterOptions {
 
 export function define(command: Command): void {
   withClusterOptions(command)
+    .argument('[flags...]', "after --, the flags of the operator's settings (default: as in main.ts)")
     .option(
       '-n, --namespace <name>',
       'only the resources in this namespace; may be repeated (default: all)',
@@ -36,10 +37,12 @@ Example:
     )
     // A mistyped flag must not look like a change.
     .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
-    .action(async (flags: Flags) => {
+    .action(async (args: string[], flags: Flags) => {
       process.exitCode = 2;
       const config = loadConfig(flags);
-      const operator = await loadOperator(findProject());
+      const root = findProject();
+ const operator = await loadOperator(root);
+ const { previewFlags } = await import('../preview/settings.js');
       const { plan } = await import('../preview/plan.js');
       const { isAffected, printPlan } = await import('../preview/print-plan.js');
       const controllers = chosen(operator.controllers, flags);
@@ -51,6 +54,7 @@ Example:
         controllers,
         ...scope,
         act: flags.act,
+ flags: await previewFlags(root, operator, args),
         warn,
       });
       if (flags.output) console.log(JSON.stringify({ resources }, null, 2));

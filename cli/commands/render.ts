@@ -15,6 +15,7 @@ interface Flags {
 
 export function define(command: Command): void {
   command
+    .argument('[flags...]', "after --, the flags of the operator's settings (default: as in main.ts)")
     .requiredOption(
       '-f, --filename <source>',
       'a file, folder or URL, or - for standard input; may be repeated',
@@ -33,15 +34,18 @@ The input is all that the controllers can read, so add any object that a resourc
 Example:
   opkit render -f cr.yaml`,
     )
-    .action(async ({ filename, recursive, namespace, output, showSecrets, act }: Flags) => {
-      const [{ readManifests }, { renderChildren }, { writeYaml }] = await Promise.all([
+    .action(async (args: string[], { filename, recursive, namespace, output, showSecrets, act }: Flags) => {
+      const [{ readManifests }, { renderChildren }, { writeYaml }, { previewFlags }] = await Promise.all([
         import('../../src/manifests/read.js'),
         import('../preview/render.js'),
         import('../../src/util/yaml/write.js'),
+ import('../preview/settings.js'),
       ]);
-      const operator = await loadOperator(findProject());
+      const root = findProject();
+ const operator = await loadOperator(root);
+ const flags = await previewFlags(root, operator, args);
       const entries = await readManifests(filename, { recursive, onWarning: warn });
-      const items = await renderChildren(operator, entries, { namespace, showSecrets, act, warn });
+      const items = await renderChildren(operator, entries, { namespace, showSecrets, act, flags, warn });
       process.stdout.write(
         output === 'json'
           ? `${stringify({ apiVersion: 'v1', kind: 'List', items }, { indent: 2 })}\n`

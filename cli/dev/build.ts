@@ -3,6 +3,7 @@ import type { ClusterRoleBinding } from 'kubernetes-types/rbac/v1.js';
 import type { ServiceAccountName } from '../../src/control-plane/types.js';
 import { isCrd } from '../../src/kube/groups.js';
 import { projectObjects, type ProjectObject } from '../installation.js';
+import { literalsOf } from '../packaging/operator-parts.js';
 
 /** What main.ts synthesizes, cut down to what an operator needs when it runs outside the cluster. */
 export interface Build {
@@ -47,13 +48,13 @@ export async function synthesize(): Promise<Build> {
     (object.kind === 'ServiceAccount' && isAccount(object.metadata)) ||
     (object.kind === 'Namespace' && object.metadata.name === account.namespace);
 
-  const { args = [], env = [] } = pod.containers[0] ?? {};
+  const { args, env } = literalsOf(pod.containers[0]);
   return {
     account,
     deployment: manager.metadata.name,
     objects: all.filter(isNeeded),
     webhookConfigurations: all.filter(({ kind }) => kind.endsWith('WebhookConfiguration')),
     args: args.filter((arg) => !podFlag.test(arg)),
-    env: Object.fromEntries(env.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]]))),
+    env,
   };
 }

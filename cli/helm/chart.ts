@@ -1,6 +1,7 @@
 // A Helm chart from what a project synthesizes.
 import { join } from 'node:path';
 import { budgetOf, spreadOf } from '../../constructs/operator/availability.js';
+import { flagsOf } from '../../src/controller/settings.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { dig } from '../../src/util/json.js';
 import { writeYaml } from '../../src/util/yaml/write.js';
@@ -21,6 +22,22 @@ import { WatchTemplates } from './watch.js';
 
 const mark = { file: 'Chart.yaml', banner: '# Written by "opkit synth --helm", which replaces this folder.' };
 const several = 'gt (int $.Values.replicas) 1';
+
+/** The values `args` and `env`, after what passes `settings`. A flag wins over the variable that main.ts may have set. */
+const withSettings = `{{- $moreArgs := list }}
+{{- $moreEnv := list }}
+{{- range $flag, $value := $.Values.settings }}
+{{- if eq (ternary $value dict (kindIs "map" $value) | keys | sortAlpha | join ",") "key,secret" }}
+{{- $from := dict "secretKeyRef" (dict "name" $value.secret "key" $value.key) }}
+{{- $moreEnv = append $moreEnv (dict "name" (upper $flag | replace "-" "_") "valueFrom" $from) }}
+{{- else if not (kindIs "invalid" $value) }}
+{{- $text := ternary (toString $value) (toJson $value) (kindIs "string" $value) }}
+{{- $moreArgs = append $moreArgs (printf "--%s=%s" $flag $text | replace "$" "$$") }}
+{{- end }}
+{{- end }}
+{{- $moreArgs = concat $moreArgs ($.Values.args | default list) }}
+{{- $moreEnv = concat $moreEnv ($.Values.env | default list) }}
+`;
 
 /** Helm would delete it with the release, and so all that users have stored in it. */
 function kept(object: KubeObject): KubeObject {
@@ -44,8 +61,8 @@ function managerTemplate(
   const manager = {
     name: containerName,
     ...rest,
-    args: fields.list('args', args, '$.Values.args'),
-    env: fields.named('env', container.env, '$.Values.env'),
+    args: fields.list('args', args, '$moreArgs'),
+    env: fields.named('env', container.env, '$moreEnv'),
     resources: new Lines('resources: {{ toJson $.Values.resources }}\n'),
   };
   const spread = { topologySpreadConstraints: pod!.topologySpreadConstraints ?? spreadOf(selector) };
@@ -65,7 +82,7 @@ function managerTemplate(
     },
   };
   const replicas = new Lines('replicas: {{ toJson $.Values.replicas }}\n');
-  return toTemplate({ ...deployment, spec: { ...deployment.spec, replicas, template } });
+  return withSettings + toTemplate({ ...deployment, spec: { ...deployment.spec, replicas, template } });
 }
 
 function accountTemplate({ name }: Manager, account: KubeObject): string {
@@ -129,7 +146,7 @@ export function helmChart(project: Omit<Synthesized, 'samples'>): Package {
   };
   const files = new Map([
     [mark.file, `${mark.banner}\n${writeYaml(chart)}`],
-    ...valuesFiles(managerIn(project.objects, 'A Helm chart')),
+    ...valuesFiles(managerIn(project.objects, 'A Helm chart'), flagsOf(project.operator)),
     ['templates/_helpers.tpl', helpersOf(name)],
   ]);
   if (namespace) files.set('templates/NOTES.txt', namespace.notes);

@@ -1,6 +1,10 @@
 // The chart's values: their defaults, and what they may be.
+import type { z } from 'zod';
+import { inputOf } from '../../src/controller/flags.js';
 import { writeYaml } from '../../src/util/yaml/write.js';
 import type { Manager } from '../packaging/operator-parts.js';
+
+type Flags = ReadonlyMap<string, z.ZodType>;
 
 const text = { type: 'string' };
 const texts = { type: 'object', additionalProperties: text };
@@ -13,8 +17,19 @@ const record = (properties: object, required: string[] = []): object => ({
 });
 const label = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
 
+/** What each flag takes, or else a key of a Secret. */
+function settingsSchema(flags: Flags): object {
+  const fromSecret = record({ secret: text, key: text }, ['secret', 'key']);
+  // Go refuses a whole schema for a pattern that only JavaScript has, and the operator checks the value again.
+  const portable = (schema: z.ZodType): unknown =>
+    JSON.parse(JSON.stringify(inputOf(schema)), (key, value: unknown) =>
+      ['pattern', 'format', '$ref'].includes(key) && typeof value === 'string' ? undefined : value,
+    );
+  return record(Object.fromEntries([...flags].map(([flag, schema]) => [flag, { anyOf: [portable(schema), fromSecret] }])));
+}
+
 /** The comment, the default and the schema of each value. */
-function valuesOf({ deployment, container }: Manager): Record<string, [string, unknown, object]> {
+function valuesOf({ deployment, container }: Manager, flags: Flags): Record<string, [string, unknown, object]> {
   return {
     // Templates put the image and namespaces between quotes, which their patterns make safe.
     image: [
@@ -38,6 +53,13 @@ function valuesOf({ deployment, container }: Manager): Record<string, [string, u
       [],
       listOf({ ...text, pattern: `^${label}$` }),
     ],
+    ...(flags.size > 0 && {
+      settings: [
+        `Each is a value or { secret, key }, and replaces the chart's own: ${[...flags.keys()].join(', ')}.`,
+        {},
+        settingsSchema(flags),
+      ],
+    }),
     args: ['More flags for the manager.', [], listOf(text)],
     env: [
       "More variables for the manager, as in a Pod. One replaces the chart's own of that name.",
@@ -61,8 +83,8 @@ function valuesOf({ deployment, container }: Manager): Record<string, [string, u
   };
 }
 
-export function valuesFiles(manager: Manager): [string, string][] {
-  const values = Object.entries(valuesOf(manager));
+export function valuesFiles(manager: Manager, flags: Flags): [string, string][] {
+  const values = Object.entries(valuesOf(manager, flags));
   const schema = {
     $schema: 'http://json-schema.org/draft-07/schema#',
     type: 'object',

@@ -26,6 +26,16 @@ export function managersIn(objects: readonly KubeObject[]): Manager[] {
   });
 }
 
+/** The arguments, and the variables that have a literal value, as the kubelet passes them: it takes $$ for $. */
+export function literalsOf(container?: Container): { args: string[]; env: Record<string, string> } {
+  const { args = [], env = [] } = container ?? {};
+  const passed = (text: string): string => text.replaceAll('$$', '$');
+  return {
+    args: args.map(passed),
+    env: Object.fromEntries(env.flatMap(({ name, value }) => (value === undefined ? [] : [[name, passed(value)]]))),
+  };
+}
+
 /** Throws unless there is exactly one. `what` names the caller in the error. */
 export function managerIn(objects: readonly KubeObject[], what: string): Manager {
   const found = managersIn(objects);

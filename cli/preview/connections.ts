@@ -1,13 +1,14 @@
 import { Registry } from 'prom-client';
 import type { Controller } from '../../src/controller/define.js';
+import type { FlagSource } from '../../src/controller/flags.js';
 import { Connections, unavailable } from '../../src/runtime/manager/connections.js';
 import { silent } from '../../src/runtime/pass/alone.js';
 import type { OpenConnections } from '../../src/runtime/pass/services.js';
 
-/** Runs a preview with its controllers' connections: opened, with settings from the environment, only if `act`. */
+/** Runs a preview with its controllers' connections: opened only if `act`. */
 export async function withConnections<T>(
   controllers: readonly Controller[],
-  act: boolean,
+  { act = false, flags = {} }: { readonly act?: boolean; readonly flags?: FlagSource },
   preview: (connections: OpenConnections) => Promise<T>,
 ): Promise<T> {
   if (!act) {
@@ -17,8 +18,7 @@ export async function withConnections<T>(
   }
   const connections = new Connections({
     controllers,
-    settings: {},
-    env: process.env,
+    source: flags,
     log: silent,
     metrics: new Registry(),
     enqueue: () => undefined,

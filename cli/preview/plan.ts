@@ -5,7 +5,9 @@ import { Client } from '../../src/client/client.js';
 import type { ClusterConfig } from '../../src/client/config.js';
 import { Transport, type ApiRequest } from '../../src/client/transport.js';
 import type { Controller } from '../../src/controller/define.js';
+import type { FlagSource } from '../../src/controller/flags.js';
 import { childLabel, hashAnnotation } from '../../src/controller/ownership.js';
+import { configured } from '../../src/controller/settings.js';
 import { readyCondition, type Status } from '../../src/controller/status.js';
 import type { Desired } from '../../src/converge/desired.js';
 import { ServerWriter } from '../../src/converge/writer.js';
@@ -42,6 +44,7 @@ export interface PlanProps extends Pick<
   readonly config: ClusterConfig;
   /** Opens the connections and runs `reconcile` too. */
   readonly act?: boolean;
+  readonly flags?: FlagSource;
   readonly warn: (message: string) => void;
 }
 
@@ -60,7 +63,8 @@ export function dryRunClient(config: ClusterConfig): Client {
 }
 
 /** Runs one pass for each resource in the cluster, and stores nothing. */
-export async function plan({ config, act = false, warn, ...props }: PlanProps): Promise<ResourcePlan[]> {
+export async function plan({ config, act = false, flags = {}, warn, ...given }: PlanProps): Promise<ResourcePlan[]> {
+  const props = { ...given, controllers: given.controllers.map((each) => configured(each, flags)) };
   const client = dryRunClient(config);
   const writer = new PlanWriter(new ServerWriter(client, { dryRun: true }));
   const done = new AbortController();
@@ -78,7 +82,7 @@ export async function plan({ config, act = false, warn, ...props }: PlanProps): 
         .map((self) => ({ controller, self })),
     );
     const plans: ResourcePlan[] = [];
-    await withConnections(props.controllers, act, async (connections) => {
+    await withConnections(props.controllers, { act, flags }, async (connections) => {
       await pLimit(atOnce).map(work, async ({ controller, self }) => {
         const preview = { acts: act || !!controller.definition.preview };
         const { value, writes } = await writer.record(() =>

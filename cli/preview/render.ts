@@ -1,5 +1,7 @@
+import type { FlagSource } from '../../src/controller/flags.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { pausedAnnotation } from '../../src/controller/ownership.js';
+import { configured } from '../../src/controller/settings.js';
 import { withoutStringData, type Desired } from '../../src/converge/desired.js';
 import { madeUpUid } from '../../src/converge/offline.js';
 import { isSecret } from '../../src/kube/groups.js';
@@ -17,15 +19,21 @@ export interface RenderOptions {
   readonly showSecrets: boolean;
   /** Opens the connections and runs `reconcile` too. */
   readonly act?: boolean;
+  readonly flags?: FlagSource;
   readonly warn: (message: string) => void;
 }
 
 /** The children of each resource among `entries`. All of `entries` is what the controllers can read. */
 export async function renderChildren(
-  operator: Operator,
+  declared: Operator,
   entries: readonly ManifestEntry[],
-  { namespace, showSecrets, act = false, warn }: RenderOptions,
+  { namespace, showSecrets, act = false, flags = {}, warn }: RenderOptions,
 ): Promise<Desired[]> {
+  const operator = {
+    ...declared,
+    controllers: declared.controllers.map((each) => (each.definition.render ? configured(each, flags) : each)),
+    webhooks: declared.webhooks.map((each) => configured(each, flags)),
+  };
   const kinds = operator.controllers.flatMap(({ kind, definition: { owns, uses } }) => [
     kind,
     ...owns,
@@ -68,7 +76,7 @@ export async function renderChildren(
     if (verb !== 'apply' && verb !== 'status')
       all.push([verb === 'patch' ? 'edit' : verb, describeObject((after ?? before) as KubeObject)]);
   });
-  await withConnections(declarative, act, async (connections) => {
+  await withConnections(declarative, { act, flags }, async (connections) => {
     for (const { entry, object, controller } of resources) {
       const name = describeObject(object);
       const preview = { acts: act || !!controller.definition.preview };

@@ -5,6 +5,7 @@ import type { EnvVar, ResourceRequirements } from 'kubernetes-types/core/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { ServiceMonitor } from '../../imports/monitoring.coreos.com.js';
 import type { Operator } from '../../src/controller/operator.js';
+import type { SettingValues } from '../../src/controller/settings.js';
 import { planWebhooks } from '../../src/controller/webhook-plan.js';
 import {
   CustomResourceDefinition,
@@ -26,13 +27,13 @@ import { checkNamespace, operatorNames, type OperatorNames } from './names.js';
 import { holdsNamespace, neverPruned, ownNamespace, podSecurityLabels } from './namespace.js';
 import { metricsPort, webhookPort } from './pod.js';
 import { OperatorRbac } from './rbac.js';
-import { withSettings, type Settings } from './settings.js';
+import { passSettings, type FromSecret } from './settings.js';
 import { OperatorRing, type ShardingProps } from './sharding.js';
 import { withDefaultStatus } from './default-status.js';
 import { crdOf, OperatorWebhooks } from './webhooks.js';
 
-export interface OperatorChartProps extends PodSettings {
-  readonly operator: Operator;
+export interface OperatorChartProps<Inputs = Record<string, unknown>> extends PodSettings {
+  readonly operator: Operator<Inputs>;
   /** The environment variable OPKIT_IMAGE overrides it. */
   readonly image: string;
   /** What the objects' names start with. @default - the operator's name */
@@ -69,14 +70,14 @@ export interface OperatorChartProps extends PodSettings {
   readonly certManager?: boolean | CertManagerProps;
   /** More flags for the manager. @default [] */
   readonly args?: readonly string[];
-  /** The settings of the controllers' connections, by flag: text, or a key of a Secret in this namespace. */
-  readonly settings?: Settings;
+  /** The flags of its settings and connections, by name: a value, or a key of a Secret in this namespace. */
+  readonly settings?: SettingValues<NoInfer<Inputs>, FromSecret>;
   /** @default [] */
   readonly env?: readonly EnvVar[];
 }
 
 /** All that installs an operator: its namespace, CRDs, RBAC, Deployment, metrics Service and webhooks. */
-export class OperatorChart extends Chart {
+export class OperatorChart<Inputs extends Record<string, unknown> = Record<string, unknown>> extends Chart {
   readonly names: OperatorNames;
   /** Its first container is the manager. What you add to it joins what the props say. */
   readonly deployment: kplus.Deployment;
@@ -84,7 +85,7 @@ export class OperatorChart extends Chart {
   readonly roles: readonly kplus.Role[];
   readonly clusterRoles: readonly kplus.ClusterRole[];
 
-  constructor(scope: Construct, id: string, props: OperatorChartProps) {
+  constructor(scope: Construct, id: string, props: OperatorChartProps<Inputs>) {
     const { operator, name = operator.name, replicas = 1 } = props;
     const names = operatorNames(name, process.env.OPKIT_NAMESPACE || (props.namespace ?? ownNamespace(name)));
     super(scope, id, { namespace: names.namespace, labels: { 'app.kubernetes.io/name': name } });
@@ -148,10 +149,11 @@ export class OperatorChart extends Chart {
     this.serviceAccount = rbac.serviceAccount;
     this.roles = rbac.roles;
     this.clusterRoles = rbac.clusterRoles;
+    const settings = passSettings(operator, props.settings);
     this.deployment = managerDeployment(this, names, rbac.serviceAccount, {
       ...props,
-      args: [...(ring?.args ?? []), ...(props.args ?? [])],
-      env: withSettings(props),
+      args: [...(ring?.args ?? []), ...settings.args, ...(props.args ?? [])],
+      env: settings.env.length > 0 ? [...settings.env, ...(props.env ?? [])] : props.env,
       image,
       replicas,
       watchNamespaces,
@@ -168,7 +170,7 @@ export class OperatorChart extends Chart {
     if (props.networkPolicy) this.limitIngress(served !== undefined);
   }
 
-  private exposeMetrics({ serviceMonitor }: OperatorChartProps): void {
+  private exposeMetrics({ serviceMonitor }: Pick<OperatorChartProps, 'serviceMonitor'>): void {
     const { metricsService, selector } = this.names;
     const labels = { ...selector, 'app.kubernetes.io/component': 'metrics' };
     new Manifest(this, 'metrics', Service, {

@@ -1,34 +1,45 @@
 import type { EnvVar } from 'kubernetes-types/core/v1.js';
-import { passwordsIn, settingsOf, variableOf } from '../../src/controller/connection.js';
+import { faultOf, flagText, parseFlag, passwordsIn, variableOf } from '../../src/controller/flags.js';
 import type { Operator } from '../../src/controller/operator.js';
+import { flagsOf } from '../../src/controller/settings.js';
+import { isRecord } from '../../src/util/json.js';
 
-export type Settings = Readonly<Record<string, string | { readonly secret: string; readonly key: string }>>;
-
-interface Props {
-  readonly operator: Operator;
-  readonly settings?: Settings;
-  readonly env?: readonly EnvVar[];
+/** A key of a Secret in the operator's namespace. */
+export interface FromSecret {
+  readonly secret: string;
+  readonly key: string;
 }
 
-/** The manager's variables: `env`, and one for each of the connections' settings. */
-export function withSettings({ operator, settings = {}, env }: Props): readonly EnvVar[] | undefined {
-  const schemas = new Map(settingsOf(operator.controllers));
-  const variables = Object.entries(settings).map(([flag, value]): EnvVar => {
+const isFromSecret = (value: unknown): value is FromSecret =>
+  isRecord(value) && Object.keys(value).sort().join() === 'key,secret';
+
+/** What passes `settings` to the manager. Variables do, as only they can come from a Secret or from OLM's Subscription. */
+export function passSettings(operator: Operator, settings: object = {}): { args: string[]; env: EnvVar[] } {
+  const schemas = flagsOf(operator);
+  const args: string[] = [];
+  const env: EnvVar[] = [];
+  for (const [flag, value] of Object.entries(settings) as [string, unknown][]) {
     const fail = (problem: string): never => {
       throw new Error(`OperatorChart: settings["${flag}"] ${problem}`);
     };
     const schema =
       schemas.get(flag) ??
-      fail(`is no flag of a connection; there are ${[...schemas.keys()].join(', ') || 'none'}`);
+      fail(`is no flag of the operator; there are ${[...schemas.keys()].join(', ') || 'none'}`);
+    if (value === undefined) continue;
     const name = variableOf(flag);
-    if (typeof value !== 'string')
-      return { name, valueFrom: { secretKeyRef: { name: value.secret, key: value.key } } };
-    if (passwordsIn(value).length > 0)
+    if (isFromSecret(value)) {
+      env.push({ name, valueFrom: { secretKeyRef: { name: value.secret, key: value.key } } });
+      continue;
+    }
+    const text = flagText(value);
+    if (passwordsIn(text).length > 0)
       fail('holds a password, which would be written to dist/; use { secret, key }');
-    const { error } = schema.safeParse(value);
-    if (error) fail(`is refused: ${error.issues[0]?.message}`);
+    const { error } = parseFlag(schema, text);
+    if (error) fail(`is refused: ${faultOf(error)}`);
+    // An empty variable counts as unset.
+    if (text === '') args.push(`--${flag}=`);
     // The kubelet expands $(NAME) in a variable, and takes $$ for $.
-    return { name, value: value.replaceAll('$', '$$$$') };
-  });
-  return variables.length > 0 ? [...variables, ...(env ?? [])] : env;
+    else env.push({ name, value: text.replaceAll('$', '$$$$') });
+  }
+  return { args, env };
 }

@@ -11,6 +11,7 @@ import {
 import { formatSelector, compileSelector, type Selector } from '../kube/selector.js';
 import type { Frozen } from '../util/frozen.js';
 import type { Connection } from './connection.js';
+import type { Settings } from './settings.js';
 
 /** The last three are for Pods. */
 export type Verb = 'read' | 'create' | 'patch' | 'delete' | 'status' | 'scale' | 'logs' | 'exec' | 'evict';
@@ -152,12 +153,13 @@ export type Handle<K extends Kind, V extends Verb> = ('read' extends V ? ReaderO
   ('exec' extends V ? Executor : unknown) &
   ('evict' extends V ? Evicter : unknown);
 
-export type Uses = Readonly<Record<string, Access | Connection>>;
+export type Uses = Readonly<Record<string, Access | Connection | Settings>>;
 
 export type Handles<U extends Uses> = {
   readonly [Name in keyof U]: U[Name] extends Access
     ? Handle<U[Name]['kind'], U[Name]['verbs'][number]>
     : U[Name] extends Connection<infer Opened>
       ? Opened
-      : never;
+      : U[Name] extends Settings<infer Values>
+ ? Values : never;
 };

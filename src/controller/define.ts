@@ -9,6 +9,7 @@ import type { Frozen } from '../util/frozen.js';
 import type { Access, Handles, Uses } from './access.js';
 import type { Connection } from './connection.js';
 import type { Outcome } from './outcome.js';
+import { isSettings, type InputsIn, type Settings } from './settings.js';
 
 /** A condition as a controller states it. The runtime adds the time and the generation. */
 export interface ConditionInput {
@@ -100,7 +101,7 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
   readonly name?: string;
   /** Keep it once released: the server knows the children's fields by it. @default - the operator's name */
   readonly fieldManager?: string;
-  /** The other kinds and the connections that it works with. Each becomes a handle of the same name. */
+  /** The other kinds, the connections and the settings that it works with. Each becomes a handle of the same name. */
   readonly uses?: U;
   /** More rights, for `pass.request`. @default [] */
   readonly rules?: readonly Frozen<PolicyRule>[];
@@ -165,6 +166,7 @@ export interface Definition {
   readonly fieldManager?: string;
   readonly uses: Readonly<Record<string, Access>>;
   readonly connections: Readonly<Record<string, Connection>>;
+  readonly settings: Readonly<Record<string, Settings>>;
   readonly rules: readonly Frozen<PolicyRule>[];
   readonly writesStatus: boolean;
   readonly preview?: boolean;
@@ -188,9 +190,11 @@ export interface Definition {
 }
 
 /** A controller, ready for `defineOperator`. */
-export interface Controller<K extends Kind = Kind> {
+export interface Controller<K extends Kind = Kind, Inputs = Record<string, unknown>> {
   readonly name: string;
   readonly kind: K;
+  /** Only a type: what its settings take. */
+  readonly inputs?: Inputs;
   /** @internal */
   readonly definition: Definition;
 }
@@ -200,7 +204,7 @@ export function defineController<
   K extends Kind,
   U extends Uses = Record<never, never>,
   Owned extends Kind = never,
->(kind: K, props: ControllerProps<K, U, Owned> & Functions): Controller<K> {
+>(kind: K, props: ControllerProps<K, U, Owned> & Functions): Controller<K, InputsIn<U>> {
   const { name = kind.kind.toLowerCase(), owns = [], uses = {}, grants = [], timeoutMs = 120_000 } = props;
   const fail = (problem: string): never => {
     throw new Error(`Controller ${name}: ${problem}`);
@@ -221,12 +225,13 @@ export function defineController<
     const banned = [...apiGroups, ...resources, ...verbs].find((word) => /\*|^escalate$|^bind$/.test(word));
     if (banned) fail(`grants may not hold "${banned}"; list the groups, resources and verbs that are needed`);
   }
-  const entries = Object.entries<Access | Connection>(uses);
+  const entries = Object.entries<Access | Connection | Settings>(uses);
   const definition = {
     ...props,
     owns,
     uses: Object.fromEntries(entries.filter(([, used]) => 'verbs' in used)),
-    connections: Object.fromEntries(entries.filter(([, used]) => !('verbs' in used))),
+    connections: Object.fromEntries(entries.filter(([, used]) => 'open' in used)),
+    settings: Object.fromEntries(entries.filter(([, used]) => isSettings(used))),
     grants,
     rules: props.rules ?? [],
     writesStatus: isCustomKind(kind) || !!props.writesStatus,

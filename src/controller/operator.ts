@@ -5,21 +5,24 @@ import { OPERATOR_NAME } from '../kube/names.js';
 import type { Controller } from './define.js';
 import type { Webhook } from './webhook.js';
 
-export interface OperatorProps {
+export interface OperatorProps<C = Controller, W = Webhook> {
   /** Keep it once released: it is in the children's label, the finalizer and the default field manager. */
   readonly name: string;
-  readonly controllers: readonly Controller[];
+  readonly controllers: readonly C[];
   /** @default [] */
-  readonly webhooks?: readonly Webhook[];
+  readonly webhooks?: readonly W[];
   /** Kinds to install besides those that the controllers and webhooks are for. @default [] */
   readonly kinds?: readonly CustomKind[];
 }
 
 /** All that one process runs, and that `OperatorChart` deploys. */
-export type Operator = Required<OperatorProps>;
+export interface Operator<Inputs = Record<string, unknown>> extends Required<OperatorProps> {
+  /** Only a type: what its settings take. */
+  readonly inputs?: Inputs;
+}
 
 /** Gathers controllers, webhooks and kinds under one name. */
-export function defineOperator({ name, controllers, webhooks = [], kinds = [] }: OperatorProps): Operator {
+export function defineOperator<C extends Controller = never, W extends Webhook = never>({ name, controllers, webhooks = [], kinds = [] }: OperatorProps<C, W>): Operator<NonNullable<(C | W)['inputs']>> {
   if (!OPERATOR_NAME.test(name)) {
     throw new Error(
       `Operator "${name}": use up to 40 lower-case letters, digits and "-", starting with a letter`,

@@ -3,6 +3,7 @@ import type { Input, Kind, KubeObject, Stored } from '../kube/kind.js';
 import type { Frozen } from '../util/frozen.js';
 import type { Access, Handle } from './access.js';
 import type { Log } from './define.js';
+import { isSettings, type InputsIn, type Settings } from './settings.js';
 
 /** An object on its way in. A new one has no uid yet, and with `generateName` no name. */
 type Incoming<K extends Kind> = Omit<Stored<K>, 'metadata'> & { metadata: Input<K>['metadata'] };
@@ -28,19 +29,19 @@ export interface Admission<K extends Kind = Kind> {
 }
 
 /** A webhook only reads: a request that it admits may still be refused, and then nothing would undo a write. */
-type WebhookUses = Readonly<Record<string, Access<Kind, 'read'>>>;
+type WebhookUses = Readonly<Record<string, Access<Kind, 'read'> | Settings>>;
 
 type Later<Call> = Call extends (...args: infer Args) => infer Result
   ? (...args: Args) => Promise<Awaited<Result>>
   : never;
 
-/** A controller's `get` and `list`, but each call asks the API server. */
+type Reader<K extends Kind> = {
+ readonly [Call in keyof Handle<K, 'read'> & ('get' | 'list')]: Later<Handle<K, 'read'>[Call]>;
+};
+
+/** Settings, and a controller's `get` and `list`, but each call asks the API server. */
 type Readers<U extends WebhookUses> = {
-  readonly [Name in keyof U]: {
-    readonly [Call in keyof Handle<U[Name]['kind'], 'read'> & ('get' | 'list')]: Later<
-      Handle<U[Name]['kind'], 'read'>[Call]
-    >;
-  };
+  readonly [Name in keyof U]: U[Name] extends Access ? Reader<U[Name]['kind']> : U[Name] extends Settings<infer Values> ? Values : never;
 };
 
 export interface WebhookProps<K extends Kind, U extends WebhookUses = Record<never, never>> {
@@ -82,7 +83,8 @@ export interface WebhookDefinition extends Pick<
   WebhookProps<Kind>,
   'objectSelector' | 'namespaceSelector' | 'matchConditions' | 'reinvocationPolicy'
 > {
-  readonly uses: WebhookUses;
+  readonly uses: Readonly<Record<string, Access<Kind, 'read'>>>;
+  readonly settings: Readonly<Record<string, Settings>>;
   readonly operations: readonly Operation[];
   readonly default?: AdmissionFunction;
   readonly validate?: AdmissionFunction;
@@ -92,8 +94,10 @@ export interface WebhookDefinition extends Pick<
 }
 
 /** Admission functions for one kind, ready for `defineOperator`. */
-export interface Webhook {
+export interface Webhook<Inputs = Record<string, unknown>> {
   readonly kind: Kind;
+  /** Only a type: what its settings take. */
+  readonly inputs?: Inputs;
   /** @internal */
   readonly definition: WebhookDefinition;
 }
@@ -109,7 +113,7 @@ const maxMatchConditions = 64;
 export function defineWebhook<K extends Kind, U extends WebhookUses = Record<never, never>>(
   kind: K,
   props: WebhookProps<K, U>,
-): Webhook {
+): Webhook<InputsIn<U>> {
   const { failurePolicy = 'Fail', timeoutSeconds = 10, uses = {}, matchConditions = [] } = props;
   const fail = (problem: string): never => {
     throw new Error(`Webhook for ${kind.kind}: ${problem}`);
@@ -139,8 +143,10 @@ export function defineWebhook<K extends Kind, U extends WebhookUses = Record<nev
     if (matchConditions.findIndex((other) => other.name === name) < index)
       fail(`two matchConditions are named "${name}"`);
   });
-  for (const [name, { verbs }] of Object.entries<Partial<Access>>(uses))
+  const entries = Object.entries<Partial<Access>>(uses);
+  const kinds = entries.filter(([, used]) => !isSettings(used));
+  for (const [name, { verbs }] of kinds)
     if (verbs?.join() !== 'read') fail(`uses.${name}: a webhook can only read; use access(Kind, 'read')`);
-  const definition = { ...props, failurePolicy, timeoutSeconds, uses, operations };
+  const definition = { ...props, failurePolicy, timeoutSeconds, uses: Object.fromEntries(kinds), settings: Object.fromEntries(entries.filter(([, used]) => isSettings(used))), operations };
   return { kind, definition: definition as WebhookDefinition };
 }

@@ -1,4 +1,5 @@
 // Compiled by a test, never run. An expected error that does not occur is itself an error.
+import './tuned.js';
 import {
   access,
   ConfigMap,

@@ -1,6 +1,7 @@
 import * as kit from 'cdk8s-operator-kit';
 import { checkController, markReady, startOperator } from 'cdk8s-operator-kit/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { operator as tuned } from '../controller/tuned.js';
 import { usePlane } from '../support/plane.js';
 import { add, Gadget, gadget, operatorOf, podTemplate, workloadSpec } from './gadget.js';
 
@@ -112,4 +113,18 @@ test('a connection is opened with settings from the environment, unless the test
     await expect.poll(async () => (await gadgets.get('g')).status?.note).toBe(note);
     await running.stop();
   }
+});
+
+test('settings reach the controllers and the webhooks', async () => {
+  const running = await startOperator(plane, tuned, { settings: { image: 'a', tier: 'large' } });
+  onTestFinished(running.stop);
+  const namespace = await plane.namespace();
+  await running.client.resource(Gadget, namespace).create(gadget);
+  await expect
+    .poll(async () => (await running.client.resource(kit.ConfigMap, namespace).find('g'))?.data)
+    .toEqual({ image: 'a', copies: '1', text: 'large' });
+  await running.stop();
+  await expect(checkController(plane, { operator: tuned, resource: gadget, settings: { copies: 1.5 } })).rejects.toThrow(
+    '--copies or COPIES',
+  );
 });

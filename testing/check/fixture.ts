@@ -7,6 +7,7 @@ import { describeObject, type Kind, type KubeObject } from '../../src/kube/kind.
 import { readManifests } from '../../src/manifests/read.js';
 import { createLog } from '../../src/runtime/manager/log.js';
 import { install } from '../install.js';
+import { argsFor } from '../launch.js';
 import { collectLog } from '../log.js';
 import type { CheckOptions } from './options.js';
 import type { TestObject, Fixture } from './trial.js';
@@ -22,7 +23,7 @@ export async function withFixture<T>(
   const given = (await readManifests(options.given ?? [])).map(({ object }) => object);
   const { logs, write } = collectLog();
   const log = await createLog('info', { write });
-  const installation = await install(plane, operator, log);
+  const installation = await install(plane, operator, log, options.settings);
   try {
     const { client, kubeconfig } = installation;
     await plane.installCrds(...given.filter((object) => object.kind === 'CustomResourceDefinition'));
@@ -48,7 +49,7 @@ export async function withFixture<T>(
       plane,
       operator,
       // What other tests have left in other namespaces is none of this check's business.
-      args: [`--kubeconfig=${kubeconfig}`, ...(kind.namespaced ? [`--namespace=${namespaces.join()}`] : [])],
+      args: [`--kubeconfig=${kubeconfig}`, ...argsFor(operator, options.settings), ...(kind.namespaced ? [`--namespace=${namespaces.join()}`] : [])],
       connections: options.connections,
       log,
       logs,

@@ -1,9 +1,10 @@
 import type { Client } from '../../src/client/client.js';
 import type { Operator } from '../../src/controller/operator.js';
+import type { SettingValues } from '../../src/controller/settings.js';
 import type { Source } from '../../src/manifests/read.js';
 
-export interface CheckOptions {
-  readonly operator: Operator;
+export interface CheckOptions<Inputs = Record<string, unknown>> {
+  readonly operator: Operator<Inputs>;
   /** One resource of a kind that the operator has a controller for: an object, a file or a cdk8s chart. */
   readonly resource: Source;
   /** A merge patch to the resource. It is applied once that is ready, and checked as its creation is. */
@@ -23,6 +24,8 @@ export interface CheckOptions {
   readonly ignore?: readonly string[];
   /** By their names in `uses`: what the controllers get in place of opening a connection. @default - all are opened */
   readonly connections?: Readonly<Record<string, unknown>>;
+  /** The flags of its settings and connections, by name. @default - their variables, or their defaults */
+  readonly settings?: SettingValues<NoInfer<Inputs>>;
   /** How long an operator with work left may do nothing. Make it longer than any `requeueAfter`. @default 5000 */
   readonly patienceMs?: number;
 }

@@ -1,8 +1,9 @@
 import type { StatusOf, Verdict } from '../../src/controller/define.js';
+import type { SettingValues } from '../../src/controller/settings.js';
 import type { Input, Kind, KubeObject } from '../../src/kube/kind.js';
 import type { Frozen } from '../../src/util/frozen.js';
 
-export interface PassOptions<K extends Kind = Kind> {
+export interface PassOptions<K extends Kind = Kind, Inputs = Record<string, unknown>> {
   /** It gets its kind's defaults, and the namespace `default` if it has none. */
   readonly resource: Frozen<Input<K>>;
   /** Other objects in the cluster, by default in the resource's namespace. @default [] */
@@ -13,6 +14,8 @@ export interface PassOptions<K extends Kind = Kind> {
   readonly after?: PassResult<K>;
   /** By their names in `uses`: what to use in place of connections. None is ever opened. @default {} */
   readonly connections?: Readonly<Record<string, unknown>>;
+  /** By flag. No variable is read. @default - their defaults */
+  readonly settings?: SettingValues<Inputs>;
   /** Shows the values of Secrets in place of `***`. @default false */
   readonly showSecrets?: boolean;
 }

@@ -1,14 +1,9 @@
 // The life of the connections in `uses`: opened with backoff, checked, given to passes, and closed.
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import {
-  connectionsOf,
-  passwordsIn,
-  variableOf,
-  type Connection,
-  type ConnectionContext,
-} from '../../controller/connection.js';
+import { connectionsOf, type Connection, type ConnectionContext } from '../../controller/connection.js';
 import type { Controller } from '../../controller/define.js';
+import { readFlags, type FlagSource } from '../../controller/flags.js';
 import { explain } from '../../util/errors.js';
 import { unlessAborted, wait } from '../../util/wait.js';
 import type { OpenConnections } from '../pass/services.js';
@@ -17,9 +12,7 @@ import { Redactor } from '../redactor.js';
 
 export interface ConnectionsProps extends Pick<ConnectionContext, 'metrics' | 'enqueue'> {
   readonly controllers: readonly Controller[];
-  /** By flag, as given on the command line. */
-  readonly settings: Readonly<Record<string, string | undefined>>;
-  readonly env: NodeJS.ProcessEnv;
+  readonly source: FlagSource;
   readonly log: Logger;
   /** By their names in `uses`: stand-ins, which are used instead of opening them. */
   readonly replaced?: Readonly<Record<string, unknown>>;
@@ -121,22 +114,9 @@ export class Connections implements OpenConnections {
   }
 
   private parse(connection: Connection): Record<string, unknown> {
-    const { settings, env } = this.props;
-    const parsed = Object.entries(connection.flags).map(([flag, schema]) => {
-      // A Secret that was made from a file often ends in a line break.
-      const text = settings[flag] ?? (env[variableOf(flag)]?.replace(/\r?\n$/, '') || undefined);
-      const { data, error } = schema.safeParse(text);
-      // The value itself is never shown.
-      if (error)
-        throw new Error(
-          `--${flag} or ${variableOf(flag)}: ${text === undefined ? 'one must be set' : error.issues[0]?.message}`,
-        );
-      const passwords = passwordsIn(text ?? '');
-      if (passwords.length > 0) this.secrets.push(...passwords);
-      else if (text && /password|token|secret|key/.test(flag)) this.secrets.push(text);
-      return [flag, data] as const;
-    });
-    return Object.fromEntries(parsed);
+    const { values, secrets } = readFlags(connection.flags, this.props.source, /password|token|secret|key/);
+    this.secrets.push(...secrets);
+    return values;
   }
 
   private explain(error: unknown): string {

@@ -1,8 +1,9 @@
 import { hostname } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { settingsOf, variableOf } from '../../controller/connection.js';
+import { flagText, inputOf, parseBoolean, passwordsIn, variableOf } from '../../controller/flags.js';
 import type { Operator } from '../../controller/operator.js';
 import { isShardable } from '../../controller/ring.js';
+import { flagsOf } from '../../controller/settings.js';
 import { NAMESPACE_NAME } from '../../kube/names.js';
 import { compileSelector } from '../../kube/selector.js';
 import { messageOf } from '../../util/errors.js';
@@ -33,7 +34,7 @@ export interface Flags {
   readonly shardName?: string;
   readonly concurrency: number;
   readonly logLevel: string;
-  /** The connections' flags, by name. */
+  /** The flags of settings and connections, by name. */
   readonly settings: Readonly<Record<string, string | undefined>>;
 }
 
@@ -114,18 +115,10 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
       'after',
       '\nAn address with no host, such as :8081, binds every interface in a Pod and loopback elsewhere.\n\nExample:\n  --namespace team-a --metrics-bind-address :8080 --metrics-secure=false',
     )
-    // The value of a mistyped flag may be a connection's password.
-    .configureOutput({
-      outputError: (text, write) => write(text.replace(/(unknown option '[^=]*)=.*'/, "$1'")),
-    })
+    .configureOutput({ outputError })
     .exitOverride();
-  // Their schemas are applied later, as an error here would quote the value.
-  const settings = settingsOf(operator.controllers).map(
-    ([flag, schema]) =>
-      new Option(`--${flag} <value>`, `${schema.description ?? 'for a connection'} (or ${variableOf(flag)})`),
-  );
-  for (const option of settings) command.addOption(option);
-  const given = command.parse(argv, { from: 'user' }).opts<Flags & Record<string, string>>();
+  const settings = addOwnFlags(command, operator);
+  const given = command.parse(argv, { from: 'user' }).opts<Flags>();
   const targets = command.getOptionValue('targetNamespaces') as string[] | undefined;
   const { shardRing, shardName = hostname().toLowerCase() } = given;
   if (!shardRing && given.shardName) command.error('error: --shard-name needs --shard-ring');
@@ -139,12 +132,50 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
     ...given,
     ...(shardRing && { shardName, leaderElect: true }),
     ...(targets?.length && { namespace: targets }),
-    settings: Object.fromEntries(settings.map((option) => [option.name(), given[option.attributeName()]])),
+    settings: settings(),
   };
 }
 
+/** Reads a command line that may hold only the flags of settings and connections. */
+export function parseOwnFlags(operator: Operator, argv: readonly string[]): Record<string, string | undefined> {
+  const command = new Command(operator.name).helpOption(false).configureOutput({
+ outputError: (text) => outputError(text, (message) => { throw new Error(message.replace(/^error: /, '').trim()); }) });
+  const settings = addOwnFlags(command, operator);
+  command.parse(argv, { from: 'user' });
+  return settings();
+}
+
+/** Gives what reads them, as text. Their schemas are applied later, as an error here would quote the value. */
+function addOwnFlags(command: Command, operator: Operator): () => Record<string, string | undefined> {
+  const options = [...flagsOf(operator)].map(([flag, schema]) => {
+    const input = inputOf(schema);
+    const { success, data } = schema.safeParse(undefined);
+    const initial = flagText(input.default ?? data) as string | undefined;
+    const notes = [
+      `or ${variableOf(flag)}`,
+      input.enum && `one of ${input.enum.join(', ')}`,
+      success ? initial && passwordsIn(initial).length === 0 && `default: ${initial}` : 'required',
+    ];
+    const help = `${schema.description ?? input.description ?? ''} (${notes.filter(Boolean).join('; ')})`.trim();
+    return input.type === 'boolean'
+      ? new Option(`--${flag} [boolean]`, help).preset('true')
+      : new Option(`--${flag} <value>`, help);
+  });
+  for (const option of options) command.addOption(option);
+  return () =>
+    Object.fromEntries(
+      options.map((option) => [option.name(), command.getOptionValue(option.attributeName()) as string | undefined]),
+    );
+}
+
+/** The value of a mistyped flag may be a connection's password. */
+function outputError(text: string, write: (text: string) => void): void {
+  write(text.replace(/(unknown option '[^=]*)=.*'/, "$1'"));
+}
+
 function boolean(text: string): boolean {
-  if (/^(true|false|t|f|1|0)$/i.test(text)) return /^[t1]/i.test(text);
+  const value = parseBoolean(text);
+  if (value !== undefined) return value;
   throw new InvalidArgumentError('Use true or false.');
 }
 

@@ -4,6 +4,7 @@ import { Client } from '../../client/client.js';
 import { loadConfig, type ClusterConfig } from '../../client/config.js';
 import { Transport, type TransportHooks } from '../../client/transport.js';
 import type { Operator } from '../../controller/operator.js';
+import { configured } from '../../controller/settings.js';
 import type { Writer } from '../../converge/writer.js';
 import { versionsOf } from '../../kind/versions.js';
 import { resourceName, type Kind } from '../../kube/kind.js';
@@ -38,6 +39,7 @@ export interface ManagerProps {
 export class Manager {
   readonly metrics = new Metrics();
   readonly endpoints: { health?: Endpoint; metrics?: Endpoint } = {};
+  private readonly props: ManagerProps;
   private readonly config: ClusterConfig;
   /** For what every replica does. The controllers have their own transport, which only a leader can write on. */
   private readonly client: Client;
@@ -51,8 +53,17 @@ export class Manager {
   private readonly stopping = new AbortController();
   private webhooks?: { problem(): string | undefined; close(): Promise<void> };
 
-  constructor(private readonly props: ManagerProps) {
-    const { operator, flags, log, env } = props;
+  constructor(given: ManagerProps) {
+    const { flags, log, env } = given;
+    const source = { given: flags.settings, env: env ?? process.env };
+    const runs = ({ name }: { name: string }): boolean => flags.controllers?.includes(name) ?? true;
+    // Only what runs here needs its settings.
+    const operator = {
+      ...given.operator,
+      controllers: given.operator.controllers.map((each) => (runs(each) ? configured(each, source) : each)),
+      webhooks: given.operator.webhooks.map((each) => (flags.webhookBindAddress ? configured(each, source) : each)),
+    };
+    const props = (this.props = { ...given, operator });
     setMaxListeners(0, this.stopping.signal);
     this.config = loadConfig(flags, env, { podFirst: true });
     this.timing = { ...defaultTiming, ...props.timing };
@@ -73,11 +84,10 @@ export class Manager {
     };
     this.client = new Client(new Transport(this.config, hooks), operator.name);
 
-    const controllers = operator.controllers.filter(({ name }) => flags.controllers?.includes(name) ?? true);
+    const controllers = operator.controllers.filter(runs);
     this.connections = new Connections({
       controllers,
-      settings: flags.settings,
-      env: env ?? process.env,
+      source,
       replaced: props.connections,
       log,
       metrics: this.metrics.registry,

@@ -2,6 +2,7 @@
 import type { ApiRequest } from '../../client/transport.js';
 import type { Log, Pass, Scheduled } from '../../controller/define.js';
 import { scheduleAnnotation } from '../../controller/records.js';
+import { settingsHandles } from '../../controller/settings.js';
 import type { Ref } from '../../converge/writer.js';
 import { Secret } from '../../kube/built-in.js';
 import { idOf, type Kind, type Live } from '../../kube/kind.js';
@@ -36,6 +37,7 @@ export class AuthorContext {
     this.uses = Object.fromEntries([
       ...Object.entries(definition.uses).map(([name, access]) => [name, handleFor(access, tools)]),
       ...Object.entries(definition.connections).map(([name, each]) => [name, connections.handle(name, each)]),
+      ...Object.entries(settingsHandles(definition, (text) => secrets.trackText(text))),
     ] as [string, unknown][]);
     this.api = {
       get log(): Log {

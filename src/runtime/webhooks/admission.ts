@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Log } from '../../controller/define.js';
+import { settingsHandles } from '../../controller/settings.js';
 import type { Admission } from '../../controller/webhook.js';
 import type { Route } from '../../controller/webhook-plan.js';
 import { isCustomKind } from '../../kind/define.js';
@@ -103,7 +104,7 @@ async function decide(
           // The API server drops a warning that holds a control character.
           warn: (message) => void warnings.add(message.replace(/\p{Cc}+/gu, ' ')),
         },
-        readersFor(definition.uses, tracked, { namespace: kind.namespaced ? namespace : undefined, signal }),
+{...readersFor(definition.uses, tracked, { namespace: kind.namespaced ? namespace : undefined, signal }), ...settingsHandles(definition, (text) => secrets.trackText(text))},
       ),
     );
   } catch (cause) {

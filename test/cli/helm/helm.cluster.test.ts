@@ -13,6 +13,11 @@ import { Redis } from '../../../operators/redis/kind.js';
 import { isCrd } from '../../../src/kube/groups.js';
 import { escapeForGo } from '../../../src/util/go-yaml.js';
 import { useClient } from '../../apply/support.js';
+import { literalsOf, managerIn } from '../../../cli/packaging/operator-parts.js';
+import { configured } from '../../../src/controller/settings.js';
+import { readManifests } from '../../../src/manifests/read.js';
+import { parseFlags } from '../../../src/runtime/manager/flags.js';
+import { operator as tuned } from '../../controller/tuned.js';
 import { needs } from '../../support/needs.js';
 import { startOperator, until } from '../../support/operator.js';
 import { usePlane } from '../../support/plane.js';
@@ -223,4 +228,22 @@ test("users' text arrives as it was written", async () => {
   const crd = await get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions/dailyjobs.jobs.example.com');
   expect(crd.spec.conversion.webhook.clientConfig.service.namespace).toBe('jobs');
   expect(() => helmChart({ ...project, marked: [] })).toThrow('needs one OperatorChart');
+});
+
+test('the value "settings" is checked, and replaces what main.ts gives', async () => {
+  const props = { operator: tuned, image: 'a:1', settings: { image: 'own', copies: 2 } };
+  await writePackage(folder, helmChart(synthesized(tuned, (app) => new OperatorChart(app, 'operator', props))));
+  const template = (...values: string[]) =>
+    helm(folder, ['template', 'helm/tuned', '--kube-version=1.30.0', ...values.map((each) => `--set=settings.${each}`)]);
+  const set = ['copies=3000000', 'zones={a,$b}', 'verbose=true', 'api-token.secret=s', 'api-token.key=k'];
+  const { stdout, stderr } = await template(...set);
+  expect(stderr).toBe('');
+  const objects = (await readManifests({ name: 'helm', content: stdout })).map(({ object }) => object);
+  const { container } = managerIn(objects, 'A test');
+  const { args, env } = literalsOf(container);
+  const { definition } = configured(tuned.controllers[0]!, { given: parseFlags(tuned, args).settings, env });
+  expect(definition.settings.settings!.read!.values).toEqual({ image: 'own', copies: 3e6, zones: ['a', '$b'], verbose: true });
+  expect(container.env).toContainEqual({ name: 'API_TOKEN', valueFrom: { secretKeyRef: { name: 's', key: 'k' } } });
+  for (const bad of ['copies=many', 'tier=huge', 'copes=1'])
+    expect((await template(bad)).stderr, bad).toContain("don't meet the specifications of the schema");
 });

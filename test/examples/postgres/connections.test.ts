@@ -2,7 +2,7 @@
 import { pino } from 'pino';
 import { Counter, Registry } from 'prom-client';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { passwordsIn } from '../../../src/controller/connection.js';
+import { passwordsIn } from '../../../src/controller/flags.js';
 import { ConfigMap, defineConnection, defineController, z } from '../../../src/index.js';
 import { Connections } from '../../../src/runtime/manager/connections.js';
 
@@ -15,7 +15,7 @@ function declare(props: Parameters<typeof defineConnection>[0], { settings = {},
   const lines: string[] = [];
   const log = pino({}, { write: (line) => void lines.push(line) });
   const metrics = new Registry();
-  const connections = new Connections({ controllers, settings, env, log, metrics, enqueue() {} });
+  const connections = new Connections({ controllers, source: { given: settings, env }, log, metrics, enqueue() {} });
   return { connections, lines, metrics, handle: () => connections.handle('db', connection) as any };
 }
 

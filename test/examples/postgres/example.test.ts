@@ -108,7 +108,7 @@ test('a setting stays text in the chart', () => {
 });
 
 test.each([
-  [{ 'postgres-ulr': 'postgres://db' }, 'is no flag of a connection; there are postgres-url, cluster-name'],
+  [{ 'postgres-ulr': 'postgres://db' }, 'is no flag of the operator; there are postgres-url, cluster-name'],
   [{ 'postgres-url': 'mysql://db' }, 'is refused'],
   [{ 'postgres-url': 'postgres://me:hunter2@db' }, 'holds a password'],
   [{ 'postgres-url': 'postgres://me@db?password=hunter2' }, 'holds a password'],
