@@ -31,7 +31,12 @@ export interface Installation {
 /** Two of one operator on a control plane would each act on the other's resources. */
 const inUse = new Set<string>();
 
-export async function install(plane: ControlPlane, declared: Operator, log: Log, settings?: object): Promise<Installation> {
+export async function install(
+  plane: ControlPlane,
+  declared: Operator,
+  log: Log,
+  settings?: object,
+): Promise<Installation> {
   const source = { given: asFlags(declared, settings), env: process.env };
   const operator = { ...declared, webhooks: declared.webhooks.map((each) => configured(each, source)) };
   if (!plane.kubeconfig) throw new Error('The control plane has not started; use it inside a test or a hook');

@@ -35,7 +35,12 @@ export async function startOperator<Inputs extends Record<string, unknown>>(
     (stopping ??= Promise.resolve(launched?.stop()).finally(() => installation.close()));
   try {
     // It throws at once if a connection's setting is missing.
-    launched = launch(operator, [`--kubeconfig=${installation.kubeconfig}`, ...argsFor(operator, settings)], log, { connections });
+    launched = launch(
+      operator,
+      [`--kubeconfig=${installation.kubeconfig}`, ...argsFor(operator, settings)],
+      log,
+      { connections },
+    );
     const { cluster } = launched.manager;
     await until("the operator's caches to fill", () => cluster.caches.every(({ filled }) => filled));
   } catch (error) {

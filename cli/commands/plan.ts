@@ -41,8 +41,8 @@ Example:
       process.exitCode = 2;
       const config = loadConfig(flags);
       const root = findProject();
- const operator = await loadOperator(root);
- const { previewFlags } = await import('../preview/settings.js');
+      const operator = await loadOperator(root);
+      const { previewFlags } = await import('../preview/settings.js');
       const { plan } = await import('../preview/plan.js');
       const { isAffected, printPlan } = await import('../preview/print-plan.js');
       const controllers = chosen(operator.controllers, flags);
@@ -54,7 +54,7 @@ Example:
         controllers,
         ...scope,
         act: flags.act,
- flags: await previewFlags(root, operator, args),
+        flags: await previewFlags(root, operator, args),
         warn,
       });
       if (flags.output) console.log(JSON.stringify({ resources }, null, 2));

@@ -39,11 +39,11 @@ Example:
         import('../../src/manifests/read.js'),
         import('../preview/render.js'),
         import('../../src/util/yaml/write.js'),
- import('../preview/settings.js'),
+        import('../preview/settings.js'),
       ]);
       const root = findProject();
- const operator = await loadOperator(root);
- const flags = await previewFlags(root, operator, args);
+      const operator = await loadOperator(root);
+      const flags = await previewFlags(root, operator, args);
       const entries = await readManifests(filename, { recursive, onWarning: warn });
       const items = await renderChildren(operator, entries, { namespace, showSecrets, act, flags, warn });
       process.stdout.write(

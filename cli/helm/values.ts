@@ -25,11 +25,16 @@ function settingsSchema(flags: Flags): object {
     JSON.parse(JSON.stringify(inputOf(schema)), (key, value: unknown) =>
       ['pattern', 'format', '$ref'].includes(key) && typeof value === 'string' ? undefined : value,
     );
-  return record(Object.fromEntries([...flags].map(([flag, schema]) => [flag, { anyOf: [portable(schema), fromSecret] }])));
+  return record(
+    Object.fromEntries([...flags].map(([flag, schema]) => [flag, { anyOf: [portable(schema), fromSecret] }])),
+  );
 }
 
 /** The comment, the default and the schema of each value. */
-function valuesOf({ deployment, container }: Manager, flags: Flags): Record<string, [string, unknown, object]> {
+function valuesOf(
+  { deployment, container }: Manager,
+  flags: Flags,
+): Record<string, [string, unknown, object]> {
   return {
     // Templates put the image and namespaces between quotes, which their patterns make safe.
     image: [

@@ -32,7 +32,9 @@ export function literalsOf(container?: Container): { args: string[]; env: Record
   const passed = (text: string): string => text.replaceAll('$$', '$');
   return {
     args: args.map(passed),
-    env: Object.fromEntries(env.flatMap(({ name, value }) => (value === undefined ? [] : [[name, passed(value)]]))),
+    env: Object.fromEntries(
+      env.flatMap(({ name, value }) => (value === undefined ? [] : [[name, passed(value)]])),
+    ),
   };
 }
 

@@ -63,7 +63,13 @@ export function dryRunClient(config: ClusterConfig): Client {
 }
 
 /** Runs one pass for each resource in the cluster, and stores nothing. */
-export async function plan({ config, act = false, flags = {}, warn, ...given }: PlanProps): Promise<ResourcePlan[]> {
+export async function plan({
+  config,
+  act = false,
+  flags = {},
+  warn,
+  ...given
+}: PlanProps): Promise<ResourcePlan[]> {
   const props = { ...given, controllers: given.controllers.map((each) => configured(each, flags)) };
   const client = dryRunClient(config);
   const writer = new PlanWriter(new ServerWriter(client, { dryRun: true }));

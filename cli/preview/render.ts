@@ -31,7 +31,9 @@ export async function renderChildren(
 ): Promise<Desired[]> {
   const operator = {
     ...declared,
-    controllers: declared.controllers.map((each) => (each.definition.render ? configured(each, flags) : each)),
+    controllers: declared.controllers.map((each) =>
+      each.definition.render ? configured(each, flags) : each,
+    ),
     webhooks: declared.webhooks.map((each) => configured(each, flags)),
   };
   const kinds = operator.controllers.flatMap(({ kind, definition: { owns, uses } }) => [

@@ -24,6 +24,7 @@ export async function previewFlags(
   const [manager] = managersIn(entries.map(({ object }) => object));
   const chart = literalsOf(manager?.container);
   for (const flag of unset)
-    given[flag] = flagValues([{ name: 'manager', args: chart.args }], flag).at(-1) ?? chart.env[variableOf(flag)];
+    given[flag] =
+      flagValues([{ name: 'manager', args: chart.args }], flag).at(-1) ?? chart.env[variableOf(flag)];
   return { given, env: process.env };
 }

@@ -161,5 +161,6 @@ export type Handles<U extends Uses> = {
     : U[Name] extends Connection<infer Opened>
       ? Opened
       : U[Name] extends Settings<infer Values>
- ? Values : never;
+        ? Values
+        : never;
 };

@@ -115,7 +115,8 @@ export function readFlags(flags: FlagSchemas, { given, env }: FlagSource, secret
       );
     const passwords = passwordsIn(text ?? '');
     if (passwords.length > 0) secrets.push(...passwords);
-    else if (text && !['boolean', 'number'].includes(typeof data) && secretName.test(flag)) secrets.push(text);
+    else if (text && !['boolean', 'number'].includes(typeof data) && secretName.test(flag))
+      secrets.push(text);
     return [flag, data] as const;
   });
   return { values: Object.fromEntries(values), secrets };

@@ -22,7 +22,12 @@ export interface Operator<Inputs = Record<string, unknown>> extends Required<Ope
 }
 
 /** Gathers controllers, webhooks and kinds under one name. */
-export function defineOperator<C extends Controller = never, W extends Webhook = never>({ name, controllers, webhooks = [], kinds = [] }: OperatorProps<C, W>): Operator<NonNullable<(C | W)['inputs']>> {
+export function defineOperator<C extends Controller = never, W extends Webhook = never>({
+  name,
+  controllers,
+  webhooks = [],
+  kinds = [],
+}: OperatorProps<C, W>): Operator<NonNullable<(C | W)['inputs']>> {
   if (!OPERATOR_NAME.test(name)) {
     throw new Error(
       `Operator "${name}": use up to 40 lower-case letters, digits and "-", starting with a letter`,

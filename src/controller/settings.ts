@@ -20,7 +20,10 @@ export interface Settings<Values = unknown, Inputs = Record<string, unknown>> {
 
 /** What the flags of all that is in a `uses` take: a union, with a member for each that has flags. */
 export type InputsIn<U> = {
-  [Name in keyof U]: U[Name] extends { readonly flags: unknown; readonly types?: { readonly inputs: infer I } }
+  [Name in keyof U]: U[Name] extends {
+    readonly flags: unknown;
+    readonly types?: { readonly inputs: infer I };
+  }
     ? I
     : never;
 }[keyof U];
@@ -44,7 +47,8 @@ export function defineSettings<F extends FlagSchemas>(
 ): Settings<{ readonly [Name in keyof F]: z.output<F[Name]> }, { [Name in keyof F]: z.input<F[Name]> }> {
   checkFlagNames(flags);
   const taken = Object.keys(flags).find((name) => systemName.test(name));
-  if (taken) throw new Error(`The flag "${taken}": the system sets the variable of that name; choose another`);
+  if (taken)
+    throw new Error(`The flag "${taken}": the system sets the variable of that name; choose another`);
   return { flags };
 }
 

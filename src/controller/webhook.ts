@@ -36,12 +36,16 @@ type Later<Call> = Call extends (...args: infer Args) => infer Result
   : never;
 
 type Reader<K extends Kind> = {
- readonly [Call in keyof Handle<K, 'read'> & ('get' | 'list')]: Later<Handle<K, 'read'>[Call]>;
+  readonly [Call in keyof Handle<K, 'read'> & ('get' | 'list')]: Later<Handle<K, 'read'>[Call]>;
 };
 
 /** Settings, and a controller's `get` and `list`, but each call asks the API server. */
 type Readers<U extends WebhookUses> = {
-  readonly [Name in keyof U]: U[Name] extends Access ? Reader<U[Name]['kind']> : U[Name] extends Settings<infer Values> ? Values : never;
+  readonly [Name in keyof U]: U[Name] extends Access
+    ? Reader<U[Name]['kind']>
+    : U[Name] extends Settings<infer Values>
+      ? Values
+      : never;
 };
 
 export interface WebhookProps<K extends Kind, U extends WebhookUses = Record<never, never>> {
@@ -147,6 +151,13 @@ export function defineWebhook<K extends Kind, U extends WebhookUses = Record<nev
   const kinds = entries.filter(([, used]) => !isSettings(used));
   for (const [name, { verbs }] of kinds)
     if (verbs?.join() !== 'read') fail(`uses.${name}: a webhook can only read; use access(Kind, 'read')`);
-  const definition = { ...props, failurePolicy, timeoutSeconds, uses: Object.fromEntries(kinds), settings: Object.fromEntries(entries.filter(([, used]) => isSettings(used))), operations };
+  const definition = {
+    ...props,
+    failurePolicy,
+    timeoutSeconds,
+    uses: Object.fromEntries(kinds),
+    settings: Object.fromEntries(entries.filter(([, used]) => isSettings(used))),
+    operations,
+  };
   return { kind, definition: definition as WebhookDefinition };
 }

@@ -56,7 +56,8 @@ test('a name that is taken is refused', () => {
   expect(() => kit.defineSettings({ defaultImage: kit.z.string() })).toThrow('use lower-case words');
 });
 
-test('unlike a connection, they leave a controller shardable', () => expect(isShardable(controller)).toBe(true));
+test('unlike a connection, they leave a controller shardable', () =>
+  expect(isShardable(controller)).toBe(true));
 
 test('runPass takes them, and blanks a token', async () => {
   const settings = { image: 'a', copies: 2, 'api-token': 'hunter2' };

@@ -1,8 +1,6 @@
-// An operator with settings, and what the compiler says of them.
-import type { App } from 'cdk8s';
+// An operator with settings.
 import * as kit from 'cdk8s-operator-kit';
-import { Manifest, OperatorChart } from 'cdk8s-operator-kit/constructs';
-import { runPass } from 'cdk8s-operator-kit/testing';
+import { Manifest } from 'cdk8s-operator-kit/constructs';
 import { Gadget } from '../testing/gadget.js';
 
 const { z } = kit;
@@ -29,15 +27,3 @@ const webhook = kit.defineWebhook(Gadget, {
   default: ({ spec }, _request, { admission }) => void (spec.text = admission.tier),
 });
 export const operator = kit.defineOperator({ name: 'tuned', controllers: [controller], webhooks: [webhook] });
-
-export function typed(app: App) {
-  const props = { operator, image: 'i' };
-  const token = { secret: 'a', key: 'b' };
-  new OperatorChart(app, 'a', { ...props, settings: { copies: 2, tier: 'large', 'api-token': token } });
-  // @ts-expect-error There is no such setting.
-  new OperatorChart(app, 'b', { ...props, settings: { copes: 2 } });
-  // @ts-expect-error It is not one of the choices.
-  new OperatorChart(app, 'c', { ...props, settings: { tier: 'huge' } });
-  // @ts-expect-error It is a number.
-  return runPass(controller, { resource: { metadata: { name: 'a' }, spec: {} }, settings: { copies: 'two' } });
-}

@@ -1,5 +1,8 @@
 // Compiled by a test, never run. An expected error that does not occur is itself an error.
-import './tuned.js';
+import type { App } from 'cdk8s';
+import { OperatorChart } from 'cdk8s-operator-kit/constructs';
+import { runPass } from 'cdk8s-operator-kit/testing';
+import * as tuned from './tuned.js';
 import {
   access,
   ConfigMap,
@@ -104,3 +107,16 @@ defineController(Site, {
   },
   status: (_self, report) => ({ url: report.status?.url }),
 });
+
+export function settings(app: App) {
+  const props = { operator: tuned.operator, image: 'i' };
+  const resource = { metadata: { name: 'a' }, spec: {} };
+  const token = { secret: 'a', key: 'b' };
+  new OperatorChart(app, 'a', { ...props, settings: { copies: 2, tier: 'large', 'api-token': token } });
+  // @ts-expect-error There is no such setting.
+  new OperatorChart(app, 'b', { ...props, settings: { copes: 2 } });
+  // @ts-expect-error It is not one of the choices.
+  new OperatorChart(app, 'c', { ...props, settings: { tier: 'huge' } });
+  // @ts-expect-error It is a number.
+  return runPass(tuned.controller, { resource, settings: { copies: 'two' } });
+}

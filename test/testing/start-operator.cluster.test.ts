@@ -124,7 +124,7 @@ test('settings reach the controllers and the webhooks', async () => {
     .poll(async () => (await running.client.resource(kit.ConfigMap, namespace).find('g'))?.data)
     .toEqual({ image: 'a', copies: '1', text: 'large' });
   await running.stop();
-  await expect(checkController(plane, { operator: tuned, resource: gadget, settings: { copies: 1.5 } })).rejects.toThrow(
-    '--copies or COPIES',
-  );
+  await expect(
+    checkController(plane, { operator: tuned, resource: gadget, settings: { copies: 1.5 } }),
+  ).rejects.toThrow('--copies or COPIES');
 });

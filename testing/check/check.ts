@@ -25,7 +25,10 @@ interface Step {
  * unless the resource becomes ready, a second pass writes nothing, sensitive fields reach only Secrets, deletion leaves nothing behind, drift is put
  * back, and a crash after any one write ends in the same state as no crash.
  */
-export function checkController<Inputs extends Record<string, unknown>>(plane: ControlPlane, options: CheckOptions<Inputs>): Promise<CheckReport> {
+export function checkController<Inputs extends Record<string, unknown>>(
+  plane: ControlPlane,
+  options: CheckOptions<Inputs>,
+): Promise<CheckReport> {
   return withFixture(plane, options, (fixture) => new Check(fixture, options).run());
 }
 

@@ -49,7 +49,11 @@ export async function withFixture<T>(
       plane,
       operator,
       // What other tests have left in other namespaces is none of this check's business.
-      args: [`--kubeconfig=${kubeconfig}`, ...argsFor(operator, options.settings), ...(kind.namespaced ? [`--namespace=${namespaces.join()}`] : [])],
+      args: [
+        `--kubeconfig=${kubeconfig}`,
+        ...argsFor(operator, options.settings),
+        ...(kind.namespaced ? [`--namespace=${namespaces.join()}`] : []),
+      ],
       connections: options.connections,
       log,
       logs,

@@ -137,9 +137,16 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
 }
 
 /** Reads a command line that may hold only the flags of settings and connections. */
-export function parseOwnFlags(operator: Operator, argv: readonly string[]): Record<string, string | undefined> {
+export function parseOwnFlags(
+  operator: Operator,
+  argv: readonly string[],
+): Record<string, string | undefined> {
   const command = new Command(operator.name).helpOption(false).configureOutput({
- outputError: (text) => outputError(text, (message) => { throw new Error(message.replace(/^error: /, '').trim()); }) });
+    outputError: (text) =>
+      outputError(text, (message) => {
+        throw new Error(message.replace(/^error: /, '').trim());
+      }),
+  });
   const settings = addOwnFlags(command, operator);
   command.parse(argv, { from: 'user' });
   return settings();
@@ -156,7 +163,8 @@ function addOwnFlags(command: Command, operator: Operator): () => Record<string,
       input.enum && `one of ${input.enum.join(', ')}`,
       success ? initial && passwordsIn(initial).length === 0 && `default: ${initial}` : 'required',
     ];
-    const help = `${schema.description ?? input.description ?? ''} (${notes.filter(Boolean).join('; ')})`.trim();
+    const help =
+      `${schema.description ?? input.description ?? ''} (${notes.filter(Boolean).join('; ')})`.trim();
     return input.type === 'boolean'
       ? new Option(`--${flag} [boolean]`, help).preset('true')
       : new Option(`--${flag} <value>`, help);
@@ -164,7 +172,10 @@ function addOwnFlags(command: Command, operator: Operator): () => Record<string,
   for (const option of options) command.addOption(option);
   return () =>
     Object.fromEntries(
-      options.map((option) => [option.name(), command.getOptionValue(option.attributeName()) as string | undefined]),
+      options.map((option) => [
+        option.name(),
+        command.getOptionValue(option.attributeName()) as string | undefined,
+      ]),
     );
 }
 

@@ -61,7 +61,9 @@ export class Manager {
     const operator = {
       ...given.operator,
       controllers: given.operator.controllers.map((each) => (runs(each) ? configured(each, source) : each)),
-      webhooks: given.operator.webhooks.map((each) => (flags.webhookBindAddress ? configured(each, source) : each)),
+      webhooks: given.operator.webhooks.map((each) =>
+        flags.webhookBindAddress ? configured(each, source) : each,
+      ),
     };
     const props = (this.props = { ...given, operator });
     setMaxListeners(0, this.stopping.signal);

@@ -104,7 +104,13 @@ async function decide(
           // The API server drops a warning that holds a control character.
           warn: (message) => void warnings.add(message.replace(/\p{Cc}+/gu, ' ')),
         },
-{...readersFor(definition.uses, tracked, { namespace: kind.namespaced ? namespace : undefined, signal }), ...settingsHandles(definition, (text) => secrets.trackText(text))},
+        {
+          ...readersFor(definition.uses, tracked, {
+            namespace: kind.namespaced ? namespace : undefined,
+            signal,
+          }),
+          ...settingsHandles(definition, (text) => secrets.trackText(text)),
+        },
       ),
     );
   } catch (cause) {

@@ -232,9 +232,17 @@ test("users' text arrives as it was written", async () => {
 
 test('the value "settings" is checked, and replaces what main.ts gives', async () => {
   const props = { operator: tuned, image: 'a:1', settings: { image: 'own', copies: 2 } };
-  await writePackage(folder, helmChart(synthesized(tuned, (app) => new OperatorChart(app, 'operator', props))));
+  await writePackage(
+    folder,
+    helmChart(synthesized(tuned, (app) => new OperatorChart(app, 'operator', props))),
+  );
   const template = (...values: string[]) =>
-    helm(folder, ['template', 'helm/tuned', '--kube-version=1.30.0', ...values.map((each) => `--set=settings.${each}`)]);
+    helm(folder, [
+      'template',
+      'helm/tuned',
+      '--kube-version=1.30.0',
+      ...values.map((each) => `--set=settings.${each}`),
+    ]);
   const set = ['copies=3000000', 'zones={a,$b}', 'verbose=true', 'api-token.secret=s', 'api-token.key=k'];
   const { stdout, stderr } = await template(...set);
   expect(stderr).toBe('');
@@ -242,8 +250,16 @@ test('the value "settings" is checked, and replaces what main.ts gives', async (
   const { container } = managerIn(objects, 'A test');
   const { args, env } = literalsOf(container);
   const { definition } = configured(tuned.controllers[0]!, { given: parseFlags(tuned, args).settings, env });
-  expect(definition.settings.settings!.read!.values).toEqual({ image: 'own', copies: 3e6, zones: ['a', '$b'], verbose: true });
-  expect(container.env).toContainEqual({ name: 'API_TOKEN', valueFrom: { secretKeyRef: { name: 's', key: 'k' } } });
+  expect(definition.settings.settings!.read!.values).toEqual({
+    image: 'own',
+    copies: 3e6,
+    zones: ['a', '$b'],
+    verbose: true,
+  });
+  expect(container.env).toContainEqual({
+    name: 'API_TOKEN',
+    valueFrom: { secretKeyRef: { name: 's', key: 'k' } },
+  });
   for (const bad of ['copies=many', 'tier=huge', 'copes=1'])
     expect((await template(bad)).stderr, bad).toContain("don't meet the specifications of the schema");
 });

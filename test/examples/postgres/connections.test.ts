@@ -15,7 +15,13 @@ function declare(props: Parameters<typeof defineConnection>[0], { settings = {},
   const lines: string[] = [];
   const log = pino({}, { write: (line) => void lines.push(line) });
   const metrics = new Registry();
-  const connections = new Connections({ controllers, source: { given: settings, env }, log, metrics, enqueue() {} });
+  const connections = new Connections({
+    controllers,
+    source: { given: settings, env },
+    log,
+    metrics,
+    enqueue() {},
+  });
   return { connections, lines, metrics, handle: () => connections.handle('db', connection) as any };
 }
 
