@@ -80,15 +80,12 @@ export function causesOf(evidence: Evidence): Cause[] {
   if (unseen && !found.some(({ rank }) => rank === 'paused' || rank === 'operator'))
     add('unseen', 'Unseen', unseenMessage(root));
 
-  const last = evidence.passes?.at(-1);
+  const lastOfEach = [...new Map(evidence.passes?.map((pass) => [pass.controller, pass])).values()];
   // A pass that cannot write the status has no other way to be heard.
-  if (unseen && last?.result.state === 'failed')
-    add(
-      'refused',
-      symptomOf(last.result) ?? last.result.reason,
-      `its last pass failed: ${last.result.message}`,
-    );
-  for (const { object, fields } of last?.selfTriggering ?? [])
+  for (const { result } of lastOfEach)
+    if (unseen && result.state === 'failed')
+      add('refused', symptomOf(result) ?? result.reason, `its last pass failed: ${result.message}`);
+  for (const { object, fields } of lastOfEach.flatMap(({ selfTriggering = [] }) => selfTriggering))
     add(
       'stated',
       'SelfTriggering',

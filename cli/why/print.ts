@@ -73,7 +73,9 @@ export function asText(report: Report, now = Date.now()): string {
       'Last passes:',
       passes?.length === 0
         ? ['This replica remembers none']
-        : (passes ?? []).slice(-maxPasses).map((pass) => `${age(pass.started)}  ${lineOf(pass)}`),
+        : (passes ?? [])
+            .slice(-maxPasses)
+            .map((pass) => `${age(pass.started)}  ${lineOf(pass, passes ?? [])}`),
     ),
     ...section('Not read:', unread),
   ]
@@ -82,9 +84,10 @@ export function asText(report: Report, now = Date.now()): string {
 }
 
 /** Without the resource's name, or a message that only repeats its status. */
-function lineOf(pass: PassRecord): string {
+function lineOf(pass: PassRecord, all: readonly PassRecord[]): string {
+  const who = all.some(({ controller }) => controller !== pass.controller) ? `${pass.controller}: ` : '';
   const result = pass.result.state === 'failed' ? pass.result : { ...pass.result, message: '' };
-  return clipMiddle(describePass({ ...pass, result }).replace(/^.*?: /, ''), 400);
+  return who + clipMiddle(describePass({ ...pass, result }).replace(/^.*?: /, ''), 400);
 }
 
 function rowsOf(node: TreeNode, lead: string, indent: string): [label: string, text: string][] {

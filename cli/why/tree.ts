@@ -2,7 +2,13 @@
 import type { Pod as PodBody } from 'kubernetes-types/core/v1.js';
 import { annotatedVerdict } from '../../src/controller/cause.js';
 import { operatorLabel, Parent } from '../../src/controller/ownership.js';
-import { conditionsOf, nextStatus, readyCondition, type Status } from '../../src/controller/status.js';
+import {
+  conditionsOf,
+  nextStatus,
+  readyCondition,
+  withCondition,
+  type Status,
+} from '../../src/controller/status.js';
 import { readinessOf } from '../../src/converge/readiness.js';
 import * as builtIn from '../../src/kube/built-in.js';
 import { groupKindOf, isBuiltInGroup } from '../../src/kube/groups.js';
@@ -95,7 +101,17 @@ function withSoundConditions(live: Branch['live']): Branch['live'] {
 function withAnnotatedVerdict(live: Branch['live']): Branch['live'] {
   const verdict = annotatedVerdict(live);
   if (!verdict) return live;
-  const status = nextStatus(live.status, undefined, verdict, live.metadata.generation);
+  const { generation } = live.metadata;
+  const ready = readyCondition(live.status);
+  // The main controller's own trouble comes first.
+  if (ready?.status === 'False') {
+    const message = [ready.message, verdict.message].filter(Boolean).join('. ');
+    return {
+      ...live,
+      status: withCondition(live.status ?? {}, 'Ready', { ...ready, message }, ready.observedGeneration),
+    };
+  }
+  const status = nextStatus(live.status, undefined, verdict, generation);
   return { ...live, status: { ...status, opkit: { cause: verdict.cause } } };
 }
 

@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import type { Operator } from '../../src/controller/operator.js';
+import { controllersOf } from '../../src/controller/peers.js';
 import { toRules } from '../../src/controller/rbac.js';
 import { ControllerRing, followersOf, isShardable } from '../../src/controller/ring.js';
 import { ClusterRole, ClusterRoleBinding } from '../../src/kube/built-in.js';
@@ -39,11 +40,12 @@ export class OperatorRing extends Construct {
     const clash = props.args?.find((arg) => /^--(selector|controllers|shard-ring|shard-name)(=|$)/.test(arg));
     if (clash) throw new Error(`OperatorChart: sharding splits the work itself; take ${clash} out of args`);
 
-    const families = sharded.map((controller) => ({
-      kind: controller.kind,
-      children: [
-        ...new Map(followersOf(controller, sharded).map((kind) => [resourceName(kind), kind])).values(),
-      ],
+    const distinct = (kinds: Kind[]): Kind[] => [
+      ...new Map(kinds.map((kind) => [resourceName(kind), kind])).values(),
+    ];
+    const families = distinct(sharded.map(({ kind }) => kind)).map((kind) => ({
+      kind,
+      children: distinct(controllersOf(kind, sharded).flatMap((each) => followersOf(each, sharded))),
     }));
     const groupResource = ({ group, plural }: Kind): object => ({ group, resource: plural });
     new Manifest(this, 'ring', ControllerRing, {

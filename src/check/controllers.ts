@@ -5,7 +5,14 @@ import { groupKindOf } from '../kube/groups.js';
 import { describeObject, type KubeObject } from '../kube/kind.js';
 import { missingFrom, type Finding } from './finding.js';
 
-const summary = z.record(z.string(), z.object({ owns: z.array(z.string()), finalize: z.boolean() }));
+const summary = z.record(
+  z.string(),
+  z.object({
+    owns: z.array(z.string()),
+    finalize: z.boolean(),
+    alsoFinalize: z.array(z.string()).optional(),
+  }),
+);
 
 /** An operator that watches a few namespaces has a role of the same name in each. */
 function rolesByName(objects: readonly KubeObject[]): Map<string, KubeObject[]> {
@@ -52,6 +59,8 @@ function compareSummaries(before: Summary, after: Summary): [subject: string, me
     );
     if (old.finalize && !next.finalize)
       messages.push(`its controller no longer has "finalize"; ${unfinalized}`);
+    for (const name of missingFrom(next.alsoFinalize ?? [], old.alsoFinalize ?? []))
+      messages.push(`its controller ${name} is gone or no longer has "finalize"; ${unfinalized}`);
     return messages.map((message) => [subject, message]);
   });
 }

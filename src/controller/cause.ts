@@ -42,16 +42,17 @@ export const causeAnnotation = 'opkit.dev/cause';
 
 const notReadyPrefix = 'not-ready.opkit.dev/';
 
-/** Stands in for `Ready=False` on a resource whose status cannot hold that. Its value is an `Explained`, as JSON. */
-export function notReadyAnnotation(operatorName: string): string {
-  return notReadyPrefix + operatorName;
+/** Stands in for `Ready=False` where a controller cannot put that in status. Its value is an `Explained`, as JSON. */
+export function notReadyAnnotation(scope: string): string {
+  return notReadyPrefix + scope;
 }
 
-/** What any operator has said in `notReadyAnnotation`. */
+/** What any controllers have said in `notReadyAnnotation`: the first one's verdict, with the messages of all. */
 export function annotatedVerdict({ metadata }: Live): Explained | undefined {
-  const found = Object.entries(metadata.annotations ?? {}).find(([name]) => name.startsWith(notReadyPrefix));
-  const verdict = parsed<Explained>(found?.[1]);
-  return typeof verdict?.reason === 'string' && typeof verdict.message === 'string' ? verdict : undefined;
+  const verdicts = Object.entries(metadata.annotations ?? {})
+    .flatMap(([name, text]) => (name.startsWith(notReadyPrefix) && parsed<Explained>(text)) || [])
+    .filter(({ reason, message }) => typeof reason === 'string' && typeof message === 'string');
+  return verdicts[0] && { ...verdicts[0], message: verdicts.map(({ message }) => message).join('. ') };
 }
 
 /** Anyone who may edit the object can have written the text. */

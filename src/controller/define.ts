@@ -97,7 +97,10 @@ type Maybe<T> = T | Promise<T>;
 type Self<K extends Kind> = Frozen<Stored<K>>;
 
 export interface ControllerProps<K extends Kind, U extends Uses, Owned extends Kind> {
-  /** Names it in logs, metrics and `--controllers`. @default - the kind, in lower case */
+  /**
+   * Names it in logs, metrics and `--controllers`, and with `writesStatus: false` in its finalizer and annotations too.
+   * @default - the kind, in lower case
+   */
   readonly name?: string;
   /** Keep it once released: the server knows the children's fields by it. @default - the operator's name */
   readonly fieldManager?: string;
@@ -107,7 +110,10 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
   readonly rules?: readonly Frozen<PolicyRule>[];
   /** After this a pass can write no more. It is retried once it has returned, or after ten times this. @default 120000 */
   readonly timeoutMs?: number;
-  /** For a kind that `defineKind` did not make: this controller is the one that writes its status. @default false */
+  /**
+   * Whether this is the controller that writes the kind's status. With false and a `name`, it can run beside that one.
+   * @default - true for a kind that `defineKind` made
+   */
   readonly writesStatus?: boolean;
   /** `reconcile` changes nothing but through its handles, so a preview may run it as a dry run. @default false */
   readonly preview?: boolean;
@@ -169,6 +175,8 @@ export interface Definition {
   readonly settings: Readonly<Record<string, Settings>>;
   readonly rules: readonly Frozen<PolicyRule>[];
   readonly writesStatus: boolean;
+  /** It has a name and `writesStatus: false`, so it can run beside the kind's main controller. */
+  readonly secondary: boolean;
   readonly preview?: boolean;
   readonly pods?: boolean | Selector;
   readonly gauges?: Readonly<
@@ -211,6 +219,7 @@ export function defineController<
   };
   if (!/^[a-z0-9][-a-z0-9_.]{0,62}$/.test(name)) fail('its name must be lower-case letters, digits and "-"');
   if (!props.render && !props.reconcile) fail('give it render, reconcile or both');
+  if (props.status && props.writesStatus === false) fail('it has "status", but "writesStatus" is false');
   if (props.pods && props.pods !== true) compileSelector(props.pods);
   if (!(timeoutMs > 0 && timeoutMs < 2 ** 31)) fail(`timeoutMs is ${timeoutMs}; use 1 to ${2 ** 31 - 1}`);
   if (isSecret(kind)) fail('it would cache the data of every Secret; read Secrets through "uses" instead');
@@ -234,7 +243,8 @@ export function defineController<
     settings: Object.fromEntries(entries.filter(([, used]) => isSettings(used))),
     grants,
     rules: props.rules ?? [],
-    writesStatus: isCustomKind(kind) || !!props.writesStatus,
+    writesStatus: props.writesStatus ?? isCustomKind(kind),
+    secondary: props.name !== undefined && props.writesStatus === false,
     timeoutMs,
   };
   return { name, kind, definition: definition as unknown as Definition };

@@ -3,6 +3,7 @@ import { versionsOf } from '../kind/versions.js';
 import { resourceName } from '../kube/kind.js';
 import { OPERATOR_NAME } from '../kube/names.js';
 import type { Controller } from './define.js';
+import { conflictOf } from './peers.js';
 import type { Webhook } from './webhook.js';
 
 export interface OperatorProps<C = Controller, W = Webhook> {
@@ -34,17 +35,8 @@ export function defineOperator<C extends Controller = never, W extends Webhook =
     );
   }
   controllers.forEach((controller, index) => {
-    const resource = resourceName(controller.kind);
-    for (const earlier of controllers.slice(0, index)) {
-      if (resourceName(earlier.kind) === resource) {
-        throw new Error(
-          `Operator ${name}: ${resource} has two controllers, which would fight over it; join them`,
-        );
-      }
-      if (earlier.name === controller.name) {
-        throw new Error(`Operator ${name}: two controllers are named ${earlier.name}; give one a "name"`);
-      }
-    }
+    const conflict = conflictOf(name, controller, controllers.slice(0, index));
+    if (conflict) throw new Error(`Operator ${name}: ${conflict}`);
   });
   const used = [...controllers, ...webhooks].map(({ kind }) => kind).filter(isCustomKind);
   // A handle from before `withVersion` knows fewer versions, and its CRD would drop the others.

@@ -39,8 +39,8 @@ export function creatorOf(fieldManager: string): string {
   return `${fieldManager}-create`;
 }
 
-export function finalizerOf(operatorName: string): string {
-  return `opkit.dev/${operatorName}`;
+export function finalizerOf(scope: string): string {
+  return `opkit.dev/${scope}`;
 }
 
 export function controllerOf(child: Live): Frozen<OwnerReference> | undefined {

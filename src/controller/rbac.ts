@@ -1,10 +1,12 @@
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
+import { isCustomKind } from '../kind/define.js';
 import { Event, Namespace, PersistentVolumeClaim, Pod, StatefulSet, StorageClass } from '../kube/built-in.js';
 import { isBuiltInGroup } from '../kube/groups.js';
 import { resourceName, type Kind } from '../kube/kind.js';
 import type { Frozen } from '../util/frozen.js';
 import type { Verb } from './access.js';
 import type { Controller } from './define.js';
+import { ownsJobs } from './peers.js';
 
 /** A right to one resource. */
 export interface Right {
@@ -38,7 +40,8 @@ const apiVerbs: Record<Verb, [string, string[]][]> = {
 };
 
 /** Exactly what the runtime needs in order to run `controller`. */
-export function rightsOf({ kind, definition }: Controller): Right[] {
+export function rightsOf(controller: Controller): Right[] {
+  const { kind, definition } = controller;
   const on = ({ group, plural, namespaced }: Kind, verbs: readonly string[], subresource = ''): Right => ({
     group,
     resource: plural + subresource,
@@ -50,7 +53,10 @@ export function rightsOf({ kind, definition }: Controller): Right[] {
   return [
     // To record the end of a Job or a schedule, and to remove a finalizer, be it one that an earlier release added.
     on(kind, [...read, 'patch']),
-    ...(writesStatus ? [on(kind, ['update'], '/status')] : []),
+    // The ends of Jobs are recorded in status too.
+    ...(writesStatus || (isCustomKind(kind) && ownsJobs(controller))
+      ? [on(kind, ['update'], '/status')]
+      : []),
     // Where owner references are policed, as on OpenShift, one that blocks deletion needs this.
     ...(owns.length > 0 ? [on(kind, ['update'], '/finalizers')] : []),
     ...owns.map((child) => on(child, [...read, 'create', 'patch', 'delete'])),

@@ -13,8 +13,17 @@ export type JobRecords = Readonly<Record<string, string>>;
 /** On a Job: that digest, so that its end can be recorded with no rendering at hand. */
 export const runAnnotation = 'opkit.dev/run';
 
-export function scheduleAnnotation(operatorName: string): string {
-  return `schedule.opkit.dev/${operatorName}`;
+export function scheduleAnnotation(scope: string): string {
+  return `schedule.opkit.dev/${scope}`;
+}
+
+/** The scope in `name`, if that is a mark of this sort by any of the operator's controllers. */
+export function scopeIn(
+  operatorName: string,
+  name: string,
+  sort: (scope: string) => string,
+): string | undefined {
+  return `${name}.`.startsWith(`${sort(operatorName)}.`) ? name.slice(sort('').length) : undefined;
 }
 
 export function jobAnnotation(
@@ -76,7 +85,7 @@ export function isRecordAnnotation(operatorName: string, name: string): boolean 
   return (
     name === appliedAnnotation ||
     isJobAnnotation(operatorName, name) ||
-    [sealAnnotation, scheduleAnnotation, notReadyAnnotation].some((each) => each(operatorName) === name)
+    [sealAnnotation, scheduleAnnotation, notReadyAnnotation].some((sort) => scopeIn(operatorName, name, sort))
   );
 }
 

@@ -77,4 +77,26 @@ test.each<[string, () => unknown]>([
         controllers: ['x', 'y'].map((name) => defineController(Site, { name, reconcile })),
       }),
   ],
+  [
+    'controllers site and extra both own configmaps',
+    () =>
+      defineOperator({
+        name: 'a',
+        controllers: [{}, { name: 'extra', writesStatus: false }].map((props) =>
+          defineController(Site, { ...props, owns: [ConfigMap], render }),
+        ),
+      }),
+  ],
+  [
+    'may have 63 characters',
+    () =>
+      defineOperator({
+        name: 'a',
+        controllers: [defineController(Site, { name: 'x'.repeat(62), writesStatus: false, reconcile })],
+      }),
+  ],
+  [
+    '"writesStatus" is false',
+    () => defineController(Site, { writesStatus: false, reconcile, status: () => ({}) }),
+  ],
 ])('a mistake is refused at once: %s', (message, declare) => expect(declare).toThrow(message));

@@ -8,7 +8,7 @@ import {
   operatorLabel,
   ownerAnnotation,
 } from '../../src/controller/ownership.js';
-import { isRecordAnnotation, runAnnotation } from '../../src/controller/records.js';
+import { isRecordAnnotation, runAnnotation, scopeIn } from '../../src/controller/records.js';
 import { without, type Desired } from '../../src/converge/desired.js';
 import type { Write } from '../../src/converge/writer.js';
 import { isSecret } from '../../src/kube/groups.js';
@@ -22,12 +22,14 @@ export const operatorName = 'run-pass';
 
 const marks = [operatorLabel, childLabel, hashAnnotation, checksumAnnotation, ownerAnnotation, runAnnotation];
 
+const isOwnFinalizer = (name: string): boolean => !!scopeIn(operatorName, name, finalizerOf);
+
 export function stableObject(object: Live | Desired, showSecrets: boolean): Desired {
   const { metadata, status, ...body } = editable(object) as Desired;
   const { uid, resourceVersion, generation, managedFields, ownerReferences, finalizers, ...named } = metadata;
   const kept = {
     ownerReferences: ownerReferences?.filter(({ controller }) => !controller),
-    finalizers: finalizers?.filter((each) => each !== finalizerOf(operatorName)),
+    finalizers: finalizers?.filter((each) => !isOwnFinalizer(each)),
   };
   const lists = Object.entries(kept).filter(([, list]) => list?.length);
   const shown: Json = {
@@ -71,9 +73,7 @@ export function describeWrite(
   if (!before || !after) return { text: `create ${name}`, edits: true };
   if (!toSelf || !isDeepStrictEqual(stableObject(before, true), stableObject(after, true)))
     return { text: `update ${name}`, edits: true };
-  const [was, is] = [before, after].map(
-    ({ metadata }) => !!metadata.finalizers?.includes(finalizerOf(operatorName)),
-  );
+  const [was, is] = [before, after].map(({ metadata }) => !!metadata.finalizers?.some(isOwnFinalizer));
   return was === is ? {} : { text: `${is ? 'add finalizer to' : 'remove finalizer from'} ${name}` };
 }
 

@@ -2,6 +2,7 @@ import type { Client } from '../../client/client.js';
 import type { Access } from '../../controller/access.js';
 import type { Controller } from '../../controller/define.js';
 import { controllerOf, familyIn, operatorLabel } from '../../controller/ownership.js';
+import { Peers, scopeOf } from '../../controller/peers.js';
 import type { Ref, Writer } from '../../converge/writer.js';
 import { Event, Pod } from '../../kube/built-in.js';
 import { isSecret } from '../../kube/groups.js';
@@ -13,6 +14,8 @@ import { podStatusOnly } from './cached-form.js';
 export interface ClusterProps extends Omit<CacheContext, 'managers' | 'transport'> {
   readonly operatorName: string;
   readonly controllers: readonly Controller[];
+  /** With those that run elsewhere. @default - `controllers` */
+  readonly allControllers?: readonly Controller[];
   /** Which of the controllers' own resources this instance looks after. */
   readonly selector?: string;
   /** Set if this replica sees only the resources, and the children of these kinds, that have these labels. */
@@ -35,12 +38,16 @@ export class Cluster {
   /** How many requests of passes have been sent and not answered. */
   pending = 0;
   private readonly childCaches = new Map<Kind, Cache>();
+  private readonly peers = new Map<Controller, Peers>();
   private readonly partitioned = new Set<Kind>();
 
   constructor(readonly props: ClusterProps) {
     this.managers = props.controllers.map((controller) => this.managerOf(controller));
     // These come first, since one that holds all of a kind can serve for the children of that kind too.
-    for (const { kind, definition } of props.controllers) {
+    for (const controller of props.controllers) {
+      const { kind, definition } = controller;
+      const { operatorName, allControllers = props.controllers } = props;
+      this.peers.set(controller, new Peers(operatorName, controller, allControllers));
       this.primary(kind);
       for (const access of Object.values(definition.uses))
         if (access.verbs.includes('read')) this.used(access);
@@ -76,8 +83,15 @@ export class Cluster {
     );
   }
 
-  managerOf({ definition }: Controller): string {
-    return definition.fieldManager ?? this.props.operatorName;
+  /** Renderers share a name, so that a child's kind can move between them and keep its fields. */
+  managerOf(controller: Controller): string {
+    const { fieldManager, render } = controller.definition;
+    const { operatorName } = this.props;
+    return fieldManager ?? (render ? operatorName : scopeOf(operatorName, controller));
+  }
+
+  peersOf(controller: Controller): Peers {
+    return this.peers.get(controller) as Peers;
   }
 
   primary(kind: Kind): Cache {

@@ -3,6 +3,7 @@ import { parentKey } from '../../controller/ownership.js';
 import type { Resource } from '../../controller/status.js';
 import { idOf, keyOf, resourceName, type Live } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
+import { isSameButForPeers } from '../pass/own-resource.js';
 import { namespaceTopic } from '../pass/reads.js';
 import { Interrupt, stale, type PassResult } from '../pass/result.js';
 import { abandonFactor, RunningPass } from '../pass/run.js';
@@ -218,7 +219,14 @@ export class Loop {
     }
     // A pass that changed its own spec has yet to act on that.
     const hasNewSpec = next && previous && next.metadata.generation !== previous.metadata.generation;
-    if (hasNewSpec || this.isOutside(key, change)) this.wake(key, 'resource', this.primary, change);
+    if (hasNewSpec || (this.isOutside(key, change) && !this.isPeersBookkeeping(change)))
+      this.wake(key, 'resource', this.primary, change);
+  }
+
+  /** Two controllers that both fail would else wake each other by saying so, and never back off. */
+  private isPeersBookkeeping({ next, previous }: Change): boolean {
+    const peers = this.services.cluster.peersOf(this.services.controller);
+    return peers.others.length > 0 && !!next && !!previous && isSameButForPeers(peers, next, previous);
   }
 
   /** A namespace that comes or goes concerns only its own resources, and those that have had to wait for it. */

@@ -91,6 +91,7 @@ export class ControllerGroup {
     this.cluster = new Cluster({
       operatorName: operator.name,
       controllers,
+      allControllers: operator.controllers,
       selector,
       partition: role.partition,
       partlyCached: role.partlyCached,

@@ -100,8 +100,8 @@ export class AuthorContext {
       throw new Error('schedule() was called twice in one pass; a resource has one schedule');
     const { creationTimestamp, annotations } = this.owner.self.metadata;
     const now = Date.now();
-    const recorded =
-      Date.parse(annotations?.[scheduleAnnotation(this.owner.operatorName)] ?? '') || undefined;
+    const [name = ''] = this.tools.self.peers.annotationsOn(this.owner.self, scheduleAnnotation);
+    const recorded = Date.parse(annotations?.[name] ?? '') || undefined;
     const created = creationTimestamp ? Date.parse(creationTimestamp) : now;
     return (this.scheduled = scheduled({ cron, timeZone }, { created, recorded, now }));
   }

@@ -58,7 +58,8 @@ export class Corrections {
   ): Promise<PassResult | undefined> {
     const { ref, before, isNew, mayRecur } = correction;
     const id = `${idOf(ref)} ${correction.undone}`;
-    const signature = `${this.generation} ${correction.change}`;
+    // A Pod that has been replaced needs its label again, though nobody has undone anything.
+    const signature = `${this.generation} ${before?.metadata.uid} ${correction.change}`;
     let streak = this.memory.corrections?.get(id);
     if (streak?.signature !== signature || streak.until < performance.now()) streak = undefined;
     const dueInMs = streak ? streak.at + delayAfter(streak.count) - performance.now() : 0;

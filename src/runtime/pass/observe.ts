@@ -27,12 +27,13 @@ export class Observer {
   /** `self` is the resource as last read or written. */
   observe(self: Live): Observed {
     const { operatorName, preview } = this.owner;
-    const jobs = jobRecordsOf(operatorName, self);
+    const { keepsJobRecords } = this.cluster.peersOf(this.controller);
+    const jobs = keepsJobRecords ? jobRecordsOf(operatorName, self) : {};
     const observed: Observed = {
       now: Date.now(),
       offline: preview && !this.cluster.props.client,
       jobs,
-      jobsStored: !jobAnnotationsFor(operatorName, self, jobs),
+      jobsStored: !keepsJobRecords || !jobAnnotationsFor(operatorName, self, jobs),
       objects: new Map(),
       configs: new Map(),
       volumes: new Map(),

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isApiError } from '../../client/errors.js';
+import type { Peers } from '../../controller/peers.js';
 import { timeless, type Resource, type Status } from '../../controller/status.js';
 import type { Kind, Live, StoredObject } from '../../kube/kind.js';
+import { deepFreeze } from '../../util/frozen.js';
 import { isTooDeep } from '../../util/json-size.js';
 import type { WriteReason } from '../record/types.js';
 import type { Memory } from './memory.js';
@@ -9,7 +11,15 @@ import type { PassWriter } from './writer.js';
 
 type Annotations = Readonly<Record<string, string | null>>;
 
-/** The resource that a pass is for, and the writes to it. Each is refused if someone else has written meanwhile. */
+const maxRebases = 5;
+
+/** Whether the two versions are the same but for the marks of the kind's other controllers. */
+export function isSameButForPeers(peers: Peers, a: Resource, b: Resource): boolean {
+  const [x, y] = [a, b].map((each) => ({ ...each, metadata: peers.withoutTheirMarks(each.metadata) }));
+  return !isTooDeep(x) && isDeepStrictEqual(x, y);
+}
+
+/** The resource that a pass is for, and the writes to it. Each is refused if it has changed in a way that matters. */
 export class OwnResource {
   wroteStatus = false;
 
@@ -20,18 +30,32 @@ export class OwnResource {
     private readonly writer: PassWriter,
     private readonly manager: string,
     private readonly memory: Pick<Memory, 'sentStatus'>,
+    readonly peers: Peers,
   ) {}
 
-  async setFinalizers(finalizers: readonly string[]): Promise<Live> {
-    const { resourceVersion } = this.live.metadata;
-    return (this.live = await this.patch('finalizer', { finalizers, resourceVersion }));
+  /** Leaves these as the controller's only finalizers. */
+  setFinalizers(own: readonly string[]): Promise<Live> {
+    return this.update('metadata', () => {
+      const { resourceVersion, finalizers = [] } = this.live.metadata;
+      const held = this.peers.finalizersOn(this.live);
+      const others = finalizers.filter((each) => !held.includes(each));
+      return this.patch('finalizer', { finalizers: [...others, ...own], resourceVersion });
+    });
+  }
+
+  /** Leaves `text`, or nothing, as the controller's only annotation of this sort. */
+  marking(sort: (scope: string) => string, text: string | undefined): Annotations {
+    const earlier = this.peers.annotationsOn(this.live, sort).map((name) => [name, null] as const);
+    return { ...Object.fromEntries(earlier), [sort(this.peers.scope)]: text ?? null };
   }
 
   /** Null removes an annotation. */
   async annotate(annotations: Annotations, writer = this.writer): Promise<void> {
-    const { resourceVersion, annotations: stored } = this.live.metadata;
+    const { annotations: stored } = this.live.metadata;
     if (Object.entries(annotations).every(([name, text]) => (stored?.[name] ?? null) === text)) return;
-    this.live = await this.patch('bookkeeping', { annotations, resourceVersion }, writer);
+    await this.update('metadata', () =>
+      this.patch('bookkeeping', { annotations, resourceVersion: this.live.metadata.resourceVersion }, writer),
+    );
   }
 
   /** For what has happened and must be on record whatever else has changed. A change still ends the pass. */
@@ -55,7 +79,35 @@ export class OwnResource {
   }
 
   /** The whole object carries its version, so a status worked out from an old spec is refused. */
-  async writeStatus(status: Status, over = this.live, writer = this.writer): Promise<Live> {
+  writeStatus(status: Status, over = this.live, writer = this.writer): Promise<Live> {
+    return over === this.live
+      ? this.update('status', () => this.putStatus(status, this.live, writer))
+      : this.putStatus(status, over, writer);
+  }
+
+  /**
+   * The controllers of a kind all start on the same change. If their books refused each other's writes, the loser
+   * would repeat its work, and lose the status that says it was done.
+   */
+  private async update(part: 'metadata' | 'status', write: () => Promise<Live>): Promise<Live> {
+    for (let rebases = 0; ; rebases++) {
+      try {
+        return (this.live = await write());
+      } catch (error) {
+        if (!isApiError(error, 'Conflict') || this.peers.others.length === 0 || rebases === maxRebases)
+          throw error;
+        const { kind, live, peers } = this;
+        const now: Resource | undefined = await this.writer.find({ kind, metadata: live.metadata });
+        const isTheirs =
+          part === 'metadata' && peers.others.some(({ definition }) => definition.writesStatus);
+        const compared = (each: Resource): Resource => (isTheirs ? { ...each, status: undefined } : each);
+        if (!now || !isSameButForPeers(peers, compared(now), compared(live))) throw error;
+        this.live = deepFreeze(now);
+      }
+    }
+  }
+
+  private async putStatus(status: Status, over: Resource, writer: PassWriter): Promise<Live> {
     const { kind, manager } = this;
     const { managedFields, ...metadata } = over.metadata;
     // The server ignores the spec here, so one that is too deep to write as JSON is left out.
@@ -63,7 +115,6 @@ export class OwnResource {
     const object = { ...whole, status } as StoredObject;
     const write = { verb: 'status', kind, metadata, manager, object } as const;
     const written = (await writer.because('status changed').send(write)) as Resource;
-    if (over === this.live) this.live = written;
     this.wroteStatus = true;
     this.memory.sentStatus = isDeepStrictEqual(status, written.status)
       ? undefined

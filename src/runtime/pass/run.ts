@@ -28,7 +28,7 @@ import type { Owner, Situation } from './plan/types.js';
 import { healthOf } from './pod-health.js';
 import { Reads, type Watch } from './reads.js';
 import type { Child, Rendering } from './render/child.js';
-import { failureOf, Interrupt, isRetryable, resultOfError, stale, type PassResult } from './result.js';
+import { Interrupt, isRetryable, resultOfError, stale, type PassResult } from './result.js';
 import { originOf, type Services } from './services.js';
 import { StatusWriter } from './status.js';
 import { asAuthorSees, storedFields } from './stored-status.js';
@@ -37,6 +37,8 @@ import { PassWriter } from './writer.js';
 
 // Fewer transient failures in a row than this are not reported in status.
 const maxSilentRetries = 5;
+// `requeueAfter(0)` before a failure must not make a hot loop.
+const minRequeueOnFailureMs = 1000;
 // Container runtimes split a log line at 16 KB.
 const maxLogged = 7000;
 /** A pass that is still running after this many times `timeoutMs` no longer holds its resource. */
@@ -102,7 +104,14 @@ export class RunningPass {
       adopts: (object) => !!controller.definition.adopt?.(object, live),
       requiredLabels: (kind) => cluster.requiredLabels(kind),
     };
-    this.self = new OwnResource(controller.kind, live, this.writer, this.owner.manager, memory);
+    this.self = new OwnResource(
+      controller.kind,
+      live,
+      this.writer,
+      this.owner.manager,
+      memory,
+      cluster.peersOf(controller),
+    );
   }
 
   abort(reason: Error): void {
@@ -140,7 +149,7 @@ export class RunningPass {
       withOwner(child.object, isToBeKept(child, rendering as Rendering, situation), this.owner);
     const children =
       rendering && this.owner.preview ? [...rendering.children.values()].map(marked) : undefined;
-    return { ...withRequeue(result, [work.requeueMs, author.requeueMs], memory.nextScheduled), children };
+    return { ...withRequeue(result, work.requeueMs, author.requeueMs, memory.nextScheduled), children };
   }
 
   /** Gives each stage what it needs, and no more. */
@@ -191,7 +200,7 @@ export class RunningPass {
     } catch (error) {
       // A function written for valid resources is not at fault when it fails on an invalid one.
       if (!(error instanceof Interrupt) && result.state !== 'failed' && admitted.issues.length === 0)
-        result = this.settled(failureOf(error));
+        result = this.settled(resultOfError(error));
     }
     try {
       return await status.write(result, given, situation.observed);
@@ -266,17 +275,21 @@ export class RunningPass {
   }
 }
 
-/** A failed pass is retried with backoff, which only a scheduled time cuts short. */
+/** A failed pass is retried with backoff, which a scheduled time cuts short, and so does the author's own timer. */
 function withRequeue(
   result: PassResult,
-  asked: readonly (number | undefined)[],
+  forChildren: number | undefined,
+  asked: number | undefined,
   nextScheduled: number | undefined,
 ): PassResult {
   const failed = result.state === 'failed';
   const untilNextMs = nextScheduled && nextScheduled - Date.now();
   const due =
     untilNextMs === undefined || (failed && untilNextMs <= 0) ? undefined : Math.max(0, untilNextMs);
-  const delays = [...(failed ? [] : [result.requeueMs, ...asked]), due].filter((ms) => ms !== undefined);
+  const timers = failed
+    ? [asked === undefined ? asked : Math.max(asked, minRequeueOnFailureMs)]
+    : [result.requeueMs, forChildren, asked];
+  const delays = [...timers, due].filter((ms) => ms !== undefined);
   const requeueMs = delays.length > 0 ? Math.min(...delays) : undefined;
   return { ...result, requeueMs, scheduled: requeueMs !== undefined && requeueMs === due };
 }

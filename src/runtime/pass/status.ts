@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isApiError } from '../../client/errors.js';
 import { notReadyAnnotation } from '../../controller/cause.js';
 import type { Controller, Log } from '../../controller/define.js';
+import { TerminalError } from '../../controller/outcome.js';
 import { pausedAnnotation } from '../../controller/ownership.js';
 import { jobAnnotationsFor, jobRecordsOf, type JobRecords } from '../../controller/records.js';
 import {
@@ -60,6 +61,11 @@ export class StatusWriter {
   checked(given: Status | undefined): Status | undefined {
     const { kind, name, definition } = this.props.services.controller;
     if (!given) return undefined;
+    if (definition.secondary)
+      throw new TerminalError(
+        'StatusNotWritten',
+        `It gave a status, but has "writesStatus: false"; use editStatus through "uses", or an annotation`,
+      );
     if (!definition.writesStatus)
       return void this.warnOnce(
         `Controller ${name} gave a status, which is dropped: ${kind.kind} is not its own kind; set "writesStatus" to write it`,
@@ -116,7 +122,8 @@ export class StatusWriter {
       if (self.has(status)) return;
       await self.writeStatus(status);
     }
-    services.events.record(self.live, 'Normal', 'Paused', message);
+    if (!services.controller.definition.secondary)
+      services.events.record(self.live, 'Normal', 'Paused', message);
   }
 
   /** Ends a pass. Gives the result as the author's `status` function has left it. */
@@ -125,7 +132,8 @@ export class StatusWriter {
     const { kind, definition } = services.controller;
     // It is gone, or no longer this replica's to speak of.
     if (!services.cluster.primary(kind).store.objects.has(keyOf(self.live.metadata))) return result;
-    const before = self.live.status;
+    // Another controller's conditions are not this one's to repeat.
+    const before = definition.writesStatus ? self.live.status : undefined;
     const over = (stored: Status | undefined): Status => {
       const next = this.withOrphans(
         nextStatus(stored, given, result, self.live.metadata.generation),
@@ -169,7 +177,12 @@ export class StatusWriter {
     const unready =
       isReady === 'True'
         ? undefined
-        : { state: said.state, reason: said.reason, message: fitMessage(message, 2000), cause: said.cause };
+        : {
+            state: said.state,
+            reason: said.reason,
+            message: fitMessage(this.signed(message), 2000),
+            cause: said.cause,
+          };
     memory.reported = unready;
     if (definition.writesStatus && readyCondition(self.live.status)) {
       const isNews = !isDeepStrictEqual(readyCondition(status), readyCondition(before));
@@ -251,15 +264,20 @@ export class StatusWriter {
   /** Resolves to whether that has changed anything. */
   private async annotate(notReady: string | undefined, writer: PassWriter): Promise<boolean> {
     const { self, services } = this.props;
-    const name = notReadyAnnotation(services.cluster.props.operatorName);
-    if (services.preview || self.live.metadata.annotations?.[name] === notReady) return false;
-    await self.annotate({ [name]: notReady ?? null }, writer);
-    return true;
+    const before = self.live;
+    if (!services.preview) await self.annotate(self.marking(notReadyAnnotation, notReady), writer);
+    return self.live !== before;
+  }
+
+  /** Beside the main controller, one must say who is speaking. */
+  private signed(message: string): string {
+    const { name, definition } = this.props.services.controller;
+    return definition.secondary ? `Controller ${name}${message && ': '}${message}` : message;
   }
 
   announce({ state, reason, message, cause }: PassResult): void {
     const { self, services, log } = this.props;
-    services.events.record(self.live, 'Warning', reason, message, cause);
+    services.events.record(self.live, 'Warning', reason, this.signed(message), cause);
     if (state !== 'failed') log.warn({ reason }, `${describeObject(self.live)}: ${message}`);
   }
 
@@ -288,13 +306,14 @@ export class StatusWriter {
       const message = `${spared.sort().join('. ')}. Delete it, or annotate it ${keepAnnotation}: "false" or "true"`;
       next = withCondition(next, 'Orphaned', { status: 'True', reason: 'HoldsData', message }, generation);
     } else if (state === 'ready') next = withCondition(next, 'Orphaned', { unless: 'HoldsData' }, generation);
-    if (!isCustomKind(kind)) return next;
+    if (!isCustomKind(kind) || !definition.writesStatus) return next;
 
     const recorded = Array.isArray(self.live.status?.childKinds)
       ? (self.live.status.childKinds as string[])
       : [];
     const owned = new Map(definition.owns.map((each) => [groupKindOf(each), each]));
-    const dropped = recorded.filter((name) => !owned.has(name));
+    const ofPeers = self.peers.others.flatMap((each) => each.definition.owns.map(groupKindOf));
+    const dropped = recorded.filter((name) => !owned.has(name) && !ofPeers.includes(name));
     const present = [...owned].filter(([name, each]) => observer.hasAny(each) ?? recorded.includes(name));
     const childKinds = [...dropped, ...present.map(([name]) => name)].sort();
     const { childKinds: earlier, ...rest } = next;

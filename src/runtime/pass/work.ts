@@ -64,12 +64,12 @@ export class Work {
     if (isPaused(self.live))
       return { state: 'waiting', reason: 'Paused', message: '', cause: { code: 'Paused' } };
 
-    const finalizer = finalizerOf(services.cluster.props.operatorName);
+    const finalizer = finalizerOf(self.peers.scope);
     const { finalize } = services.controller.definition;
-    const { finalizers = [], deletionTimestamp } = self.live.metadata;
-    const held = finalizers.includes(finalizer);
-    const release = (): Promise<Live> => self.setFinalizers(finalizers.filter((each) => each !== finalizer));
-    if (deletionTimestamp) {
+    const finalizers = self.peers.finalizersOn(self.live);
+    const held = finalizers.length > 0;
+    const release = (): Promise<Live> => self.setFinalizers([]);
+    if (self.live.metadata.deletionTimestamp) {
       const outcome = await this.finalize(held);
       if (outcome.state !== 'ready') return resultOf(outcome);
       if (held) await release();
@@ -82,12 +82,10 @@ export class Work {
     // The server does not check again what it stored under an earlier schema.
     if (admitted.issues.length > 0)
       throw new TerminalError('InvalidSpec', admitted.issues.map(({ message }) => message).join('. '));
-    if (finalize && !held) {
+    if (finalize && finalizers.join() !== finalizer) {
       const ref = { kind: self.kind, metadata: self.live.metadata };
       const correction = { ref, change: finalizer, isNew: true, undone: 'stripped of its finalizer' };
-      const contested = await corrections.attempt(correction, () =>
-        self.setFinalizers([...finalizers, finalizer]),
-      );
+      const contested = await corrections.attempt(correction, () => self.setFinalizers([finalizer]));
       if (contested) return contested;
     }
     return this.sync();
@@ -126,9 +124,7 @@ export class Work {
       [acted, isDone] = [resultOf(outcome), outcome.applies];
     }
     if (isDone && author.scheduled?.due && !preview)
-      await self.record({
-        [scheduleAnnotation(situation.owner.operatorName)]: author.scheduled.last?.toISOString() ?? null,
-      });
+      await self.record(self.marking(scheduleAnnotation, author.scheduled.last?.toISOString()));
     if (children.state === 'stuck') return children;
     return [acted, rendered, children].find(({ state }) => state !== 'ready') ?? reconciled;
   }

@@ -2,11 +2,11 @@ import pLimit from 'p-limit';
 import type { Client } from '../../client/client.js';
 import { Collection } from '../../client/collection.js';
 import { isApiError } from '../../client/errors.js';
-import { familyIn, finalizerOf, operatorLabel, Parent, parentKey } from '../../controller/ownership.js';
+import { familyIn, operatorLabel, Parent, parentKey } from '../../controller/ownership.js';
 import { drainLabel, shardLabel, type Shard } from '../../controller/ring.js';
 import { readyCondition, type Status } from '../../controller/status.js';
 import type { Ref } from '../../converge/writer.js';
-import { keyOf, type Kind, type Live } from '../../kube/kind.js';
+import { keyOf, resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
 import { wait } from '../../util/wait.js';
 import type { Cache } from '../cache/cache.js';
@@ -17,6 +17,8 @@ import { originOf } from '../pass/services.js';
 
 export interface ShardHandoffProps extends GateProps {
   readonly shard: Shard;
+  /** Those of all the shard's controllers. */
+  readonly all: readonly ShardHandoff[];
 }
 
 interface Arrival {
@@ -46,6 +48,8 @@ export class ShardHandoff implements Gate {
   private readonly vanished = new Map<string, Ref[]>();
   /** The origins of the passes that have found a child without this shard's label. */
   private readonly foundStrays = new Set<string | undefined>();
+  /** The keys on which this controller has stopped for a drain. */
+  private readonly drained = new Set<string>();
   private readonly labelling = new Set<Promise<unknown>>();
   private readonly limit = pLimit(labelsAtOnce);
   private readonly stopped = new AbortController();
@@ -56,7 +60,9 @@ export class ShardHandoff implements Gate {
     this.primary = cluster.primary(controller.kind);
     this.followers = controller.definition.owns.filter((kind) => cluster.requiredLabels(kind));
     this.primary.onChange.push(({ key, next, previous }) => {
-      if (previous && previous.metadata.uid !== next?.metadata.uid) this.forget(key);
+      if (!previous || previous.metadata.uid === next?.metadata.uid) return;
+      this.forget(key);
+      this.drained.delete(key);
     });
     for (const kind of this.followers) {
       const cache = cluster.children(kind);
@@ -83,6 +89,7 @@ export class ShardHandoff implements Gate {
     if (!self) return pass();
     try {
       if (this.isDraining(self)) return await this.drain(key);
+      this.drained.delete(key);
       if (this.arriving.has(key)) return;
       if (isNew(self, this.props) && this.childrenOf(self).length === 0) this.arrived.add(key);
       await this.checkVanished(key);
@@ -132,15 +139,20 @@ export class ShardHandoff implements Gate {
     );
   }
 
-  /** Acknowledges the drain. It runs in place of a pass, so none is under way. */
+  /** Runs in place of a pass, so none is under way. The last of the kind's controllers to get here acknowledges the drain. */
   private async drain(key: string): Promise<Next> {
     const { controller, cluster, shard, log } = this.props;
     const writer = this.props.writerFor(key);
+    const peers = this.props.all.filter(
+      ({ props }) => resourceName(props.controller.kind) === resourceName(controller.kind),
+    );
     // No write of ours may land after the next shard has begun.
-    await Promise.allSettled(this.labelling);
+    await Promise.allSettled(peers.flatMap(({ labelling }) => [...labelling]));
     await writer.readBack();
+    if (this.primary.store.objects.has(key)) this.drained.add(key);
     const self = this.primary.store.objects.get(key);
     if (self && this.isDraining(self)) {
+      if (!peers.every(({ drained }) => drained.has(key))) return;
       const { metadata } = self;
       const labels = { [shardLabel(shard.ring)]: null, [drainLabel(shard.ring)]: null };
       await writer.send({
@@ -262,6 +274,6 @@ function isNew(self: Live & { status?: Status }, { controller, cluster }: ShardH
   return (
     controller.definition.writesStatus &&
     !readyCondition(self.status) &&
-    !self.metadata.finalizers?.includes(finalizerOf(cluster.props.operatorName))
+    cluster.peersOf(controller).finalizersOn(self).length === 0
   );
 }

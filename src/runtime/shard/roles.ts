@@ -52,8 +52,9 @@ function unshardedLeader({ controllers, timing, log }: RolesProps): Role {
 
 function shardedRoles(shard: Shard, { operator, controllers, timing, log }: RolesProps): [Role, Role] {
   const sharded = controllers.filter(isShardable);
-  const resources = sharded.map(({ kind }) => resourceName(kind));
+  const resources = [...new Set(sharded.map(({ kind }) => resourceName(kind)))];
   const partlyCached = operator.controllers.map(({ kind }) => kind);
+  const handoffs: ShardHandoff[] = [];
   const enqueued = new EnqueueLog(resources);
   return [
     {
@@ -82,7 +83,11 @@ function shardedRoles(shard: Shard, { operator, controllers, timing, log }: Role
           log,
           onRead: (annotations) => enqueued.news(annotations).forEach(enqueue),
         }),
-      gate: (props) => new ShardHandoff({ ...props, shard }),
+      gate(props) {
+        const handoff = new ShardHandoff({ ...props, shard, all: handoffs });
+        handoffs.push(handoff);
+        return handoff;
+      },
     },
   ];
 }
