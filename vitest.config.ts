@@ -19,7 +19,7 @@ const heavyUnits = [
   'test/limits/limits.test.ts',
   'test/constructs/monitoring/{grafana-password,promtool-script}.test.ts',
   'test/operators/self-monitoring/self-monitoring.test.ts',
-  'test/docs/recipes.test.ts',
+  'test/docs/code.test.ts',
   'test/package/api.test.ts',
   'test/constructs/workload/redis-modules.test.ts',
   'test/runtime/manager/flags.test.ts',

@@ -74,7 +74,7 @@ export function parseOptions(argv: readonly string[]): [Options, Output] {
     .option('--json', 'print the results as JSON')
     .option('--save <file>', 'keep that JSON in a file too, written after every run')
     .option('--from <files...>', 'measure nothing, and report together what --save or --json wrote')
-    .option('--into <page>', 'also put the tables into this page, such as docs/performance.md')
+    .option('--into <page>', 'also put the tables into this page, such as bench/results.md')
     .addHelpText('after', '\nLists take commas:\n  --measure converge --size 1000 --contender kit,go-update')
     .parse(argv, { from: 'user' });
   if (command.getOptionValue('quick')) {

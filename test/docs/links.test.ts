@@ -1,13 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { docs, pages, read } from './pages.js';
 
-const docs = readdirSync('docs', { recursive: true, encoding: 'utf8' })
-  .filter((path) => path.endsWith('.md'))
-  .map((path) => join('docs', path));
-const pages = ['README.md', 'CHANGELOG.md', 'bench/README.md', ...docs];
-
-const prose = (page: string) => readFileSync(page, 'utf8').replace(/^```[^]*?^```/gm, '');
+const prose = (page: string) => read(page).replace(/^```[^]*?^```/gm, '');
 
 /** Where a page's links lead within the repository. */
 function linksOf(page: string) {
@@ -38,4 +34,9 @@ test.each(pages)('every link in %s leads somewhere', (page) => {
 test('the README links to every page, or to its folder', () => {
   const linked = linksOf('README.md').map(({ file }) => file);
   expect(docs.filter((page) => !linked.includes(page) && !linked.includes(dirname(page)))).toEqual([]);
+});
+
+test('the manual has at most 25,000 words, as wc counts them', () => {
+  const manual = ['README.md', ...docs.filter((page) => dirname(page) === 'docs')];
+  expect(manual.flatMap((page) => read(page).match(/\S+/g)).length).toBeLessThanOrEqual(25_000);
 });

@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { runPass } from 'cdk8s-operator-kit/testing';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { typeErrorsIn } from '../support/type-errors.js';
+import { blocksOf, read } from './pages.js';
 
 let file: string;
 let recipes: any;
@@ -12,8 +12,8 @@ beforeAll(async () => {
   file = join(mkdtempSync(resolve('build/recipes-')), 'recipes.ts');
   writeFileSync(
     file,
-    readFileSync('docs/recipes.md', 'utf8')
-      .match(/(?<=^```ts\n)[^]*?(?=^```$)/gm)!
+    blocksOf(read('docs/recipes.md'))
+      .map(({ code }) => code)
       .join('\n'),
   );
   recipes = await import(file);
@@ -31,14 +31,9 @@ const object = (kind: string, more = {}) => ({
 });
 const deployment = object('Deployment', { spec: { replicas: 1, template: {} } });
 
-test('the recipes compile', () => expect(typeErrorsIn(file)).toEqual([]));
-
 test.each([
   ['steps', {}, 'create Job default/shop-migrate'],
-  ['password', {}, 'create Secret default/shop'],
   ['monitored', {}, 'create PodMonitor default/shop'],
-  ['scaling', { given: [deployment] }, 'scale Deployment default/shop'],
-  ['retiring', { children: [object('ConfigMap')] }, 'delete ConfigMap default/shop'],
 ])('%s', async (name, options, write) => expect((await run(name, options)).writes).toContain(write));
 
 test("an existing app's objects are children, with a name for each resource", async () => {
@@ -56,16 +51,6 @@ test("only its own release's object is adopted", async () => {
     children: [{ kind: 'Service' }],
   });
   expect(await run('adopting', { given: of('other') })).toMatchObject({ reason: 'NameTaken', children: [] });
-});
-
-test('the outside system hears of creation and deletion', async () => {
-  const send = vi.fn();
-  const deleted = { ...resource, metadata: { ...metadata, deletionTimestamp: '2026-01-01T00:00:00Z' } };
-  for (const each of [resource, deleted]) await run('registering', { resource: each, connections: { send } });
-  expect(send.mock.calls.map(([method, key]) => `${method} ${key}`)).toEqual([
-    'PUT default.shop',
-    'DELETE default.shop',
-  ]);
 });
 
 test('the schedule acts once for a time that has come', async () => {

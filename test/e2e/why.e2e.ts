@@ -1,5 +1,5 @@
 // Failures staged side by side. Each must be named in the first lines of `opkit why`. What it printed is logged, and
-// docs/troubleshooting.md quotes that.
+// docs/troubleshooting.md quotes one.
 import { App } from 'cdk8s';
 import { defineOperator, Pod, ResourceQuota, Service } from 'cdk8s-operator-kit';
 import { OperatorChart } from 'cdk8s-operator-kit/constructs';

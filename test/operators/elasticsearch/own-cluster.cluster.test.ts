@@ -160,7 +160,7 @@ describe.each(eckVersions)('a cluster of its own, on ECK %s', (version) => {
 
   test("has the rest of ECK's spec, with cpu and memory laid over it", async () => {
     const site = await createSite(plane);
-    const page = readFileSync(new URL('../../../docs/elasticsearch.md', import.meta.url), 'utf8');
+    const page = readFileSync('operators/elasticsearch/README.md', 'utf8');
     const [, example = ''] = /```yaml\n([^`]*secureSettings[^`]*)```/.exec(page) ?? [];
     await site.kubectl(['apply', '-f', '-'], example);
     await site.settles('search', 'Progressing');
