@@ -68,7 +68,9 @@ export async function runPass<K extends Kind, Inputs extends Record<string, unkn
   const ran = await passAlone(watched, keyOf(self.metadata), {
     cluster,
     connections: replacing(controller, connections),
-    events: { record: (_object, type, reason, message) => events.push(`${type} ${reason}: ${message}`) },
+    events: { record(object, type, reason, message) {
+ const on = idOf(object) === idOf(self) ? '' : ` on ${describeObject(object)}`;
+ events.push(`${type} ${reason}${on}: ${message}`); } },
   });
   if (!ran) throw new Error(`${describeObject(self)} was not stored`);
   const { state, reason, message } = ran;

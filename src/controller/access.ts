@@ -1,5 +1,5 @@
 import type { ExecOptions, ExecOutput } from '../client/exec.js';
-import type { LogOptions } from '../client/resource.js';
+import type { DeleteOptions, LogOptions } from '../client/resource.js';
 import {
   resourceName,
   type Input,
@@ -87,9 +87,17 @@ interface SecretReader<T> extends Pick<Reader<Frozen<StoredObject>>, 'list' | 'i
   get(name: string, namespace?: string): Promise<T | undefined>;
 }
 
+export interface CreateOptions {
+  /** Becomes its controller, so that it goes when that does. Mostly the resource itself. */
+  readonly owner?: Frozen<StoredObject>;
+}
+
+/** `propagationPolicy` is Background unless it is given. */
+export type DeletePolicy = Pick<DeleteOptions, 'gracePeriodSeconds' | 'propagationPolicy'>;
+
 interface Creator<K extends Kind> {
-  /** Sets no owner: the object outlives the resource. Render it to have it owned. */
-  create(object: Input<K>): Promise<Frozen<Stored<K>>>;
+  /** With no `owner`, the object outlives the resource. Either way it is no child: it is never updated or pruned. */
+  create(object: Input<K>, options?: CreateOptions): Promise<Frozen<Stored<K>>>;
 }
 
 interface Editor<K extends Kind> {
@@ -102,7 +110,7 @@ interface Editor<K extends Kind> {
 
 interface Deleter {
   /** Deletes this very object. If someone else has changed it meanwhile, the pass runs again. One that is gone is no error. */
-  delete(object: Frozen<StoredObject>): Promise<void>;
+  delete(object: Frozen<StoredObject>, options?: DeletePolicy): Promise<void>;
 }
 
 interface StatusEditor<K extends Kind> {

@@ -67,8 +67,8 @@ export interface Pass<Owned extends Kind = Kind, Status = object> {
   writeStatus(status: Status): Promise<void>;
   /** Any other call to the API server that answers in JSON. Give the controller its right in `rules`. */
   request<T = unknown>(request: Omit<ApiRequest, 'signal'>): Promise<T>;
-  /** Records an Event on the resource. Repeats are counted, not listed. */
-  event(type: 'Normal' | 'Warning', reason: string, message: string): void;
+  /** Records an Event on the resource, or on `object`. Repeats are counted, not listed. */
+  event(type: 'Normal' | 'Warning', reason: string, message: string, object?: Live): void;
   /** Asks for another pass in this many milliseconds, even if nothing changes. */
   requeueAfter(ms: number): void;
 }

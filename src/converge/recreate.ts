@@ -31,7 +31,7 @@ export async function recreate(
   await validateAsNew(writer, { ...place, verb: 'create', object }, signal);
   const preconditions = versionOf(live);
   const lingering = await writer.send(
-    { ...place, verb: 'delete', preconditions, orphan: decided.orphan },
+    { ...place, verb: 'delete', preconditions, propagationPolicy: decided.orphan ? 'Orphan' : 'Background' },
     signal,
   );
   return { action: 'deleted', after: object, lingering };

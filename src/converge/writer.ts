@@ -1,5 +1,5 @@
 import type { Client } from '../client/client.js';
-import type { Patch, Resource } from '../client/resource.js';
+import type { DeleteOptions, Patch, Resource } from '../client/resource.js';
 import { Pod } from '../kube/built-in.js';
 import type { Input, Kind, Live, StoredObject } from '../kube/kind.js';
 import type { FieldPath } from '../kube/managed-fields.js';
@@ -28,7 +28,8 @@ export type Intent =
   | {
       readonly verb: 'delete';
       readonly preconditions: { readonly uid?: string; readonly resourceVersion?: string };
-      readonly orphan?: boolean;
+      readonly gracePeriodSeconds?: number;
+      readonly propagationPolicy?: DeleteOptions['propagationPolicy'];
     }
   | { readonly verb: 'scale'; readonly replicas: number; readonly resourceVersion: string }
   | { readonly verb: 'evict'; readonly uid: string };
@@ -81,13 +82,8 @@ export class ServerWriter implements Writer {
       case 'status':
         return resource.updateStatus(write.object, options);
       case 'delete': {
-        const propagationPolicy = write.orphan ? 'Orphan' : 'Background';
-        return resource.delete(name, {
-          preconditions: write.preconditions,
-          propagationPolicy,
-          dryRun,
-          signal,
-        });
+        const { preconditions, gracePeriodSeconds, propagationPolicy } = write;
+        return resource.delete(name, { preconditions, gracePeriodSeconds, propagationPolicy, dryRun, signal });
       }
       case 'scale':
         return void (await resource.scale(name, write.replicas, {

@@ -69,6 +69,11 @@ export function describeWrite(
   if (toSelf && write.verb === 'status' && isDeepStrictEqual(statusOf(before), statusOf(after))) return {};
   if (write.verb === 'status') return { text: `update status of ${name}`, edits: !toSelf };
   if (write.verb === 'patch' && write.subresource) return { text: `update status of ${name}`, edits: true };
+  if (write.verb === 'delete') {
+    const { propagationPolicy: policy, gracePeriodSeconds: grace } = write;
+    const how = [policy !== 'Background' && policy, grace !== undefined && `grace period ${grace}s`].filter(Boolean);
+    return { text: `delete ${name}${how.length > 0 ? ` (${how.join(', ')})` : ''}`, edits: true };
+  }
   if (write.verb !== 'apply' && write.verb !== 'patch') return { text: `${write.verb} ${name}`, edits: true };
   if (!before || !after) return { text: `create ${name}`, edits: true };
   if (!toSelf || !isDeepStrictEqual(stableObject(before, true), stableObject(after, true)))

@@ -1,20 +1,21 @@
 // What a controller gets for each entry of `uses`: the calls of its verbs, and no others.
 import { isDeepStrictEqual } from 'node:util';
+import type { OwnerReference } from 'kubernetes-types/meta/v1.js';
 import { createPatch } from 'rfc6902';
 import type { Client } from '../../client/client.js';
 import { isApiError } from '../../client/errors.js';
 import type { ExecOptions } from '../../client/exec.js';
 import type { LogOptions } from '../../client/resource.js';
-import type { Access, ListFilter, Verb } from '../../controller/access.js';
+import type { Access, CreateOptions, DeletePolicy, ListFilter, Verb } from '../../controller/access.js';
 import { rivalsOf } from '../../converge/drift.js';
 import { isNamespaceTerminating } from '../../converge/refusals.js';
 import { Pod } from '../../kube/built-in.js';
-import { isSecret } from '../../kube/groups.js';
+import { groupKindOf, isSecret } from '../../kube/groups.js';
 import { describeObject, type Input, type Kind, type Live } from '../../kube/kind.js';
 import { compileSelector } from '../../kube/selector.js';
 import { digest } from '../../util/digest.js';
 import { stringify } from '../../util/exact-json.js';
-import { deepFreeze, editable } from '../../util/frozen.js';
+import { deepFreeze, editable, type Frozen } from '../../util/frozen.js';
 import { dig } from '../../util/json.js';
 import { withOmissionsLoud } from '../cache/cached-form.js';
 import type { Redactor } from '../redactor.js';
@@ -180,6 +181,24 @@ function refTo(kind: Kind, live: Live): { kind: Kind; metadata: Live['metadata']
   return { kind, metadata: live.metadata };
 }
 
+/** The owner references of a new object, with `owner` as its controller. */
+function withOwner(
+  object: { kind: string; metadata: Input<Kind>['metadata'] },
+  owner: Live,
+  self: Live,
+): Frozen<OwnerReference>[] {
+  const { name, namespace, uid } = owner.metadata;
+  // The garbage collector would find no such owner, and delete the object at once or never.
+  if (namespace && namespace !== object.metadata.namespace)
+    throw new Error(`${describeObject(owner)} can own only what is in its namespace, and not ${describeObject(object)}`);
+  const others = object.metadata.ownerReferences?.filter((each) => each.uid !== uid) ?? [];
+  if (others.some(({ controller }) => controller))
+    throw new Error(`${describeObject(object)} has a controller in its ownerReferences, so it can have no "owner"`);
+  // Blocking takes a right on the owner's finalizers, which is derived only for the controller's own kind.
+  const blocks = groupKindOf(owner) === groupKindOf(self) && { blockOwnerDeletion: true };
+  return [...others, { apiVersion: owner.apiVersion, kind: owner.kind, name, uid, controller: true, ...blocks }];
+}
+
 const calls: Record<Verb, (access: Access, context: HandleContext) => object> = {
   read: (access, context) => ({
     get: (name: string, namespace?: string) => readOne(access, name, namespace, context),
@@ -202,11 +221,12 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
   }),
 
   create: ({ kind }, context) => ({
-    async create(input: Input<Kind>): Promise<Live> {
-      const metadata = {
-        ...input.metadata,
-        namespace: namespaceFor(kind, input.metadata.namespace, context.self.live),
-      };
+    async create(input: Input<Kind>, { owner }: CreateOptions = {}): Promise<Live> {
+      const namespace = namespaceFor(kind, input.metadata.namespace, context.self.live);
+      const placed = { ...input.metadata, namespace };
+      const metadata = owner
+        ? { ...placed, ownerReferences: withOwner({ kind: kind.kind, metadata: placed }, owner, context.self.live) }
+        : placed;
       const object = context.secrets.track({
         apiVersion: kind.apiVersion,
         kind: kind.kind,
@@ -239,20 +259,24 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
   }),
 
   delete: ({ kind }, context) => ({
-    async delete(live: Live): Promise<void> {
+    async delete(live: Live, { gracePeriodSeconds, propagationPolicy }: DeletePolicy = {}): Promise<void> {
       const ref = refTo(kind, live);
-      if (live.metadata.deletionTimestamp) return;
+      if (gracePeriodSeconds !== undefined && !(Number.isInteger(gracePeriodSeconds) && gracePeriodSeconds >= 0))
+        throw new Error(`delete was given gracePeriodSeconds ${gracePeriodSeconds}; use a whole number, 0 or more`);
+      // A second delete can only shorten the grace period, as for a Pod on a lost node.
+      const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = live.metadata;
+      if (deletionTimestamp && (gracePeriodSeconds ?? Infinity) >= deletionGracePeriodSeconds) return;
       const rivals = async (): Promise<string[]> => {
         // The right to delete does not bring the right to read.
         const [maker] = (await context.writer.find(ref).catch(() => undefined))?.metadata.managedFields ?? [];
         return maker?.manager ? [maker.manager] : [];
       };
-      const correction = { ref, change: '', mayRecur: true, undone: 'created again', rivals };
+      const correction = { ref, change: String(gracePeriodSeconds ?? ''), mayRecur: true, undone: 'created again', rivals };
       const { uid, resourceVersion } = live.metadata;
       // The pass's own edit is no change that it has missed.
       const preconditions = context.edited.has(uid) ? { uid } : { uid, resourceVersion };
       try {
-        await correct(context, correction, () => context.writer.delete(ref, preconditions));
+        await correct(context, correction, () => context.writer.delete(ref, preconditions, { gracePeriodSeconds, propagationPolicy }));
       } catch (error) {
         if (!isApiError(error, 'Conflict')) throw error;
         const now = await context.writer.find(ref).catch(() => live);

@@ -1,6 +1,7 @@
 import type { Client } from '../../client/client.js';
 import { Collection } from '../../client/collection.js';
 import { isApiError, isTransient } from '../../client/errors.js';
+import type { DeletePolicy } from '../../controller/access.js';
 import { runAnnotation } from '../../controller/records.js';
 import { isGone, type Ref, type Write, type Writer } from '../../converge/writer.js';
 import { idOf, keyOf, type Live, type StoredObject } from '../../kube/kind.js';
@@ -91,9 +92,10 @@ export class PassWriter implements Writer {
   async delete(
     ref: Ref,
     preconditions: { readonly uid: string; readonly resourceVersion?: string },
+    policy?: DeletePolicy,
   ): Promise<Live | undefined> {
     try {
-      return await this.send({ ...ref, verb: 'delete', preconditions, manager: '' });
+      return await this.send({ ...ref, ...policy, verb: 'delete', preconditions, manager: '' });
     } catch (error) {
       if (!isApiError(error, 'NotFound')) throw error;
       await this.learn(ref, () => Promise.resolve({ goneUid: preconditions.uid }));

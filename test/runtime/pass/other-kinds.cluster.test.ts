@@ -1,11 +1,13 @@
 // The laws, where a child or the resource itself is a Namespace or of another project's kind.
 import {
   access,
+  ConfigMap,
   defineController,
   defineKind,
   defineOperator,
   Namespace,
   PersistentVolumeClaim,
+  Pod,
   ready,
   Secret,
   waiting,
@@ -13,9 +15,10 @@ import {
 } from 'cdk8s-operator-kit';
 import { connect } from 'cdk8s-operator-kit/client';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
-import { checkController } from 'cdk8s-operator-kit/testing';
+import { checkController, runPass } from 'cdk8s-operator-kit/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { awaitServed } from '../../../src/control-plane/fixtures.js';
+import { rightsOf } from '../../../src/controller/rbac.js';
 import { installOperator, startOperator, writesOf } from '../../support/operator.js';
 import { usePlane } from '../../support/plane.js';
 import { whyReport } from '../../cli/why/support.js';
@@ -139,4 +142,48 @@ test('a status that the CRD refuses is an Event', async () => {
   await expect
     .poll(events)
     .toMatchObject([{ type: 'Warning', message: expect.stringContaining('status.phase') }]);
+});
+
+test('a handle sets an owner, shortens a grace period, orphans, and an Event goes on another object', async () => {
+  const Crew = defineKind({ group, version: 'v1', kind: 'Crew', spec: z.object({}) });
+  const controller = defineController(Crew, {
+    uses: { maps: access(ConfigMap, 'read', 'create', 'delete'), pods: access(Pod, 'read', 'delete') },
+    async reconcile(self, { maps, pods }, pass) {
+      const made = maps.get('made') ?? (await maps.create({ metadata: { name: 'made' } }, { owner: self }));
+      pass.event('Normal', 'Made', 'For the crew', made);
+      const [lost, old] = [pods.get('lost'), maps.get('old')];
+      if (lost) await pods.delete(lost, { gracePeriodSeconds: 0 });
+      if (old) await maps.delete(old, { propagationPolicy: 'Orphan' });
+      if (self.metadata.name === 'far') await maps.create({ metadata: { name: 'a', namespace: 'b' } }, { owner: self });
+    },
+  });
+  expect(rightsOf(controller)).toContainEqual(expect.objectContaining({ resource: 'crews/finalizers' }));
+  const given = [{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'lost' } }];
+  expect(await runPass(controller, { resource: { metadata: { name: 'a' }, spec: {} }, given })).toMatchObject({
+    writes: expect.arrayContaining(['create ConfigMap default/made', 'delete Pod default/lost (grace period 0s)']),
+    events: expect.arrayContaining(['Normal Made on ConfigMap default/made: For the crew']),
+  });
+  await expect(runPass(controller, { resource: { metadata: { name: 'far' }, spec: {} } })).rejects.toThrow(
+    'Crew default/far can own only what is in its namespace, and not ConfigMap b/a',
+  );
+
+  await run('crews', controller);
+  const { create, get, settles } = await workspace(plane);
+  await create(ConfigMap, 'old', { metadata: { finalizers: ['example.com/hold'] } });
+  const { uid, namespace } = (await get(ConfigMap, 'old')).metadata;
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'old', uid }];
+  await create(ConfigMap, 'dependent', { metadata: { ownerReferences } });
+  await create(Pod, 'lost', { spec: { nodeName: 'lost', containers: [{ name: 'a', image: 'a' }] } });
+  await plane.request('DELETE', `/api/v1/namespaces/${namespace}/pods/lost`);
+  await create(Crew, 'a', { spec: {} });
+  const crew = await settles(Crew, 'a');
+  expect((await get(ConfigMap, 'made')).metadata.ownerReferences).toEqual([
+    { apiVersion: Crew.apiVersion, kind: 'Crew', name: 'a', uid: crew.metadata.uid, controller: true, blockOwnerDeletion: true },
+  ]);
+  await expect.poll(() => get(Pod, 'lost')).toBeUndefined();
+  await expect.poll(async () => (await get(ConfigMap, 'dependent')).metadata.ownerReferences).toBeUndefined();
+  const events = `/api/v1/namespaces/${namespace}/events?fieldSelector=reason=Made`;
+  await expect
+    .poll(async () => (await plane.request<any>('GET', events)).items[0]?.involvedObject)
+    .toMatchObject({ kind: 'ConfigMap', name: 'made' });
 });
