@@ -41,7 +41,7 @@ const memories = new WeakMap<object, Memory>();
  */
 export async function runPass<K extends Kind, Inputs extends Record<string, unknown>>(
   declared: Controller<K, Inputs>,
-  options: PassOptions<K, NoInfer<Inputs>>,
+  options: PassOptions<K, Inputs>,
 ): Promise<PassResult<K>> {
   const controller = configured(declared, { given: asFlags({ controllers: [declared] }, options.settings) });
   const { after, connections = {}, showSecrets = false } = options;
@@ -68,9 +68,12 @@ export async function runPass<K extends Kind, Inputs extends Record<string, unkn
   const ran = await passAlone(watched, keyOf(self.metadata), {
     cluster,
     connections: replacing(controller, connections),
-    events: { record(object, type, reason, message) {
- const on = idOf(object) === idOf(self) ? '' : ` on ${describeObject(object)}`;
- events.push(`${type} ${reason}${on}: ${message}`); } },
+    events: {
+      record(object, type, reason, message) {
+        const on = idOf(object) === idOf(self) ? '' : ` on ${describeObject(object)}`;
+        events.push(`${type} ${reason}${on}: ${message}`);
+      },
+    },
   });
   if (!ran) throw new Error(`${describeObject(self)} was not stored`);
   const { state, reason, message } = ran;

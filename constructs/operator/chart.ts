@@ -71,7 +71,7 @@ export interface OperatorChartProps<Inputs = Record<string, unknown>> extends Po
   /** More flags for the manager. @default [] */
   readonly args?: readonly string[];
   /** The flags of its settings and connections, by name: a value, or a key of a Secret in this namespace. */
-  readonly settings?: SettingValues<NoInfer<Inputs>, FromSecret>;
+  readonly settings?: NoInfer<SettingValues<Inputs, FromSecret>>;
   /** @default [] */
   readonly env?: readonly EnvVar[];
 }

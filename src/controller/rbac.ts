@@ -58,7 +58,9 @@ export function rightsOf(controller: Controller): Right[] {
       ? [on(kind, ['update'], '/status')]
       : []),
     // Where owner references are policed, as on OpenShift, one that blocks deletion needs this.
-    ...(owns.length > 0 || Object.values(uses).some(({ verbs }) => verbs.includes('create')) ? [on(kind, ['update'], '/finalizers')] : []),
+    ...(owns.length > 0 || Object.values(uses).some(({ verbs }) => verbs.includes('create'))
+      ? [on(kind, ['update'], '/finalizers')]
+      : []),
     ...owns.map((child) => on(child, [...read, 'create', 'patch', 'delete'])),
     // To see that a claim only waits for a Pod. That is not worth a ClusterRole to an operator that has none.
     ...(ownsAny(PersistentVolumeClaim)
@@ -81,7 +83,10 @@ export function rightsOf(controller: Controller): Right[] {
     // Whether its resources are in a namespace is not known, and a ClusterRole serves either way.
     ...rules.flatMap((rule) => rightsIn(rule, false)),
     // Events about a cluster-scoped object go to the namespace "default".
-    { ...on(Event, ['create', 'patch']), namespaced: [{ kind }, ...Object.values(uses)].every((each) => each.kind.namespaced) },
+    {
+      ...on(Event, ['create', 'patch']),
+      namespaced: [{ kind }, ...Object.values(uses)].every((each) => each.kind.namespaced),
+    },
   ];
 }
 

@@ -83,7 +83,13 @@ export class ServerWriter implements Writer {
         return resource.updateStatus(write.object, options);
       case 'delete': {
         const { preconditions, gracePeriodSeconds, propagationPolicy } = write;
-        return resource.delete(name, { preconditions, gracePeriodSeconds, propagationPolicy, dryRun, signal });
+        return resource.delete(name, {
+          preconditions,
+          gracePeriodSeconds,
+          propagationPolicy,
+          dryRun,
+          signal,
+        });
       }
       case 'scale':
         return void (await resource.scale(name, write.replicas, {

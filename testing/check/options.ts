@@ -25,7 +25,7 @@ export interface CheckOptions<Inputs = Record<string, unknown>> {
   /** By their names in `uses`: what the controllers get in place of opening a connection. @default - all are opened */
   readonly connections?: Readonly<Record<string, unknown>>;
   /** The flags of its settings and connections, by name. @default - their variables, or their defaults */
-  readonly settings?: SettingValues<NoInfer<Inputs>>;
+  readonly settings?: NoInfer<SettingValues<Inputs>>;
   /** How long an operator with work left may do nothing. Make it longer than any `requeueAfter`. @default 5000 */
   readonly patienceMs?: number;
 }

@@ -15,7 +15,7 @@ export interface PassOptions<K extends Kind = Kind, Inputs = Record<string, unkn
   /** By their names in `uses`: what to use in place of connections. None is ever opened. @default {} */
   readonly connections?: Readonly<Record<string, unknown>>;
   /** By flag. No variable is read. @default - their defaults */
-  readonly settings?: SettingValues<Inputs>;
+  readonly settings?: NoInfer<SettingValues<Inputs>>;
   /** Shows the values of Secrets in place of `***`. @default false */
   readonly showSecrets?: boolean;
 }

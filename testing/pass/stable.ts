@@ -71,7 +71,9 @@ export function describeWrite(
   if (write.verb === 'patch' && write.subresource) return { text: `update status of ${name}`, edits: true };
   if (write.verb === 'delete') {
     const { propagationPolicy: policy, gracePeriodSeconds: grace } = write;
-    const how = [policy !== 'Background' && policy, grace !== undefined && `grace period ${grace}s`].filter(Boolean);
+    const how = [policy !== 'Background' && policy, grace !== undefined && `grace period ${grace}s`].filter(
+      Boolean,
+    );
     return { text: `delete ${name}${how.length > 0 ? ` (${how.join(', ')})` : ''}`, edits: true };
   }
   if (write.verb !== 'apply' && write.verb !== 'patch') return { text: `${write.verb} ${name}`, edits: true };

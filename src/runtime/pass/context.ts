@@ -65,7 +65,8 @@ export class AuthorContext {
         this.orders.push(steps);
       },
       schedule: (cron, timeZone = 'UTC') => this.schedule(cron, timeZone),
-      event: (type, reason, message, object = owner.self) => events.record(object, type, reason, secrets.redact(message)),
+      event: (type, reason, message, object = owner.self) =>
+        events.record(object, type, reason, secrets.redact(message)),
       requeueAfter: (ms) => {
         if (!(ms >= 0)) throw new Error(`requeueAfter was given ${ms}; use 0 or more milliseconds`);
         this.requeueMs = Math.min(ms, this.requeueMs ?? Infinity);

@@ -190,13 +190,20 @@ function withOwner(
   const { name, namespace, uid } = owner.metadata;
   // The garbage collector would find no such owner, and delete the object at once or never.
   if (namespace && namespace !== object.metadata.namespace)
-    throw new Error(`${describeObject(owner)} can own only what is in its namespace, and not ${describeObject(object)}`);
+    throw new Error(
+      `${describeObject(owner)} can own only what is in its namespace, and not ${describeObject(object)}`,
+    );
   const others = object.metadata.ownerReferences?.filter((each) => each.uid !== uid) ?? [];
   if (others.some(({ controller }) => controller))
-    throw new Error(`${describeObject(object)} has a controller in its ownerReferences, so it can have no "owner"`);
+    throw new Error(
+      `${describeObject(object)} has a controller in its ownerReferences, so it can have no "owner"`,
+    );
   // Blocking takes a right on the owner's finalizers, which is derived only for the controller's own kind.
   const blocks = groupKindOf(owner) === groupKindOf(self) && { blockOwnerDeletion: true };
-  return [...others, { apiVersion: owner.apiVersion, kind: owner.kind, name, uid, controller: true, ...blocks }];
+  return [
+    ...others,
+    { apiVersion: owner.apiVersion, kind: owner.kind, name, uid, controller: true, ...blocks },
+  ];
 }
 
 const calls: Record<Verb, (access: Access, context: HandleContext) => object> = {
@@ -225,7 +232,10 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
       const namespace = namespaceFor(kind, input.metadata.namespace, context.self.live);
       const placed = { ...input.metadata, namespace };
       const metadata = owner
-        ? { ...placed, ownerReferences: withOwner({ kind: kind.kind, metadata: placed }, owner, context.self.live) }
+        ? {
+            ...placed,
+            ownerReferences: withOwner({ kind: kind.kind, metadata: placed }, owner, context.self.live),
+          }
         : placed;
       const object = context.secrets.track({
         apiVersion: kind.apiVersion,
@@ -261,8 +271,13 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
   delete: ({ kind }, context) => ({
     async delete(live: Live, { gracePeriodSeconds, propagationPolicy }: DeletePolicy = {}): Promise<void> {
       const ref = refTo(kind, live);
-      if (gracePeriodSeconds !== undefined && !(Number.isInteger(gracePeriodSeconds) && gracePeriodSeconds >= 0))
-        throw new Error(`delete was given gracePeriodSeconds ${gracePeriodSeconds}; use a whole number, 0 or more`);
+      if (
+        gracePeriodSeconds !== undefined &&
+        !(Number.isInteger(gracePeriodSeconds) && gracePeriodSeconds >= 0)
+      )
+        throw new Error(
+          `delete was given gracePeriodSeconds ${gracePeriodSeconds}; use a whole number, 0 or more`,
+        );
       // A second delete can only shorten the grace period, as for a Pod on a lost node.
       const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = live.metadata;
       if (deletionTimestamp && (gracePeriodSeconds ?? Infinity) >= deletionGracePeriodSeconds) return;
@@ -271,12 +286,20 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
         const [maker] = (await context.writer.find(ref).catch(() => undefined))?.metadata.managedFields ?? [];
         return maker?.manager ? [maker.manager] : [];
       };
-      const correction = { ref, change: String(gracePeriodSeconds ?? ''), mayRecur: true, undone: 'created again', rivals };
+      const correction = {
+        ref,
+        change: String(gracePeriodSeconds ?? ''),
+        mayRecur: true,
+        undone: 'created again',
+        rivals,
+      };
       const { uid, resourceVersion } = live.metadata;
       // The pass's own edit is no change that it has missed.
       const preconditions = context.edited.has(uid) ? { uid } : { uid, resourceVersion };
       try {
-        await correct(context, correction, () => context.writer.delete(ref, preconditions, { gracePeriodSeconds, propagationPolicy }));
+        await correct(context, correction, () =>
+          context.writer.delete(ref, preconditions, { gracePeriodSeconds, propagationPolicy }),
+        );
       } catch (error) {
         if (!isApiError(error, 'Conflict')) throw error;
         const now = await context.writer.find(ref).catch(() => live);

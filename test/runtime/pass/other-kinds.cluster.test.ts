@@ -154,15 +154,21 @@ test('a handle sets an owner, shortens a grace period, orphans, and an Event goe
       const [lost, old] = [pods.get('lost'), maps.get('old')];
       if (lost) await pods.delete(lost, { gracePeriodSeconds: 0 });
       if (old) await maps.delete(old, { propagationPolicy: 'Orphan' });
-      if (self.metadata.name === 'far') await maps.create({ metadata: { name: 'a', namespace: 'b' } }, { owner: self });
+      if (self.metadata.name === 'far')
+        await maps.create({ metadata: { name: 'a', namespace: 'b' } }, { owner: self });
     },
   });
   expect(rightsOf(controller)).toContainEqual(expect.objectContaining({ resource: 'crews/finalizers' }));
   const given = [{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'lost' } }];
-  expect(await runPass(controller, { resource: { metadata: { name: 'a' }, spec: {} }, given })).toMatchObject({
-    writes: expect.arrayContaining(['create ConfigMap default/made', 'delete Pod default/lost (grace period 0s)']),
-    events: expect.arrayContaining(['Normal Made on ConfigMap default/made: For the crew']),
-  });
+  expect(await runPass(controller, { resource: { metadata: { name: 'a' }, spec: {} }, given })).toMatchObject(
+    {
+      writes: expect.arrayContaining([
+        'create ConfigMap default/made',
+        'delete Pod default/lost (grace period 0s)',
+      ]),
+      events: expect.arrayContaining(['Normal Made on ConfigMap default/made: For the crew']),
+    },
+  );
   await expect(runPass(controller, { resource: { metadata: { name: 'far' }, spec: {} } })).rejects.toThrow(
     'Crew default/far can own only what is in its namespace, and not ConfigMap b/a',
   );
@@ -178,7 +184,14 @@ test('a handle sets an owner, shortens a grace period, orphans, and an Event goe
   await create(Crew, 'a', { spec: {} });
   const crew = await settles(Crew, 'a');
   expect((await get(ConfigMap, 'made')).metadata.ownerReferences).toEqual([
-    { apiVersion: Crew.apiVersion, kind: 'Crew', name: 'a', uid: crew.metadata.uid, controller: true, blockOwnerDeletion: true },
+    {
+      apiVersion: Crew.apiVersion,
+      kind: 'Crew',
+      name: 'a',
+      uid: crew.metadata.uid,
+      controller: true,
+      blockOwnerDeletion: true,
+    },
   ]);
   await expect.poll(() => get(Pod, 'lost')).toBeUndefined();
   await expect.poll(async () => (await get(ConfigMap, 'dependent')).metadata.ownerReferences).toBeUndefined();
