@@ -25,9 +25,22 @@ const scalars: Record<string, string> = {
 };
 
 /** `io.k8s.api.core.v1.Pod` is `Pod` in `core/v1`. */
-function placeOf(id: string): { module: string; name: string } {
+export function placeOf(id: string): { module: string; name: string } {
   const parts = id.split('.');
   return { module: parts.slice(-3, -1).join('/'), name: parts.at(-1)! };
+}
+
+/** Whether the package has the module of a definition. It lacks the API groups that are newer than itself. */
+export function isTyped(id: string): boolean {
+  return id.startsWith('io.k8s.') && existsSync(join(folder, `${placeOf(id).module}.d.ts`));
+}
+
+export function aliasOf(module: string): string {
+  return module.replace('/v', 'V');
+}
+
+export async function formatted(text: string): Promise<string> {
+  return format(text, { ...(await resolveConfig(import.meta.filename)), parser: 'typescript' });
 }
 
 /** The interfaces of one of the package's modules, each with its fields. */
@@ -52,12 +65,10 @@ export async function newerFields(plane: Pick<ControlPlane, 'request' | 'version
   const modules = new Map<string, string[]>();
   for (const id of Object.keys(definitions).sort()) {
     const { module } = placeOf(id);
-    if (id.startsWith('io.k8s.') && existsSync(join(folder, `${module}.d.ts`)))
-      modules.set(module, [...(modules.get(module) ?? []), id]);
+    if (isTyped(id)) modules.set(module, [...(modules.get(module) ?? []), id]);
   }
 
   const imported = new Set<string>();
-  const aliasOf = (module: string): string => module.replace('/v', 'V');
   function typeOf({ $ref, type, items, additionalProperties }: Definition, within: string): string {
     if (items) return `Array<${typeOf(items, within)}>`;
     if (additionalProperties) return `{ [name: string]: ${typeOf(additionalProperties, within)} }`;
@@ -98,5 +109,5 @@ export async function newerFields(plane: Pick<ControlPlane, 'request' | 'version
     '',
     ...blocks,
   ].join('\n');
-  return format(text, { ...(await resolveConfig(import.meta.filename)), parser: 'typescript' });
+  return formatted(text);
 }

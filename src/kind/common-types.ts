@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { DURATION, MAX_DURATION_LENGTH } from '../kube/duration.js';
-import type { KubeObject } from '../kube/kind.js';
 import { DNS_SUBDOMAIN } from '../kube/names.js';
 import { MAX_QUANTITY_LENGTH, POSITIVE_QUANTITY, QUANTITY } from '../kube/quantity.js';
 import { mark } from './mark.js';
@@ -28,14 +27,6 @@ type LabelSelector = {
     operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
     values?: string[];
   }[];
-};
-
-type Toleration = {
-  key?: string;
-  operator?: 'Exists' | 'Equal';
-  value?: string;
-  effect?: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute';
-  tolerationSeconds?: number;
 };
 
 function expecting<T extends z.ZodType>(type: T, expected: string): T {
@@ -69,13 +60,6 @@ export function freeForm<T extends object = Record<string, unknown>>(): Same<T> 
   return z.looseObject({}) as unknown as Same<T>;
 }
 
-/** A whole Kubernetes object. Its `apiVersion` and `kind` are required, and the rest is kept unchecked. */
-export function embedded<
-  T extends object = Pick<KubeObject, 'apiVersion' | 'kind'> & Record<string, unknown>,
->(): Same<T> {
-  return mark(freeForm<T>(), { 'x-kubernetes-embedded-resource': true });
-}
-
 /** The name of most kinds of object: lower-case letters, digits, `-` and `.`, up to 253 characters. */
 export function objectName(): z.ZodString {
   const name = z.string().max(253).regex(DNS_SUBDOMAIN);
@@ -107,21 +91,6 @@ export function labelSelector(): Same<LabelSelector> {
       matchExpressions: z.array(expression).max(64).optional().describe('Tests that must all pass.'),
     }),
   );
-}
-
-/** A Pod's list of tolerations. */
-export function tolerations(): Same<Toleration[]> {
-  const toleration = z.object({
-    key: z.string().max(317).optional().describe('The key of the taint. Empty matches every key.'),
-    operator: z.enum(['Exists', 'Equal']).optional().describe('Exists matches any value. Unset means Equal.'),
-    value: z.string().max(63).optional().describe('The value of the taint.'),
-    effect: z
-      .enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
-      .optional()
-      .describe('The effect of the taint. Unset matches every effect.'),
-    tolerationSeconds: z.int().optional().describe('How long a NoExecute taint is borne.'),
-  });
-  return z.array(toleration).max(64);
 }
 
 /** A list of standard conditions, one of each type. Every kind's status already has one. */

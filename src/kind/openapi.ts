@@ -1,3 +1,4 @@
+import type { Kind } from '../kube/kind.js';
 import { stringify } from '../util/exact-json.js';
 import { isRecord } from '../util/json.js';
 
@@ -29,6 +30,8 @@ export interface RightTarget {
   readonly name?: string;
   /** The key that holds the object's namespace. @default - the resource's own */
   readonly namespace?: string;
+  /** For an object or a map: keys that are harmless. It then demands the right only if it has some other key. */
+  readonly except?: readonly string[];
 }
 
 /** An RBAC right that a field's writer must hold. */
@@ -37,6 +40,14 @@ export interface FieldRight extends RightTarget {
   readonly group: string;
   readonly resource: string;
   readonly namespaced: boolean;
+  /** The value is a whole object, and the same verb on just its kind will do. Only the operator can look that up. */
+  readonly embedded?: boolean;
+}
+
+export type Resource = Pick<Kind, 'group' | 'plural' | 'namespaced'>;
+
+export function rightTo(verb: string, { group, plural, namespaced }: Resource, target?: RightTarget): FieldRight {
+  return { verb, group, resource: plural, namespaced, ...target };
 }
 
 /** What only the kit reads. The key is a symbol, so it never reaches a CRD's JSON. */
@@ -54,6 +65,8 @@ export interface Notes {
   readonly rights?: readonly FieldRight[];
   /** Whether it decides who receives the objects that are named beside it, and in these fields further out. */
   readonly destination?: boolean | readonly string[];
+  /** The type of Kubernetes' own that it is, such as `PodTemplateSpec`. */
+  readonly builtIn?: string;
 }
 
 /** The part of OpenAPI v3 that a CRD may use. */

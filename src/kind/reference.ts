@@ -28,6 +28,7 @@ function table(head: string[], rows: string[][]): string {
 }
 
 function typeOf(schema: Schema): string {
+  if (schema[NOTES]?.builtIn) return `Kubernetes ${schema[NOTES].builtIn}`;
   if (schema['x-kubernetes-int-or-string']) return 'integer or string';
   if (schema['x-kubernetes-embedded-resource']) return 'Kubernetes object';
   if (schema.items) return `list of ${typeOf(schema.items)}`;
@@ -80,14 +81,17 @@ function limits(schema: Schema): string[] {
 function rows(schema: Schema, path: string, required: boolean, guards: readonly Guard[]): string[][] {
   const entry = schema.items ?? schema.additionalProperties;
   const fallback = schema.default === undefined ? '' : code(JSON.stringify(schema.default));
+  // Kubernetes documents its own types, and a Pod template alone would take 900 rows.
+  const isBuiltIn = schema[NOTES]?.builtIn !== undefined;
   const own = [
     code(path),
     typeOf(schema),
     required ? 'required' : fallback,
     limits(schema).join('; '),
     prose(schema.description),
-    ...(guards.length > 0 ? [rightsAt(path, guards)] : []),
+    ...(guards.length > 0 ? [isBuiltIn ? rightsWithin(path, guards) : rightsAt(path, guards)] : []),
   ];
+  if (isBuiltIn) return [own];
   const [each = [], ...inside] = entry ? rows(entry, `${path}[*]`, false, guards) : [];
   return [
     own,
@@ -114,6 +118,15 @@ function rightsAt(path: string, guards: readonly Guard[]): string {
       .map((other) => `${code(describeRight(right))}, on those named in ${code(sharedPath(field, other))}`),
   );
   return [...new Set([...own, ...beside])].join('; ');
+}
+
+/** The same for a field and all inside it. */
+function rightsWithin(path: string, guards: readonly Guard[]): string {
+  const paths = guards.flatMap(({ declaredAt, usedWith }) => [declaredAt, ...usedWith.map((each) => each.path)]);
+  const inner = [...new Set(paths)]
+    .filter((each) => each.startsWith(`${path}.`))
+    .map((each) => `for ${code(each.slice(path.length + 1))}, ${rightsAt(each, guards)}`);
+  return [rightsAt(path, guards), ...inner].filter(Boolean).join('; ');
 }
 
 function fieldTable(root: Schema, part: string, guards: readonly Guard[]): string {

@@ -1,14 +1,21 @@
 // What a field lets its writer do through the operator, and so the RBAC right that the writer must hold.
 import { z } from 'zod';
 import { Pod, Secret } from '../kube/built-in.js';
-import type { Kind } from '../kube/kind.js';
+import type { KubeObject } from '../kube/kind.js';
 import { freeForm, objectName } from './common-types.js';
 import { mark } from './mark.js';
-import { atomic } from './markers.js';
-import { NOTES, type RightTarget } from './openapi.js';
+import { atomic, size } from './markers.js';
+import { NOTES, rightTo, type Resource, type RightTarget } from './openapi.js';
 
 type Same<T> = z.ZodType<T, T>;
-type Resource = Pick<Kind, 'group' | 'plural' | 'namespaced'>;
+
+type Toleration = {
+  key?: string;
+  operator?: 'Exists' | 'Equal';
+  value?: string;
+  effect?: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute';
+  tolerationSeconds?: number;
+};
 
 /**
  * Lets only a writer who may `verb` objects of `kind` set or change this field.
@@ -18,10 +25,10 @@ type Resource = Pick<Kind, 'group' | 'plural' | 'namespaced'>;
 export function requires<T extends z.ZodType>(
   type: T,
   verb: string,
-  { group, plural, namespaced }: Resource,
+  kind: Resource,
   target: RightTarget = {},
 ): T {
-  return mark(type, { [NOTES]: { rights: [{ verb, group, resource: plural, namespaced, ...target }] } });
+  return mark(type, { [NOTES]: { rights: [rightTo(verb, kind, target)] } });
 }
 
 /**
@@ -46,6 +53,39 @@ export function podTemplate<T extends object = Record<string, unknown>>(): Same<
 /** The PriorityClass of Pods. Its writer must be able to create Pods. */
 export function priorityClassName(): z.ZodString {
   return requires(objectName(), 'create', Pod);
+}
+
+/** A Pod's list of tolerations. They open nodes that are kept for others, so its writer must be able to create Pods. */
+export function tolerations(): Same<Toleration[]> {
+  const toleration = z.object({
+    key: z.string().max(317).optional().describe('The key of the taint. Empty matches every key.'),
+    operator: z.enum(['Exists', 'Equal']).optional().describe('Exists matches any value. Unset means Equal.'),
+    value: z.string().max(63).optional().describe('The value of the taint.'),
+    effect: z
+      .enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
+      .optional()
+      .describe('The effect of the taint. Unset matches every effect.'),
+    tolerationSeconds: z.int().optional().describe('How long a NoExecute taint is borne.'),
+  });
+  return z.array(requires(toleration, 'create', Pod)).max(64);
+}
+
+/** The labels that a Pod's node must have. Its writer must be able to create Pods. */
+export function nodeSelector(): Same<Record<string, string>> {
+  return requires(size(z.record(z.string(), z.string().max(63)), { max: 64 }), 'create', Pod, { except: [] });
+}
+
+/**
+ * A whole Kubernetes object. Its `apiVersion` and `kind` are required, and the rest is kept unchecked. Its writer must
+ * be able to create it. `T` is only a type.
+ */
+export function embedded<
+  T extends object = Pick<KubeObject, 'apiVersion' | 'kind'> & Record<string, unknown>,
+>(): Same<T> {
+  return mark(destination(freeForm<T>()), {
+    'x-kubernetes-embedded-resource': true,
+    [NOTES]: { rights: [{ ...rightTo('create', { group: '*', plural: '*', namespaced: false }), embedded: true }] },
+  });
 }
 
 /** The name of an object of `kind` in the same namespace. Its writer must be able to `verb` that object. */

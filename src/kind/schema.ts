@@ -2,3 +2,4 @@
 export * from './markers.js';
 export * from './common-types.js';
 export * from './rights.js';
+export { k8s } from './k8s/k8s.js';

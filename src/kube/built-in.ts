@@ -11,11 +11,13 @@ import type * as storage from 'kubernetes-types/storage/v1.js';
 import type * as admission from 'kubernetes-types/admissionregistration/v1.js';
 import type * as extensions from 'kubernetes-types/apiextensions/v1.js';
 import { externalKind, splitApiVersion, type Kind } from './kind.js';
+import type { WithNumbers } from './quantity.js';
 
-type BuiltIn<T> = Kind<Omit<T, 'apiVersion' | 'kind' | 'metadata'>>;
+type Body<T> = Omit<T, 'apiVersion' | 'kind' | 'metadata'>;
+type BuiltIn<T> = Kind<Body<T>, WithNumbers<Body<T>>>;
 
 function builtIn<T>(apiVersion: string, kind: string, plural: string, scope?: 'Cluster'): BuiltIn<T> {
-  return externalKind({ ...splitApiVersion(apiVersion), kind, plural, scope });
+  return externalKind<never>({ ...splitApiVersion(apiVersion), kind, plural, scope });
 }
 
 export const ConfigMap = builtIn<core.ConfigMap>('v1', 'ConfigMap', 'configmaps');

@@ -1,3 +1,17 @@
+import type { QuantityField } from './type-names.js';
+
+type OrNumber<T> = T extends string ? string | number : { [Key in keyof T]: OrNumber<T[Key]> };
+
+/**
+ * A built-in type whose quantities may be numbers, as in `cpu: 2`. The API server takes both, and a custom resource
+ * keeps what was written. A built-in object always comes back with strings.
+ */
+export type WithNumbers<T> = {
+  [Key in keyof T]: Key extends QuantityField | ('averageValue' extends keyof T ? 'value' : never)
+    ? OrNumber<T[Key]>
+    : WithNumbers<T[Key]>;
+};
+
 const NUMBER = String.raw`([0-9]+(\.[0-9]*)?|\.[0-9]+)`;
 const ABOVE_ZERO = String.raw`(0*[1-9][0-9]*(\.[0-9]*)?|0*\.0*[1-9][0-9]*)`;
 // Two digits of exponent are far past any real size, and keep the arithmetic small.

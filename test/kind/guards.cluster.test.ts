@@ -7,7 +7,9 @@ import {
   defineOperator,
   defineWebhook,
   Deployment,
+  Namespace,
   Pod,
+  RoleBinding,
   schema,
   Secret,
   withVersion,
@@ -60,6 +62,9 @@ const App = defineKind({
       .requires(schema.freeForm(), 'get', ConfigMap, { at: 'maps[*]', name: 'name', namespace: 'in' })
       .optional(),
     peer: schema.objectRef(ConfigMap).optional(),
+    volumes: z.array(schema.k8s('Volume')).optional(),
+    nodes: schema.nodeSelector().optional(),
+    objects: z.array(schema.embedded()).optional(),
     target: schema.nameOf(Deployment, 'patch').optional(),
     limits: schema
       .requires(z.object({ a: z.int(), b: z.array(z.string()) }), 'create', Pod)
@@ -192,6 +197,13 @@ describe('while the operator is down', () => {
         ),
       }),
       peer: some({ name, namespace: of(ns, 'default') }, ['name']),
+      volumes: few(
+        fc.oneof(
+          of({ name: 'a', emptyDir: {} }, { name: 'a', hostPath: { path: '/' } }),
+          name.map((secretName) => ({ name: 'a', secret: { secretName } })),
+        ),
+      ),
+      nodes: of({}, { 'control-plane': '' }),
       target: name,
       limits: of({ a: 1, b: ['x'] }, { a: 1, b: [] }),
     };
@@ -292,6 +304,23 @@ describe.runIf(process.platform === 'linux')('while it runs', () => {
     expect(await writer.create(App, { pools: [{ name: 'one', secrets: [...'abcdef'] }] })).toContain(
       'spec.pools[0].secrets[5] needs get secrets "f"',
     );
+  });
+
+  test('an embedded object needs the right to create it, wherever it says that it goes', async () => {
+    const writer = await writerIn(plane, ns, editor, [
+      ['create', ConfigMap],
+      ['create', Namespace],
+      ['create', RoleBinding],
+      ['get', Secret, 'licence'],
+    ]);
+    const embed = ({ apiVersion, kind }: { apiVersion: string; kind: string }, namespace?: string) =>
+      writer.create(App, { objects: [{ apiVersion, kind, metadata: { name: 'a', namespace } }] });
+    expect(await embed(ConfigMap)).toBe('');
+    expect(await embed(ConfigMap, 'default')).toContain('needs create configmaps in namespace default');
+    expect(await embed(Pod)).toContain(`spec.objects[0] needs create pods in namespace ${ns}`);
+    expect(await embed(Namespace, ns)).toContain('needs create namespaces at the cluster scope');
+    for (const kind of [RoleBinding, { apiVersion: 'v1', kind: 'List' }])
+      expect(await embed(kind)).toContain('needs create *.* at the cluster scope');
   });
 
   test('a version that declares nothing is no way round', async () => {

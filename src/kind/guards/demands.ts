@@ -1,5 +1,5 @@
 // The rights that one write demands. `expression.ts` says the same in CEL, and a test holds the two together.
-import { dig } from '../../util/json.js';
+import { dig, isRecord } from '../../util/json.js';
 import { canonical, childPath, type FieldRight } from '../openapi.js';
 import { entriesAt, sharedDepth, type Field, type Step } from './fields.js';
 import type { Guard } from './guards.js';
@@ -13,6 +13,7 @@ export interface Demand {
   readonly name?: string;
   /** Set if the field names one. */
   readonly namespace?: string;
+  readonly value: unknown;
 }
 
 interface Value {
@@ -45,6 +46,10 @@ function isDefault(field: Field, { value }: Value): boolean {
   return field.defaults.some((each) => canonical(each) === canonical(value));
 }
 
+function isHarmless({ except }: FieldRight, { value }: Value): boolean {
+  return except !== undefined && isRecord(value) && Object.keys(value).every((key) => except.includes(key));
+}
+
 function textAt(field: Field, inner: Field | undefined, { value }: Value): string | undefined {
   const names = inner?.steps
     .slice(field.steps.length)
@@ -73,12 +78,13 @@ export function* demandsOf(guard: Guard, object: object, stored: object | undefi
   for (const each of valuesOf(field)) {
     const [name, namespace] = [textAt(field, guard.name, each), textAt(field, guard.namespace, each)];
     if (guard.name && name === undefined) continue;
+    if (isHarmless(right, each)) continue;
     const path = each.trail.at(-1)!;
     // A default is the author's choice, until the writer says where it goes.
     const isChosen =
       !isDefault(field, each) || companions.some(({ scope, chosen }) => chosen.has(scope(each)));
     const other = companions.map(({ scope, changed }) => changed.get(scope(each))).find(Boolean);
-    if (isChanged(each) && isChosen) yield { path, right, name, namespace };
-    else if (other) yield { path: other, namedBy: path, right, name, namespace };
+    if (isChanged(each) && isChosen) yield { path, right, name, namespace, value: each.value };
+    else if (other) yield { path: other, namedBy: path, right, name, namespace, value: each.value };
   }
 }

@@ -108,8 +108,14 @@ function isText(outer: Field, text: Field): string {
   );
 }
 
+function hasOtherKey({ steps, schema }: Field, keys: readonly string[]): string {
+  const value = valueOf(steps);
+  const other = `${value}.exists(key, !(key in ${JSON.stringify(keys)}))`;
+  return schema.type === 'object' ? other : any([`type(${value}) != map`, other]);
+}
+
 /** Whether one value of the guard's field demands its right. */
-function demands({ field, name, usedWith }: Guard): string {
+function demands({ field, right, name, usedWith }: Guard): string {
   const beside = (test: (other: Field) => string): string[] =>
     usedWith.map((other) =>
       some(other, sharedDepth(field, other), all(isSet(other), isNoDefault(other), test(other)) || 'true'),
@@ -117,6 +123,7 @@ function demands({ field, name, usedWith }: Guard): string {
   const isChosen = field.defaults.length > 0 && any([isNoDefault(field), ...beside(() => '')]);
   return all(
     name ? isText(field, name) : isSet(field),
+    right.except !== undefined && hasOtherKey(field, right.except),
     any([all(isChanged(field), isChosen), ...beside(isChanged)]),
   );
 }

@@ -20,7 +20,8 @@ const DESTINATION_NAME =
   /(url|uri|host|hostname|endpoint|addr|address|server|repo|repository|image|command)(e?s)?$/i;
 
 /** `create pods`, or `patch elasticsearches.elasticsearch.k8s.elastic.co`. */
-export function describeRight({ verb, resource, group }: FieldRight): string {
+export function describeRight({ verb, resource, group, embedded }: FieldRight): string {
+  if (embedded) return `${verb} the object`;
   return `${verb} ${resource}${group && `.${group}`}`;
 }
 

@@ -2,13 +2,16 @@
 import type { UserInfo } from 'kubernetes-types/authentication/v1.js';
 import type { ResourceAttributes, SubjectAccessReview } from 'kubernetes-types/authorization/v1.js';
 import type { Client } from '../../client/client.js';
+import { discoverKinds } from '../../client/discovery.js';
 import { objectPath } from '../../client/paths.js';
 import type { GuardedVersion } from '../../controller/webhook-guards.js';
 import { internalsOf } from '../../kind/define.js';
 import { demandsOf, type Demand } from '../../kind/guards/demands.js';
 import { describeRight } from '../../kind/guards/guards.js';
+import { rightTo } from '../../kind/openapi.js';
 import { convert, versionsOf } from '../../kind/versions.js';
-import type { KubeObject } from '../../kube/kind.js';
+import { Role } from '../../kube/built-in.js';
+import type { Kind, KubeObject } from '../../kube/kind.js';
 import { editable } from '../../util/frozen.js';
 import { dig, isRecord, type Json } from '../../util/json.js';
 import { admissionReview, maxAdmissionBytes, objectIn, requestOf } from './review.js';
@@ -33,7 +36,7 @@ export function authorizeEndpoint(version: GuardedVersion, client: Client, manag
       if (!user.username) throw new HttpError(400, 'The request has no userInfo.username');
       const write = await writeIn(request, version, client, signal);
       const refusals =
-        user.username === manager ? [] : await refusalsOf(write, version, accessOf(user, client, signal));
+        user.username === manager ? [] : await refusalsOf(write, version, accessOf(user, client, signal), kindsOf(client, signal));
       const status = {
         code: 403,
         reason: 'Forbidden',
@@ -96,14 +99,43 @@ function accessOf({ username, uid, groups, extra }: UserInfo, client: Client, si
   };
 }
 
+type Discovery = (apiVersion: string) => Promise<Kind[]>;
+
+function kindsOf(client: Client, signal: AbortSignal): Discovery {
+  const found = new Map<string, Kind[]>();
+  return async (apiVersion) => {
+    if (!found.has(apiVersion)) {
+      if (found.size >= maxReviews) throw new HttpError(400, `The write has over ${maxReviews} API versions`);
+      found.set(apiVersion, await discoverKinds(client.transport, apiVersion, signal));
+    }
+    return found.get(apiVersion)!;
+  };
+}
+
+/** The right to the object's own kind, both where the resource is and where the object says that it goes. */
+async function demandsOfEmbedded(demand: Demand, kindsIn: Discovery): Promise<Demand[]> {
+  const { right, value } = demand;
+  const served = await kindsIn(String(dig(value, 'apiVersion')));
+  const kind = served.find((each) => each.kind === dig(value, 'kind'));
+  // The API server lets nobody grant what they do not hold, but it would check the operator, not the writer.
+  if (!kind || kind.group === Role.group) return [{ ...demand, right: { ...right, embedded: false } }];
+  const own = { ...demand, right: rightTo(right.verb, kind) };
+  const namespace = dig(value, 'metadata', 'namespace');
+  return kind.namespaced && namespace && typeof namespace === 'string' ? [own, { ...own, namespace }] : [own];
+}
+
 async function refusalsOf(
   { object, stored }: Write,
   { kind, guards }: GuardedVersion,
   may: Access,
+  kindsIn: Discovery,
 ): Promise<string[]> {
   const refusals: string[] = [];
   for (const guard of guards) {
-    for (const demand of demandsOf(guard, object, stored)) {
+    const demands: Demand[] = [];
+    for (const demand of demandsOf(guard, object, stored))
+      demands.push(...(demand.right.embedded ? await demandsOfEmbedded(demand, kindsIn) : [demand]));
+    for (const demand of demands) {
       const {
         right,
         name,
