@@ -393,7 +393,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    opkit.dev/writer-rights: '{"v1":{"spec.prometheus.image":["create pods","get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.tag":["create pods","get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.priorityClassName":["create pods"],"spec.prometheus.podAnnotations":["create pods","get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.imagePullSecrets[*].name":["get secrets named in spec.prometheus.imagePullSecrets[*].name"],"spec.prometheus.restoreFrom":["get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.config":["get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","create pods","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.backup.secretRef.name":["get secrets named in spec.prometheus.backup.secretRef.name"],"spec.prometheus.backup.repository":["get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name"],"spec.prometheus.backup.image":["get secrets named in spec.prometheus.backup.secretRef.name","create pods","get secrets named in spec.prometheus.restoreFrom.secretRef.name"],"spec.prometheus.restoreFrom.secretRef.name":["get secrets named in spec.prometheus.restoreFrom.secretRef.name"],"spec.prometheus.restoreFrom.image":["create pods"],"spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef"],"spec.prometheus.remoteWrite[*].url":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.remoteWrite[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef"],"spec.prometheus.remoteWrite[*].caSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef"],"spec.prometheus.alertmanagers[*].url":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.alertmanagers[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef"],"spec.prometheus.alertmanagers[*].caSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.grafana.image":["create pods","get secrets named in spec.grafana.imagePullSecrets[*].name","get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.tag":["create pods","get secrets named in spec.grafana.imagePullSecrets[*].name","get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.priorityClassName":["create pods"],"spec.grafana.podAnnotations":["create pods","get secrets named in spec.grafana.imagePullSecrets[*].name","get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.imagePullSecrets[*].name":["get secrets named in spec.grafana.imagePullSecrets[*].name"],"spec.grafana.adminPasswordSecretRef":["get secrets named in spec.grafana.adminPasswordSecretRef"]}}'
+    opkit.dev/writer-rights: '{"v1":{"spec.prometheus.image":["create pods","get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.tag":["create pods","get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.nodeSelector":["create pods"],"spec.prometheus.tolerations[*]":["create pods"],"spec.prometheus.affinity":["create pods"],"spec.prometheus.priorityClassName":["create pods"],"spec.prometheus.podAnnotations":["create pods","get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.imagePullSecrets[*].name":["get secrets named in spec.prometheus.imagePullSecrets[*].name"],"spec.prometheus.restoreFrom":["get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.config":["get secrets named in spec.prometheus.imagePullSecrets[*].name","get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name","create pods","get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef","get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.backup.secretRef.name":["get secrets named in spec.prometheus.backup.secretRef.name"],"spec.prometheus.backup.repository":["get secrets named in spec.prometheus.backup.secretRef.name","get secrets named in spec.prometheus.restoreFrom.secretRef.name"],"spec.prometheus.backup.image":["get secrets named in spec.prometheus.backup.secretRef.name","create pods","get secrets named in spec.prometheus.restoreFrom.secretRef.name"],"spec.prometheus.restoreFrom.secretRef.name":["get secrets named in spec.prometheus.restoreFrom.secretRef.name"],"spec.prometheus.restoreFrom.image":["create pods"],"spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef"],"spec.prometheus.remoteWrite[*].url":["get secrets named in spec.prometheus.remoteWrite[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef","get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.remoteWrite[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].bearerTokenSecretRef"],"spec.prometheus.remoteWrite[*].caSecretRef":["get secrets named in spec.prometheus.remoteWrite[*].caSecretRef"],"spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef"],"spec.prometheus.alertmanagers[*].url":["get secrets named in spec.prometheus.alertmanagers[*].basicAuth.passwordSecretRef","get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef","get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.prometheus.alertmanagers[*].bearerTokenSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].bearerTokenSecretRef"],"spec.prometheus.alertmanagers[*].caSecretRef":["get secrets named in spec.prometheus.alertmanagers[*].caSecretRef"],"spec.grafana.image":["create pods","get secrets named in spec.grafana.imagePullSecrets[*].name","get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.tag":["create pods","get secrets named in spec.grafana.imagePullSecrets[*].name","get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.nodeSelector":["create pods"],"spec.grafana.tolerations[*]":["create pods"],"spec.grafana.affinity":["create pods"],"spec.grafana.priorityClassName":["create pods"],"spec.grafana.podAnnotations":["create pods","get secrets named in spec.grafana.imagePullSecrets[*].name","get secrets named in spec.grafana.adminPasswordSecretRef"],"spec.grafana.imagePullSecrets[*].name":["get secrets named in spec.grafana.imagePullSecrets[*].name"],"spec.grafana.adminPasswordSecretRef":["get secrets named in spec.grafana.adminPasswordSecretRef"]}}'
   labels:
     app.kubernetes.io/name: opkit
   name: monitorstacks.monitoring.cillian.website
@@ -464,621 +464,425 @@ spec:
                       description: Where it runs, as in a Pod.
                       properties:
                         nodeAffinity:
-                          description: The nodes to run on.
                           properties:
                             preferredDuringSchedulingIgnoredDuringExecution:
-                              description: The nodes that it prefers.
                               items:
                                 properties:
                                   preference:
-                                    description: The nodes.
                                     properties:
                                       matchExpressions:
-                                        description: Tests of the node's labels, which must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
                                               enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
                                                 - DoesNotExist
+                                                - Exists
                                                 - Gt
+                                                - In
                                                 - Lt
+                                                - NotIn
                                               type: string
                                             values:
-                                              description: The values to compare with.
                                               items:
-                                                maxLength: 253
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchFields:
-                                        description: Tests of the node's name, which must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The field to test.
-                                              enum:
-                                                - metadata.name
                                               type: string
                                             operator:
-                                              description: The test.
                                               enum:
+                                                - DoesNotExist
+                                                - Exists
+                                                - Gt
                                                 - In
+                                                - Lt
                                                 - NotIn
                                               type: string
                                             values:
-                                              description: The name of one node.
                                               items:
-                                                maxLength: 253
-                                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                                 type: string
-                                              maxItems: 1
-                                              minItems: 1
                                               type: array
                                           required:
                                             - key
                                             - operator
-                                            - values
                                           type: object
-                                        maxItems: 64
                                         type: array
                                     type: object
+                                    x-kubernetes-map-type: atomic
                                   weight:
-                                    description: How much it counts, from 1 to 100.
-                                    format: int64
-                                    maximum: 100
-                                    minimum: 1
+                                    format: int32
                                     type: integer
                                 required:
-                                  - weight
                                   - preference
+                                  - weight
                                 type: object
-                              maxItems: 64
                               type: array
                             requiredDuringSchedulingIgnoredDuringExecution:
-                              description: The nodes that it may run on.
                               properties:
                                 nodeSelectorTerms:
-                                  description: One of these must match.
                                   items:
                                     properties:
                                       matchExpressions:
-                                        description: Tests of the node's labels, which must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
                                               enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
                                                 - DoesNotExist
+                                                - Exists
                                                 - Gt
+                                                - In
                                                 - Lt
+                                                - NotIn
                                               type: string
                                             values:
-                                              description: The values to compare with.
                                               items:
-                                                maxLength: 253
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchFields:
-                                        description: Tests of the node's name, which must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The field to test.
-                                              enum:
-                                                - metadata.name
                                               type: string
                                             operator:
-                                              description: The test.
                                               enum:
+                                                - DoesNotExist
+                                                - Exists
+                                                - Gt
                                                 - In
+                                                - Lt
                                                 - NotIn
                                               type: string
                                             values:
-                                              description: The name of one node.
                                               items:
-                                                maxLength: 253
-                                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                                 type: string
-                                              maxItems: 1
-                                              minItems: 1
                                               type: array
                                           required:
                                             - key
                                             - operator
-                                            - values
                                           type: object
-                                        maxItems: 64
                                         type: array
                                     type: object
-                                  maxItems: 64
-                                  minItems: 1
+                                    x-kubernetes-map-type: atomic
                                   type: array
                               required:
                                 - nodeSelectorTerms
                               type: object
+                              x-kubernetes-map-type: atomic
                           type: object
                         podAffinity:
-                          description: The Pods to run beside.
                           properties:
                             preferredDuringSchedulingIgnoredDuringExecution:
-                              description: Terms that it prefers to hold.
                               items:
                                 properties:
                                   podAffinityTerm:
-                                    description: The term.
                                     properties:
                                       labelSelector:
-                                        description: The other Pods.
                                         properties:
                                           matchExpressions:
-                                            description: Tests that must all pass.
                                             items:
                                               properties:
                                                 key:
-                                                  description: The label to test.
-                                                  maxLength: 317
-                                                  minLength: 1
                                                   type: string
                                                 operator:
-                                                  description: The test.
-                                                  enum:
-                                                    - In
-                                                    - NotIn
-                                                    - Exists
-                                                    - DoesNotExist
                                                   type: string
                                                 values:
-                                                  description: The values for In and NotIn.
                                                   items:
-                                                    maxLength: 63
                                                     type: string
-                                                  maxItems: 256
                                                   type: array
                                               required:
                                                 - key
                                                 - operator
                                               type: object
-                                            maxItems: 64
                                             type: array
                                           matchLabels:
                                             additionalProperties:
-                                              maxLength: 63
                                               type: string
-                                            description: Labels that must all be present, with these values.
-                                            maxProperties: 64
                                             type: object
                                         type: object
                                         x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      mismatchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
                                       namespaceSelector:
-                                        description: More namespaces, by label.
                                         properties:
                                           matchExpressions:
-                                            description: Tests that must all pass.
                                             items:
                                               properties:
                                                 key:
-                                                  description: The label to test.
-                                                  maxLength: 317
-                                                  minLength: 1
                                                   type: string
                                                 operator:
-                                                  description: The test.
-                                                  enum:
-                                                    - In
-                                                    - NotIn
-                                                    - Exists
-                                                    - DoesNotExist
                                                   type: string
                                                 values:
-                                                  description: The values for In and NotIn.
                                                   items:
-                                                    maxLength: 63
                                                     type: string
-                                                  maxItems: 256
                                                   type: array
                                               required:
                                                 - key
                                                 - operator
                                               type: object
-                                            maxItems: 64
                                             type: array
                                           matchLabels:
                                             additionalProperties:
-                                              maxLength: 63
                                               type: string
-                                            description: Labels that must all be present, with these values.
-                                            maxProperties: 64
                                             type: object
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       namespaces:
-                                        description: Their namespaces. Unset means its own.
                                         items:
-                                          maxLength: 63
                                           type: string
-                                        maxItems: 64
                                         type: array
                                       topologyKey:
-                                        description: The label of nodes that says what counts as the same place.
-                                        maxLength: 317
-                                        minLength: 1
                                         type: string
                                     required:
                                       - topologyKey
                                     type: object
                                   weight:
-                                    description: How much it counts, from 1 to 100.
-                                    format: int64
-                                    maximum: 100
-                                    minimum: 1
+                                    format: int32
                                     type: integer
                                 required:
-                                  - weight
                                   - podAffinityTerm
+                                  - weight
                                 type: object
-                              maxItems: 64
                               type: array
                             requiredDuringSchedulingIgnoredDuringExecution:
-                              description: Terms that must all hold.
                               items:
                                 properties:
                                   labelSelector:
-                                    description: The other Pods.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  mismatchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
                                   namespaceSelector:
-                                    description: More namespaces, by label.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   namespaces:
-                                    description: Their namespaces. Unset means its own.
                                     items:
-                                      maxLength: 63
                                       type: string
-                                    maxItems: 64
                                     type: array
                                   topologyKey:
-                                    description: The label of nodes that says what counts as the same place.
-                                    maxLength: 317
-                                    minLength: 1
                                     type: string
                                 required:
                                   - topologyKey
                                 type: object
-                              maxItems: 64
                               type: array
                           type: object
                         podAntiAffinity:
-                          description: The Pods to keep away from.
                           properties:
                             preferredDuringSchedulingIgnoredDuringExecution:
-                              description: Terms that it prefers to hold.
                               items:
                                 properties:
                                   podAffinityTerm:
-                                    description: The term.
                                     properties:
                                       labelSelector:
-                                        description: The other Pods.
                                         properties:
                                           matchExpressions:
-                                            description: Tests that must all pass.
                                             items:
                                               properties:
                                                 key:
-                                                  description: The label to test.
-                                                  maxLength: 317
-                                                  minLength: 1
                                                   type: string
                                                 operator:
-                                                  description: The test.
-                                                  enum:
-                                                    - In
-                                                    - NotIn
-                                                    - Exists
-                                                    - DoesNotExist
                                                   type: string
                                                 values:
-                                                  description: The values for In and NotIn.
                                                   items:
-                                                    maxLength: 63
                                                     type: string
-                                                  maxItems: 256
                                                   type: array
                                               required:
                                                 - key
                                                 - operator
                                               type: object
-                                            maxItems: 64
                                             type: array
                                           matchLabels:
                                             additionalProperties:
-                                              maxLength: 63
                                               type: string
-                                            description: Labels that must all be present, with these values.
-                                            maxProperties: 64
                                             type: object
                                         type: object
                                         x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      mismatchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
                                       namespaceSelector:
-                                        description: More namespaces, by label.
                                         properties:
                                           matchExpressions:
-                                            description: Tests that must all pass.
                                             items:
                                               properties:
                                                 key:
-                                                  description: The label to test.
-                                                  maxLength: 317
-                                                  minLength: 1
                                                   type: string
                                                 operator:
-                                                  description: The test.
-                                                  enum:
-                                                    - In
-                                                    - NotIn
-                                                    - Exists
-                                                    - DoesNotExist
                                                   type: string
                                                 values:
-                                                  description: The values for In and NotIn.
                                                   items:
-                                                    maxLength: 63
                                                     type: string
-                                                  maxItems: 256
                                                   type: array
                                               required:
                                                 - key
                                                 - operator
                                               type: object
-                                            maxItems: 64
                                             type: array
                                           matchLabels:
                                             additionalProperties:
-                                              maxLength: 63
                                               type: string
-                                            description: Labels that must all be present, with these values.
-                                            maxProperties: 64
                                             type: object
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       namespaces:
-                                        description: Their namespaces. Unset means its own.
                                         items:
-                                          maxLength: 63
                                           type: string
-                                        maxItems: 64
                                         type: array
                                       topologyKey:
-                                        description: The label of nodes that says what counts as the same place.
-                                        maxLength: 317
-                                        minLength: 1
                                         type: string
                                     required:
                                       - topologyKey
                                     type: object
                                   weight:
-                                    description: How much it counts, from 1 to 100.
-                                    format: int64
-                                    maximum: 100
-                                    minimum: 1
+                                    format: int32
                                     type: integer
                                 required:
-                                  - weight
                                   - podAffinityTerm
+                                  - weight
                                 type: object
-                              maxItems: 64
                               type: array
                             requiredDuringSchedulingIgnoredDuringExecution:
-                              description: Terms that must all hold.
                               items:
                                 properties:
                                   labelSelector:
-                                    description: The other Pods.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  mismatchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
                                   namespaceSelector:
-                                    description: More namespaces, by label.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   namespaces:
-                                    description: Their namespaces. Unset means its own.
                                     items:
-                                      maxLength: 63
                                       type: string
-                                    maxItems: 64
                                     type: array
                                   topologyKey:
-                                    description: The label of nodes that says what counts as the same place.
-                                    maxLength: 317
-                                    minLength: 1
                                     type: string
                                 required:
                                   - topologyKey
                                 type: object
-                              maxItems: 64
                               type: array
                           type: object
                       type: object
@@ -1310,621 +1114,425 @@ spec:
                       description: Where it runs, as in a Pod.
                       properties:
                         nodeAffinity:
-                          description: The nodes to run on.
                           properties:
                             preferredDuringSchedulingIgnoredDuringExecution:
-                              description: The nodes that it prefers.
                               items:
                                 properties:
                                   preference:
-                                    description: The nodes.
                                     properties:
                                       matchExpressions:
-                                        description: Tests of the node's labels, which must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
                                               enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
                                                 - DoesNotExist
+                                                - Exists
                                                 - Gt
+                                                - In
                                                 - Lt
+                                                - NotIn
                                               type: string
                                             values:
-                                              description: The values to compare with.
                                               items:
-                                                maxLength: 253
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchFields:
-                                        description: Tests of the node's name, which must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The field to test.
-                                              enum:
-                                                - metadata.name
                                               type: string
                                             operator:
-                                              description: The test.
                                               enum:
+                                                - DoesNotExist
+                                                - Exists
+                                                - Gt
                                                 - In
+                                                - Lt
                                                 - NotIn
                                               type: string
                                             values:
-                                              description: The name of one node.
                                               items:
-                                                maxLength: 253
-                                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                                 type: string
-                                              maxItems: 1
-                                              minItems: 1
                                               type: array
                                           required:
                                             - key
                                             - operator
-                                            - values
                                           type: object
-                                        maxItems: 64
                                         type: array
                                     type: object
+                                    x-kubernetes-map-type: atomic
                                   weight:
-                                    description: How much it counts, from 1 to 100.
-                                    format: int64
-                                    maximum: 100
-                                    minimum: 1
+                                    format: int32
                                     type: integer
                                 required:
-                                  - weight
                                   - preference
+                                  - weight
                                 type: object
-                              maxItems: 64
                               type: array
                             requiredDuringSchedulingIgnoredDuringExecution:
-                              description: The nodes that it may run on.
                               properties:
                                 nodeSelectorTerms:
-                                  description: One of these must match.
                                   items:
                                     properties:
                                       matchExpressions:
-                                        description: Tests of the node's labels, which must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
                                               enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
                                                 - DoesNotExist
+                                                - Exists
                                                 - Gt
+                                                - In
                                                 - Lt
+                                                - NotIn
                                               type: string
                                             values:
-                                              description: The values to compare with.
                                               items:
-                                                maxLength: 253
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchFields:
-                                        description: Tests of the node's name, which must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The field to test.
-                                              enum:
-                                                - metadata.name
                                               type: string
                                             operator:
-                                              description: The test.
                                               enum:
+                                                - DoesNotExist
+                                                - Exists
+                                                - Gt
                                                 - In
+                                                - Lt
                                                 - NotIn
                                               type: string
                                             values:
-                                              description: The name of one node.
                                               items:
-                                                maxLength: 253
-                                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                                 type: string
-                                              maxItems: 1
-                                              minItems: 1
                                               type: array
                                           required:
                                             - key
                                             - operator
-                                            - values
                                           type: object
-                                        maxItems: 64
                                         type: array
                                     type: object
-                                  maxItems: 64
-                                  minItems: 1
+                                    x-kubernetes-map-type: atomic
                                   type: array
                               required:
                                 - nodeSelectorTerms
                               type: object
+                              x-kubernetes-map-type: atomic
                           type: object
                         podAffinity:
-                          description: The Pods to run beside.
                           properties:
                             preferredDuringSchedulingIgnoredDuringExecution:
-                              description: Terms that it prefers to hold.
                               items:
                                 properties:
                                   podAffinityTerm:
-                                    description: The term.
                                     properties:
                                       labelSelector:
-                                        description: The other Pods.
                                         properties:
                                           matchExpressions:
-                                            description: Tests that must all pass.
                                             items:
                                               properties:
                                                 key:
-                                                  description: The label to test.
-                                                  maxLength: 317
-                                                  minLength: 1
                                                   type: string
                                                 operator:
-                                                  description: The test.
-                                                  enum:
-                                                    - In
-                                                    - NotIn
-                                                    - Exists
-                                                    - DoesNotExist
                                                   type: string
                                                 values:
-                                                  description: The values for In and NotIn.
                                                   items:
-                                                    maxLength: 63
                                                     type: string
-                                                  maxItems: 256
                                                   type: array
                                               required:
                                                 - key
                                                 - operator
                                               type: object
-                                            maxItems: 64
                                             type: array
                                           matchLabels:
                                             additionalProperties:
-                                              maxLength: 63
                                               type: string
-                                            description: Labels that must all be present, with these values.
-                                            maxProperties: 64
                                             type: object
                                         type: object
                                         x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      mismatchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
                                       namespaceSelector:
-                                        description: More namespaces, by label.
                                         properties:
                                           matchExpressions:
-                                            description: Tests that must all pass.
                                             items:
                                               properties:
                                                 key:
-                                                  description: The label to test.
-                                                  maxLength: 317
-                                                  minLength: 1
                                                   type: string
                                                 operator:
-                                                  description: The test.
-                                                  enum:
-                                                    - In
-                                                    - NotIn
-                                                    - Exists
-                                                    - DoesNotExist
                                                   type: string
                                                 values:
-                                                  description: The values for In and NotIn.
                                                   items:
-                                                    maxLength: 63
                                                     type: string
-                                                  maxItems: 256
                                                   type: array
                                               required:
                                                 - key
                                                 - operator
                                               type: object
-                                            maxItems: 64
                                             type: array
                                           matchLabels:
                                             additionalProperties:
-                                              maxLength: 63
                                               type: string
-                                            description: Labels that must all be present, with these values.
-                                            maxProperties: 64
                                             type: object
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       namespaces:
-                                        description: Their namespaces. Unset means its own.
                                         items:
-                                          maxLength: 63
                                           type: string
-                                        maxItems: 64
                                         type: array
                                       topologyKey:
-                                        description: The label of nodes that says what counts as the same place.
-                                        maxLength: 317
-                                        minLength: 1
                                         type: string
                                     required:
                                       - topologyKey
                                     type: object
                                   weight:
-                                    description: How much it counts, from 1 to 100.
-                                    format: int64
-                                    maximum: 100
-                                    minimum: 1
+                                    format: int32
                                     type: integer
                                 required:
-                                  - weight
                                   - podAffinityTerm
+                                  - weight
                                 type: object
-                              maxItems: 64
                               type: array
                             requiredDuringSchedulingIgnoredDuringExecution:
-                              description: Terms that must all hold.
                               items:
                                 properties:
                                   labelSelector:
-                                    description: The other Pods.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  mismatchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
                                   namespaceSelector:
-                                    description: More namespaces, by label.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   namespaces:
-                                    description: Their namespaces. Unset means its own.
                                     items:
-                                      maxLength: 63
                                       type: string
-                                    maxItems: 64
                                     type: array
                                   topologyKey:
-                                    description: The label of nodes that says what counts as the same place.
-                                    maxLength: 317
-                                    minLength: 1
                                     type: string
                                 required:
                                   - topologyKey
                                 type: object
-                              maxItems: 64
                               type: array
                           type: object
                         podAntiAffinity:
-                          description: The Pods to keep away from.
                           properties:
                             preferredDuringSchedulingIgnoredDuringExecution:
-                              description: Terms that it prefers to hold.
                               items:
                                 properties:
                                   podAffinityTerm:
-                                    description: The term.
                                     properties:
                                       labelSelector:
-                                        description: The other Pods.
                                         properties:
                                           matchExpressions:
-                                            description: Tests that must all pass.
                                             items:
                                               properties:
                                                 key:
-                                                  description: The label to test.
-                                                  maxLength: 317
-                                                  minLength: 1
                                                   type: string
                                                 operator:
-                                                  description: The test.
-                                                  enum:
-                                                    - In
-                                                    - NotIn
-                                                    - Exists
-                                                    - DoesNotExist
                                                   type: string
                                                 values:
-                                                  description: The values for In and NotIn.
                                                   items:
-                                                    maxLength: 63
                                                     type: string
-                                                  maxItems: 256
                                                   type: array
                                               required:
                                                 - key
                                                 - operator
                                               type: object
-                                            maxItems: 64
                                             type: array
                                           matchLabels:
                                             additionalProperties:
-                                              maxLength: 63
                                               type: string
-                                            description: Labels that must all be present, with these values.
-                                            maxProperties: 64
                                             type: object
                                         type: object
                                         x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      mismatchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
                                       namespaceSelector:
-                                        description: More namespaces, by label.
                                         properties:
                                           matchExpressions:
-                                            description: Tests that must all pass.
                                             items:
                                               properties:
                                                 key:
-                                                  description: The label to test.
-                                                  maxLength: 317
-                                                  minLength: 1
                                                   type: string
                                                 operator:
-                                                  description: The test.
-                                                  enum:
-                                                    - In
-                                                    - NotIn
-                                                    - Exists
-                                                    - DoesNotExist
                                                   type: string
                                                 values:
-                                                  description: The values for In and NotIn.
                                                   items:
-                                                    maxLength: 63
                                                     type: string
-                                                  maxItems: 256
                                                   type: array
                                               required:
                                                 - key
                                                 - operator
                                               type: object
-                                            maxItems: 64
                                             type: array
                                           matchLabels:
                                             additionalProperties:
-                                              maxLength: 63
                                               type: string
-                                            description: Labels that must all be present, with these values.
-                                            maxProperties: 64
                                             type: object
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       namespaces:
-                                        description: Their namespaces. Unset means its own.
                                         items:
-                                          maxLength: 63
                                           type: string
-                                        maxItems: 64
                                         type: array
                                       topologyKey:
-                                        description: The label of nodes that says what counts as the same place.
-                                        maxLength: 317
-                                        minLength: 1
                                         type: string
                                     required:
                                       - topologyKey
                                     type: object
                                   weight:
-                                    description: How much it counts, from 1 to 100.
-                                    format: int64
-                                    maximum: 100
-                                    minimum: 1
+                                    format: int32
                                     type: integer
                                 required:
-                                  - weight
                                   - podAffinityTerm
+                                  - weight
                                 type: object
-                              maxItems: 64
                               type: array
                             requiredDuringSchedulingIgnoredDuringExecution:
-                              description: Terms that must all hold.
                               items:
                                 properties:
                                   labelSelector:
-                                    description: The other Pods.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  mismatchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
                                   namespaceSelector:
-                                    description: More namespaces, by label.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   namespaces:
-                                    description: Their namespaces. Unset means its own.
                                     items:
-                                      maxLength: 63
                                       type: string
-                                    maxItems: 64
                                     type: array
                                   topologyKey:
-                                    description: The label of nodes that says what counts as the same place.
-                                    maxLength: 317
-                                    minLength: 1
                                     type: string
                                 required:
                                   - topologyKey
                                 type: object
-                              maxItems: 64
                               type: array
                           type: object
                       type: object
@@ -2838,7 +2446,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    opkit.dev/writer-rights: '{"v1":{"spec.passwordSecretRef":["get secrets named in spec.passwordSecretRef"],"spec.backup.image":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","create pods","get secrets named in spec.restoreFrom.secretRef.name"],"spec.restoreFrom":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","get secrets named in spec.imagePullSecrets[*].name"],"spec.image":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","create pods","get secrets named in spec.imagePullSecrets[*].name"],"spec.tag":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","create pods","get secrets named in spec.imagePullSecrets[*].name"],"spec.podAnnotations":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","create pods","get secrets named in spec.imagePullSecrets[*].name"],"spec.backup.secretRef.name":["get secrets named in spec.backup.secretRef.name"],"spec.backup.repository":["get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name"],"spec.restoreFrom.secretRef.name":["get secrets named in spec.restoreFrom.secretRef.name"],"spec.restoreFrom.image":["create pods"],"spec.priorityClassName":["create pods"],"spec.imagePullSecrets[*].name":["get secrets named in spec.imagePullSecrets[*].name"]}}'
+    opkit.dev/writer-rights: '{"v1":{"spec.passwordSecretRef":["get secrets named in spec.passwordSecretRef"],"spec.backup.image":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","create pods","get secrets named in spec.restoreFrom.secretRef.name"],"spec.restoreFrom":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","get secrets named in spec.imagePullSecrets[*].name"],"spec.image":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","create pods","get secrets named in spec.imagePullSecrets[*].name"],"spec.tag":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","create pods","get secrets named in spec.imagePullSecrets[*].name"],"spec.podAnnotations":["get secrets named in spec.passwordSecretRef","get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name","create pods","get secrets named in spec.imagePullSecrets[*].name"],"spec.backup.secretRef.name":["get secrets named in spec.backup.secretRef.name"],"spec.backup.repository":["get secrets named in spec.backup.secretRef.name","get secrets named in spec.restoreFrom.secretRef.name"],"spec.restoreFrom.secretRef.name":["get secrets named in spec.restoreFrom.secretRef.name"],"spec.restoreFrom.image":["create pods"],"spec.nodeSelector":["create pods"],"spec.tolerations[*]":["create pods"],"spec.affinity":["create pods"],"spec.priorityClassName":["create pods"],"spec.imagePullSecrets[*].name":["get secrets named in spec.imagePullSecrets[*].name"]}}'
   labels:
     app.kubernetes.io/name: opkit
   name: redis.testapp.timd.cn
@@ -2883,621 +2491,425 @@ spec:
                   description: Where it runs, as in a Pod.
                   properties:
                     nodeAffinity:
-                      description: The nodes to run on.
                       properties:
                         preferredDuringSchedulingIgnoredDuringExecution:
-                          description: The nodes that it prefers.
                           items:
                             properties:
                               preference:
-                                description: The nodes.
                                 properties:
                                   matchExpressions:
-                                    description: Tests of the node's labels, which must all pass.
                                     items:
                                       properties:
                                         key:
-                                          description: The label to test.
-                                          maxLength: 317
-                                          minLength: 1
                                           type: string
                                         operator:
-                                          description: The test.
                                           enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
                                             - DoesNotExist
+                                            - Exists
                                             - Gt
+                                            - In
                                             - Lt
+                                            - NotIn
                                           type: string
                                         values:
-                                          description: The values to compare with.
                                           items:
-                                            maxLength: 253
                                             type: string
-                                          maxItems: 256
                                           type: array
                                       required:
                                         - key
                                         - operator
                                       type: object
-                                    maxItems: 64
                                     type: array
                                   matchFields:
-                                    description: Tests of the node's name, which must all pass.
                                     items:
                                       properties:
                                         key:
-                                          description: The field to test.
-                                          enum:
-                                            - metadata.name
                                           type: string
                                         operator:
-                                          description: The test.
                                           enum:
+                                            - DoesNotExist
+                                            - Exists
+                                            - Gt
                                             - In
+                                            - Lt
                                             - NotIn
                                           type: string
                                         values:
-                                          description: The name of one node.
                                           items:
-                                            maxLength: 253
-                                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
-                                          maxItems: 1
-                                          minItems: 1
                                           type: array
                                       required:
                                         - key
                                         - operator
-                                        - values
                                       type: object
-                                    maxItems: 64
                                     type: array
                                 type: object
+                                x-kubernetes-map-type: atomic
                               weight:
-                                description: How much it counts, from 1 to 100.
-                                format: int64
-                                maximum: 100
-                                minimum: 1
+                                format: int32
                                 type: integer
                             required:
-                              - weight
                               - preference
+                              - weight
                             type: object
-                          maxItems: 64
                           type: array
                         requiredDuringSchedulingIgnoredDuringExecution:
-                          description: The nodes that it may run on.
                           properties:
                             nodeSelectorTerms:
-                              description: One of these must match.
                               items:
                                 properties:
                                   matchExpressions:
-                                    description: Tests of the node's labels, which must all pass.
                                     items:
                                       properties:
                                         key:
-                                          description: The label to test.
-                                          maxLength: 317
-                                          minLength: 1
                                           type: string
                                         operator:
-                                          description: The test.
                                           enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
                                             - DoesNotExist
+                                            - Exists
                                             - Gt
+                                            - In
                                             - Lt
+                                            - NotIn
                                           type: string
                                         values:
-                                          description: The values to compare with.
                                           items:
-                                            maxLength: 253
                                             type: string
-                                          maxItems: 256
                                           type: array
                                       required:
                                         - key
                                         - operator
                                       type: object
-                                    maxItems: 64
                                     type: array
                                   matchFields:
-                                    description: Tests of the node's name, which must all pass.
                                     items:
                                       properties:
                                         key:
-                                          description: The field to test.
-                                          enum:
-                                            - metadata.name
                                           type: string
                                         operator:
-                                          description: The test.
                                           enum:
+                                            - DoesNotExist
+                                            - Exists
+                                            - Gt
                                             - In
+                                            - Lt
                                             - NotIn
                                           type: string
                                         values:
-                                          description: The name of one node.
                                           items:
-                                            maxLength: 253
-                                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
-                                          maxItems: 1
-                                          minItems: 1
                                           type: array
                                       required:
                                         - key
                                         - operator
-                                        - values
                                       type: object
-                                    maxItems: 64
                                     type: array
                                 type: object
-                              maxItems: 64
-                              minItems: 1
+                                x-kubernetes-map-type: atomic
                               type: array
                           required:
                             - nodeSelectorTerms
                           type: object
+                          x-kubernetes-map-type: atomic
                       type: object
                     podAffinity:
-                      description: The Pods to run beside.
                       properties:
                         preferredDuringSchedulingIgnoredDuringExecution:
-                          description: Terms that it prefers to hold.
                           items:
                             properties:
                               podAffinityTerm:
-                                description: The term.
                                 properties:
                                   labelSelector:
-                                    description: The other Pods.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  mismatchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
                                   namespaceSelector:
-                                    description: More namespaces, by label.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   namespaces:
-                                    description: Their namespaces. Unset means its own.
                                     items:
-                                      maxLength: 63
                                       type: string
-                                    maxItems: 64
                                     type: array
                                   topologyKey:
-                                    description: The label of nodes that says what counts as the same place.
-                                    maxLength: 317
-                                    minLength: 1
                                     type: string
                                 required:
                                   - topologyKey
                                 type: object
                               weight:
-                                description: How much it counts, from 1 to 100.
-                                format: int64
-                                maximum: 100
-                                minimum: 1
+                                format: int32
                                 type: integer
                             required:
-                              - weight
                               - podAffinityTerm
+                              - weight
                             type: object
-                          maxItems: 64
                           type: array
                         requiredDuringSchedulingIgnoredDuringExecution:
-                          description: Terms that must all hold.
                           items:
                             properties:
                               labelSelector:
-                                description: The other Pods.
                                 properties:
                                   matchExpressions:
-                                    description: Tests that must all pass.
                                     items:
                                       properties:
                                         key:
-                                          description: The label to test.
-                                          maxLength: 317
-                                          minLength: 1
                                           type: string
                                         operator:
-                                          description: The test.
-                                          enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
                                           type: string
                                         values:
-                                          description: The values for In and NotIn.
                                           items:
-                                            maxLength: 63
                                             type: string
-                                          maxItems: 256
                                           type: array
                                       required:
                                         - key
                                         - operator
                                       type: object
-                                    maxItems: 64
                                     type: array
                                   matchLabels:
                                     additionalProperties:
-                                      maxLength: 63
                                       type: string
-                                    description: Labels that must all be present, with these values.
-                                    maxProperties: 64
                                     type: object
                                 type: object
                                 x-kubernetes-map-type: atomic
+                              matchLabelKeys:
+                                items:
+                                  type: string
+                                type: array
+                              mismatchLabelKeys:
+                                items:
+                                  type: string
+                                type: array
                               namespaceSelector:
-                                description: More namespaces, by label.
                                 properties:
                                   matchExpressions:
-                                    description: Tests that must all pass.
                                     items:
                                       properties:
                                         key:
-                                          description: The label to test.
-                                          maxLength: 317
-                                          minLength: 1
                                           type: string
                                         operator:
-                                          description: The test.
-                                          enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
                                           type: string
                                         values:
-                                          description: The values for In and NotIn.
                                           items:
-                                            maxLength: 63
                                             type: string
-                                          maxItems: 256
                                           type: array
                                       required:
                                         - key
                                         - operator
                                       type: object
-                                    maxItems: 64
                                     type: array
                                   matchLabels:
                                     additionalProperties:
-                                      maxLength: 63
                                       type: string
-                                    description: Labels that must all be present, with these values.
-                                    maxProperties: 64
                                     type: object
                                 type: object
                                 x-kubernetes-map-type: atomic
                               namespaces:
-                                description: Their namespaces. Unset means its own.
                                 items:
-                                  maxLength: 63
                                   type: string
-                                maxItems: 64
                                 type: array
                               topologyKey:
-                                description: The label of nodes that says what counts as the same place.
-                                maxLength: 317
-                                minLength: 1
                                 type: string
                             required:
                               - topologyKey
                             type: object
-                          maxItems: 64
                           type: array
                       type: object
                     podAntiAffinity:
-                      description: The Pods to keep away from.
                       properties:
                         preferredDuringSchedulingIgnoredDuringExecution:
-                          description: Terms that it prefers to hold.
                           items:
                             properties:
                               podAffinityTerm:
-                                description: The term.
                                 properties:
                                   labelSelector:
-                                    description: The other Pods.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
+                                  mismatchLabelKeys:
+                                    items:
+                                      type: string
+                                    type: array
                                   namespaceSelector:
-                                    description: More namespaces, by label.
                                     properties:
                                       matchExpressions:
-                                        description: Tests that must all pass.
                                         items:
                                           properties:
                                             key:
-                                              description: The label to test.
-                                              maxLength: 317
-                                              minLength: 1
                                               type: string
                                             operator:
-                                              description: The test.
-                                              enum:
-                                                - In
-                                                - NotIn
-                                                - Exists
-                                                - DoesNotExist
                                               type: string
                                             values:
-                                              description: The values for In and NotIn.
                                               items:
-                                                maxLength: 63
                                                 type: string
-                                              maxItems: 256
                                               type: array
                                           required:
                                             - key
                                             - operator
                                           type: object
-                                        maxItems: 64
                                         type: array
                                       matchLabels:
                                         additionalProperties:
-                                          maxLength: 63
                                           type: string
-                                        description: Labels that must all be present, with these values.
-                                        maxProperties: 64
                                         type: object
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   namespaces:
-                                    description: Their namespaces. Unset means its own.
                                     items:
-                                      maxLength: 63
                                       type: string
-                                    maxItems: 64
                                     type: array
                                   topologyKey:
-                                    description: The label of nodes that says what counts as the same place.
-                                    maxLength: 317
-                                    minLength: 1
                                     type: string
                                 required:
                                   - topologyKey
                                 type: object
                               weight:
-                                description: How much it counts, from 1 to 100.
-                                format: int64
-                                maximum: 100
-                                minimum: 1
+                                format: int32
                                 type: integer
                             required:
-                              - weight
                               - podAffinityTerm
+                              - weight
                             type: object
-                          maxItems: 64
                           type: array
                         requiredDuringSchedulingIgnoredDuringExecution:
-                          description: Terms that must all hold.
                           items:
                             properties:
                               labelSelector:
-                                description: The other Pods.
                                 properties:
                                   matchExpressions:
-                                    description: Tests that must all pass.
                                     items:
                                       properties:
                                         key:
-                                          description: The label to test.
-                                          maxLength: 317
-                                          minLength: 1
                                           type: string
                                         operator:
-                                          description: The test.
-                                          enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
                                           type: string
                                         values:
-                                          description: The values for In and NotIn.
                                           items:
-                                            maxLength: 63
                                             type: string
-                                          maxItems: 256
                                           type: array
                                       required:
                                         - key
                                         - operator
                                       type: object
-                                    maxItems: 64
                                     type: array
                                   matchLabels:
                                     additionalProperties:
-                                      maxLength: 63
                                       type: string
-                                    description: Labels that must all be present, with these values.
-                                    maxProperties: 64
                                     type: object
                                 type: object
                                 x-kubernetes-map-type: atomic
+                              matchLabelKeys:
+                                items:
+                                  type: string
+                                type: array
+                              mismatchLabelKeys:
+                                items:
+                                  type: string
+                                type: array
                               namespaceSelector:
-                                description: More namespaces, by label.
                                 properties:
                                   matchExpressions:
-                                    description: Tests that must all pass.
                                     items:
                                       properties:
                                         key:
-                                          description: The label to test.
-                                          maxLength: 317
-                                          minLength: 1
                                           type: string
                                         operator:
-                                          description: The test.
-                                          enum:
-                                            - In
-                                            - NotIn
-                                            - Exists
-                                            - DoesNotExist
                                           type: string
                                         values:
-                                          description: The values for In and NotIn.
                                           items:
-                                            maxLength: 63
                                             type: string
-                                          maxItems: 256
                                           type: array
                                       required:
                                         - key
                                         - operator
                                       type: object
-                                    maxItems: 64
                                     type: array
                                   matchLabels:
                                     additionalProperties:
-                                      maxLength: 63
                                       type: string
-                                    description: Labels that must all be present, with these values.
-                                    maxProperties: 64
                                     type: object
                                 type: object
                                 x-kubernetes-map-type: atomic
                               namespaces:
-                                description: Their namespaces. Unset means its own.
                                 items:
-                                  maxLength: 63
                                   type: string
-                                maxItems: 64
                                 type: array
                               topologyKey:
-                                description: The label of nodes that says what counts as the same place.
-                                maxLength: 317
-                                minLength: 1
                                 type: string
                             required:
                               - topologyKey
                             type: object
-                          maxItems: 64
                           type: array
                       type: object
                   type: object
@@ -4096,7 +3508,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    opkit.dev/writer-rights: '{"v1":{"spec.storage.password":["get secrets named in spec.storage.password"],"spec.storage.host":["get secrets named in spec.storage.password"]}}'
+    opkit.dev/writer-rights: '{"v1":{"spec.storage.password":["get secrets named in spec.storage.password"],"spec.storage.host":["get secrets named in spec.storage.password"],"spec.banner":["get secrets named in spec.storage.password","create the object"],"spec.tolerations[*]":["create pods"]}}'
   labels:
     app.kubernetes.io/name: opkit
   name: guestbooks.example.my.domain
@@ -6331,6 +5743,84 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.nodeSelector) && object.spec.prometheus.nodeSelector.exists(key, !(key in [])) && !(oldObject != null && has(oldObject.spec.prometheus.nodeSelector) && oldObject.spec.prometheus.nodeSelector == object.spec.prometheus.nodeSelector) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.nodeselector.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.tolerations) && object.spec.prometheus.tolerations.exists(v3, !(oldObject != null && has(oldObject.spec.prometheus.tolerations) && v3 in oldObject.spec.prometheus.tolerations)) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.tolerations.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.affinity) && object.spec.prometheus.affinity.exists(key, !(key in [])) && !(oldObject != null && has(oldObject.spec.prometheus.affinity) && oldObject.spec.prometheus.affinity == object.spec.prometheus.affinity) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.prometheus.affinity.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
       - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.prometheus.priorityClassName) && object.spec.prometheus.priorityClassName != '' && !(oldObject != null && has(oldObject.spec.prometheus.priorityClassName) && oldObject.spec.prometheus.priorityClassName == object.spec.prometheus.priorityClassName) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
         name: writer-may-lack-right
     matchPolicy: Equivalent
@@ -6929,6 +6419,84 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.nodeSelector) && object.spec.grafana.nodeSelector.exists(key, !(key in [])) && !(oldObject != null && has(oldObject.spec.grafana.nodeSelector) && oldObject.spec.grafana.nodeSelector == object.spec.grafana.nodeSelector) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.nodeselector.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.tolerations) && object.spec.grafana.tolerations.exists(v3, !(oldObject != null && has(oldObject.spec.grafana.tolerations) && v3 in oldObject.spec.grafana.tolerations)) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.tolerations.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.affinity) && object.spec.grafana.affinity.exists(key, !(key in [])) && !(oldObject != null && has(oldObject.spec.grafana.affinity) && oldObject.spec.grafana.affinity == object.spec.grafana.affinity) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.grafana.affinity.needs-create-pods.v1.monitorstacks.monitoring.cillian.website
+    rules:
+      - apiGroups:
+          - monitoring.cillian.website
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - monitorstacks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/monitorstacks.monitoring.cillian.website
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
       - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.grafana.priorityClassName) && object.spec.grafana.priorityClassName != '' && !(oldObject != null && has(oldObject.spec.grafana.priorityClassName) && oldObject.spec.grafana.priorityClassName == object.spec.grafana.priorityClassName) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
         name: writer-may-lack-right
     matchPolicy: Equivalent
@@ -7241,6 +6809,84 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.nodeSelector) && object.spec.nodeSelector.exists(key, !(key in [])) && !(oldObject != null && has(oldObject.spec.nodeSelector) && oldObject.spec.nodeSelector == object.spec.nodeSelector) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.nodeselector.needs-create-pods.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.tolerations) && object.spec.tolerations.exists(v2, !(oldObject != null && has(oldObject.spec.tolerations) && v2 in oldObject.spec.tolerations)) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.tolerations.needs-create-pods.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.affinity) && object.spec.affinity.exists(key, !(key in [])) && !(oldObject != null && has(oldObject.spec.affinity) && oldObject.spec.affinity == object.spec.affinity) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.affinity.needs-create-pods.v1.redis.testapp.timd.cn
+    rules:
+      - apiGroups:
+          - testapp.timd.cn
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - redis
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/redis.testapp.timd.cn
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
       - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec.priorityClassName) && object.spec.priorityClassName != '' && !(oldObject != null && has(oldObject.spec.priorityClassName) && oldObject.spec.priorityClassName == object.spec.priorityClassName) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
         name: writer-may-lack-right
     matchPolicy: Equivalent
@@ -7345,10 +6991,62 @@ webhooks:
         port: 9443
     failurePolicy: Fail
     matchConditions:
-      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.storage.password) && has(object.spec.storage.password.name) && object.spec.storage.password.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.storage.password) && oldObject.spec.storage.password == object.spec.storage.password) || has(object.spec.storage.host) && object.spec.storage.host != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.storage.host) && oldObject.spec.storage.host == object.spec.storage.host)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.storage.password.name).check("get").allowed()
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.storage.password) && has(object.spec.storage.password.name) && object.spec.storage.password.name != '' && (!(oldObject != null && has(oldObject.spec) && has(oldObject.spec.storage.password) && oldObject.spec.storage.password == object.spec.storage.password) || has(object.spec.storage.host) && object.spec.storage.host != '' && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.storage.host) && oldObject.spec.storage.host == object.spec.storage.host) || has(object.spec.banner) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.banner) && oldObject.spec.banner == object.spec.banner)) && !authorizer.group("").resource("secrets").namespace(request.namespace).name(object.spec.storage.password.name).check("get").allowed()
         name: writer-may-lack-right
     matchPolicy: Equivalent
     name: spec.storage.password.needs-get-secrets.v1.guestbooks.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - guestbooks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/guestbooks.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.tolerations) && object.spec.tolerations.exists(v2, !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.tolerations) && v2 in oldObject.spec.tolerations)) && !authorizer.group("").resource("pods").namespace(request.namespace).check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.tolerations.needs-create-pods.v1.guestbooks.example.my.domain
+    rules:
+      - apiGroups:
+          - example.my.domain
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - guestbooks
+        scope: Namespaced
+    sideEffects: None
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: opkit-webhook
+        namespace: opkit-system
+        path: /authorize/v1/guestbooks.example.my.domain
+        port: 9443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: request.userInfo.username != 'system:serviceaccount:opkit-system:opkit-controller-manager' && (oldObject == null || object.spec != oldObject.spec) && has(object.spec) && has(object.spec.banner) && !(oldObject != null && has(oldObject.spec) && has(oldObject.spec.banner) && oldObject.spec.banner == object.spec.banner) && !authorizer.group("*").resource("*").check("create").allowed()
+        name: writer-may-lack-right
+    matchPolicy: Equivalent
+    name: spec.banner.needs-create.v1.guestbooks.example.my.domain
     rules:
       - apiGroups:
           - example.my.domain

@@ -612,22 +612,16 @@ export function toJson_MonitorStackSpecPrometheusTolerations(obj: MonitorStackSp
  */
 export interface MonitorStackSpecPrometheusAffinity {
   /**
-   * The nodes to run on.
-   *
    * @schema MonitorStackSpecPrometheusAffinity#nodeAffinity
    */
   readonly nodeAffinity?: MonitorStackSpecPrometheusAffinityNodeAffinity;
 
   /**
-   * The Pods to run beside.
-   *
    * @schema MonitorStackSpecPrometheusAffinity#podAffinity
    */
   readonly podAffinity?: MonitorStackSpecPrometheusAffinityPodAffinity;
 
   /**
-   * The Pods to keep away from.
-   *
    * @schema MonitorStackSpecPrometheusAffinity#podAntiAffinity
    */
   readonly podAntiAffinity?: MonitorStackSpecPrometheusAffinityPodAntiAffinity;
@@ -1266,22 +1260,16 @@ export function toJson_MonitorStackSpecGrafanaTolerations(obj: MonitorStackSpecG
  */
 export interface MonitorStackSpecGrafanaAffinity {
   /**
-   * The nodes to run on.
-   *
    * @schema MonitorStackSpecGrafanaAffinity#nodeAffinity
    */
   readonly nodeAffinity?: MonitorStackSpecGrafanaAffinityNodeAffinity;
 
   /**
-   * The Pods to run beside.
-   *
    * @schema MonitorStackSpecGrafanaAffinity#podAffinity
    */
   readonly podAffinity?: MonitorStackSpecGrafanaAffinityPodAffinity;
 
   /**
-   * The Pods to keep away from.
-   *
    * @schema MonitorStackSpecGrafanaAffinity#podAntiAffinity
    */
   readonly podAntiAffinity?: MonitorStackSpecGrafanaAffinityPodAntiAffinity;
@@ -1608,24 +1596,18 @@ export enum MonitorStackSpecPrometheusTolerationsEffect {
 }
 
 /**
- * The nodes to run on.
- *
  * @schema MonitorStackSpecPrometheusAffinityNodeAffinity
  */
 export interface MonitorStackSpecPrometheusAffinityNodeAffinity {
   /**
-   * The nodes that it may run on.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinity#requiredDuringSchedulingIgnoredDuringExecution
-   */
-  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution;
-
-  /**
-   * The nodes that it prefers.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinity#preferredDuringSchedulingIgnoredDuringExecution
    */
   readonly preferredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinity#requiredDuringSchedulingIgnoredDuringExecution
+   */
+  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution;
 }
 
 /**
@@ -1635,8 +1617,8 @@ export interface MonitorStackSpecPrometheusAffinityNodeAffinity {
 export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinity(obj: MonitorStackSpecPrometheusAffinityNodeAffinity | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'requiredDuringSchedulingIgnoredDuringExecution': toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj.requiredDuringSchedulingIgnoredDuringExecution),
     'preferredDuringSchedulingIgnoredDuringExecution': obj.preferredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution(y)),
+    'requiredDuringSchedulingIgnoredDuringExecution': toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj.requiredDuringSchedulingIgnoredDuringExecution),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -1644,24 +1626,18 @@ export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinity(obj: Monit
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The Pods to run beside.
- *
  * @schema MonitorStackSpecPrometheusAffinityPodAffinity
  */
 export interface MonitorStackSpecPrometheusAffinityPodAffinity {
   /**
-   * Terms that must all hold.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinity#requiredDuringSchedulingIgnoredDuringExecution
-   */
-  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution[];
-
-  /**
-   * Terms that it prefers to hold.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinity#preferredDuringSchedulingIgnoredDuringExecution
    */
   readonly preferredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinity#requiredDuringSchedulingIgnoredDuringExecution
+   */
+  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution[];
 }
 
 /**
@@ -1671,8 +1647,8 @@ export interface MonitorStackSpecPrometheusAffinityPodAffinity {
 export function toJson_MonitorStackSpecPrometheusAffinityPodAffinity(obj: MonitorStackSpecPrometheusAffinityPodAffinity | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'requiredDuringSchedulingIgnoredDuringExecution': obj.requiredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution(y)),
     'preferredDuringSchedulingIgnoredDuringExecution': obj.preferredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution(y)),
+    'requiredDuringSchedulingIgnoredDuringExecution': obj.requiredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -1680,24 +1656,18 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAffinity(obj: Monito
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The Pods to keep away from.
- *
  * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinity
  */
 export interface MonitorStackSpecPrometheusAffinityPodAntiAffinity {
   /**
-   * Terms that must all hold.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinity#requiredDuringSchedulingIgnoredDuringExecution
-   */
-  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution[];
-
-  /**
-   * Terms that it prefers to hold.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinity#preferredDuringSchedulingIgnoredDuringExecution
    */
   readonly preferredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinity#requiredDuringSchedulingIgnoredDuringExecution
+   */
+  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution[];
 }
 
 /**
@@ -1707,8 +1677,8 @@ export interface MonitorStackSpecPrometheusAffinityPodAntiAffinity {
 export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinity(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinity | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'requiredDuringSchedulingIgnoredDuringExecution': obj.requiredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution(y)),
     'preferredDuringSchedulingIgnoredDuringExecution': obj.preferredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution(y)),
+    'requiredDuringSchedulingIgnoredDuringExecution': obj.requiredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -2310,24 +2280,18 @@ export enum MonitorStackSpecGrafanaTolerationsEffect {
 }
 
 /**
- * The nodes to run on.
- *
  * @schema MonitorStackSpecGrafanaAffinityNodeAffinity
  */
 export interface MonitorStackSpecGrafanaAffinityNodeAffinity {
   /**
-   * The nodes that it may run on.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinity#requiredDuringSchedulingIgnoredDuringExecution
-   */
-  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution;
-
-  /**
-   * The nodes that it prefers.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinity#preferredDuringSchedulingIgnoredDuringExecution
    */
   readonly preferredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinity#requiredDuringSchedulingIgnoredDuringExecution
+   */
+  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution;
 }
 
 /**
@@ -2337,8 +2301,8 @@ export interface MonitorStackSpecGrafanaAffinityNodeAffinity {
 export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinity(obj: MonitorStackSpecGrafanaAffinityNodeAffinity | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'requiredDuringSchedulingIgnoredDuringExecution': toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj.requiredDuringSchedulingIgnoredDuringExecution),
     'preferredDuringSchedulingIgnoredDuringExecution': obj.preferredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution(y)),
+    'requiredDuringSchedulingIgnoredDuringExecution': toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj.requiredDuringSchedulingIgnoredDuringExecution),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -2346,24 +2310,18 @@ export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinity(obj: MonitorS
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The Pods to run beside.
- *
  * @schema MonitorStackSpecGrafanaAffinityPodAffinity
  */
 export interface MonitorStackSpecGrafanaAffinityPodAffinity {
   /**
-   * Terms that must all hold.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinity#requiredDuringSchedulingIgnoredDuringExecution
-   */
-  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution[];
-
-  /**
-   * Terms that it prefers to hold.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinity#preferredDuringSchedulingIgnoredDuringExecution
    */
   readonly preferredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinity#requiredDuringSchedulingIgnoredDuringExecution
+   */
+  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution[];
 }
 
 /**
@@ -2373,8 +2331,8 @@ export interface MonitorStackSpecGrafanaAffinityPodAffinity {
 export function toJson_MonitorStackSpecGrafanaAffinityPodAffinity(obj: MonitorStackSpecGrafanaAffinityPodAffinity | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'requiredDuringSchedulingIgnoredDuringExecution': obj.requiredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution(y)),
     'preferredDuringSchedulingIgnoredDuringExecution': obj.preferredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution(y)),
+    'requiredDuringSchedulingIgnoredDuringExecution': obj.requiredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -2382,24 +2340,18 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAffinity(obj: MonitorSt
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The Pods to keep away from.
- *
  * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinity
  */
 export interface MonitorStackSpecGrafanaAffinityPodAntiAffinity {
   /**
-   * Terms that must all hold.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinity#requiredDuringSchedulingIgnoredDuringExecution
-   */
-  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution[];
-
-  /**
-   * Terms that it prefers to hold.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinity#preferredDuringSchedulingIgnoredDuringExecution
    */
   readonly preferredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinity#requiredDuringSchedulingIgnoredDuringExecution
+   */
+  readonly requiredDuringSchedulingIgnoredDuringExecution?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution[];
 }
 
 /**
@@ -2409,8 +2361,8 @@ export interface MonitorStackSpecGrafanaAffinityPodAntiAffinity {
 export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinity(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinity | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'requiredDuringSchedulingIgnoredDuringExecution': obj.requiredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution(y)),
     'preferredDuringSchedulingIgnoredDuringExecution': obj.preferredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution(y)),
+    'requiredDuringSchedulingIgnoredDuringExecution': obj.requiredDuringSchedulingIgnoredDuringExecution?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -2448,14 +2400,40 @@ export enum MonitorStackSpecGrafanaServiceType {
 }
 
 /**
- * The nodes that it may run on.
- *
+ * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution
+ */
+export interface MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution {
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution#preference
+   */
+  readonly preference: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference;
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
+   */
+  readonly weight: number;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'preference': toJson_MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference(obj.preference),
+    'weight': obj.weight,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution
  */
 export interface MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution {
   /**
-   * One of these must match.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution#nodeSelectorTerms
    */
   readonly nodeSelectorTerms: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms[];
@@ -2476,33 +2454,29 @@ export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDur
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution
+ * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution
  */
-export interface MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution {
+export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution {
   /**
-   * How much it counts, from 1 to 100.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution#podAffinityTerm
    */
-  readonly weight: number;
+  readonly podAffinityTerm: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm;
 
   /**
-   * The nodes.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution#preference
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
    */
-  readonly preference: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference;
+  readonly weight: number;
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'podAffinityTerm': toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj.podAffinityTerm),
     'weight': obj.weight,
-    'preference': toJson_MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference(obj.preference),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -2514,32 +2488,34 @@ export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDu
  */
 export interface MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution {
   /**
-   * The label of nodes that says what counts as the same place.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#topologyKey
-   */
-  readonly topologyKey: string;
-
-  /**
-   * The other Pods.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#labelSelector
    */
   readonly labelSelector?: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector;
 
   /**
-   * Their namespaces. Unset means its own.
-   *
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#matchLabelKeys
+   */
+  readonly matchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#mismatchLabelKeys
+   */
+  readonly mismatchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaceSelector
+   */
+  readonly namespaceSelector?: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector;
+
+  /**
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaces
    */
   readonly namespaces?: string[];
 
   /**
-   * More namespaces, by label.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaceSelector
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#topologyKey
    */
-  readonly namespaceSelector?: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector;
+  readonly topologyKey: string;
 }
 
 /**
@@ -2549,94 +2525,12 @@ export interface MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSche
 export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'topologyKey': obj.topologyKey,
     'labelSelector': toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj.labelSelector),
-    'namespaces': obj.namespaces?.map(y => y),
+    'matchLabelKeys': obj.matchLabelKeys?.map(y => y),
+    'mismatchLabelKeys': obj.mismatchLabelKeys?.map(y => y),
     'namespaceSelector': toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj.namespaceSelector),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution
- */
-export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution {
-  /**
-   * How much it counts, from 1 to 100.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
-   */
-  readonly weight: number;
-
-  /**
-   * The term.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution#podAffinityTerm
-   */
-  readonly podAffinityTerm: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm;
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'weight': obj.weight,
-    'podAffinityTerm': toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj.podAffinityTerm),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution
- */
-export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution {
-  /**
-   * The label of nodes that says what counts as the same place.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#topologyKey
-   */
-  readonly topologyKey: string;
-
-  /**
-   * The other Pods.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#labelSelector
-   */
-  readonly labelSelector?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector;
-
-  /**
-   * Their namespaces. Unset means its own.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaces
-   */
-  readonly namespaces?: string[];
-
-  /**
-   * More namespaces, by label.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaceSelector
-   */
-  readonly namespaceSelector?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector;
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'topologyKey': obj.topologyKey,
-    'labelSelector': toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj.labelSelector),
     'namespaces': obj.namespaces?.map(y => y),
-    'namespaceSelector': toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj.namespaceSelector),
+    'topologyKey': obj.topologyKey,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -2648,18 +2542,14 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequired
  */
 export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution {
   /**
-   * How much it counts, from 1 to 100.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
-   */
-  readonly weight: number;
-
-  /**
-   * The term.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution#podAffinityTerm
    */
   readonly podAffinityTerm: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm;
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
+   */
+  readonly weight: number;
 }
 
 /**
@@ -2669,8 +2559,62 @@ export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDurin
 export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'weight': obj.weight,
     'podAffinityTerm': toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj.podAffinityTerm),
+    'weight': obj.weight,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution
+ */
+export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution {
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#labelSelector
+   */
+  readonly labelSelector?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector;
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#matchLabelKeys
+   */
+  readonly matchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#mismatchLabelKeys
+   */
+  readonly mismatchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaceSelector
+   */
+  readonly namespaceSelector?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector;
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaces
+   */
+  readonly namespaces?: string[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#topologyKey
+   */
+  readonly topologyKey: string;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'labelSelector': toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj.labelSelector),
+    'matchLabelKeys': obj.matchLabelKeys?.map(y => y),
+    'mismatchLabelKeys': obj.mismatchLabelKeys?.map(y => y),
+    'namespaceSelector': toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj.namespaceSelector),
+    'namespaces': obj.namespaces?.map(y => y),
+    'topologyKey': obj.topologyKey,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -2854,14 +2798,40 @@ export function toJson_MonitorStackSpecPrometheusAlertmanagersBasicAuthPasswordS
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The nodes that it may run on.
- *
+ * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution
+ */
+export interface MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution {
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution#preference
+   */
+  readonly preference: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference;
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
+   */
+  readonly weight: number;
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'preference': toJson_MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference(obj.preference),
+    'weight': obj.weight,
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution
  */
 export interface MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution {
   /**
-   * One of these must match.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecution#nodeSelectorTerms
    */
   readonly nodeSelectorTerms: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms[];
@@ -2882,33 +2852,29 @@ export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuring
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution
+ * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution
  */
-export interface MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution {
+export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution {
   /**
-   * How much it counts, from 1 to 100.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution#podAffinityTerm
    */
-  readonly weight: number;
+  readonly podAffinityTerm: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm;
 
   /**
-   * The nodes.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution#preference
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
    */
-  readonly preference: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference;
+  readonly weight: number;
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'podAffinityTerm': toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj.podAffinityTerm),
     'weight': obj.weight,
-    'preference': toJson_MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference(obj.preference),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -2920,32 +2886,34 @@ export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDurin
  */
 export interface MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution {
   /**
-   * The label of nodes that says what counts as the same place.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#topologyKey
-   */
-  readonly topologyKey: string;
-
-  /**
-   * The other Pods.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#labelSelector
    */
   readonly labelSelector?: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector;
 
   /**
-   * Their namespaces. Unset means its own.
-   *
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#matchLabelKeys
+   */
+  readonly matchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#mismatchLabelKeys
+   */
+  readonly mismatchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaceSelector
+   */
+  readonly namespaceSelector?: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector;
+
+  /**
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaces
    */
   readonly namespaces?: string[];
 
   /**
-   * More namespaces, by label.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaceSelector
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution#topologyKey
    */
-  readonly namespaceSelector?: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector;
+  readonly topologyKey: string;
 }
 
 /**
@@ -2955,94 +2923,12 @@ export interface MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedul
 export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'topologyKey': obj.topologyKey,
     'labelSelector': toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj.labelSelector),
-    'namespaces': obj.namespaces?.map(y => y),
+    'matchLabelKeys': obj.matchLabelKeys?.map(y => y),
+    'mismatchLabelKeys': obj.mismatchLabelKeys?.map(y => y),
     'namespaceSelector': toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj.namespaceSelector),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution
- */
-export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution {
-  /**
-   * How much it counts, from 1 to 100.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
-   */
-  readonly weight: number;
-
-  /**
-   * The term.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution#podAffinityTerm
-   */
-  readonly podAffinityTerm: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm;
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'weight': obj.weight,
-    'podAffinityTerm': toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj.podAffinityTerm),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution
- */
-export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution {
-  /**
-   * The label of nodes that says what counts as the same place.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#topologyKey
-   */
-  readonly topologyKey: string;
-
-  /**
-   * The other Pods.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#labelSelector
-   */
-  readonly labelSelector?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector;
-
-  /**
-   * Their namespaces. Unset means its own.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaces
-   */
-  readonly namespaces?: string[];
-
-  /**
-   * More namespaces, by label.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaceSelector
-   */
-  readonly namespaceSelector?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector;
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'topologyKey': obj.topologyKey,
-    'labelSelector': toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj.labelSelector),
     'namespaces': obj.namespaces?.map(y => y),
-    'namespaceSelector': toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj.namespaceSelector),
+    'topologyKey': obj.topologyKey,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3054,18 +2940,14 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDur
  */
 export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution {
   /**
-   * How much it counts, from 1 to 100.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
-   */
-  readonly weight: number;
-
-  /**
-   * The term.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution#podAffinityTerm
    */
   readonly podAffinityTerm: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm;
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution#weight
+   */
+  readonly weight: number;
 }
 
 /**
@@ -3075,8 +2957,8 @@ export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSc
 export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'weight': obj.weight,
     'podAffinityTerm': toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj.podAffinityTerm),
+    'weight': obj.weight,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3084,33 +2966,53 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDu
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms
+ * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution
  */
-export interface MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms {
+export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution {
   /**
-   * Tests of the node's labels, which must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms#matchExpressions
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#labelSelector
    */
-  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions[];
+  readonly labelSelector?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector;
 
   /**
-   * Tests of the node's name, which must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms#matchFields
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#matchLabelKeys
    */
-  readonly matchFields?: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields[];
+  readonly matchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#mismatchLabelKeys
+   */
+  readonly mismatchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaceSelector
+   */
+  readonly namespaceSelector?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector;
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#namespaces
+   */
+  readonly namespaces?: string[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution#topologyKey
+   */
+  readonly topologyKey: string;
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms(obj: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecution | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions(y)),
-    'matchFields': obj.matchFields?.map(y => toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields(y)),
+    'labelSelector': toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj.labelSelector),
+    'matchLabelKeys': obj.matchLabelKeys?.map(y => y),
+    'mismatchLabelKeys': obj.mismatchLabelKeys?.map(y => y),
+    'namespaceSelector': toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj.namespaceSelector),
+    'namespaces': obj.namespaces?.map(y => y),
+    'topologyKey': obj.topologyKey,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3118,21 +3020,15 @@ export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDur
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The nodes.
- *
  * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference
  */
 export interface MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference {
   /**
-   * Tests of the node's labels, which must all pass.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference#matchExpressions
    */
   readonly matchExpressions?: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions[];
 
   /**
-   * Tests of the node's name, which must all pass.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference#matchFields
    */
   readonly matchFields?: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields[];
@@ -3154,35 +3050,29 @@ export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDu
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The other Pods.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector
+ * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms
  */
-export interface MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector {
+export interface MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchLabels
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms#matchExpressions
    */
-  readonly matchLabels?: { [key: string]: string };
+  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions[];
 
   /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchExpressions
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms#matchFields
    */
-  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions[];
+  readonly matchFields?: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields[];
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms(obj: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions(y)),
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions(y)),
+    'matchFields': obj.matchFields?.map(y => toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3190,74 +3080,38 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuri
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * More namespaces, by label.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector
- */
-export interface MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector {
-  /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchLabels
-   */
-  readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions[];
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions(y)),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * The term.
- *
  * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm
  */
 export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm {
   /**
-   * The label of nodes that says what counts as the same place.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#topologyKey
-   */
-  readonly topologyKey: string;
-
-  /**
-   * The other Pods.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#labelSelector
    */
   readonly labelSelector?: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector;
 
   /**
-   * Their namespaces. Unset means its own.
-   *
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#matchLabelKeys
+   */
+  readonly matchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#mismatchLabelKeys
+   */
+  readonly mismatchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaceSelector
+   */
+  readonly namespaceSelector?: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector;
+
+  /**
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaces
    */
   readonly namespaces?: string[];
 
   /**
-   * More namespaces, by label.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaceSelector
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#topologyKey
    */
-  readonly namespaceSelector?: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector;
+  readonly topologyKey: string;
 }
 
 /**
@@ -3267,10 +3121,12 @@ export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSch
 export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'topologyKey': obj.topologyKey,
     'labelSelector': toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj.labelSelector),
-    'namespaces': obj.namespaces?.map(y => y),
+    'matchLabelKeys': obj.matchLabelKeys?.map(y => y),
+    'mismatchLabelKeys': obj.mismatchLabelKeys?.map(y => y),
     'namespaceSelector': toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj.namespaceSelector),
+    'namespaces': obj.namespaces?.map(y => y),
+    'topologyKey': obj.topologyKey,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3278,35 +3134,29 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDur
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The other Pods.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector
+ * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector
  */
-export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector {
+export interface MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchLabels
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchExpressions
+   */
+  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchLabels
    */
   readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions[];
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions(y)),
     'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3314,35 +3164,29 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequired
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * More namespaces, by label.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector
+ * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector
  */
-export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector {
+export interface MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchLabels
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchExpressions
+   */
+  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchLabels
    */
   readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions[];
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions(y)),
     'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3350,38 +3194,38 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequired
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The term.
- *
  * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm
  */
 export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm {
   /**
-   * The label of nodes that says what counts as the same place.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#topologyKey
-   */
-  readonly topologyKey: string;
-
-  /**
-   * The other Pods.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#labelSelector
    */
   readonly labelSelector?: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector;
 
   /**
-   * Their namespaces. Unset means its own.
-   *
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#matchLabelKeys
+   */
+  readonly matchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#mismatchLabelKeys
+   */
+  readonly mismatchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaceSelector
+   */
+  readonly namespaceSelector?: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector;
+
+  /**
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaces
    */
   readonly namespaces?: string[];
 
   /**
-   * More namespaces, by label.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaceSelector
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#topologyKey
    */
-  readonly namespaceSelector?: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector;
+  readonly topologyKey: string;
 }
 
 /**
@@ -3391,10 +3235,12 @@ export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDurin
 export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'topologyKey': obj.topologyKey,
     'labelSelector': toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj.labelSelector),
-    'namespaces': obj.namespaces?.map(y => y),
+    'matchLabelKeys': obj.matchLabelKeys?.map(y => y),
+    'mismatchLabelKeys': obj.mismatchLabelKeys?.map(y => y),
     'namespaceSelector': toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj.namespaceSelector),
+    'namespaces': obj.namespaces?.map(y => y),
+    'topologyKey': obj.topologyKey,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3402,33 +3248,29 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferre
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms
+ * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector
  */
-export interface MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms {
+export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector {
   /**
-   * Tests of the node's labels, which must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms#matchExpressions
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchExpressions
    */
-  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions[];
+  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions[];
 
   /**
-   * Tests of the node's name, which must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms#matchFields
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchLabels
    */
-  readonly matchFields?: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields[];
+  readonly matchLabels?: { [key: string]: string };
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms(obj: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions(y)),
-    'matchFields': obj.matchFields?.map(y => toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields(y)),
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions(y)),
+    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3436,21 +3278,45 @@ export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuring
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The nodes.
- *
+ * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector
+ */
+export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector {
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchExpressions
+   */
+  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchLabels
+   */
+  readonly matchLabels?: { [key: string]: string };
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions(y)),
+    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference
  */
 export interface MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference {
   /**
-   * Tests of the node's labels, which must all pass.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference#matchExpressions
    */
   readonly matchExpressions?: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions[];
 
   /**
-   * Tests of the node's name, which must all pass.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreference#matchFields
    */
   readonly matchFields?: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields[];
@@ -3472,35 +3338,29 @@ export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDurin
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The other Pods.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector
+ * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms
  */
-export interface MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector {
+export interface MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchLabels
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms#matchExpressions
    */
-  readonly matchLabels?: { [key: string]: string };
+  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions[];
 
   /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchExpressions
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms#matchFields
    */
-  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions[];
+  readonly matchFields?: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields[];
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms(obj: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTerms | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions(y)),
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions(y)),
+    'matchFields': obj.matchFields?.map(y => toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3508,74 +3368,38 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringS
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * More namespaces, by label.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector
- */
-export interface MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector {
-  /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchLabels
-   */
-  readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions[];
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions(y)),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * The term.
- *
  * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm
  */
 export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm {
   /**
-   * The label of nodes that says what counts as the same place.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#topologyKey
-   */
-  readonly topologyKey: string;
-
-  /**
-   * The other Pods.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#labelSelector
    */
   readonly labelSelector?: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector;
 
   /**
-   * Their namespaces. Unset means its own.
-   *
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#matchLabelKeys
+   */
+  readonly matchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#mismatchLabelKeys
+   */
+  readonly mismatchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaceSelector
+   */
+  readonly namespaceSelector?: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector;
+
+  /**
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaces
    */
   readonly namespaces?: string[];
 
   /**
-   * More namespaces, by label.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaceSelector
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#topologyKey
    */
-  readonly namespaceSelector?: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector;
+  readonly topologyKey: string;
 }
 
 /**
@@ -3585,10 +3409,12 @@ export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedu
 export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'topologyKey': obj.topologyKey,
     'labelSelector': toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj.labelSelector),
-    'namespaces': obj.namespaces?.map(y => y),
+    'matchLabelKeys': obj.matchLabelKeys?.map(y => y),
+    'mismatchLabelKeys': obj.mismatchLabelKeys?.map(y => y),
     'namespaceSelector': toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj.namespaceSelector),
+    'namespaces': obj.namespaces?.map(y => y),
+    'topologyKey': obj.topologyKey,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3596,35 +3422,29 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuring
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The other Pods.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector
+ * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector
  */
-export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector {
+export interface MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchLabels
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchExpressions
+   */
+  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchLabels
    */
   readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions[];
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions(y)),
     'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3632,35 +3452,29 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDur
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * More namespaces, by label.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector
+ * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector
  */
-export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector {
+export interface MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchLabels
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchExpressions
+   */
+  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchLabels
    */
   readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions[];
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions(y)),
     'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3668,38 +3482,38 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDur
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The term.
- *
  * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm
  */
 export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm {
   /**
-   * The label of nodes that says what counts as the same place.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#topologyKey
-   */
-  readonly topologyKey: string;
-
-  /**
-   * The other Pods.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#labelSelector
    */
   readonly labelSelector?: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector;
 
   /**
-   * Their namespaces. Unset means its own.
-   *
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#matchLabelKeys
+   */
+  readonly matchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#mismatchLabelKeys
+   */
+  readonly mismatchLabelKeys?: string[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaceSelector
+   */
+  readonly namespaceSelector?: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector;
+
+  /**
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaces
    */
   readonly namespaces?: string[];
 
   /**
-   * More namespaces, by label.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#namespaceSelector
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm#topologyKey
    */
-  readonly namespaceSelector?: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector;
+  readonly topologyKey: string;
 }
 
 /**
@@ -3709,10 +3523,12 @@ export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSc
 export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTerm | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'topologyKey': obj.topologyKey,
     'labelSelector': toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj.labelSelector),
-    'namespaces': obj.namespaces?.map(y => y),
+    'matchLabelKeys': obj.matchLabelKeys?.map(y => y),
+    'mismatchLabelKeys': obj.mismatchLabelKeys?.map(y => y),
     'namespaceSelector': toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj.namespaceSelector),
+    'namespaces': obj.namespaces?.map(y => y),
+    'topologyKey': obj.topologyKey,
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3720,41 +3536,29 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDu
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions
+ * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector
  */
-export interface MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions {
+export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector {
   /**
-   * The label to test.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#key
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchExpressions
    */
-  readonly key: string;
+  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions[];
 
   /**
-   * The test.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#operator
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector#matchLabels
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator;
-
-  /**
-   * The values to compare with.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#values
-   */
-  readonly values?: string[];
+  readonly matchLabels?: { [key: string]: string };
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions(obj: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'key': obj.key,
-    'operator': obj.operator,
-    'values': obj.values?.map(y => y),
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions(y)),
+    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3762,41 +3566,29 @@ export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDur
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields
+ * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector
  */
-export interface MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields {
+export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector {
   /**
-   * The field to test.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#key
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchExpressions
    */
-  readonly key: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsKey;
+  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions[];
 
   /**
-   * The test.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#operator
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector#matchLabels
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator;
-
-  /**
-   * The name of one node.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#values
-   */
-  readonly values: string[];
+  readonly matchLabels?: { [key: string]: string };
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields(obj: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
-    'key': obj.key,
-    'operator': obj.operator,
-    'values': obj.values?.map(y => y),
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions(y)),
+    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -3808,22 +3600,16 @@ export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDur
  */
 export interface MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions#operator
    */
   readonly operator: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressionsOperator;
 
   /**
-   * The values to compare with.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions#values
    */
   readonly values?: string[];
@@ -3850,25 +3636,19 @@ export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDu
  */
 export interface MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields {
   /**
-   * The field to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields#key
    */
-  readonly key: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsKey;
+  readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields#operator
    */
   readonly operator: MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsOperator;
 
   /**
-   * The name of one node.
-   *
    * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields#values
    */
-  readonly values: string[];
+  readonly values?: string[];
 }
 
 /**
@@ -3888,26 +3668,152 @@ export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDu
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
+ * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions
+ */
+export interface MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions {
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#key
+   */
+  readonly key: string;
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#operator
+   */
+  readonly operator: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator;
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#values
+   */
+  readonly values?: string[];
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions(obj: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'key': obj.key,
+    'operator': obj.operator,
+    'values': obj.values?.map(y => y),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields
+ */
+export interface MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields {
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#key
+   */
+  readonly key: string;
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#operator
+   */
+  readonly operator: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator;
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#values
+   */
+  readonly values?: string[];
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields(obj: MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'key': obj.key,
+    'operator': obj.operator,
+    'values': obj.values?.map(y => y),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector
+ */
+export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector {
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchExpressions
+   */
+  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchLabels
+   */
+  readonly matchLabels?: { [key: string]: string };
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions(y)),
+    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector
+ */
+export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector {
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchExpressions
+   */
+  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions[];
+
+  /**
+   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchLabels
+   */
+  readonly matchLabels?: { [key: string]: string };
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions(y)),
+    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions
  */
 export interface MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -3934,22 +3840,16 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuri
  */
 export interface MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -3972,35 +3872,29 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuri
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The other Pods.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector
+ * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector
  */
-export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector {
+export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchLabels
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchExpressions
    */
-  readonly matchLabels?: { [key: string]: string };
+  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions[];
 
   /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchExpressions
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchLabels
    */
-  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions[];
+  readonly matchLabels?: { [key: string]: string };
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions(y)),
     'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -4008,35 +3902,29 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDur
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * More namespaces, by label.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector
+ * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector
  */
-export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector {
+export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchLabels
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchExpressions
    */
-  readonly matchLabels?: { [key: string]: string };
+  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions[];
 
   /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchExpressions
+   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchLabels
    */
-  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions[];
+  readonly matchLabels?: { [key: string]: string };
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions(y)),
     'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -4048,22 +3936,16 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDur
  */
 export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4090,22 +3972,16 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequired
  */
 export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4128,182 +4004,20 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityRequired
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The other Pods.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector
- */
-export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector {
-  /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchLabels
-   */
-  readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions[];
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions(y)),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * More namespaces, by label.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector
- */
-export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector {
-  /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchLabels
-   */
-  readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions[];
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions(y)),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions
- */
-export interface MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions {
-  /**
-   * The label to test.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#key
-   */
-  readonly key: string;
-
-  /**
-   * The test.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#operator
-   */
-  readonly operator: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator;
-
-  /**
-   * The values to compare with.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#values
-   */
-  readonly values?: string[];
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions(obj: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'key': obj.key,
-    'operator': obj.operator,
-    'values': obj.values?.map(y => y),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields
- */
-export interface MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields {
-  /**
-   * The field to test.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#key
-   */
-  readonly key: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsKey;
-
-  /**
-   * The test.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#operator
-   */
-  readonly operator: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator;
-
-  /**
-   * The name of one node.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#values
-   */
-  readonly values: string[];
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields(obj: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'key': obj.key,
-    'operator': obj.operator,
-    'values': obj.values?.map(y => y),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
  * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions
  */
 export interface MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions#operator
    */
   readonly operator: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressionsOperator;
 
   /**
-   * The values to compare with.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressions#values
    */
   readonly values?: string[];
@@ -4330,25 +4044,19 @@ export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDurin
  */
 export interface MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields {
   /**
-   * The field to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields#key
    */
-  readonly key: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsKey;
+  readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields#operator
    */
   readonly operator: MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsOperator;
 
   /**
-   * The name of one node.
-   *
    * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFields#values
    */
-  readonly values: string[];
+  readonly values?: string[];
 }
 
 /**
@@ -4368,26 +4076,152 @@ export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDurin
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
+ * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions
+ */
+export interface MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions {
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#key
+   */
+  readonly key: string;
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#operator
+   */
+  readonly operator: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator;
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions#values
+   */
+  readonly values?: string[];
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions(obj: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressions | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'key': obj.key,
+    'operator': obj.operator,
+    'values': obj.values?.map(y => y),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields
+ */
+export interface MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields {
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#key
+   */
+  readonly key: string;
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#operator
+   */
+  readonly operator: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator;
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields#values
+   */
+  readonly values?: string[];
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields(obj: MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFields | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'key': obj.key,
+    'operator': obj.operator,
+    'values': obj.values?.map(y => y),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector
+ */
+export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector {
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchExpressions
+   */
+  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchLabels
+   */
+  readonly matchLabels?: { [key: string]: string };
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions(y)),
+    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector
+ */
+export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector {
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchExpressions
+   */
+  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions[];
+
+  /**
+   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchLabels
+   */
+  readonly matchLabels?: { [key: string]: string };
+}
+
+/**
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector' to JSON representation.
+ */
+/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector | undefined): Record<string, any> | undefined {
+  if (obj === undefined) { return undefined; }
+  const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions(y)),
+    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
+  };
+  // filter undefined values
+  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
+}
+/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
  * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions
  */
 export interface MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4414,22 +4248,16 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringS
  */
 export interface MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4452,35 +4280,29 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringS
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The other Pods.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector
+ * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector
  */
-export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector {
+export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchLabels
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchExpressions
    */
-  readonly matchLabels?: { [key: string]: string };
+  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions[];
 
   /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchExpressions
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchLabels
    */
-  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions[];
+  readonly matchLabels?: { [key: string]: string };
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions(y)),
     'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -4488,35 +4310,29 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuring
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * More namespaces, by label.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector
+ * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector
  */
-export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector {
+export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector {
   /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchLabels
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchExpressions
    */
-  readonly matchLabels?: { [key: string]: string };
+  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions[];
 
   /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchExpressions
+   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchLabels
    */
-  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions[];
+  readonly matchLabels?: { [key: string]: string };
 }
 
 /**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector' to JSON representation.
+ * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector' to JSON representation.
  */
 /* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector | undefined): Record<string, any> | undefined {
+export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector | undefined): Record<string, any> | undefined {
   if (obj === undefined) { return undefined; }
   const result = {
+    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions(y)),
     'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions(y)),
   };
   // filter undefined values
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
@@ -4528,22 +4344,16 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuring
  */
 export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4570,22 +4380,16 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDur
  */
 export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4608,191 +4412,75 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDur
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The other Pods.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector
- */
-export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector {
-  /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchLabels
-   */
-  readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions[];
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelector | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions(y)),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * More namespaces, by label.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector
- */
-export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector {
-  /**
-   * Labels that must all be present, with these values.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchLabels
-   */
-  readonly matchLabels?: { [key: string]: string };
-
-  /**
-   * Tests that must all pass.
-   *
-   * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector#matchExpressions
-   */
-  readonly matchExpressions?: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions[];
-}
-
-/**
- * Converts an object of type 'MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector' to JSON representation.
- */
-/* eslint-disable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector(obj: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelector | undefined): Record<string, any> | undefined {
-  if (obj === undefined) { return undefined; }
-  const result = {
-    'matchLabels': ((obj.matchLabels) === undefined) ? undefined : (Object.entries(obj.matchLabels).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {})),
-    'matchExpressions': obj.matchExpressions?.map(y => toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions(y)),
-  };
-  // filter undefined values
-  return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
-}
-/* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator
- */
-export enum MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-  /** Gt */
-  GT = "Gt",
-  /** Lt */
-  LT = "Lt",
-}
-
-/**
- * The field to test.
- *
- * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsKey
- */
-export enum MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsKey {
-  /** metadata.name */
-  METADATA_PERIOD_NAME = "metadata.name",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator
- */
-export enum MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-}
-
-/**
- * The test.
- *
  * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressionsOperator
  */
 export enum MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
   /** DoesNotExist */
   DOES_NOT_EXIST = "DoesNotExist",
+  /** Exists */
+  EXISTS = "Exists",
   /** Gt */
   GT = "Gt",
+  /** In */
+  IN = "In",
   /** Lt */
   LT = "Lt",
+  /** NotIn */
+  NOT_IN = "NotIn",
 }
 
 /**
- * The field to test.
- *
- * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsKey
- */
-export enum MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsKey {
-  /** metadata.name */
-  METADATA_PERIOD_NAME = "metadata.name",
-}
-
-/**
- * The test.
- *
  * @schema MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsOperator
  */
 export enum MonitorStackSpecPrometheusAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsOperator {
+  /** DoesNotExist */
+  DOES_NOT_EXIST = "DoesNotExist",
+  /** Exists */
+  EXISTS = "Exists",
+  /** Gt */
+  GT = "Gt",
   /** In */
   IN = "In",
+  /** Lt */
+  LT = "Lt",
   /** NotIn */
   NOT_IN = "NotIn",
 }
 
 /**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator
+ * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator
  */
-export enum MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
+export enum MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator {
   /** DoesNotExist */
   DOES_NOT_EXIST = "DoesNotExist",
+  /** Exists */
+  EXISTS = "Exists",
+  /** Gt */
+  GT = "Gt",
+  /** In */
+  IN = "In",
+  /** Lt */
+  LT = "Lt",
+  /** NotIn */
+  NOT_IN = "NotIn",
 }
 
 /**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator
+ * @schema MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator
  */
-export enum MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
+export enum MonitorStackSpecPrometheusAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator {
   /** DoesNotExist */
   DOES_NOT_EXIST = "DoesNotExist",
+  /** Exists */
+  EXISTS = "Exists",
+  /** Gt */
+  GT = "Gt",
+  /** In */
+  IN = "In",
+  /** Lt */
+  LT = "Lt",
+  /** NotIn */
+  NOT_IN = "NotIn",
 }
 
 /**
@@ -4800,22 +4488,16 @@ export enum MonitorStackSpecPrometheusAffinityPodAffinityRequiredDuringSchedulin
  */
 export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4842,22 +4524,16 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDur
  */
 export interface MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4880,58 +4556,20 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAffinityPreferredDur
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecPrometheusAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
  * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions
  */
 export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4958,22 +4596,16 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferre
  */
 export interface MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -4996,119 +4628,75 @@ export function toJson_MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferre
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator
- */
-export enum MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-  /** Gt */
-  GT = "Gt",
-  /** Lt */
-  LT = "Lt",
-}
-
-/**
- * The field to test.
- *
- * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsKey
- */
-export enum MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsKey {
-  /** metadata.name */
-  METADATA_PERIOD_NAME = "metadata.name",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator
- */
-export enum MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-}
-
-/**
- * The test.
- *
  * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressionsOperator
  */
 export enum MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
   /** DoesNotExist */
   DOES_NOT_EXIST = "DoesNotExist",
+  /** Exists */
+  EXISTS = "Exists",
   /** Gt */
   GT = "Gt",
+  /** In */
+  IN = "In",
   /** Lt */
   LT = "Lt",
+  /** NotIn */
+  NOT_IN = "NotIn",
 }
 
 /**
- * The field to test.
- *
- * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsKey
- */
-export enum MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsKey {
-  /** metadata.name */
-  METADATA_PERIOD_NAME = "metadata.name",
-}
-
-/**
- * The test.
- *
  * @schema MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsOperator
  */
 export enum MonitorStackSpecGrafanaAffinityNodeAffinityPreferredDuringSchedulingIgnoredDuringExecutionPreferenceMatchFieldsOperator {
+  /** DoesNotExist */
+  DOES_NOT_EXIST = "DoesNotExist",
+  /** Exists */
+  EXISTS = "Exists",
+  /** Gt */
+  GT = "Gt",
   /** In */
   IN = "In",
+  /** Lt */
+  LT = "Lt",
   /** NotIn */
   NOT_IN = "NotIn",
 }
 
 /**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator
+ * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator
  */
-export enum MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
+export enum MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchExpressionsOperator {
   /** DoesNotExist */
   DOES_NOT_EXIST = "DoesNotExist",
+  /** Exists */
+  EXISTS = "Exists",
+  /** Gt */
+  GT = "Gt",
+  /** In */
+  IN = "In",
+  /** Lt */
+  LT = "Lt",
+  /** NotIn */
+  NOT_IN = "NotIn",
 }
 
 /**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator
+ * @schema MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator
  */
-export enum MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
+export enum MonitorStackSpecGrafanaAffinityNodeAffinityRequiredDuringSchedulingIgnoredDuringExecutionNodeSelectorTermsMatchFieldsOperator {
   /** DoesNotExist */
   DOES_NOT_EXIST = "DoesNotExist",
+  /** Exists */
+  EXISTS = "Exists",
+  /** Gt */
+  GT = "Gt",
+  /** In */
+  IN = "In",
+  /** Lt */
+  LT = "Lt",
+  /** NotIn */
+  NOT_IN = "NotIn",
 }
 
 /**
@@ -5116,22 +4704,16 @@ export enum MonitorStackSpecGrafanaAffinityPodAffinityRequiredDuringSchedulingIg
  */
 export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -5158,22 +4740,16 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuring
  */
 export interface MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -5196,58 +4772,20 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuring
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionLabelSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecGrafanaAffinityPodAntiAffinityRequiredDuringSchedulingIgnoredDuringExecutionNamespaceSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
  * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions
  */
 export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -5274,22 +4812,16 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDu
  */
 export interface MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions {
   /**
-   * The label to test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#key
    */
   readonly key: string;
 
   /**
-   * The test.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#operator
    */
-  readonly operator: MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator;
+  readonly operator: string;
 
   /**
-   * The values for In and NotIn.
-   *
    * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressions#values
    */
   readonly values?: string[];
@@ -5310,132 +4842,4 @@ export function toJson_MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDu
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
 }
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecPrometheusAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecPrometheusAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecGrafanaAffinityPodAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermLabelSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
-
-/**
- * The test.
- *
- * @schema MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator
- */
-export enum MonitorStackSpecGrafanaAffinityPodAntiAffinityPreferredDuringSchedulingIgnoredDuringExecutionPodAffinityTermNamespaceSelectorMatchExpressionsOperator {
-  /** In */
-  IN = "In",
-  /** NotIn */
-  NOT_IN = "NotIn",
-  /** Exists */
-  EXISTS = "Exists",
-  /** DoesNotExist */
-  DOES_NOT_EXIST = "DoesNotExist",
-}
 

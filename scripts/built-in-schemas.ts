@@ -22,7 +22,9 @@ const preferred = ['core/v1', 'meta/v1', 'autoscaling/v2', 'rbac/v1'];
 /** The API server sets the rest itself. With `namespace`, a writer could send a child where they have no rights. */
 const metadataFields = ['name', 'generateName', 'labels', 'annotations', 'finalizers', 'creationTimestamp'];
 
-async function read(plane: Plane): Promise<{ sources: Record<string, Source>; resources: Map<string, Resource> }> {
+async function read(
+  plane: Plane,
+): Promise<{ sources: Record<string, Source>; resources: Map<string, Resource> }> {
   // The index is JSON, but is served as text.
   const index = JSON.parse(await plane.request<string>('GET', '/openapi/v3')) as { paths: object };
   const sources: Record<string, Source> = {};
@@ -30,10 +32,14 @@ async function read(plane: Plane): Promise<{ sources: Record<string, Source>; re
   for (const path of Object.keys(index.paths)) {
     const [, group = ''] = /^(?:api|apis\/(\w+|[\w.]+\.k8s\.io))\/v\d+$/.exec(path) ?? [undefined, '-'];
     if (group === '-') continue;
-    const { components } = await plane.request<{ components: { schemas: object } }>('GET', `/openapi/v3/${path}`);
+    const { components } = await plane.request<{ components: { schemas: object } }>(
+      'GET',
+      `/openapi/v3/${path}`,
+    );
     Object.assign(sources, components.schemas);
     const module = `${group.split('.')[0] || 'core'}/${path.split('/').at(-1)}`;
-    for (const { name, kind, namespaced, verbs } of (await plane.request<APIResourceList>('GET', `/${path}`)).resources)
+    for (const { name, kind, namespaced, verbs } of (await plane.request<APIResourceList>('GET', `/${path}`))
+      .resources)
       if (verbs.includes('create') && !name.includes('/'))
         resources.set(`${module}.${kind}`, { group, plural: name, namespaced });
   }
@@ -46,7 +52,7 @@ function referenceIn(source: Source): string | undefined {
 
 /** The name of each definition: `Event`, and for the other one `events/v1.Event`. */
 function namesOf(ids: readonly string[]): Map<string, string> {
-  const rank = (id: string): number => (preferred.indexOf(placeOf(id).module) + 1 || 9);
+  const rank = (id: string): number => preferred.indexOf(placeOf(id).module) + 1 || 9;
   const byName = new Map<string, string>();
   for (const id of ids.toSorted().sort((a, b) => rank(a) - rank(b))) {
     const { module, name } = placeOf(id);
@@ -56,7 +62,10 @@ function namesOf(ids: readonly string[]): Map<string, string> {
 }
 
 /** Lists of objects, and the API's own machinery, are no part of any object. */
-function isWanted(id: string, { properties = {}, 'x-kubernetes-group-version-kind': kinds }: Source): boolean {
+function isWanted(
+  id: string,
+  { properties = {}, 'x-kubernetes-group-version-kind': kinds }: Source,
+): boolean {
   const isProtocol = placeOf(id).module === 'meta/v1' ? kinds !== undefined : kinds && 'items' in properties;
   return isTyped(id) && Object.keys(properties).length > 0 && !isProtocol;
 }
@@ -85,7 +94,10 @@ export async function builtInSchemas(plane: Plane): Promise<Record<string, strin
       return { list: typeOf(items), keys: keysOf(source), set };
     }
     if (additionalProperties)
-      return { map: typeOf(additionalProperties), atomic: source['x-kubernetes-map-type'] === 'atomic' || undefined };
+      return {
+        map: typeOf(additionalProperties),
+        atomic: source['x-kubernetes-map-type'] === 'atomic' || undefined,
+      };
     // Any other default is left to the API server, which sets it on the child.
     const fallback = keyFields.has(source) ? (source.default as string) : undefined;
     if (source.enum || fallback !== undefined) return { enum: source.enum as string[], default: fallback };
@@ -95,7 +107,9 @@ export async function builtInSchemas(plane: Plane): Promise<Record<string, strin
   const definitions = [...names].map(([id, name]): [string, Definition] => {
     const { properties = {}, required, 'x-kubernetes-map-type': mapType } = sources[id]!;
     const { module, name: plain } = placeOf(id);
-    const kept = Object.entries(properties).filter(([key]) => name !== 'ObjectMeta' || metadataFields.includes(key));
+    const kept = Object.entries(properties).filter(
+      ([key]) => name !== 'ObjectMeta' || metadataFields.includes(key),
+    );
     return [
       name,
       {
@@ -135,7 +149,9 @@ export async function builtInSchemas(plane: Plane): Promise<Record<string, strin
     'src/kube/type-names.ts': await formatted(
       [
         ...header,
-        ...modules.map((module) => `import type * as ${aliasOf(module)} from 'kubernetes-types/${module}.js';`),
+        ...modules.map(
+          (module) => `import type * as ${aliasOf(module)} from 'kubernetes-types/${module}.js';`,
+        ),
         '\n/** The names that only fields of quantities have. */',
         `export type QuantityField = ${quantities.map((key) => `'${key}'`).join(' | ')};\n`,
         'export interface BuiltInTypes {',

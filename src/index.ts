@@ -15,6 +15,7 @@ export {
   type InputOf,
   type StandardStatus,
 } from './kind/define.js';
+export type { K8s } from './kind/k8s/k8s.js';
 export { parseSchedule } from './kube/cron.js';
 export { parseDuration } from './kube/duration.js';
 export * from './kube/index.js';

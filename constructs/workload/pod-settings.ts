@@ -1,4 +1,5 @@
 import type { Affinity, PodSpec, PodTemplateSpec, Toleration } from 'kubernetes-types/core/v1.js';
+import { DNS_SUBDOMAIN } from '../../src/kube/names.js';
 import { LABEL_KEY } from '../../src/kube/selector.js';
 import type { Frozen } from '../../src/util/frozen.js';
 import { labelProblems, quoted, type Problem } from './problems.js';
@@ -92,9 +93,12 @@ function tolerationProblems(path: string, toleration: Frozen<Toleration>): Probl
 
 /** Looks at each selector and topology key, wherever it stands. */
 function affinityProblems(path: string, part: unknown): Problem[] {
+  if (path.endsWith('.weight') && !(Number(part) >= 1 && Number(part) <= 100))
+    return [{ path, message: `is ${Number(part)}; use 1 to 100` }];
+  if (path.endsWith('.nodeSelectorTerms') && Array.isArray(part) && part.length === 0)
+    return [{ path, message: 'is empty; give it a term' }];
   if (Array.isArray(part)) return part.flatMap((each, index) => affinityProblems(`${path}[${index}]`, each));
   if (typeof part !== 'object' || !part) return [];
-  if (path.includes('.matchFields')) return [];
   if (path.endsWith('.matchLabels')) return labelProblems(path, part as Labels);
   const {
     key,
@@ -113,6 +117,23 @@ function affinityProblems(path: string, part: unknown): Problem[] {
       ...Object.entries(part).flatMap(([name, each]) => affinityProblems(`${path}.${name}`, each)),
     ];
   }
+  if (path.includes('.matchFields')) {
+    const isNodeName = key === 'metadata.name' && /^(Not)?In$/.test(operator ?? '') && values.length === 1;
+    return isNodeName && DNS_SUBDOMAIN.test(values[0]!)
+      ? []
+      : [{ path, message: "is not valid; use the key metadata.name, In or NotIn, and one node's name" }];
+  }
+  const operators = [
+    'In',
+    'NotIn',
+    'Exists',
+    'DoesNotExist',
+    ...(path.includes('.nodeAffinity') ? ['Gt', 'Lt'] : []),
+  ];
+  if (!operators.includes(operator ?? ''))
+    return [
+      { path, message: `has the operator ${quoted(operator ?? '')}; use one of ${operators.join(', ')}` },
+    ];
   const wanted = /Exist/.test(operator ?? '')
     ? 'no values'
     : /In$/.test(operator ?? '')

@@ -69,7 +69,9 @@ function* values(before: Schema, after: Schema): Generator<string> {
   const isChecked =
     (Object.hasOwn(FORMATS, format) && format !== 'password') ||
     ['int32', 'float', 'datetime'].includes(format);
-  if (isChecked && format !== before.format) yield `now has the format ${format}`;
+  const { minimum = -Infinity, maximum = Infinity } = before;
+  const fits = format === 'int32' && minimum >= -(2 ** 31) && maximum < 2 ** 31;
+  if (isChecked && !fits && format !== before.format) yield `now has the format ${format}`;
   if (before.nullable && !after.nullable) yield 'can no longer be null';
 }
 

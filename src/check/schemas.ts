@@ -10,7 +10,18 @@ function typeOf(schema: Schema): string {
 
 /** How server-side apply merges a list or an object. */
 function mergeOf(schema: Schema): string {
-  if (schema.type === 'object') return `map type ${schema['x-kubernetes-map-type'] ?? 'granular'}`;
+  if (schema.type === 'object') {
+    // With one field, which is always there and is replaced whole, there is nothing to merge.
+    const [only, ...more] = Object.values(schema.properties ?? {});
+    const isWhole =
+      only &&
+      more.length === 0 &&
+      schema.required?.length &&
+      mergeOf(only) === 'list type atomic' &&
+      only.items &&
+      !others(schema);
+    return `map type ${isWhole ? 'atomic' : (schema['x-kubernetes-map-type'] ?? 'granular')}`;
+  }
   const keys = schema['x-kubernetes-list-map-keys']?.toSorted().join(', ');
   return `list type ${schema['x-kubernetes-list-type'] ?? 'atomic'}${keys ? ` by ${keys}` : ''}`;
 }
@@ -29,7 +40,7 @@ function others(schema: Schema): Schema | undefined {
   return (additionalProperties ?? schema[FREE_FORM]) ? { [FREE_FORM]: true } : undefined;
 }
 
-function compareFields(before: Schema, after: Schema, path: string, report: Report): void {
+function compareFields(before: Schema, after: Schema, path: string, report: Report, merged: boolean): void {
   for (const name of missingFrom(requiredFields(before), requiredFields(after))) {
     report(
       'breaking',
@@ -49,17 +60,26 @@ function compareFields(before: Schema, after: Schema, path: string, report: Repo
       const nameOf = (metadata: Schema = {}): Schema => propertyOf(metadata, 'name') ?? { type: 'string' };
       compareSchemas(nameOf(old), nameOf(next), 'metadata.name', report);
     } else if (!next) report('breaking', `${childPath(path, name)} was removed`);
-    else if (old) compareSchemas(old, next, childPath(path, name), report);
+    else if (old) compareSchemas(old, next, childPath(path, name), report, merged);
   }
   if (oldRest && !newRest)
     report('breaking', `${path || 'the object'} no longer keeps fields that it does not name`);
   else if (oldRest && newRest && (before.additionalProperties ?? after.additionalProperties)) {
-    compareSchemas(oldRest, newRest, `${path}[*]`, report);
+    compareSchemas(oldRest, newRest, `${path}[*]`, report, merged);
   }
 }
 
-/** Reports each change from `before` to `after` that can refuse, lose or alter what a user has written. */
-export function compareSchemas(before: Schema, after: Schema, path: string, report: Report): void {
+/**
+ * Reports each change from `before` to `after` that can refuse, lose or alter what a user has written.
+ * @param merged - false inside an atomic field, which server-side apply never looks into.
+ */
+export function compareSchemas(
+  before: Schema,
+  after: Schema,
+  path: string,
+  report: Report,
+  merged = true,
+): void {
   const name = path || 'the object';
   const [oldType, newType] = [typeOf(before), typeOf(after)];
   if (oldType !== newType) {
@@ -70,7 +90,7 @@ export function compareSchemas(before: Schema, after: Schema, path: string, repo
   // The whole object has apiVersion, kind and metadata whatever its schema says, as an embedded one does.
   const old = path ? before : { ...before, 'x-kubernetes-embedded-resource': true };
   for (const narrowing of narrowings(old, after)) report('breaking', `${name} ${narrowing}`);
-  if (mergeOf(before) !== mergeOf(after)) {
+  if (merged && mergeOf(before) !== mergeOf(after)) {
     report('breaking', `${name} changed from ${mergeOf(before)} to ${mergeOf(after)}`);
   }
   if (after['x-kubernetes-embedded-resource'] && !before['x-kubernetes-embedded-resource']) {
@@ -79,6 +99,8 @@ export function compareSchemas(before: Schema, after: Schema, path: string, repo
   const [oldDefault, newDefault] = [before, after].map((each) => canonical(each.default) ?? 'none');
   if (oldDefault !== newDefault)
     report('warning', `${name} changed its default from ${oldDefault} to ${newDefault}`);
-  if (before.items && after.items) compareSchemas(before.items, after.items, `${path}[*]`, report);
-  compareFields(before, after, path, report);
+  const mergedInside = merged && !mergeOf(after).endsWith('type atomic');
+  if (before.items && after.items)
+    compareSchemas(before.items, after.items, `${path}[*]`, report, mergedInside);
+  compareFields(before, after, path, report, mergedInside);
 }

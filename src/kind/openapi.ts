@@ -46,7 +46,11 @@ export interface FieldRight extends RightTarget {
 
 export type Resource = Pick<Kind, 'group' | 'plural' | 'namespaced'>;
 
-export function rightTo(verb: string, { group, plural, namespaced }: Resource, target?: RightTarget): FieldRight {
+export function rightTo(
+  verb: string,
+  { group, plural, namespaced }: Resource,
+  target?: RightTarget,
+): FieldRight {
   return { verb, group, resource: plural, namespaced, ...target };
 }
 

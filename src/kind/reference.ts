@@ -122,7 +122,10 @@ function rightsAt(path: string, guards: readonly Guard[]): string {
 
 /** The same for a field and all inside it. */
 function rightsWithin(path: string, guards: readonly Guard[]): string {
-  const paths = guards.flatMap(({ declaredAt, usedWith }) => [declaredAt, ...usedWith.map((each) => each.path)]);
+  const paths = guards.flatMap(({ declaredAt, usedWith }) => [
+    declaredAt,
+    ...usedWith.map((each) => each.path),
+  ]);
   const inner = [...new Set(paths)]
     .filter((each) => each.startsWith(`${path}.`))
     .map((each) => `for ${code(each.slice(path.length + 1))}, ${rightsAt(each, guards)}`);

@@ -84,7 +84,9 @@ export function embedded<
 >(): Same<T> {
   return mark(destination(freeForm<T>()), {
     'x-kubernetes-embedded-resource': true,
-    [NOTES]: { rights: [{ ...rightTo('create', { group: '*', plural: '*', namespaced: false }), embedded: true }] },
+    [NOTES]: {
+      rights: [{ ...rightTo('create', { group: '*', plural: '*', namespaced: false }), embedded: true }],
+    },
   });
 }
 

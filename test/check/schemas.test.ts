@@ -58,8 +58,15 @@ test.each<[string, z.ZodType, z.ZodType]>([
   ['wider bounds', z.int().min(1).max(5).multipleOf(4), z.int().min(0).multipleOf(2)],
   ['the same bound, spelled another way', z.int().min(1), z.int().gt(0)],
   ['a minimum that cannot bind', z.array(text), z.array(text).min(0)],
+  ['a narrower format that its bounds fit', z.int().min(1).max(100), z.int32()],
   ['a longer enum', z.enum(['a']), z.enum(['b', 'a']).nullable()],
   ['a list type spelled out', z.array(text), schema.atomic(z.array(text))],
+  ['another way to merge inside an atomic list', z.array(named), z.array(schema.atomic(named))],
+  [
+    'an object of one atomic list made atomic',
+    z.object({ a: z.array(text) }),
+    schema.atomic(z.object({ a: z.array(text) })),
+  ],
   [
     'other words',
     schema.rule(text, "self != ''", 'a'),

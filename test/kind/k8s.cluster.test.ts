@@ -30,7 +30,10 @@ const controller = defineController(Batch, {
   owns: [Job],
   render(chart, { metadata, spec: { jobTemplate } }) {
     if (jobTemplate)
-      new Manifest(chart, 'job', Job, { ...jobTemplate, metadata: { ...jobTemplate.metadata, name: metadata.name } });
+      new Manifest(chart, 'job', Job, {
+        ...jobTemplate,
+        metadata: { ...jobTemplate.metadata, name: metadata.name },
+      });
   },
 });
 const operator = defineOperator({ name: 'batches', controllers: [controller] });
@@ -52,7 +55,12 @@ const template = {
     restartPolicy: 'Never',
     tolerations: [{ operator: 'Exists', effect: '' }],
     containers: [
-      { name: 'a', image: 'a:1', ports: [{ containerPort: 80 }], resources: { limits: { cpu: 2, memory: '1Gi' } } },
+      {
+        name: 'a',
+        image: 'a:1',
+        ports: [{ containerPort: 80 }],
+        resources: { limits: { cpu: 2, memory: '1Gi' } },
+      },
     ],
   },
 };
@@ -89,14 +97,20 @@ test('two managers each keep their container', async () => {
     const spec = { before: { spec: { containers: [{ name, ports: [{ containerPort: 80 }] }] } } };
     await apply(objectOfKind(Batch, spec, 'shared'), '--server-side', `--field-manager=${name}`);
   }
-  const names = await plane.kubectl(['get', 'batch/shared', '-o=jsonpath={.spec.before.spec.containers[*].name}']);
+  const names = await plane.kubectl([
+    'get',
+    'batch/shared',
+    '-o=jsonpath={.spec.before.spec.containers[*].name}',
+  ]);
   expect(names).toBe('one two');
 });
 
 test('while the operator is down, only a writer who may create Pods can give a template', async () => {
   const writer = await writerIn(plane, await plane.namespace(), ['batches-batch-editor-role']);
   const spec = { jobTemplate: { spec: { template } } };
-  await expect.poll(() => writer.create(Batch, spec)).toContain('spec.jobtemplate.spec.template.needs-create-pods');
+  await expect
+    .poll(() => writer.create(Batch, spec))
+    .toContain('spec.jobtemplate.spec.template.needs-create-pods');
   expect(await writer.create(Batch, { env: [{ name: 'A', value: 'b' }] })).toBe('');
   const env = [{ name: 'A', valueFrom: { secretKeyRef: { name: 'a', key: 'b' } } }];
   expect(await writer.create(Batch, { env })).toContain('needs-get-secrets');
@@ -105,7 +119,10 @@ test('while the operator is down, only a writer who may create Pods can give a t
 });
 
 test('a template becomes a child as it is', async () => {
-  await plane.request('DELETE', '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/batches-webhooks');
+  await plane.request(
+    'DELETE',
+    '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/batches-webhooks',
+  );
   const running = await startOperator(plane, operator);
   try {
     const namespace = await plane.namespace();
@@ -124,7 +141,10 @@ test('a template becomes a child as it is', async () => {
 
 test("the committed schemas are the API server's", async (context) => {
   const minor = plane.version.split('.', 2).join('.');
-  context.skip(!readFileSync('src/kube/type-names.ts', 'utf8').includes(`Kubernetes ${minor}:`), 'another version');
+  context.skip(
+    !readFileSync('src/kube/type-names.ts', 'utf8').includes(`Kubernetes ${minor}:`),
+    'another version',
+  );
   for (const [path, text] of Object.entries(await builtInSchemas(plane)))
     expect(readFileSync(path, 'utf8')).toBe(text);
 });

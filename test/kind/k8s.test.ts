@@ -78,7 +78,9 @@ test('a variable can redirect the Secrets beside it, and so demands them', () =>
 });
 
 test('the reference page gives it one row, with the rights inside it', () => {
-  const rows = referencePage(kindOf(schema.k8s('JobTemplateSpec').describe('The Job.'))).match(/.*`spec\.it.*/g);
+  const rows = referencePage(kindOf(schema.k8s('JobTemplateSpec').describe('The Job.'))).match(
+    /.*`spec\.it.*/g,
+  );
   expect(rows).toEqual([
     '| `spec.it` | Kubernetes JobTemplateSpec | required |  | The Job. | for `spec.template`, `create pods` |',
   ]);

@@ -111,7 +111,9 @@ function named(name: string, covered: boolean): z.ZodType {
 export function k8s<Name extends keyof Types>(name: Name): z.ZodType<K8s<Name>, K8s<Name>> {
   // Neither synth nor a bundle checks types.
   if (!definitionOf(name) && !(/^[A-Z]/.test(name) && Object.hasOwn(scalars, name)))
-    throw new Error(`schema.k8s: Kubernetes has no type "${name}"; use a name such as PodTemplateSpec or EnvVar`);
+    throw new Error(
+      `schema.k8s: Kubernetes has no type "${name}"; use a name such as PodTemplateSpec or EnvVar`,
+    );
   const lazy = z.lazy(() => named(name, false));
   const description = `A Kubernetes ${name}.`;
   return mark(lazy, { description, [NOTES]: { builtIn: name } }) as z.ZodType<K8s<Name>, K8s<Name>>;

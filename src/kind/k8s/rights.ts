@@ -1,5 +1,13 @@
 // The rights that each of Kubernetes' own types demands of its writer: those they would need to use it themselves.
-import { ClusterRole, ClusterRoleBinding, ConfigMap, Pod, Role, RoleBinding, Secret } from '../../kube/built-in.js';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  Pod,
+  Role,
+  RoleBinding,
+  Secret,
+} from '../../kube/built-in.js';
 import { rightTo, type FieldRight } from '../openapi.js';
 import type { Definition, FieldType } from './k8s.js';
 
@@ -67,16 +75,22 @@ const byName: Record<string, Rights> = {
   Subject: { rights: [rightTo('create', RoleBinding)] },
   Role: { rights: [rightTo('create', Role), rightTo('escalate', Role)], covers: true },
   ClusterRole: { rights: [rightTo('create', ClusterRole), rightTo('escalate', ClusterRole)], covers: true },
-  ClusterRoleBinding: { rights: [rightTo('create', ClusterRoleBinding), rightTo('bind', ClusterRole)], covers: true },
+  ClusterRoleBinding: {
+    rights: [rightTo('create', ClusterRoleBinding), rightTo('bind', ClusterRole)],
+    covers: true,
+  },
   RoleBinding: { rights: [rightTo('create', RoleBinding), ...bindRoles], covers: true },
 };
 
 function holdsPod(type: FieldType, lookup: Lookup): boolean {
   if (typeof type !== 'string') return false;
-  return type === 'PodSpec' || ['spec', 'template', 'jobTemplate'].some((key) => {
-    const inner = lookup(type)?.fields[key];
-    return inner !== undefined && holdsPod(inner, lookup);
-  });
+  return (
+    type === 'PodSpec' ||
+    ['spec', 'template', 'jobTemplate'].some((key) => {
+      const inner = lookup(type)?.fields[key];
+      return inner !== undefined && holdsPod(inner, lookup);
+    })
+  );
 }
 
 export function rightsOf(name: string, lookup: Lookup): Rights {

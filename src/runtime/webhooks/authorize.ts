@@ -36,7 +36,9 @@ export function authorizeEndpoint(version: GuardedVersion, client: Client, manag
       if (!user.username) throw new HttpError(400, 'The request has no userInfo.username');
       const write = await writeIn(request, version, client, signal);
       const refusals =
-        user.username === manager ? [] : await refusalsOf(write, version, accessOf(user, client, signal), kindsOf(client, signal));
+        user.username === manager
+          ? []
+          : await refusalsOf(write, version, accessOf(user, client, signal), kindsOf(client, signal));
       const status = {
         code: 403,
         reason: 'Forbidden',

@@ -8,6 +8,7 @@ import {
   type PodSettings,
 } from 'cdk8s-operator-kit/constructs';
 import { describe, expect, test } from 'vitest';
+import { podProblems } from '../../../constructs/workload/pod-settings.js';
 import { operator } from '../../../operators/operator.js';
 
 const inChart = (add: (chart: Chart) => unknown) => {
@@ -88,4 +89,46 @@ describe.each(Object.entries(charts))('%s', (_name, chartWith) => {
   test('a setting that no Pod could have is refused with its place', () => {
     expect(() => template({ tolerations: [{ value: 'gpu' }] })).toThrow('tolerations[0] has no key');
   });
+});
+
+test.each([
+  [
+    {
+      podAffinity: {
+        preferredDuringSchedulingIgnoredDuringExecution: [
+          { weight: 0, podAffinityTerm: { topologyKey: 'a' } },
+        ],
+      },
+    },
+    'is 0; use 1 to 100',
+  ],
+  [
+    {
+      podAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: [
+          {
+            topologyKey: 'a',
+            labelSelector: { matchExpressions: [{ key: 'a', operator: 'Gt', values: ['1'] }] },
+          },
+        ],
+      },
+    },
+    'has the operator "Gt"; use one of In,',
+  ],
+  [
+    { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [] } } },
+    'is empty',
+  ],
+  [
+    {
+      nodeAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: {
+          nodeSelectorTerms: [{ matchFields: [{ key: 'name', operator: 'In', values: ['a'] }] }],
+        },
+      },
+    },
+    'use the key metadata.name',
+  ],
+])("an affinity that Kubernetes' schema takes and no Pod may have is refused: %#", (affinity, message) => {
+  expect(podProblems('', { affinity })).toMatchObject([{ message: expect.stringContaining(message) }]);
 });
