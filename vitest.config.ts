@@ -20,7 +20,6 @@ const heavyUnits = [
   'test/constructs/monitoring/{grafana-password,promtool-script}.test.ts',
   'test/operators/self-monitoring/self-monitoring.test.ts',
   'test/docs/code.test.ts',
-  'test/package/api.test.ts',
   'test/constructs/workload/redis-modules.test.ts',
   'test/runtime/manager/flags.test.ts',
   'test/control-plane/binaries.test.ts',

@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import type { EncodedSourceMap } from '@jridgewell/trace-mapping';
-import { build, type BuildFailure, type BuildOptions, type Message, type Plugin } from 'esbuild';
+import type { BuildFailure, BuildOptions, Message, Plugin } from 'esbuild';
 import { includeScript, tidyHelm } from './bundle-cdk8s.js';
 import { requireBuiltIns } from './bundle-node.js';
 import { warn } from './common.js';
 import { fitHeap } from './heap.js';
 import { toIndexMap } from './index-map.js';
+import { explainMissingTool } from './package.js';
 
 /** The image's entry points, by bundle name. Only this repository has `sync`. */
 const programs = { manager: 'operators/manager.ts', sync: 'cli/sync-main.ts' };
@@ -18,6 +19,7 @@ const requireShim =
 
 /** Writes the project's programs into `outDir`, where they need only Node. Gives the files' paths, the programs first. */
 export async function bundle(root: string, outDir = join(root, 'build')): Promise<string[]> {
+  const { build } = await import('esbuild').catch((error: unknown) => explainMissingTool(error, 'esbuild'));
   const entries = Object.entries(programs).filter(
     ([name, source]) => name === 'manager' || existsSync(join(root, source)),
   );
@@ -70,6 +72,7 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
   if (tracing) {
     const options = {
       entryPoints: [tracing],
+      plugins: [optionalSdk],
       banner: { js: requireShim },
       minifyWhitespace: true,
       lineLimit: 200,
@@ -122,6 +125,18 @@ function leaveOutTracing(onFound: (path: string) => void): Plugin {
     },
   };
 }
+
+/** Keeps the import of a part of the SDK that is not installed. It fails only if the operator is asked for traces. */
+const optionalSdk: Plugin = {
+  name: 'optional-sdk',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^@opentelemetry\// }, async ({ path, importer, resolveDir, kind }) => {
+      if (!/open-telemetry\.[jt]s$/.test(importer)) return undefined;
+      const { errors } = await bundler.resolve(path, { resolveDir, kind });
+      return errors.length > 0 ? { path, external: true } : undefined;
+    });
+  },
+};
 
 function describe({ location, text }: Message): string {
   return location ? `${location.file}:${location.line}: ${text}` : text;

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../src/util/errors.js';
+import { explainMissingPeer } from '../src/util/peers.js';
 import { decodeText } from '../src/util/text.js';
 
 /** The fields of a package.json that the commands read. */
@@ -42,13 +43,17 @@ export function readPackageJson(folder: string): PackageJson {
 /** Where this copy of the package is, whether it runs from source or from lib/. */
 export const packageRoot = folderWith('package.json', dirname(fileURLToPath(import.meta.url)))!;
 
+/** Rethrows `error` from loading a tool that projects install themselves, saying how if it is missing. */
+export function explainMissingTool(error: unknown, tool: string): never {
+  explainMissingPeer(error, `This command needs ${tool}`, `--save-dev ${tool}`);
+}
+
 /** The script of the project's `cdk8s` command. */
 export function cdk8sScript(): string {
   const paths = [process.cwd(), packageRoot];
   try {
     return join(createRequire(import.meta.url).resolve('cdk8s-cli/package.json', { paths }), '../bin/cdk8s');
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'MODULE_NOT_FOUND') throw error;
+    explainMissingTool(error, 'cdk8s-cli');
   }
-  throw new Error('This command needs cdk8s-cli; run "npm install --save-dev cdk8s-cli" in the project');
 }

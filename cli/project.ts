@@ -6,7 +6,7 @@ import { join, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Operator } from '../src/controller/operator.js';
 import { messageOf } from '../src/util/errors.js';
-import { folderWith, packageName, packageRoot } from './package.js';
+import { explainMissingTool, folderWith, packageName, packageRoot } from './package.js';
 import { runTool, type ToolOptions } from './run-tool.js';
 
 /** The root of the project that `from` is in: this repository, or one that `opkit init` wrote. */
@@ -18,8 +18,12 @@ export function findProject(from = process.cwd()): string {
 
 /** The command line that runs one of the project's TypeScript files. Run it in the project's root. */
 export function scriptCommand(file: string): [string, ...string[]] {
-  const tsx = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
-  return [process.execPath, '--import', tsx, file];
+  try {
+    const tsx = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
+    return [process.execPath, '--import', tsx, file];
+  } catch (error) {
+    explainMissingTool(error, 'tsx');
+  }
 }
 
 export interface SynthOptions extends Pick<ToolOptions, 'env'> {
@@ -79,7 +83,8 @@ export async function importFromProject(root: string, file: string): Promise<Rec
     registered = true;
     // With no namespace, so that the project's code gets the same modules as the commands have.
     const tsconfig = join(root, 'tsconfig.json');
-    (await import('tsx/esm/api')).register({ tsconfig: existsSync(tsconfig) && tsconfig });
+    const tsx = await import('tsx/esm/api').catch((error: unknown) => explainMissingTool(error, 'tsx'));
+    tsx.register({ tsconfig: existsSync(tsconfig) && tsconfig });
   }
   try {
     return (await import(pathToFileURL(join(root, file)).href)) as Record<string, unknown>;

@@ -31,6 +31,7 @@ const tools = [
   '@eslint/js',
   '@types/node',
   'cdk8s-cli',
+  'esbuild',
   'eslint',
   'tsx',
   'typescript',
@@ -76,7 +77,7 @@ function ownScripts(existing: PackageJson): Record<string, string> {
 
 function packageJson(existing: PackageJson, name: string, domain: string, spec: string): object {
   const kit = readPackageJson(packageRoot);
-  const known = { ...kit.devDependencies, ...kit.dependencies, ...kit.peerDependencies };
+  const known = { ...kit.peerDependencies, ...kit.devDependencies, ...kit.dependencies };
   const theirs = { ...existing.devDependencies, ...existing.dependencies };
   const versions = (names: string[]): Record<string, string | undefined> =>
     Object.fromEntries(names.filter((each) => !theirs[each]).map((each) => [each, known[each]]));

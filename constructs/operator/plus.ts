@@ -3,15 +3,21 @@ import { createRequire } from 'node:module';
 import { ApiObject } from 'cdk8s';
 import type * as kplus from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
+import { explainMissingPeer } from '../../src/util/peers.js';
 
 /**
  * Loads it on first use, and with `require`, as an `import` would also scan its files for their exports. A bundler
- * follows only the bare `require`, which Node does not give to an ES module.
+ * follows only the bare `require`, which Node does not give to an ES module, and inside `try` it lets the package be
+ * missing.
  */
 export function loadPlus(): typeof kplus {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  if (typeof require === 'function') return require('cdk8s-plus-28') as typeof kplus;
-  return createRequire(import.meta.url)('cdk8s-plus-28') as typeof kplus;
+  try {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    if (typeof require === 'function') return require('cdk8s-plus-28') as typeof kplus;
+    return createRequire(import.meta.url)('cdk8s-plus-28') as typeof kplus;
+  } catch (error) {
+    explainMissingPeer(error, 'OperatorChart needs cdk8s-plus-28', 'cdk8s-plus-28');
+  }
 }
 
 type ResourceClass<Props, R> = new (scope: Construct, id: string, props: Props) => R;

@@ -2,7 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
+import { scriptCommand } from '../../cli/project.js';
 import { z } from '../../src/index.js';
+import { run } from '../cli/project.js';
 import { kindWith } from '../kind/kinds.js';
 import { project } from './cli.js';
 
@@ -78,7 +80,8 @@ test('when it cannot tell, it exits 2 and says why', async () => {
   write('dist/a.yaml', upTo(9));
   write('main/a.yaml', upTo(9));
   writeFileSync(join(cwd, 'bad.yaml'), 'a: [');
-  expect(await check()).toEqual(refusal('--against'));
+  const [node, ...main] = scriptCommand(resolve('cli/main.ts'));
+  expect(await run(node, [...main, 'check'], cwd)).toEqual(refusal('--against'));
   expect(await check('--against', 'v9')).toEqual(refusal('Git has no such commit'));
   expect(await check('--against', 'main')).toEqual(refusal('write ./main or main~0'));
   expect(await check('--against', 'bad.yaml')).toEqual(refusal('bad.yaml:1'));

@@ -9,12 +9,15 @@ import { read, scratch, write } from './support.js';
 
 // Compiled once, as users get it, for that starts much faster than the source does.
 const kit = scratch({
-  'hooks.mjs': `import { appendFileSync } from 'node:fs';
-    export function load(url, context, next) {
-      appendFileSync(process.env.LOADED, url + '\\n');
-      return next(url, context);
-    }`,
-  'record.mjs': "import { register } from 'node:module'; register('./hooks.mjs', import.meta.url);",
+  // A debugger is told of every script that has been loaded. A loader's hook would cost a thread.
+  'record.cjs': `process.on('exit', () => {
+    const session = new (require('node:inspector').Session)();
+    const urls = [];
+    session.connect();
+    session.on('Debugger.scriptParsed', ({ params }) => urls.push(params.url));
+    session.post('Debugger.enable');
+    require('node:fs').writeFileSync(process.env.LOADED, urls.join('\\n'));
+  });`,
 });
 cpSync(join(packageRoot, 'package.json'), join(kit, 'package.json'));
 symlinkSync(join(packageRoot, 'node_modules'), join(kit, 'node_modules'));
@@ -85,7 +88,7 @@ describe.each(commands)('opkit %s', (command) => {
 
   test('has help with an example, and loads no other command and no large library that it does not need', async () => {
     const log = join(scratch({ loaded: '' }), 'loaded');
-    const env = { LOADED: log, NODE_OPTIONS: `--import=${join(kit, 'record.mjs')}` };
+    const env = { LOADED: log, NODE_OPTIONS: `--require=${join(kit, 'record.cjs')}` };
     const { code, stdout } = await opkit([...words, '--help'], { env });
     expect(code).toBe(0);
     const examples = stdout.split(/^Examples?:$/m)[1]?.match(new RegExp(`opkit ${command}\\b[^|&\n]*`, 'g'));

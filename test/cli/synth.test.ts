@@ -27,12 +27,12 @@ function objectsOf(text: string) {
   const objects = parseAllDocuments(text, { version: '1.1' }).map((document) => document.toJS());
   return Object.fromEntries(objects.filter(Boolean).map((object) => [key(object), object]));
 }
-const installed = () =>
-  objectsOf(
-    Object.entries(filesIn(join(root, 'dist')))
-      .flatMap(([path, text]) => (/^[^/]+\.yaml$/.test(path) ? text : []))
-      .join('---\n'),
-  );
+const committedObjects = objectsOf(
+  Object.entries(filesIn(join(root, 'dist')))
+    .flatMap(([path, text]) => (/^[^/]+\.yaml$/.test(path) ? text : []))
+    .join('---\n'),
+);
+const installed = () => structuredClone(committedObjects);
 
 beforeAll(async () =>
   expect(await synth(['--helm', '--olm'])).toMatchObject({
@@ -66,17 +66,6 @@ test('kustomize, and so Flux and Argo CD, find the operator in dist/ and none of
   const { code, stdout, stderr } = await run(needProgram(context, 'kubectl'), ['kustomize', dist], folder);
   expect([code, stderr]).toEqual([0, '']);
   expect(objectsOf(stdout)).toEqual(installed());
-});
-
-test('plain cdk8s writes the kustomization in a new project too', async () => {
-  quiet();
-  const project = await newProject();
-  useSource(project);
-  const env = { CDK8S_CHECK_UPGRADE: 'false' };
-  expect(await run(join(root, 'node_modules/.bin/cdk8s'), ['synth'], project, env)).toMatchObject({
-    code: 0,
-  });
-  expect(parse(filesIn(join(project, 'dist')).Kustomization!).resources).toEqual(['operator.k8s.yaml']);
 });
 
 test("the Operator Framework's validators accept the OLM bundle, and refuse a broken one", async (context) => {
@@ -298,22 +287,29 @@ describe('the Helm chart', () => {
 });
 
 test('a second run writes the same chart and drops what is stale, but never replaces a chart of your own', async () => {
+  const place = join(folder, 'twice');
+  const chart = join(place, 'helm/opkit');
+  const write = () =>
+    writePackage(
+      place,
+      helmChart(
+        synthesized(operator, (app) => new OperatorChart(app, 'operator', { operator, image: 'a:1' })),
+      ),
+    );
+  await write();
   const first = filesIn(chart);
   writeFileSync(join(chart, 'templates/stale.yaml'), '');
-  mkdirSync(join(folder, 'helm/mine'));
+  mkdirSync(join(place, 'helm/mine'));
   const values = join(chart, 'values-production.yaml');
   writeFileSync(values, 'replicas: 2\n');
-  expect((await synth(['--helm'])).code).toBe(0);
+  await write();
   expect(readFileSync(values, 'utf8')).toBe('replicas: 2\n');
   rmSync(values);
   expect(filesIn(chart)).toEqual(first);
-  expect(existsSync(join(folder, 'helm/mine'))).toBe(true);
+  expect(existsSync(join(place, 'helm/mine'))).toBe(true);
 
   writeFileSync(join(chart, 'Chart.yaml'), 'name: mine\n');
-  expect(await synth(['--helm'])).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining('move them away'),
-  });
+  await expect(write()).rejects.toThrow('move them away');
   expect(readFileSync(join(chart, 'Chart.yaml'), 'utf8')).toBe('name: mine\n');
 });
 
@@ -326,20 +322,22 @@ test('a namespace that the user names stays in dist/ only if it was there, even 
   const manifests = join(project, 'dist/operator.k8s.yaml');
   expect(await synthIn('shared')).toMatchObject({ code: 0, stderr: '' });
   expect(readFileSync(manifests, 'utf8')).not.toContain('kind: Namespace');
+  expect(parse(filesIn(join(project, 'dist')).Kustomization!).resources).toEqual(['operator.k8s.yaml']);
 
   writeFileSync(manifests, 'apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shared\n');
   await sh('git init -q && git add dist && git -c user.name=a -c user.email=a@example.com commit -qm dist', {
     cwd: project,
   });
-  rmSync(join(project, 'dist'), { recursive: true });
+  // A failure in main.ts is one line, with the place. By then cdk8s has deleted dist/.
+  expect(await synthIn('Not_One')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(
+      /^opkit: synth failed: OperatorChart: "Not_One" is no namespace.*\.ts:\d+\)\n$/,
+    ),
+  });
+  expect(existsSync(manifests)).toBe(false);
   expect((await synthIn('shared')).stderr).toContain('dist/ keeps the Namespace shared');
   expect(objectsOf(readFileSync(manifests, 'utf8'))['Namespace//shared'].metadata.annotations).toMatchObject({
     'kustomize.toolkit.fluxcd.io/prune': 'disabled',
   });
-});
-
-test('a failure in main.ts is one line, with the place', async () => {
-  const { code, stderr } = await synth([], { OPKIT_NAMESPACE: 'Not_One' });
-  expect(code).toBe(1);
-  expect(stderr).toMatch(/^opkit: synth failed: OperatorChart: "Not_One" is no namespace.*\.ts:\d+\)\n$/);
 });

@@ -9,6 +9,8 @@ declare module 'vitest' {
   interface ProvidedContext {
     /** The path of what `npm pack` makes of the checkout as it is now. */
     tarball: string;
+    /** A folder with the tarball's files. It finds its dependencies, and every optional peer, in the checkout. */
+    unpacked: string;
   }
 }
 
@@ -25,13 +27,16 @@ export default function setup(project: TestProject) {
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'opkit-test-')));
   copyCheckout(cwd);
   symlinkSync(join(packageRoot, 'node_modules'), join(cwd, 'node_modules'));
+  // The build reuses it only if it was made from these very files.
+  if (existsSync(join(packageRoot, 'lib')))
+    cpSync(join(packageRoot, 'lib'), join(cwd, 'lib'), { recursive: true });
   execFileSync('npm', ['pack', '--loglevel=error'], { cwd, encoding: 'utf8' });
-  project.provide(
-    'tarball',
-    join(
-      cwd,
-      readdirSync(cwd).find((name) => name.endsWith('.tgz'))!,
-    ),
+  const tarball = join(
+    cwd,
+    readdirSync(cwd).find((name) => name.endsWith('.tgz'))!,
   );
+  execFileSync('tar', ['-xf', tarball], { cwd });
+  project.provide('tarball', tarball);
+  project.provide('unpacked', join(cwd, 'package'));
   return () => rmSync(cwd, { recursive: true, force: true });
 }

@@ -1,7 +1,6 @@
-import { rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { publint } from 'publint';
-import { beforeAll, expect, inject, onTestFinished, test } from 'vitest';
+import { expect, inject, onTestFinished, test } from 'vitest';
 import { packageRoot } from '../../cli/package.js';
 import { filesOf, read, scratch, write } from '../cli/support.js';
 import { withoutCrowd } from '../support/crowd.js';
@@ -13,8 +12,7 @@ import { sh, start } from './shell.js';
 
 const plane = usePlane();
 const tarball = inject('tarball');
-const unpacked = scratch();
-beforeAll(() => sh(`tar -xf ${tarball} -C ${unpacked} --strip-components=1`));
+const unpacked = inject('unpacked');
 
 test('publint has nothing to say', async () => {
   const { messages } = await publint({ pkgDir: unpacked, pack: false, strict: true, level: 'warning' });
@@ -23,7 +21,7 @@ test('publint has nothing to say', async () => {
 
 test('it holds the library, the template and the manual, and nothing else', () => {
   const wanted =
-    /^(lib\/((cli|constructs|imports|src|testing)|operators\/(elasticsearch|shared))\/.*\.(js|d\.ts)|cli\/template\/.*|docs\/.*\.(md|svg)|package.json|README.md|CHANGELOG.md|LICENSE|Dockerfile|.dockerignore)$/;
+    /^(lib\/((cli|constructs|imports|src|testing)|operators\/(elasticsearch|shared))\/.*\.(js|d\.ts)|cli\/template\/.*|docs\/.*\.(md|svg)|package.json|.*README.md|CHANGELOG.md|LICENSE|Dockerfile|.dockerignore)$/;
   expect(Object.keys(filesOf(unpacked)).filter((path) => !wanted.test(path))).toEqual([]);
 });
 
@@ -44,10 +42,7 @@ test('it depends on just what its code names', () => {
 
 test('a copy whose source is not known packs itself into a new project', async () => {
   const cwd = scratch();
-  symlinkSync(join(packageRoot, 'node_modules'), join(unpacked, 'node_modules'));
-  await sh(`node ${unpacked}/lib/cli/main.js init demo --domain example.com`, { cwd }).finally(() =>
-    rmSync(join(unpacked, 'node_modules')),
-  );
+  await sh(`node ${unpacked}/lib/cli/main.js init demo --domain example.com`, { cwd });
   const spec = JSON.parse(read(cwd, 'demo/package.json')).dependencies['cdk8s-operator-kit'];
   const list = (file: string) => sh(`tar -tf ${file} | sort`, { cwd: join(cwd, 'demo') });
   expect(await list(spec.replace(/^file:(?=vendor)/, ''))).toBe(await list(tarball));
@@ -56,8 +51,6 @@ test('a copy whose source is not known packs itself into a new project', async (
 test('the apply command, which the build joins into one file, works from the package', async () => {
   const cwd = scratch();
   write(cwd, { 'map.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: packed }\n' });
-  symlinkSync(join(packageRoot, 'node_modules'), join(unpacked, 'node_modules'));
-  onTestFinished(() => rmSync(join(unpacked, 'node_modules')));
   const command = `node ${unpacked}/lib/cli/main.js apply -f map.yaml`;
   const printed = await sh(`${command} && ${command}`, { cwd, env: { KUBECONFIG: plane.kubeconfig } });
   expect(printed).toBe('configmap/packed created\nconfigmap/packed unchanged\n');

@@ -15,17 +15,14 @@ test("a project that the last release scaffolded passes its own checks after the
   await release.opkit('create webhook --kind Website', { cwd });
   await release.opkit('synth', { cwd });
   const run = (script: string) => sh(script, { cwd, env: { TARBALL: inject('tarball') } });
+  // Its linter would read only files that have not changed.
   await run(`mv dist ${out}/dist
     rm -r node_modules
     npm pkg set "dependencies.cdk8s-operator-kit=file:$TARBALL"
-    npm install`);
-  const advice = 'This command needs cdk8s-cli; run "npm install --save-dev cdk8s-cli" in the project';
-  for (const command of ['synth', 'import'])
-    await expect(run(`npx opkit ${command}`)).rejects.toThrow(`failed:\nopkit: ${advice}\n`);
-  await run('npm install --save-dev cdk8s-cli');
+    npm pkg delete devDependencies.{eslint,typescript-eslint,@eslint/js}
+    npm install --save-dev cdk8s-cli esbuild`);
 
   await run(`npm run typecheck
-    npm run lint
     npm run synth
     npm run build
     npx opkit check --against ${out}/dist`);

@@ -1,10 +1,21 @@
 import type { Log } from '../../controller/define.js';
 import { explain } from '../../util/errors.js';
+import { explainMissingPeer } from '../../util/peers.js';
 import { setTracer } from './tracing.js';
 
 export interface TracingSettings {
   readonly exporters: readonly ('http/protobuf' | 'http/json' | 'console')[];
 }
+
+/** The optional peers that open-telemetry.ts imports. */
+const sdkPackages = [
+  '@opentelemetry/context-async-hooks',
+  '@opentelemetry/core',
+  '@opentelemetry/exporter-trace-otlp-http',
+  '@opentelemetry/exporter-trace-otlp-proto',
+  '@opentelemetry/resources',
+  '@opentelemetry/sdk-trace-base',
+];
 
 /** What the standard variables ask for, or undefined for no traces. The SDK reads the rest of them itself. */
 export function tracingSettings(env: NodeJS.ProcessEnv): TracingSettings | undefined {
@@ -44,7 +55,13 @@ export async function startTracing(service: string, log: Log): Promise<(() => Pr
     // A bundle has the SDK in a file of its own, which must register with the copy of the API that the author's code has.
     const [api, { openTelemetry }] = await Promise.all([
       import('@opentelemetry/api'),
-      import('./open-telemetry.js'),
+      import('./open-telemetry.js').catch((error: unknown) =>
+        explainMissingPeer(
+          error,
+          "The operator must be built with OpenTelemetry's SDK",
+          sdkPackages.join(' '),
+        ),
+      ),
     ]);
     const { tracer, stop } = openTelemetry(api, settings, service, log);
     setTracer(tracer);

@@ -1,9 +1,9 @@
-// The public API, as a user's compiler sees it: the built declarations, behind the exports map.
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+// The public API, as a user's compiler sees it: the packed declarations, behind the exports map.
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import ts from 'typescript';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, inject, test } from 'vitest';
+import { scratch } from '../cli/support.js';
 
 const { name, exports } = JSON.parse(readFileSync('package.json', 'utf8'));
 const entryPoints = Object.keys(exports)
@@ -41,18 +41,14 @@ seen?.health satisfies 'green' | 'yellow' | 'red' | 'unknown' | undefined;
 ({ elasticsearchRef: {}, policies: [{ name: 'a' }] }) satisfies Stored<typeof ElasticsearchAutoscaler>['spec'];
 `;
 
-let folder: string;
+const folder = scratch();
+const project = join(folder, 'project');
 let program: ts.Program;
 
 beforeAll(() => {
-  folder = mkdtempSync(join(tmpdir(), 'opkit-api-'));
-  const project = join(folder, 'project');
-  const installed = join(project, 'node_modules', name);
-  const { config } = ts.readConfigFile('tsconfig.build.json', ts.sys.readFile);
-  const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, process.cwd());
-  const outDir = join(installed, 'lib');
-  ts.createProgram(fileNames, { ...options, outDir, emitDeclarationOnly: true, noCheck: true }).emit();
-  cpSync('package.json', join(installed, 'package.json'));
+  cpSync(inject('unpacked'), join(project, 'node_modules', name), { recursive: true });
+  const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile);
+  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, process.cwd());
   symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
 
   for (const each of ['operators', 'examples', 'imports'])
@@ -66,8 +62,6 @@ beforeAll(() => {
     { ...options, paths: undefined, rootDir: project, skipLibCheck: false },
   );
 });
-
-afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
 /** The names in the first column of each section whose heading names `entry`. */
 function documented(entry: string) {
@@ -89,7 +83,7 @@ test.each(entryPoints)('%s exports just what docs/api.md lists', (entry) => {
 test('the declarations need nothing internal, and a project can write its own from them', () => {
   const problems = program
     .getSourceFiles()
-    .filter(({ fileName }) => /opkit-api-[^/]+\/project\//.test(fileName))
+    .filter(({ fileName }) => fileName.startsWith(project))
     .flatMap((file) => [...program.getSemanticDiagnostics(file), ...program.getDeclarationDiagnostics(file)])
     .map(
       ({ file, messageText }) => `${file?.fileName}: ${ts.flattenDiagnosticMessageText(messageText, ' ')}`,
