@@ -214,7 +214,7 @@ function wrapped(definition: Definition, random: Set<string>, asked: number[]): 
       });
     },
   });
-  const functions = (['render', 'reconcile', 'finalize'] as const).flatMap((name) => {
+  const functions = (['render', 'reconcile', 'monitor', 'finalize'] as const).flatMap((name) => {
     const run = definition[name] as ((...args: unknown[]) => unknown) | undefined;
     const call = (...args: unknown[]): unknown =>
       run?.call(definition, ...args.slice(0, -1), steady(args.at(-1) as Pass));

@@ -52,6 +52,7 @@ Example:
         config,
         operatorName: operator.name,
         controllers,
+        allControllers: operator.controllers,
         ...scope,
         act: flags.act,
         flags: await previewFlags(root, operator, args),

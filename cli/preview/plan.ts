@@ -4,6 +4,7 @@ import { loadDiffer } from '../../src/apply/diff.js';
 import { Client } from '../../src/client/client.js';
 import type { ClusterConfig } from '../../src/client/config.js';
 import { Transport, type ApiRequest } from '../../src/client/transport.js';
+import { annotatedVerdict } from '../../src/controller/cause.js';
 import type { Controller } from '../../src/controller/define.js';
 import type { FlagSource } from '../../src/controller/flags.js';
 import { childLabel, hashAnnotation } from '../../src/controller/ownership.js';
@@ -39,7 +40,7 @@ export interface ResourcePlan {
 
 export interface PlanProps extends Pick<
   ClusterProps,
-  'operatorName' | 'controllers' | 'namespaces' | 'selector'
+  'operatorName' | 'controllers' | 'allControllers' | 'namespaces' | 'selector'
 > {
   readonly config: ClusterConfig;
   /** Opens the connections and runs `reconcile` too. */
@@ -82,7 +83,7 @@ export async function plan({
     }
     const differ = await loadDiffer();
     const work = props.controllers.flatMap((controller) =>
-      [...cluster.primary(controller.kind).store.objects.values()]
+      [...cluster.primary(controller).store.objects.values()]
         // A finalizer's work is often outside the cluster, where there is no dry run.
         .filter(({ metadata }) => !metadata.deletionTimestamp)
         .map((self) => ({ controller, self })),
@@ -96,7 +97,9 @@ export async function plan({
         );
         const changes = writes.flatMap((write) => changeOf(write, controller, differ));
         changes.sort((a, b) => a.object.localeCompare(b.object, 'en'));
-        plans.push({ resource: describeObject(self), changes, ...(value && notesOn(self, value)) });
+        const resource =
+          describeObject(self) + (controller.definition.secondary ? ` (${controller.name})` : '');
+        plans.push({ resource, changes, ...(value && notesOn(self, value)) });
       });
     });
     return plans.sort((a, b) => a.resource.localeCompare(b.resource, 'en'));
@@ -129,13 +132,13 @@ function notesOn(
   { state, reason, message, cause }: PassResult,
 ): Pick<ResourcePlan, 'blocked' | 'error'> {
   if (state === 'failed' || cause?.code === 'ImmutableField') return { error: message };
-  const before = readyCondition(self.status);
+  const said = [readyCondition(self.status), annotatedVerdict(self)];
   // A rollout is what any change is followed by.
   if (
     (state === 'ready' && !message) ||
     cause?.code === 'Progressing' ||
     cause?.code === 'Paused' ||
-    (reason === before?.reason && message === before.message)
+    said.some((each) => reason === each?.reason && each.message?.endsWith(message))
   )
     return {};
   return { blocked: [reason, message].filter(Boolean).join(': ') };

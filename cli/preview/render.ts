@@ -63,10 +63,11 @@ export async function renderChildren(
   if (problems.length > 0) throw new Error(problems.join('\n'));
 
   const declarative = operator.controllers.filter(({ definition }) => definition.render);
-  const resources = [...stored].flatMap(([entry, object]) => {
-    const controller = declarative.find(({ kind }) => isOfKind(kind, object));
-    return controller ? [{ entry, object, controller }] : [];
-  });
+  const resources = [...stored].flatMap(([entry, object]) =>
+    declarative
+      .filter(({ kind }) => isOfKind(kind, object))
+      .map((controller) => ({ entry, object, controller })),
+  );
   if (resources.length === 0) {
     const known = declarative.map(({ kind }) => `${kind.apiVersion} ${kind.kind}`).join(', ') || 'no kind';
     throw new Error(`The input holds nothing to render. The controllers that have "render" are for ${known}`);

@@ -1,4 +1,5 @@
 // What is wrong in a tree, and which of it matters most.
+import { annotatedVerdict } from '../../src/controller/cause.js';
 import { pausedAnnotation, readyAnnotation } from '../../src/controller/ownership.js';
 import { readyCondition } from '../../src/controller/status.js';
 import { isBuiltInGroup } from '../../src/kube/groups.js';
@@ -79,7 +80,12 @@ export function blame(at: Branch, distrust = false): Finding[] {
       ),
       ...below,
     ];
-  const verdict = isCustom && !isUnseen(live) ? readyCondition(live.status) : undefined;
+  // The main controller's trouble must not hide that of another.
+  const beside = annotatedVerdict(live);
+  const ready = readyCondition(live.status);
+  if (beside && ready && !ready.message?.startsWith(beside.message.slice(0, 100)))
+    below.push(own('stated', beside.reason, beside.message));
+  const verdict = isCustom && !isUnseen(live) ? ready : undefined;
   const stated =
     verdict && verdict.status !== 'True' && !relayed.includes(verdict.reason) ? verdict : undefined;
   const said =

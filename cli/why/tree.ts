@@ -2,13 +2,7 @@
 import type { Pod as PodBody } from 'kubernetes-types/core/v1.js';
 import { annotatedVerdict } from '../../src/controller/cause.js';
 import { operatorLabel, Parent } from '../../src/controller/ownership.js';
-import {
-  conditionsOf,
-  nextStatus,
-  readyCondition,
-  withCondition,
-  type Status,
-} from '../../src/controller/status.js';
+import { conditionsOf, nextStatus, readyCondition, type Status } from '../../src/controller/status.js';
 import { readinessOf } from '../../src/converge/readiness.js';
 import * as builtIn from '../../src/kube/built-in.js';
 import { groupKindOf, isBuiltInGroup } from '../../src/kube/groups.js';
@@ -100,18 +94,8 @@ function withSoundConditions(live: Branch['live']): Branch['live'] {
 /** As the resource would be if its CRD could hold what the runtime has to say. */
 function withAnnotatedVerdict(live: Branch['live']): Branch['live'] {
   const verdict = annotatedVerdict(live);
-  if (!verdict) return live;
-  const { generation } = live.metadata;
-  const ready = readyCondition(live.status);
-  // The main controller's own trouble comes first.
-  if (ready?.status === 'False') {
-    const message = [ready.message, verdict.message].filter(Boolean).join('. ');
-    return {
-      ...live,
-      status: withCondition(live.status ?? {}, 'Ready', { ...ready, message }, ready.observedGeneration),
-    };
-  }
-  const status = nextStatus(live.status, undefined, verdict, generation);
+  if (!verdict || readyCondition(live.status)?.status === 'False') return live;
+  const status = nextStatus(live.status, undefined, verdict, live.metadata.generation);
   return { ...live, status: { ...status, opkit: { cause: verdict.cause } } };
 }
 

@@ -5,6 +5,7 @@ import type { EnvVar, ResourceRequirements } from 'kubernetes-types/core/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { ServiceMonitor } from '../../imports/monitoring.coreos.com.js';
 import type { Operator } from '../../src/controller/operator.js';
+import { controllersOf } from '../../src/controller/peers.js';
 import type { SettingValues } from '../../src/controller/settings.js';
 import { planWebhooks } from '../../src/controller/webhook-plan.js';
 import {
@@ -14,7 +15,6 @@ import {
   PodDisruptionBudget,
   Service,
 } from '../../src/kube/built-in.js';
-import { resourceName } from '../../src/kube/kind.js';
 import { formatSelector } from '../../src/kube/selector.js';
 import type { Frozen } from '../../src/util/frozen.js';
 import { Manifest } from '../manifest.js';
@@ -123,7 +123,9 @@ export class OperatorChart<Inputs extends Record<string, unknown> = Record<strin
       });
     }
     for (const kind of operator.kinds) {
-      const reconciled = operator.controllers.some((each) => resourceName(each.kind) === resourceName(kind));
+      const reconciled = controllersOf(kind, operator.controllers).some(
+        ({ definition }) => definition.writesStatus,
+      );
       const crd = reconciled ? withDefaultStatus(crdOf(kind, wiring)) : crdOf(kind, wiring);
       const metadata = { ...crd.metadata, annotations: { ...neverPruned, ...crd.metadata.annotations } };
       new Manifest(this, crd.metadata.name, CustomResourceDefinition, { ...crd, metadata });

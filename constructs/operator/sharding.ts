@@ -35,7 +35,7 @@ export class OperatorRing extends Construct {
     const sharded = operator.controllers.filter(isShardable);
     if (sharded.length === 0)
       throw new Error(
-        'OperatorChart: each controller has a cluster-scoped kind or a connection, so none can be sharded; leave sharding out',
+        'OperatorChart: each controller has a cluster-scoped kind, "only" or a connection, so none can be sharded; leave sharding out',
       );
     const clash = props.args?.find((arg) => /^--(selector|controllers|shard-ring|shard-name)(=|$)/.test(arg));
     if (clash) throw new Error(`OperatorChart: sharding splits the work itself; take ${clash} out of args`);

@@ -79,7 +79,7 @@ export const elasticsearchController = defineController(MyCustomResource1, {
     const { phase, health } = (cluster && currentStatus(cluster)) ?? {};
     const denial = report.state !== 'waiting' && denialIn(report.message);
     // The runtime's report of a stuck child lacks what only Events and Pods tell.
-    const stuck = own && report.reason === 'RolloutStuck' ? delayOf(own, handles) : undefined;
+    const stuck = own && report.cause?.code === 'RolloutStuck' ? delayOf(own, handles) : undefined;
     const cause = denial ? { reason: 'Denied', message: `ECK refuses the change: ${denial}` } : stuck;
     const warnings = warningsOf(self, own);
     return {
@@ -88,11 +88,15 @@ export const elasticsearchController = defineController(MyCustomResource1, {
       warnings: warnings.length > 0 ? warnings : undefined,
       conditions: cause
         ? [{ type: 'Ready', status: 'False', reason: cause.reason, message: cause.message }]
-        : [],
-      // A refused change gives up neither the nodeSets that are held nor the version.
+        : report.status?.conditions,
+      // A cluster that is missing does not give up the version.
       ...(ref
-        ? { sized: report.status?.sized ?? status?.sized }
-        : { version: own?.spec?.version ?? status?.version, growable: growableNodeSets(self, own) }),
+        ? { sized: report.status?.sized, version: undefined, growable: undefined }
+        : {
+            sized: undefined,
+            version: own?.spec?.version ?? status?.version,
+            growable: growableNodeSets(self, own),
+          }),
     };
   },
 });
@@ -152,10 +156,11 @@ function outcomeOf(
 ): Outcome<Status> {
   const delay = delayOf(cluster, handles);
   if (!delay) return ready(status);
-  const { reason, message, hasCause } = delay;
+  const { reason, message, hasCause, stalled } = delay;
   if (hasCause && !self.status?.conditions?.some((each) => each.message === message))
     pass.event(reason === 'Progressing' ? 'Normal' : 'Warning', reason, message);
-  return waiting(reason, message, status);
+  const conditions = stalled ? [{ type: 'Stalled', status: 'True', reason, message } as const] : [];
+  return waiting(reason, message, { ...status, conditions });
 }
 
 function warningsOf(self: Resource, own: Cluster | undefined): string[] {

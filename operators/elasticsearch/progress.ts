@@ -8,9 +8,11 @@ export interface Delay {
   readonly message: string;
   /** Whether it says more than that time is needed. */
   readonly hasCause: boolean;
+  /** Waiting will not mend it. */
+  readonly stalled: boolean;
 }
 
-type Cause = Pick<Delay, 'reason' | 'message'>;
+type Cause = Pick<Delay, 'reason' | 'message' | 'stalled'>;
 type Pods = readonly Frozen<Stored<typeof Pod>>[];
 type KubeEvent = Frozen<Stored<typeof Event>>;
 
@@ -26,12 +28,14 @@ export function delayOf(cluster: Cluster, handles: Handles): Delay | undefined {
       reason: cause.reason,
       message: `${cause.message.replace(/\.$/, '')}. ${summary}`,
       hasCause: true,
+      stalled: cause.stalled,
     };
   const stuck = state === 'stuck';
   return {
     reason: stuck ? 'RolloutStuck' : 'Progressing',
     message: summary,
     hasCause: stuck || !!unfinished(cluster),
+    stalled: stuck,
   };
 }
 
@@ -41,7 +45,9 @@ function invalidSpec(cluster: Cluster, { validations }: Handles): Cause | undefi
   const event = latest(
     validations.list({ where: (each) => each.involvedObject.uid === cluster.metadata.uid }),
   );
-  return event?.message ? { reason: 'RolloutStuck', message: shorten(event.message) } : undefined;
+  return event?.message
+    ? { reason: 'RolloutStuck', message: shorten(event.message), stalled: true }
+    : undefined;
 }
 
 function stuckPod(pods: Pods): Cause | undefined {
@@ -54,6 +60,7 @@ function stuckPod(pods: Pods): Cause | undefined {
     return {
       reason: unschedulable ? 'Unschedulable' : 'RolloutStuck',
       message: `Pod ${pod.metadata.name}: ${shorten(rollout.message ?? '')}`,
+      stalled: !unschedulable,
     };
   }
   return undefined;
@@ -69,7 +76,7 @@ function refusedPod(cluster: Cluster, pods: Pods, handles: Handles): Cause | und
     );
     if (!event?.message || own.some((pod) => (pod.metadata.creationTimestamp ?? '') > timeOf(event)))
       continue;
-    return { reason: 'RolloutStuck', message: shorten(event.message) };
+    return { reason: 'RolloutStuck', message: shorten(event.message), stalled: true };
   }
   return undefined;
 }

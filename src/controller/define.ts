@@ -7,7 +7,9 @@ import type { Kind, Live, Rollout, Stored } from '../kube/kind.js';
 import { compileSelector, type Selector } from '../kube/selector.js';
 import type { Frozen } from '../util/frozen.js';
 import type { Access, Handles, Uses } from './access.js';
+import type { Cause } from './cause.js';
 import type { Connection } from './connection.js';
+import { selectionOf, type Only, type Selection } from './only.js';
 import type { Outcome } from './outcome.js';
 import { isSettings, type InputsIn, type Settings } from './settings.js';
 
@@ -34,11 +36,15 @@ export type Log = Readonly<Record<'debug' | 'info' | 'warn' | 'error', LogMethod
 
 /** Where a cron schedule stands. */
 export interface Scheduled {
-  /** A time has come that no pass has dealt with yet. It stays true until one succeeds. */
+  /** A time has come that no pass has dealt with yet. It stays true until one succeeds without `postpone`. */
   readonly due: boolean;
   /** The latest time that has come since the resource was created. */
   readonly last?: Date;
+  /** The latest time that a pass has dealt with. */
+  readonly lastRun?: Date;
   readonly next: Date;
+  /** Leaves the run due for a later pass, however this one ends. */
+  readonly postpone: () => void;
 }
 
 /** One run of a controller on one resource. */
@@ -63,7 +69,7 @@ export interface Pass<Owned extends Kind = Kind, Status = object> {
   order(...steps: (IConstruct | readonly IConstruct[])[]): void;
   /** Asks for a pass at each time of a five-field cron schedule, also one that falls in a restart. */
   schedule(cron: string, timeZone?: string): Scheduled;
-  /** Writes these fields and conditions now, for a pass that takes long. `Ready` stays as it is. */
+  /** Writes these fields and conditions now. They stay however the pass ends. `Ready` stays as it is. */
   writeStatus(status: Status): Promise<void>;
   /** Any other call to the API server that answers in JSON. Give the controller its right in `rules`. */
   request<T = unknown>(request: Omit<ApiRequest, 'signal'>): Promise<T>;
@@ -87,7 +93,9 @@ export interface Verdict {
 /** What the `status` function is given. */
 export interface Report<K extends Kind, Owned extends Kind = Kind>
   extends Verdict, Pick<Pass<Owned>, 'child'> {
-  /** The status that the pass returned, if it did. */
+  /** What the runtime has found in the way. An author's own reason has none. */
+  readonly cause?: Cause;
+  /** What the pass has given. Unless it has ended ready, that is laid over the stored fields. */
   readonly status?: StatusOf<K>;
   /** How far a child's rollout is; undefined when there is no such child. */
   rollout(kind: Owned, name: string, namespace?: string): Rollout | undefined;
@@ -102,6 +110,11 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
    * @default - the kind, in lower case
    */
   readonly name?: string;
+  /**
+   * A label selector, or a test of metadata. Other objects are not fetched, and get no pass and no finalizer. One that
+   * stops matching is finalized, and loses its children. @default - every object of the kind
+   */
+  readonly only?: Only;
   /** Keep it once released: the server knows the children's fields by it. @default - the operator's name */
   readonly fieldManager?: string;
   /** The other kinds, the connections and the settings that it works with. Each becomes a handle of the same name. */
@@ -123,12 +136,14 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
   >;
   /** Runs while a resource is being deleted, but adds no finalizer: for removing one that another operator left. */
   onDeleting?(self: Self<K>, uses: Handles<U>, pass: Pass<Owned, StatusOf<K>>): Maybe<void>;
-  /** Cleans up before the resource goes. Declaring it adds a finalizer; return `waiting()` to hold on. */
+  /** Cleans up before the resource goes, or leaves `only`. Declaring it adds a finalizer; return `waiting()` to hold on. */
   finalize?(
     self: Self<K>,
     uses: Handles<U>,
     pass: Pass<Owned, StatusOf<K>>,
   ): Maybe<Outcome<StatusOf<K>> | void>;
+  /** Runs last in each pass, also when `render` was refused or children wait: for looking after what already runs. */
+  monitor?(self: Self<K>, uses: Handles<U>, pass: Pass<Owned, StatusOf<K>>): Maybe<StatusOf<K> | void>;
   /**
    * Has the last word on status, after the children are applied and also when the pass was refused. A `Ready`
    * condition in its result counts unless it says True: only the runtime can vouch for that.
@@ -157,7 +172,7 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
     self: Self<K>,
     uses: Handles<U>,
     pass: Pass<Owned, StatusOf<K>>,
-  ): Maybe<Outcome<StatusOf<K>> | void>;
+  ): Maybe<StatusOf<K> | Outcome<StatusOf<K>> | void>;
 }
 
 /** It needs `render` with `owns`, or `reconcile`, or all three. */
@@ -169,6 +184,7 @@ type Functions =
 
 /** A controller's declaration with its types erased: how the runtime sees it. */
 export interface Definition {
+  readonly only?: Selection;
   readonly fieldManager?: string;
   readonly uses: Readonly<Record<string, Access>>;
   readonly connections: Readonly<Record<string, Connection>>;
@@ -188,6 +204,7 @@ export interface Definition {
   readonly timeoutMs: number;
   readonly render?: (scope: Construct, self: object, uses: object, pass: Pass) => unknown;
   readonly reconcile?: (self: object, uses: object, pass: Pass) => unknown;
+  readonly monitor?: (self: object, uses: object, pass: Pass) => unknown;
   readonly onDeleting?: (self: object, uses: object, pass: Pass) => unknown;
   readonly finalize?: (self: object, uses: object, pass: Pass) => unknown;
   readonly status?: (
@@ -222,7 +239,9 @@ export function defineController<
   if (props.status && props.writesStatus === false) fail('it has "status", but "writesStatus" is false');
   if (props.pods && props.pods !== true) compileSelector(props.pods);
   if (!(timeoutMs > 0 && timeoutMs < 2 ** 31)) fail(`timeoutMs is ${timeoutMs}; use 1 to ${2 ** 31 - 1}`);
-  if (isSecret(kind)) fail('it would cache the data of every Secret; read Secrets through "uses" instead');
+  const only = props.only === undefined ? undefined : selectionOf(kind, props.only);
+  if (only?.selector === '') fail('"only" is empty; give it a label');
+  if (isSecret(kind) && !only) fail('it would read the data of every Secret; say which in "only"');
   for (const child of owns) {
     if (kind.namespaced && !child.namespaced) {
       fail(`a namespaced ${kind.kind} cannot own a cluster-scoped ${child.kind}; create it through "uses"`);
@@ -237,6 +256,7 @@ export function defineController<
   const entries = Object.entries<Access | Connection | Settings>(uses);
   const definition = {
     ...props,
+    only,
     owns,
     uses: Object.fromEntries(entries.filter(([, used]) => 'verbs' in used)),
     connections: Object.fromEntries(entries.filter(([, used]) => 'open' in used)),

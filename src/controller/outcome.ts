@@ -14,14 +14,14 @@ export class Outcome<Status = never> {
   ) {}
 }
 
-/** The resource is as its spec asks. `status`, if given, replaces the fields of the stored one. */
+/** The resource is as its spec asks. `status`, if given, is the whole of its status. */
 export function ready<Status = never>(status?: Status): Outcome<Status> {
   return new Outcome('ready', 'Reconciled', '', status);
 }
 
 /**
  * The resource is not ready, and no retry is due: the next pass comes when something that this one read has
- * changed. Returned from `render`, it leaves the children as they are.
+ * changed. Returned from `render`, it leaves the children as they are. `status` is laid over the stored one.
  */
 export function waiting<Status = never>(reason: string, message = '', status?: Status): Outcome<Status> {
   return new Outcome('waiting', checkReason(reason), message, status);

@@ -4,7 +4,7 @@ import { LABEL_KEY } from '../kube/selector.js';
 import { notReadyAnnotation } from './cause.js';
 import type { Controller } from './define.js';
 import { finalizerOf } from './ownership.js';
-import { scheduleAnnotation, scopeIn } from './records.js';
+import { scheduleAnnotation, scopeIn, statedAnnotation } from './records.js';
 
 /** The controllers for `kind`, the main one first. */
 export function controllersOf(kind: Kind, all: readonly Controller[]): Controller[] {
@@ -51,6 +51,8 @@ export class Peers {
   readonly others: readonly Controller[];
   /** A resource has one set of Job records, whichever controller renders its Jobs. */
   readonly keepsJobRecords: boolean;
+  /** Another of the operator's controllers may edit the kind's status through `uses`. */
+  readonly sharesStatus: boolean;
   private readonly otherScopes: readonly string[];
   /** The first of a kind takes over the marks of controllers that a release has renamed or dropped. */
   private readonly inherits: boolean;
@@ -64,6 +66,11 @@ export class Peers {
     this.scope = scopeOf(operatorName, controller);
     this.others = ofKind.filter((each) => each !== controller);
     this.otherScopes = this.others.map((each) => scopeOf(operatorName, each));
+    this.sharesStatus = all
+      .flatMap((each) => (each === controller ? [] : Object.values(each.definition.uses)))
+      .some(
+        ({ kind, verbs }) => resourceName(kind) === resourceName(controller.kind) && verbs.includes('status'),
+      );
     this.inherits = ofKind[0] === controller;
     this.keepsJobRecords = ownsJobs(controller) || (this.inherits && !this.others.some(ownsJobs));
   }
@@ -82,7 +89,7 @@ export class Peers {
   withoutTheirMarks(metadata: Live['metadata']): object {
     const { resourceVersion, managedFields, finalizers = [], annotations = {}, ...rest } = metadata;
     const theirs = this.otherScopes.flatMap((scope) =>
-      [finalizerOf, notReadyAnnotation, scheduleAnnotation].map((sort) => sort(scope)),
+      [finalizerOf, notReadyAnnotation, scheduleAnnotation, statedAnnotation].map((sort) => sort(scope)),
     );
     return {
       ...rest,

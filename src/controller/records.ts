@@ -17,6 +17,11 @@ export function scheduleAnnotation(scope: string): string {
   return `schedule.opkit.dev/${scope}`;
 }
 
+/** Stands in for `status.opkit.stated` on a kind that `defineKind` did not make. */
+export function statedAnnotation(scope: string): string {
+  return `status.opkit.dev/${scope}`;
+}
+
 /** The scope in `name`, if that is a mark of this sort by any of the operator's controllers. */
 export function scopeIn(
   operatorName: string,
@@ -85,7 +90,9 @@ export function isRecordAnnotation(operatorName: string, name: string): boolean 
   return (
     name === appliedAnnotation ||
     isJobAnnotation(operatorName, name) ||
-    [sealAnnotation, scheduleAnnotation, notReadyAnnotation].some((sort) => scopeIn(operatorName, name, sort))
+    [sealAnnotation, scheduleAnnotation, statedAnnotation, notReadyAnnotation].some((sort) =>
+      scopeIn(operatorName, name, sort),
+    )
   );
 }
 

@@ -31,11 +31,11 @@ export function drainLabel(ring: string): string {
 }
 
 /**
- * The sharder assigns only namespaced objects. And a controller with a connection may rely on what its
+ * The sharder assigns only namespaced objects, and would label those outside `only` too. And a controller with a connection may rely on what its
  * `whileLeading` keeps in memory, which only the leader has.
  */
 export function isShardable({ kind, definition }: Controller): boolean {
-  return kind.namespaced && Object.keys(definition.connections).length === 0;
+  return kind.namespaced && !definition.only && Object.keys(definition.connections).length === 0;
 }
 
 /** The kinds of children that go where their resource goes. A kind with a sharded controller is placed by itself. */

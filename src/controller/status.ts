@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Live } from '../kube/kind.js';
 import { fitMessage } from '../kube/refusal.js';
 import { stringify } from '../util/exact-json.js';
 import { editable } from '../util/frozen.js';
-import { isRecord } from '../util/json.js';
+import { isRecord, type Json } from '../util/json.js';
 import type { Cause } from './cause.js';
 import type { ConditionInput, Verdict } from './define.js';
 
@@ -16,14 +17,36 @@ export interface Status {
   readonly conditions?: readonly Condition[];
   /** The kinds of which the resource has children, as `Deployment.apps`. */
   readonly childKinds?: readonly string[];
-  /** The runtime's own records: why it is not ready, and a copy of the `JobRecords`. */
-  readonly opkit?: { readonly cause?: Cause; readonly jobs?: Readonly<Record<string, string>> };
+  /** The runtime's own records: why it is not ready, a copy of the `JobRecords`, and what the controller has stated. */
+  readonly opkit?: {
+    readonly cause?: Cause;
+    readonly jobs?: Readonly<Record<string, string>>;
+    readonly stated?: Stated;
+  };
+}
+
+/** What in a status is the controller's own, and so goes once it no longer states it. */
+export interface Stated {
+  /** By type. */
+  readonly conditions?: readonly string[];
+  /** Kept only where another of the operator's controllers edits the status. Elsewhere every field is its own. */
+  readonly fields?: readonly string[];
+}
+
+/** What a pass says of its resource's status. */
+export interface Statement {
+  /** The fields that are to be stored, and the conditions that it has given. Unset, the stored fields stay. */
+  readonly given?: Status;
+  /** What is the controller's own from now on. */
+  readonly stated?: Stated;
 }
 
 /** A stored object that a controller works on. */
 export type Resource = Live & { readonly status?: Status };
 
 const maxMessage = 2000;
+/** The runtime works these out anew in each pass. */
+const derived = ['Ready', 'Stalled', 'Paused'];
 
 /** What was stored under an earlier schema may be anything. */
 export function conditionsOf(status: Status | undefined): Condition[] {
@@ -76,7 +99,7 @@ export function nextStatus(
     conditionsOf(given).findLast((each) => each.type === type && !each.lastTransitionTime);
 
   const others = new Map(given?.conditions?.map((condition) => [condition.type, condition]));
-  for (const [type, stated] of others) if (!['Ready', 'Stalled', 'Paused'].includes(type)) set(type, stated);
+  for (const [type, stated] of others) if (!derived.includes(type)) set(type, stated);
   // An author may say why it is not ready, but not overrule a failure.
   const stated = own('Ready');
   const ready =
@@ -85,7 +108,7 @@ export function nextStatus(
       : ({ status: state === 'ready' ? 'True' : 'False', reason, message } as const);
   set('Ready', ready);
   // For kstatus, and so for Flux: waiting will not mend it.
-  const stalled = state === 'stuck' || state === 'refused' || ready.reason === 'RolloutStuck';
+  const stalled = state === 'stuck' || state === 'refused';
   const theirs = own('Stalled') ?? (stalled ? { ...ready, status: 'True' } : {});
   set('Stalled', theirs);
   const paused = own('Paused');
@@ -93,13 +116,50 @@ export function nextStatus(
   return status;
 }
 
+/**
+ * What is the controller's own once it has `said` this. A part that is `whole` gives up what it does not repeat.
+ * To pass on what someone else has stored is not to claim it.
+ */
+export function statedAfter(
+  before: Stated | undefined,
+  stored: Status | undefined,
+  said: Status | undefined,
+  whole: Readonly<Record<keyof Stated, boolean>>,
+): Stated {
+  const { conditions, observedGeneration, childKinds, opkit, ...fields } = said ?? {};
+  const byType = (status: Status | undefined): Json =>
+    Object.fromEntries(
+      conditionsOf(status).flatMap((each) => (derived.includes(each.type) ? [] : [[each.type, each]])),
+    );
+  const names = (part: keyof Stated, given: Json, present: Json): string[] => {
+    const own = before?.[part] ?? [];
+    const claimed = Object.keys(given).filter(
+      (name) => own.includes(name) || !isDeepStrictEqual(given[name], present[name]),
+    );
+    return [...new Set([...(whole[part] ? [] : own), ...claimed])].sort();
+  };
+  return {
+    conditions: names('conditions', byType(said), byType(stored)),
+    fields: names('fields', fields, { ...stored }),
+  };
+}
+
+/** Undefined for none. Anyone who may edit the resource can have written the record. */
+export function soundStated(record: Stated | undefined): Stated | undefined {
+  const parts = (['conditions', 'fields'] as const).flatMap((part) => {
+    const names: unknown = record?.[part];
+    return Array.isArray(names) && names.length > 0 ? [[part, names.map(String)] as const] : [];
+  });
+  return parts.length > 0 ? Object.fromEntries(parts) : undefined;
+}
+
 /** `status` with these records in place of the ones that it has. */
 export function withRecords(
   { opkit, ...status }: Status,
-  { cause, jobs = {} }: NonNullable<Status['opkit']>,
+  { cause, jobs = {}, stated }: NonNullable<Status['opkit']>,
 ): Status {
-  const records = { cause, jobs: Object.keys(jobs).length > 0 ? jobs : undefined };
-  return (records.cause ?? records.jobs) ? { ...status, opkit: editable(records) } : status;
+  const records = { cause, jobs: Object.keys(jobs).length > 0 ? jobs : undefined, stated };
+  return (records.cause ?? records.jobs ?? records.stated) ? { ...status, opkit: editable(records) } : status;
 }
 
 /** The later fields win, and conditions are merged by type later on. */

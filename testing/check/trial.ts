@@ -5,6 +5,7 @@ import { allow } from '../../src/control-plane/fixtures.js';
 import type { ControlPlane } from '../../src/control-plane/types.js';
 import { until } from '../../src/control-plane/until.js';
 import type { Operator } from '../../src/controller/operator.js';
+import { controllersOf } from '../../src/controller/peers.js';
 import { keyOf, type Kind, type KubeObject, type StoredObject } from '../../src/kube/kind.js';
 import { launch, type Launched } from '../launch.js';
 import type { LogLine } from '../log.js';
@@ -160,9 +161,11 @@ export class Trial {
       [...objects.values()].map(({ metadata }) => [metadata.uid, metadata.resourceVersion]),
     );
     const { kind, path, object } = this.fixture.resource;
-    const primary = manager.cluster.primary(kind).store.objects;
+    const caches = controllersOf(kind, manager.cluster.props.controllers).map((each) =>
+      manager.cluster.primary(each),
+    );
     return (
-      primary.has(keyOf(object.metadata)) === objects.has(path) &&
+      caches.some(({ store }) => store.objects.has(keyOf(object.metadata))) === objects.has(path) &&
       manager.cluster.caches.every(({ store }) =>
         [...store.objects.values()].every(
           ({ metadata: { uid, resourceVersion } }) =>

@@ -11,12 +11,15 @@ import type { Live } from '../../kube/kind.js';
 import { keyOf, resourceName, type Kind, type StoredObject } from '../../kube/kind.js';
 import { compileSelector, matchesFields } from '../../kube/selector.js';
 import { toCached, withoutData } from './cached-form.js';
+import { filtered } from './filtered.js';
 
 export interface CacheProps {
   readonly kind: Kind;
   readonly selector?: string;
   readonly fieldSelector?: string;
   readonly metadataOnly?: boolean;
+  /** Selects where the server cannot. */
+  readonly test?: (object: Live) => boolean;
   /** Cuts an object down to what is used of it. */
   readonly trim?: (object: Live) => Live;
 }
@@ -120,6 +123,11 @@ export class Cache {
     return [...this.scopes.values()].every((scope) => scope.late || isSettled(scope));
   }
 
+  /** Those that it watches. Undefined stands for the whole cluster. */
+  get namespaces(): (string | undefined)[] {
+    return [...this.scopes.keys()];
+  }
+
   /** False while the cluster does not serve the kind in this version. */
   get installed(): boolean {
     return ![...this.scopes.values()].some(({ problem }) => problem?.reason === 'KindMissing');
@@ -200,7 +208,8 @@ export class Cache {
   }
 
   private addScope(namespace: string | undefined): void {
-    const source = this.sourceOf(namespace);
+    const { test } = this.props;
+    const source = test ? filtered(this.sourceOf(namespace), test) : this.sourceOf(namespace);
     const reflector: Reflector<StoredObject> = new Reflector(
       this.context.source?.(source, this.kind) ?? source,
       {
@@ -296,7 +305,10 @@ export class Cache {
     if (!newer(resourceVersion, this.store.objects.get(key)?.metadata.resourceVersion)) return;
     scope.touched?.add(key);
     const form = this.props.metadataOnly ? withoutData(object) : object;
-    const selected = this.selects(labels) && matchesFields(object, this.props.fieldSelector);
+    const selected =
+      this.selects(labels) &&
+      matchesFields(object, this.props.fieldSelector) &&
+      (this.props.test?.(object) ?? true);
     this.put(key, evenUnselected || selected ? form : undefined, origin, learned.managedFields);
   }
 

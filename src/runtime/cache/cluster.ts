@@ -6,10 +6,11 @@ import { Peers, scopeOf } from '../../controller/peers.js';
 import type { Ref, Writer } from '../../converge/writer.js';
 import { Event, Pod } from '../../kube/built-in.js';
 import { isSecret } from '../../kube/groups.js';
-import { resourceName, type Kind, type Live } from '../../kube/kind.js';
+import { describeObject, resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { formatSelector } from '../../kube/selector.js';
+import { messageOf } from '../../util/errors.js';
 import { Cache, type CacheContext, type CacheProps } from './cache.js';
-import { podStatusOnly } from './cached-form.js';
+import { podStatusOnly, toCached } from './cached-form.js';
 
 export interface ClusterProps extends Omit<CacheContext, 'managers' | 'transport'> {
   readonly operatorName: string;
@@ -30,6 +31,9 @@ export interface ClusterProps extends Omit<CacheContext, 'managers' | 'transport
   readonly client?: Client;
 }
 
+// A faulty test may fail on every object in the cluster.
+const maxLogged = 100;
+
 /** The controllers' shared view of the cluster: which caches there are, and what each is for. */
 export class Cluster {
   readonly caches: Cache[] = [];
@@ -38,6 +42,7 @@ export class Cluster {
   /** How many requests of passes have been sent and not answered. */
   pending = 0;
   private readonly childCaches = new Map<Kind, Cache>();
+  private readonly primaries = new Map<Controller, Cache>();
   private readonly peers = new Map<Controller, Peers>();
   private readonly partitioned = new Set<Kind>();
 
@@ -45,10 +50,10 @@ export class Cluster {
     this.managers = props.controllers.map((controller) => this.managerOf(controller));
     // These come first, since one that holds all of a kind can serve for the children of that kind too.
     for (const controller of props.controllers) {
-      const { kind, definition } = controller;
+      const { definition } = controller;
       const { operatorName, allControllers = props.controllers } = props;
       this.peers.set(controller, new Peers(operatorName, controller, allControllers));
-      this.primary(kind);
+      this.primaries.set(controller, this.cache(this.primaryProps(controller)));
       for (const access of Object.values(definition.uses))
         if (access.verbs.includes('read')) this.used(access);
     }
@@ -94,12 +99,16 @@ export class Cluster {
     return this.peers.get(controller) as Peers;
   }
 
-  primary(kind: Kind): Cache {
-    const matchLabels = this.props.partition?.labels;
-    return this.cache({
-      kind,
-      selector: matchLabels ? formatSelector({ matchLabels }) : this.props.selector,
-    });
+  /** The controller's own resources. Of a Secret, and where a test selects them, it holds only the metadata. */
+  primary(controller: Controller): Cache {
+    return this.primaries.get(controller) as Cache;
+  }
+
+  /** The whole of a resource, from the server. */
+  async fetch({ kind }: Controller, key: string): Promise<Live | undefined> {
+    const [name, namespace] = key.split('/').reverse();
+    const found = await this.props.writer.find({ kind, metadata: { name, namespace } });
+    return found && toCached(found, this.managers);
   }
 
   /** The labels without which this replica would not see a child of this kind. */
@@ -132,7 +141,28 @@ export class Cluster {
     };
   }
 
-  private find({ kind, selector, fieldSelector, metadataOnly, trim }: CacheProps): Cache | undefined {
+  private primaryProps(controller: Controller): CacheProps {
+    const { kind, name, definition } = controller;
+    const { only } = definition;
+    const matchLabels = this.props.partition?.labels;
+    const share = matchLabels ? formatSelector({ matchLabels }) : this.props.selector;
+    const selector = [share, only?.selector].filter(Boolean).join(',') || undefined;
+    if (!only || only.selector) return { kind, selector, metadataOnly: isSecret(kind) || undefined };
+    let logged = 0;
+    const test = (object: Live): boolean => {
+      if (this.peersOf(controller).finalizersOn(object).length > 0) return true;
+      try {
+        return only.matches(object);
+      } catch (error) {
+        const fields = { controller: name, object: describeObject(object), error: messageOf(error) };
+        if (logged++ < maxLogged) this.props.log.error(fields, 'The test in "only" has failed');
+        return false;
+      }
+    };
+    return { kind, selector, metadataOnly: true, test };
+  }
+
+  private find({ kind, selector, fieldSelector, metadataOnly, test, trim }: CacheProps): Cache | undefined {
     return this.caches.find(
       ({ props }) =>
         props.kind.apiVersion === kind.apiVersion &&
@@ -140,6 +170,7 @@ export class Cluster {
         props.selector === selector &&
         props.fieldSelector === fieldSelector &&
         props.metadataOnly === metadataOnly &&
+        props.test === test &&
         props.trim === trim,
     );
   }

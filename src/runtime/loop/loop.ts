@@ -1,11 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Controller } from '../../controller/define.js';
 import { parentKey } from '../../controller/ownership.js';
 import type { Resource } from '../../controller/status.js';
+import { isSecret } from '../../kube/groups.js';
 import { idOf, keyOf, resourceName, type Live } from '../../kube/kind.js';
+import { compileSelector } from '../../kube/selector.js';
+import { messageOf } from '../../util/errors.js';
+import { wait } from '../../util/wait.js';
 import type { Cache, Change } from '../cache/cache.js';
 import { isSameButForPeers } from '../pass/own-resource.js';
 import { namespaceTopic } from '../pass/reads.js';
-import { Interrupt, stale, type PassResult } from '../pass/result.js';
+import { Interrupt, pollMs, stale, type PassResult } from '../pass/result.js';
 import { abandonFactor, RunningPass } from '../pass/run.js';
 import { originOf, type Services } from '../pass/services.js';
 import { PassWriter } from '../pass/writer.js';
@@ -13,6 +18,7 @@ import { Recorder } from '../record/recorder.js';
 import { tracer } from '../record/tracing.js';
 import type { PassRecord, TriggerType } from '../record/types.js';
 import { meterBlocking } from './blocking.js';
+import { departedUnseen } from './departures.js';
 import { Dependencies } from './dependencies.js';
 import type { EventRecorder } from './events.js';
 import { backoffMs, WorkQueue, type Lane, type Next, type QueueObserver } from './queue.js';
@@ -69,6 +75,8 @@ export class Loop {
   private filled = false;
   private swept = false;
   private overdue = 0;
+  private searches = 0;
+  private readonly stopped = new AbortController();
 
   constructor(private readonly props: LoopProps) {
     const { controller, cluster, events, connections, concurrency } = props;
@@ -79,12 +87,12 @@ export class Loop {
       connections,
       log: props.log.child({ controller: controller.name }),
     };
-    this.primary = cluster.primary(controller.kind);
+    this.primary = cluster.primary(controller);
     this.metrics = props.metrics.forController(controller, concurrency, () => ({
       queue: this.queue,
       triggers: this.recorder.counts,
       states: this.states,
-      resources: this.started ? this.primary.store.objects.values() : [],
+      resources: this.started ? this.resources() : [],
     }));
     const turn = (key: string, failures: number): Promise<Next> =>
       this.gate && !this.states.get(key)?.overdue
@@ -139,7 +147,7 @@ export class Loop {
 
   /** Nothing runs, waits, is due for a retry or has yet to return. */
   get idle(): boolean {
-    return this.queue.idle && this.overdue === 0 && (this.gate?.idle ?? true);
+    return this.queue.idle && this.overdue + this.searches === 0 && (this.gate?.idle ?? true);
   }
 
   /** Asks for a pass of one resource, or with no name of each in the namespace or in all. */
@@ -161,12 +169,21 @@ export class Loop {
 
   /** Starts nothing more, and resolves when what is under way has finished. */
   async stop(): Promise<void> {
+    this.stopped.abort();
     await Promise.all([this.queue.stop(), this.gate?.stop()]);
   }
 
   /** Abandons the passes under way. */
   abort(reason: Error): void {
     for (const { pass } of this.states.values()) pass?.abort(reason);
+  }
+
+  private *resources(): Generator<Live> {
+    const { store, props, kind } = this.primary;
+    for (const [key, cached] of store.objects) {
+      const whole = props.metadataOnly && !isSecret(kind) ? this.states.get(key)?.fetched : cached;
+      if (whole) yield whole;
+    }
   }
 
   private stateOf(key: string): ResourceState {
@@ -216,6 +233,7 @@ export class Loop {
         this.states.get(key)?.pass?.abort(new Interrupt(stale('The resource is gone')));
       this.props.events.forget(previous.metadata.uid);
       this.forget(key);
+      if (!next) this.onDeparture(key, previous);
     }
     // A pass that changed its own spec has yet to act on that.
     const hasNewSpec = next && previous && next.metadata.generation !== previous.metadata.generation;
@@ -224,15 +242,54 @@ export class Loop {
   }
 
   /** Two controllers that both fail would else wake each other by saying so, and never back off. */
-  private isPeersBookkeeping({ next, previous }: Change): boolean {
+  private isPeersBookkeeping({ next, previous, origin }: Change): boolean {
     const peers = this.services.cluster.peersOf(this.services.controller);
-    return peers.others.length > 0 && !!next && !!previous && isSameButForPeers(peers, next, previous);
+    if (peers.others.length === 0 || !next || !previous) return false;
+    // Metadata does not show what else has changed, unless this is just our own write of a mark.
+    const marks = ({ metadata }: Live): unknown => [metadata.finalizers, metadata.annotations];
+    if (this.primary.props.metadataOnly && (!origin || isDeepStrictEqual(marks(next), marks(previous))))
+      return false;
+    return isSameButForPeers(peers, next, previous);
+  }
+
+  /** To the cache, an object that has left `only` looks deleted. */
+  private onDeparture(key: string, previous: Live): void {
+    const { controller, cluster } = this.services;
+    if (!controller.definition.only) return;
+    // `kubectl replace` takes the finalizer along with the label.
+    const wasHeld = cluster.peersOf(controller).finalizersOn(previous).length > 0;
+    if (wasHeld || controller.definition.render)
+      this.depart(key, wasHeld ? previous.metadata.uid : undefined);
+  }
+
+  private depart(key: string, heldUid?: string): void {
+    this.stateOf(key).departed ??= { heldUid };
+    this.trigger(key, 'resource');
+  }
+
+  private async findDepartures(namespace?: string): Promise<void> {
+    const { controller, log } = this.services;
+    const { signal } = this.stopped;
+    if (!controller.definition.only) return;
+    this.searches++;
+    while (!signal.aborted && (!namespace || this.primary.covers(namespace))) {
+      try {
+        for await (const key of departedUnseen(this.services, namespace, signal)) this.depart(key);
+        break;
+      } catch (error) {
+        if (!signal.aborted)
+          log.error({ error: messageOf(error) }, 'Cannot look for objects that have left "only"');
+        await wait(pollMs, signal).catch(() => undefined);
+      }
+    }
+    this.searches--;
   }
 
   /** A namespace that comes or goes concerns only its own resources, and those that have had to wait for it. */
   private onNamespaceChange(cache: Cache, namespace: string): void {
     if (!cache.covers(namespace)) return;
     this.enqueue({ namespace }, 'resync');
+    void this.findDepartures(namespace);
     for (const key of this.dependencies.readersOf(cache, namespaceTopic(namespace)))
       this.trigger(key, 'resync');
   }
@@ -282,6 +339,7 @@ export class Loop {
       for (const [key, self] of this.primary.store.objects)
         if (hasUnobservedSpec(self)) this.queue.add(key, 'backlog');
     this.enqueue({}, this.swept ? 'resync' : 'start');
+    void this.findDepartures();
     this.swept = true;
     this.queue.start();
   }
@@ -289,13 +347,40 @@ export class Loop {
   private async work(key: string, failures: number): Promise<Next> {
     const state = this.stateOf(key);
     if (state.overdue) return { retry: true };
-    const live = this.primary.store.objects.get(key);
+    const cached = this.primary.store.objects.get(key);
+    if (cached) state.departed = undefined;
+    const namespace = key.split('/').at(-2);
     // What is left of a kind that can no longer be listed may be long gone.
-    if (!live || this.primary.problem(live.metadata.namespace)) return void this.forget(key);
+    if (!(cached ?? state.departed) || this.primary.problem(namespace) || !this.primary.covers(namespace))
+      return void this.forget(key);
     // Its namespace has just been selected. Each cache queues it again when it has listed there.
-    const { namespace } = live.metadata;
     if (namespace && !this.caches.every((cache) => cache.covers(namespace))) return;
+    if (cached && !this.primary.props.metadataOnly) return this.workOn(key, state, cached, failures);
 
+    const { departed } = state;
+    let live: Live | undefined;
+    try {
+      live = await this.fetch(key, state, cached);
+    } catch (error) {
+      this.services.log.error({ key, error: messageOf(error) }, 'Cannot read the resource; trying again');
+      return { retry: true };
+    }
+    // It has changed meanwhile, which has queued it again.
+    if (this.states.get(key) !== state || state.departed !== departed) return;
+    return live ? this.workOn(key, state, live, failures) : void this.forget(key);
+  }
+
+  /** Undefined if it is gone or another instance's. Also if it has come back to `only`, of which the watch will tell. */
+  private async fetch(key: string, { fetched }: ResourceState, cached?: Live): Promise<Live | undefined> {
+    const { controller, cluster } = this.services;
+    if (cached && fetched?.metadata.resourceVersion === cached.metadata.resourceVersion) return fetched;
+    const live = await cluster.fetch(controller, key);
+    if (!live || !compileSelector(cluster.props.selector ?? '')(live.metadata.labels)) return undefined;
+    const { selects, props } = this.primary;
+    return !cached && selects(live.metadata.labels) && (props.test?.(live) ?? true) ? undefined : live;
+  }
+
+  private async workOn(key: string, state: ResourceState, live: Live, failures: number): Promise<Next> {
     this.dependencies.clear(key, state);
     const deleted = [...(state.deleted ?? [])];
     const pass: RunningPass = new RunningPass({
@@ -315,12 +400,16 @@ export class Loop {
     pass.abort(passEnded);
     state.pass = undefined;
     if (pass.working) this.holdUntilReturned(key, pass.working, started);
+    if (this.primary.props.metadataOnly && !isSecret(live)) state.fetched = pass.self.live;
+    if (result.cause?.code === 'Released') state.departed = undefined;
     // Removing the last finalizer is our own write, and brings no further pass to clear this.
-    if (!this.primary.store.objects.has(key)) this.forget(key);
+    if (!this.primary.store.objects.has(key) && !state.departed) this.forget(key);
     else if (result.state !== 'failed' && result.cause?.code !== 'Contested') forgetDeleted(state, deleted);
 
     this.metrics.reconciled(result, (performance.now() - started) / 1000);
-    return this.next(key, state, result);
+    // No watch tells of an object that has departed.
+    const requeueMs = state.departed ? Math.min(result.requeueMs ?? pollMs, pollMs) : result.requeueMs;
+    return this.next(key, state, { ...result, requeueMs });
   }
 
   private next(key: string, state: ResourceState, { state: ending, requeueMs, scheduled }: PassResult): Next {

@@ -1,3 +1,4 @@
+import type { Live } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
 import type { Memory } from '../pass/memory.js';
 import type { Interest } from '../pass/reads.js';
@@ -14,6 +15,8 @@ export interface ResourceState extends Memory, Recorded {
   /** Those of its latest pass. */
   reads?: Read[];
   pass?: RunningPass;
+  /** The resource, where the cache has only its metadata. A Secret is never kept. */
+  fetched?: Live;
   /** Its pass has timed out and not yet returned. That holds the resource, but no worker. */
   overdue?: boolean;
   /** The reads that the pass under way has outdated by its own writes. */

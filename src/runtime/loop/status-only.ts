@@ -11,8 +11,9 @@ import type { Change } from '../cache/cache.js';
  * Code that acts, or asks an outside system, may count on being woken by any change, so its controller has none.
  */
 export function judgedByRollout({ definition }: Controller): Set<string> {
-  const { owns, reconcile, finalize, onDeleting, pods, connections } = definition;
-  if (reconcile || finalize || onDeleting || pods || Object.keys(connections).length > 0) return new Set();
+  const { owns, reconcile, monitor, finalize, onDeleting, pods, connections } = definition;
+  if (reconcile || monitor || finalize || onDeleting || pods || Object.keys(connections).length > 0)
+    return new Set();
   // A Job's record is made from its status.
   const isPlain = (kind: Kind): boolean => isBuiltInGroup(kind.group) && !kind.rollout && kind.kind !== 'Job';
   return new Set(owns.filter(isPlain).map(resourceName));

@@ -126,7 +126,7 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
     command.error(`error: the host's name, ${shardName}, cannot be a shard's; give --shard-name`);
   if (shardRing && !operator.controllers.some(isShardable))
     command.error(
-      'error: --shard-ring: each controller has a cluster-scoped kind or a connection, so none can be sharded',
+      'error: --shard-ring: each controller has a cluster-scoped kind, "only" or a connection, so none can be sharded',
     );
   return {
     ...given,

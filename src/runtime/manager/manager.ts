@@ -13,6 +13,7 @@ import type { Cache } from '../cache/cache.js';
 import type { Cluster } from '../cache/cluster.js';
 import type { Loop } from '../loop/loop.js';
 import type { Enqueue, Role } from '../loop/role.js';
+import type { PassRecord } from '../record/types.js';
 import { rolesOf } from '../shard/roles.js';
 import { Connections } from './connections.js';
 import { ControllerGroup } from './controller-group.js';
@@ -34,6 +35,8 @@ export interface ManagerProps {
   readonly connections?: Readonly<Record<string, unknown>>;
   readonly timing?: Partial<Timing>;
 }
+
+const startOf = (record: string): number => Date.parse((JSON.parse(record) as PassRecord).started);
 
 /** One running operator: its servers, its connections and its controllers. */
 export class Manager {
@@ -186,7 +189,8 @@ export class Manager {
         (resource, key) =>
           this.loops
             .filter(({ services }) => resourceName(services.controller.kind) === resource)
-            .flatMap(({ recorder }) => recorder.history.of(key)),
+            .flatMap(({ recorder }) => recorder.history.of(key))
+            .sort((a, b) => startOf(a) - startOf(b)),
         reviewer,
         log,
       );

@@ -159,7 +159,7 @@ export class Metrics {
         totals.set(reason, (totals.get(reason) ?? 0) + 1);
       }
       for (const [reason, total] of totals) this.unready.set({ controller, reason }, total);
-      const unpaused = [...unready].filter(([, reason]) => reason !== 'Paused');
+      const unpaused = [...unready].filter(([key]) => !states.get(key)?.paused);
       for (const [key] of unpaused.slice(0, maxUnreadySeries)) {
         const [name = '', namespace = ''] = key.split('/').reverse();
         this.unreadyResources.set({ controller, namespace, name }, 1);

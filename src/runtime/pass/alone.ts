@@ -29,7 +29,9 @@ export async function passAlone(
   const memory = {};
   // The runtime itself stops calling it a race after a few in a row.
   for (let failures = 0; ; failures++) {
-    const live = given.cluster.primary(controller.kind).store.objects.get(key);
+    const live = controller.definition.only
+      ? await given.cluster.fetch(controller, key)
+      : given.cluster.primary(controller).store.objects.get(key);
     if (!live) return undefined;
     const pass = new RunningPass({ services, live, memory, failures, watch: () => undefined });
     const result = await pass.run();
@@ -73,7 +75,7 @@ export function offlineCluster(
       const inVersion = isCustomKind(kind) ? convert(kind, given, kind.apiVersion) : given;
       const object: StoredObject = memory.put({ ...inVersion, metadata }, metadata.resourceVersion);
       if (!compileSelector(props.selector ?? '')(metadata.labels)) continue;
-      if (!matchesFields(object, props.fieldSelector)) continue;
+      if (!matchesFields(object, props.fieldSelector) || props.test?.(object) === false) continue;
       store.set(
         keyOf(metadata),
         props.metadataOnly ? withoutData(object) : toCached(object, cluster.managers),

@@ -23,6 +23,7 @@ export class AuthorContext {
   /** By `idOf`: the children that `render` has read. */
   readonly seen = new Map<string, Live | undefined>();
   scheduled?: Scheduled;
+  postponed = false;
   requeueMs?: number;
 
   constructor(
@@ -104,6 +105,7 @@ export class AuthorContext {
     const [name = ''] = this.tools.self.peers.annotationsOn(this.owner.self, scheduleAnnotation);
     const recorded = Date.parse(annotations?.[name] ?? '') || undefined;
     const created = creationTimestamp ? Date.parse(creationTimestamp) : now;
-    return (this.scheduled = scheduled({ cron, timeZone }, { created, recorded, now }));
+    const postpone = (): void => void (this.postponed = true);
+    return (this.scheduled = { ...scheduled({ cron, timeZone }, { created, recorded, now }), postpone });
   }
 }

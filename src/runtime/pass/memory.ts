@@ -20,6 +20,8 @@ export interface Memory {
   sentStatus?: { readonly text: string; readonly resourceVersion: string };
   /** The last result that was reported, unless that was ready. */
   reported?: Pick<PassResult, 'reason' | 'message' | 'cause'>;
+  /** Set from when it leaves `only`, and so the cache, until it is finalized. `heldUid`: it had the finalizer then. */
+  departed?: { readonly heldUid?: string };
   /** The next time of its schedule, which a pass that fails early does not get to. */
   nextScheduled?: number;
 }

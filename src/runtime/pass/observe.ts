@@ -113,8 +113,8 @@ export class Observer {
     const { parent } = this.owner;
     if (parent.claims(live) || (!familyIn(live) && !parent.isOperators(live))) return false;
     if (this.uncachedOwnerOf(live)) return !this.memory.ownerless?.has(live.metadata.uid);
-    return this.cluster.props.controllers.some(({ kind }) =>
-      this.cluster.primary(kind).store.objects.has(parentKey(kind, live) ?? ''),
+    return this.cluster.props.controllers.some((each) =>
+      this.cluster.primary(each).store.objects.has(parentKey(each.kind, live) ?? ''),
     );
   }
 

@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { isApiError } from '../../client/errors.js';
 import { isPaused, Parent } from '../../controller/ownership.js';
 import { withoutRecords } from '../../controller/records.js';
-import { joined, type Resource, type Status } from '../../controller/status.js';
+import { joined, type Resource, type Statement, type Status } from '../../controller/status.js';
 import type { Desired } from '../../converge/desired.js';
 import { isCustomKind } from '../../kind/define.js';
 import { admit } from '../../kind/validate/admit.js';
@@ -86,6 +86,7 @@ export class RunningPass {
     this.aborted.catch(() => undefined);
     this.log = new PassLog(services.log, live, this.journal);
     this.secrets = new Redactor(connections.secrets);
+    this.secrets.track(live);
     const origin = originOf(controller, keyOf(live.metadata));
     this.writer = new PassWriter({
       cluster,
@@ -124,8 +125,9 @@ export class RunningPass {
     try {
       const { services, live } = this.props;
       const cached = (): Live | undefined =>
-        services.cluster.primary(this.self.kind).store.objects.get(keyOf(live.metadata));
-      if ((await this.writer.readBack()) && cached() !== live)
+        services.cluster.primary(services.controller).store.objects.get(keyOf(live.metadata));
+      const before = cached();
+      if ((await this.writer.readBack()) && cached() !== before)
         return this.settled(stale(`${describeObject(live)} has changed`));
       return await this.runStages();
     } catch (error) {
@@ -187,23 +189,25 @@ export class RunningPass {
       edited: new Set<string>(),
     };
     const author = new AuthorContext(tools, owner, observer, (part) => status.writeInterim(part, signal));
-    const work = new Work({ ...tools, admitted, author, situation, observer, executor });
+    const wasHeld = memory.departed?.heldUid === live.metadata.uid;
+    const work = new Work({ ...tools, wasHeld, admitted, author, situation, observer, executor });
     return { admitted, situation, inspector, author, work, status };
   }
 
   private async report(ending: PassResult, stages: Stages): Promise<PassResult> {
     const { admitted, situation, status } = stages;
     let result = ending;
-    let given: Status | undefined;
+    let statement = status.statement(undefined, false);
     try {
-      given = status.checked(this.authorsStatus(result, stages));
+      const returned = this.authorsStatus(result, stages);
+      statement = status.statement(returned, stages.work.endedReady);
     } catch (error) {
       // A function written for valid resources is not at fault when it fails on an invalid one.
       if (!(error instanceof Interrupt) && result.state !== 'failed' && admitted.issues.length === 0)
         result = this.settled(resultOfError(error));
     }
     try {
-      return await status.write(result, given, situation.observed);
+      return await status.write(result, statement, situation.observed);
     } catch (error) {
       const failure = this.settled(resultOfError(error));
       // The status itself was refused, so only an Event can say so.
@@ -228,19 +232,18 @@ export class RunningPass {
   }
 
   private authorsStatus(
-    { state, reason, message }: PassResult,
-    { admitted, author, situation, inspector, work }: Stages,
+    { state, reason, message, cause }: PassResult,
+    { admitted, author, situation, inspector, work, status }: Stages,
   ): Status | undefined {
-    const { status: hook, render, reconcile } = this.props.services.controller.definition;
-    // What `reconcile` said last time stands until it has run again.
-    const partial = work.status && render && reconcile && !work.reconciled;
-    const status = partial ? joined(storedFields(this.self.kind, this.self.live), work.status) : work.status;
-    if (!hook) return status;
+    const { status: hook } = this.props.services.controller.definition;
+    if (!hook) return work.status;
+    const stored = work.endedReady ? undefined : storedFields(this.self.kind, this.self.live);
     const report: Parameters<typeof hook>[1] = {
       state,
       reason,
       message,
-      status,
+      cause,
+      status: joined(joined(stored, status.interim), work.status),
       child: (kind, name, namespace) => author.api.child(kind, name, namespace),
       rollout(kind, name, namespace) {
         const ref = author.childRef(kind, name, namespace);

@@ -14,7 +14,7 @@ export function scheduled(
     recorded,
     now,
   }: { readonly created: number; readonly recorded: number | undefined; readonly now: number },
-): Scheduled {
+): Omit<Scheduled, 'postpone'> {
   let times: Schedule;
   try {
     times = parseSchedule(cron, timeZone);
@@ -24,5 +24,6 @@ export function scheduled(
   const next = times.next(new Date(now));
   const previous = times.previous(next);
   const due = !!previous && previous.getTime() > (recorded ?? created);
-  return { due, last: due ? previous : recorded === undefined ? undefined : new Date(recorded), next };
+  const lastRun = recorded === undefined ? undefined : new Date(recorded);
+  return { due, last: due ? previous : lastRun, lastRun, next };
 }

@@ -1,20 +1,30 @@
 // What a pass says of its resource: in status, in Events, and where status cannot hold it, in an annotation.
 import { isDeepStrictEqual } from 'node:util';
+import { newer } from '../../client/collection.js';
 import { isApiError } from '../../client/errors.js';
-import { notReadyAnnotation } from '../../controller/cause.js';
+import { notReadyAnnotation, parsed } from '../../controller/cause.js';
 import type { Controller, Log } from '../../controller/define.js';
 import { TerminalError } from '../../controller/outcome.js';
 import { pausedAnnotation } from '../../controller/ownership.js';
-import { jobAnnotationsFor, jobRecordsOf, type JobRecords } from '../../controller/records.js';
+import {
+  jobAnnotationsFor,
+  jobRecordsOf,
+  statedAnnotation,
+  type JobRecords,
+} from '../../controller/records.js';
 import {
   conditionsOf,
   joined,
   nextStatus,
   readyCondition,
+  soundStated,
+  statedAfter,
   timeless,
   withCondition,
   withRecords,
   type Resource,
+  type Stated,
+  type Statement,
   type Status,
 } from '../../controller/status.js';
 import { rivalsOf } from '../../converge/drift.js';
@@ -29,7 +39,7 @@ import { editable } from '../../util/frozen.js';
 import type { Corrections } from './corrections.js';
 import type { Memory } from './memory.js';
 import type { Observer } from './observe.js';
-import type { OwnResource } from './own-resource.js';
+import { isSameButForPeers, type OwnResource } from './own-resource.js';
 import type { Observed } from './plan/types.js';
 import type { PassResult } from './result.js';
 import type { Services } from './services.js';
@@ -41,7 +51,7 @@ export interface StatusProps {
   readonly self: OwnResource;
   readonly observer: Pick<Observer, 'hasAny'>;
   readonly corrections: Corrections;
-  readonly memory: Pick<Memory, 'reported'>;
+  readonly memory: Pick<Memory, 'reported' | 'departed'>;
   readonly writer: PassWriter;
   readonly manager: string;
   readonly log: Log;
@@ -53,14 +63,64 @@ const warned = new WeakMap<Controller, Set<string>>();
 const renewEventMs = 30 * 60_000;
 
 export class StatusWriter {
+  /** What `writeStatus` has written in this pass. */
+  interim?: Status;
   private turn: Promise<void> = Promise.resolve();
 
   constructor(private readonly props: StatusProps) {}
 
+  /**
+   * The one rule. A pass that has ended ready states the whole of its status, and any other lays what it has `returned`
+   * over what is stored. One that returns no status says nothing of the fields.
+   */
+  statement(returned: Status | undefined, endedReady: boolean): Statement {
+    const { kind, live, peers } = this.props.self;
+    const said = returned && joined(this.interim, returned);
+    const whole = { conditions: endedReady, fields: endedReady && !!returned };
+    const stated = this.statedAfter(live, said ?? this.interim, whole);
+    if (!said) return { stated };
+    const own = this.statedIn(live)?.fields ?? [];
+    const kept = Object.entries(storedFields(kind, live)).filter(
+      ([name]) => !whole.fields || (peers.sharesStatus && !own.includes(name)),
+    );
+    return { given: this.checked({ ...Object.fromEntries(kept), ...said }), stated };
+  }
+
+  private statedIn({ metadata, status }: Resource): Stated | undefined {
+    const { kind, peers } = this.props.self;
+    return soundStated(
+      isCustomKind(kind)
+        ? status?.opkit?.stated
+        : parsed(metadata.annotations?.[statedAnnotation(peers.scope)]),
+    );
+  }
+
+  private statedAfter(
+    live: Resource,
+    said: Status | undefined,
+    whole: Parameters<typeof statedAfter>[3],
+  ): Stated | undefined {
+    const { conditions, fields } = statedAfter(this.statedIn(live), live.status, said, whole);
+    return soundStated({ conditions, fields: this.props.self.peers.sharesStatus ? fields : undefined });
+  }
+
+  /** Call it after the status is written. A CRD that drops conditions needs no record of them. */
+  private async annotateStated(stated: Stated | undefined, writer: PassWriter): Promise<void> {
+    const { self, services } = this.props;
+    if (isCustomKind(self.kind) || !services.controller.definition.writesStatus || services.preview) return;
+    const record = soundStated({
+      ...stated,
+      ...(!self.live.status?.conditions && { conditions: undefined }),
+    });
+    await self.annotate(
+      { [statedAnnotation(self.peers.scope)]: record ? JSON.stringify(record) : null },
+      writer,
+    );
+  }
+
   /** The author's status as it can be stored. It throws if the schema refuses it. */
-  checked(given: Status | undefined): Status | undefined {
+  private checked(given: Status): Status | undefined {
     const { kind, name, definition } = this.props.services.controller;
-    if (!given) return undefined;
     if (definition.secondary)
       throw new TerminalError(
         'StatusNotWritten',
@@ -81,24 +141,41 @@ export class StatusWriter {
 
   /** Writes the author's fields and conditions in the middle of a pass. `Ready` and `observedGeneration` stay. */
   writeInterim(part: Status, signal: AbortSignal): Promise<void> {
-    const { self, services } = this.props;
+    const { self, writer } = this.props;
+    const said = { ...part, conditions: conditionsOf(part).filter(({ type }) => type !== 'Ready') };
     const write = async (): Promise<void> => {
       signal.throwIfAborted();
       // It says nothing about the spec, so a change to that need not stop it.
-      const cached = services.cluster.primary(self.kind).store.objects.get(keyOf(self.live.metadata));
-      const { uid, resourceVersion, generation } = self.live.metadata;
-      const changed = cached?.metadata.uid === uid && cached.metadata.resourceVersion !== resourceVersion;
-      const over: Resource = changed ? cached : self.live;
-      const given = this.checked(joined(storedFields(self.kind, over), part));
+      const over = await this.latest();
+      const given = this.checked({ ...storedFields(self.kind, over), ...said });
       if (!given) return;
+      const stated = this.statedAfter(over, said, { conditions: false, fields: false });
       const { observedGeneration, conditions, childKinds, opkit } = over.status ?? {};
-      let status: Status = editable({ ...given, observedGeneration, conditions, childKinds, opkit });
+      let status: Status = editable({ ...given, observedGeneration, conditions, childKinds });
+      if (isCustomKind(self.kind)) status = withRecords(status, { ...opkit, stated });
       for (const condition of given.conditions ?? [])
-        if (condition.type !== 'Ready') status = withCondition(status, condition.type, condition, generation);
+        status = withCondition(status, condition.type, condition, self.live.metadata.generation);
+      const isCurrent = over === self.live;
       if (!isDeepStrictEqual(status, over.status)) await self.writeStatus(status, over);
+      this.interim = joined(this.interim, said);
+      if (isCurrent) await this.annotateStated(stated, writer);
     };
     // Tasks that run side by side would refuse each other, in every pass.
     return (this.turn = this.turn.then(write, write));
+  }
+
+  /** The resource as the watch has last told of it, where someone else has changed it during the pass. */
+  private async latest(): Promise<Resource> {
+    const { self, services } = this.props;
+    const { controller, cluster } = services;
+    const { store, props } = cluster.primary(controller);
+    const key = keyOf(self.live.metadata);
+    const cached = store.objects.get(key);
+    if (!cached || !newer(cached.metadata.resourceVersion, self.live.metadata.resourceVersion))
+      return self.live;
+    const now = props.metadataOnly ? await cluster.fetch(controller, key) : cached;
+    const isPeers = now && self.peers.others.length > 0 && isSameButForPeers(self.peers, now, self.live);
+    return now?.metadata.uid === self.live.metadata.uid && !isPeers ? now : self.live;
   }
 
   /** Status goes first: with the annotations ahead of it, a record that was removed by hand would come back. */
@@ -117,7 +194,7 @@ export class StatusWriter {
       const condition = { status: 'True', reason: 'Paused', message } as const;
       const status = this.withOwnRecords(
         withCondition(self.live.status ?? {}, 'Paused', condition, self.live.metadata.generation),
-        self.live.status?.opkit?.cause,
+        { ...self.live.status?.opkit },
       );
       if (self.has(status)) return;
       await self.writeStatus(status);
@@ -127,23 +204,30 @@ export class StatusWriter {
   }
 
   /** Ends a pass. Gives the result as the author's `status` function has left it. */
-  async write(result: PassResult, given: Status | undefined, observed: Observed): Promise<PassResult> {
+  async write(result: PassResult, { given, stated }: Statement, observed: Observed): Promise<PassResult> {
     const { self, services, memory } = this.props;
     const { kind, definition } = services.controller;
     // It is gone, or no longer this replica's to speak of.
-    if (!services.cluster.primary(kind).store.objects.has(keyOf(self.live.metadata))) return result;
+    const isCached = services.cluster
+      .primary(services.controller)
+      .store.objects.has(keyOf(self.live.metadata));
+    if (!isCached && !memory.departed) return result;
     // Another controller's conditions are not this one's to repeat.
     const before = definition.writesStatus ? self.live.status : undefined;
+    const withdrawn = this.statedIn(self.live)?.conditions?.filter(
+      (type) => !stated?.conditions?.includes(type),
+    );
     const over = (stored: Status | undefined): Status => {
+      const conditions = conditionsOf(stored).filter(({ type }) => !withdrawn?.includes(type));
       const next = this.withOrphans(
-        nextStatus(stored, given, result, self.live.metadata.generation),
+        nextStatus({ ...stored, conditions }, given, result, self.live.metadata.generation),
         result,
         observed,
       );
-      return this.withOwnRecords(
-        next,
-        readyCondition(next)?.reason === result.reason ? result.cause : undefined,
-      );
+      return this.withOwnRecords(next, {
+        cause: readyCondition(next)?.reason === result.reason ? result.cause : undefined,
+        stated,
+      });
     };
     const status = over(before);
     const { reason, message = '', status: isReady } = readyCondition(status) ?? {};
@@ -167,6 +251,7 @@ export class StatusWriter {
           `The CRD of ${kind.kind} has no status.${dropped.join(', status.')}, so the server drops it`,
         );
     }
+    await this.annotateStated(stated, writer);
     const orphans = conditionsOf(status).find(({ type }) => type === 'Orphaned');
     if (
       orphans &&
@@ -281,10 +366,13 @@ export class StatusWriter {
     if (state !== 'failed') log.warn({ reason }, `${describeObject(self.live)}: ${message}`);
   }
 
-  private withOwnRecords(status: Status, cause: PassResult['cause']): Status {
+  private withOwnRecords(status: Status, records: NonNullable<Status['opkit']>): Status {
     const { self, services } = this.props;
     return isCustomKind(self.kind)
-      ? withRecords(status, { cause, jobs: jobRecordsOf(services.cluster.props.operatorName, self.live) })
+      ? withRecords(status, {
+          ...records,
+          jobs: jobRecordsOf(services.cluster.props.operatorName, self.live),
+        })
       : status;
   }
 

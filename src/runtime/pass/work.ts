@@ -1,6 +1,8 @@
 // The stages of a pass up to its status: finalize, or render, plan, execute, judge the children's health, and act.
 import { Construct } from 'constructs';
 import { isApiError } from '../../client/errors.js';
+import { notReadyAnnotation } from '../../controller/cause.js';
+import type { Log } from '../../controller/define.js';
 import { Outcome, ready, TerminalError } from '../../controller/outcome.js';
 import { finalizerOf, isPaused } from '../../controller/ownership.js';
 import { scheduleAnnotation } from '../../controller/records.js';
@@ -24,7 +26,7 @@ import type { Reads } from './reads.js';
 import type { Rendering } from './render/child.js';
 import { childrenIn, scopeFor } from './render/synthesize.js';
 import { inWaves } from './render/waves.js';
-import { reconciled, type PassResult } from './result.js';
+import { pollMs, reconciled, resultOfError, type PassResult } from './result.js';
 import type { Services } from './services.js';
 
 export interface WorkProps {
@@ -32,6 +34,9 @@ export interface WorkProps {
   /** The resource as the author sees it, and what its schema finds wrong with it. */
   readonly admitted: { readonly value: Live; readonly issues: readonly Issue[] };
   readonly self: OwnResource;
+  /** It had the finalizer when it left `only`. */
+  readonly wasHeld: boolean;
+  readonly log: Log;
   readonly author: AuthorContext;
   readonly situation: Situation;
   readonly observer: Observer;
@@ -46,8 +51,8 @@ export interface WorkProps {
 export class Work {
   /** The author's status so far. */
   status?: Status;
-  /** `reconcile` has returned, or the resource is being finalized. */
-  reconciled = false;
+  /** Each of the author's functions has run, and ended ready. The children may still be rolling out. */
+  endedReady = false;
   rendering?: Rendering;
   /** When a child is to be looked at again, whatever the result. */
   requeueMs?: number;
@@ -65,18 +70,12 @@ export class Work {
       return { state: 'waiting', reason: 'Paused', message: '', cause: { code: 'Paused' } };
 
     const finalizer = finalizerOf(self.peers.scope);
-    const { finalize } = services.controller.definition;
+    const { finalize, only } = services.controller.definition;
     const finalizers = self.peers.finalizersOn(self.live);
     const held = finalizers.length > 0;
-    const release = (): Promise<Live> => self.setFinalizers([]);
-    if (self.live.metadata.deletionTimestamp) {
-      const outcome = await this.finalize(held);
-      if (outcome.state !== 'ready') return resultOf(outcome);
-      if (held) await release();
-      return { state: 'ready', reason: 'Released', message: '', cause: { code: 'Released' } };
-    }
+    if (self.live.metadata.deletionTimestamp || only?.matches(self.live) === false) return this.release(held);
     // An earlier release may have had `finalize`, and nothing else would ever remove what it added.
-    if (held && !finalize) await release();
+    if (held && !finalize) await self.setFinalizers([]);
     const misshapen = problemWithShape(self.live);
     if (misshapen) throw new TerminalError('InvalidSpec', `It ${misshapen}`);
     // The server does not check again what it stored under an earlier schema.
@@ -88,20 +87,56 @@ export class Work {
       const contested = await corrections.attempt(correction, () => self.setFinalizers([finalizer]));
       if (contested) return contested;
     }
-    return this.sync();
+    return this.monitor(await this.sync().catch(resultOfError));
   }
 
-  private async finalize(held: boolean): Promise<Outcome<Status>> {
-    const { services, admitted, author } = this.props;
-    const { finalize, onDeleting } = services.controller.definition;
+  /** The pass's own trouble is not to be hidden by that of `monitor`. */
+  private async monitor(result: PassResult): Promise<PassResult> {
+    const { services, admitted, author, signal, secrets, log } = this.props;
+    const { monitor } = services.controller.definition;
+    if (!monitor || signal.aborted || services.preview?.acts === false) return result;
+    const [{ endedReady }, { scheduled }] = [this, author];
+    this.endedReady = false;
+    try {
+      this.conclude(await traced('monitor', () => monitor(admitted.value, author.uses, author.api)));
+      if (!scheduled) await this.recordScheduledRun();
+      this.endedReady = endedReady;
+      return result;
+    } catch (error) {
+      const failure = resultOfError(error);
+      if (result.state === 'ready' || result.state === 'waiting') return failure;
+      log.error({ error: secrets.redact(failure.message) }, 'monitor has failed too');
+      this.requeueMs = Math.min(this.requeueMs ?? pollMs, pollMs);
+      return result;
+    }
+  }
+
+  /** For a resource that is being deleted, or has left `only`. */
+  private async release(held: boolean): Promise<PassResult> {
+    const { services, admitted, author, self, wasHeld } = this.props;
+    const { finalize, onDeleting, render } = services.controller.definition;
+    const isDeleted = !!self.live.metadata.deletionTimestamp;
     const args = [admitted.value, author.uses, author.api] as const;
-    if (onDeleting) await traced('onDeleting', () => onDeleting(...args));
-    this.reconciled = true;
-    return this.conclude(held && finalize ? await traced('finalize', () => finalize(...args)) : undefined);
+    if (isDeleted && onDeleting) await traced('onDeleting', () => onDeleting(...args));
+    if (finalize && (held || wasHeld)) {
+      const outcome = this.conclude(await traced('finalize', () => finalize(...args)));
+      if (outcome.state !== 'ready') return resultOf(outcome);
+    }
+    if (!isDeleted) {
+      // The garbage collector will not come for its children.
+      const pruned = render ? await this.writeChildren({ ...inWaves([]), seen: new Map() }) : reconciled;
+      if (pruned.state !== 'ready') return pruned;
+      await self.annotate({
+        ...self.marking(notReadyAnnotation, undefined),
+        ...self.marking(scheduleAnnotation, undefined),
+      });
+    }
+    if (held) await self.setFinalizers([]);
+    return { state: 'ready', reason: 'Released', message: '', cause: { code: 'Released' } };
   }
 
   private async sync(): Promise<PassResult> {
-    const { services, admitted, author, self, situation } = this.props;
+    const { services, admitted, author, situation } = this.props;
     const { controller, preview } = services;
     const { render, reconcile } = controller.definition;
     let [rendered, children, acted] = [reconciled, reconciled, reconciled];
@@ -120,13 +155,19 @@ export class Work {
       const outcome = this.conclude(
         await traced('reconcile', () => reconcile(admitted.value, author.uses, author.api)),
       );
-      this.reconciled = true;
       [acted, isDone] = [resultOf(outcome), outcome.applies];
     }
-    if (isDone && author.scheduled?.due && !preview)
-      await self.record(self.marking(scheduleAnnotation, author.scheduled.last?.toISOString()));
+    if (isDone) await this.recordScheduledRun();
+    const skipped = !!reconcile && preview?.acts === false;
+    this.endedReady = rendered.state === 'ready' && acted.state === 'ready' && !skipped;
     if (children.state === 'stuck') return children;
     return [acted, rendered, children].find(({ state }) => state !== 'ready') ?? reconciled;
+  }
+
+  private async recordScheduledRun(): Promise<void> {
+    const { services, author, self } = this.props;
+    if (author.scheduled?.due && !author.postponed && !services.preview)
+      await self.record(self.marking(scheduleAnnotation, author.scheduled.last?.toISOString()));
   }
 
   /** Sets `rendering`, unless the author would have the children left as they are. */

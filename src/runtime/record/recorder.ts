@@ -19,6 +19,7 @@ export interface Recorded {
   pending?: Pending;
   /** The reason, if its last pass has left it not ready. */
   unready?: string;
+  paused?: boolean;
   rewrites?: Streak;
 }
 
@@ -97,6 +98,7 @@ export class Recorder {
       !(controller.definition.writesStatus && readyCondition(self.status)?.status === 'False');
     if (isReady) recorded.unready = undefined;
     else if (!result.raced) recorded.unready = reason;
+    recorded.paused = cause?.code === 'Paused' || undefined;
     this.history.add(keyOf(self.metadata), JSON.stringify(record), !recorded.unready);
 
     if (pass.verbose) {

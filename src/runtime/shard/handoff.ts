@@ -57,7 +57,7 @@ export class ShardHandoff implements Gate {
 
   constructor(private readonly props: ShardHandoffProps) {
     const { controller, cluster } = props;
-    this.primary = cluster.primary(controller.kind);
+    this.primary = cluster.primary(controller);
     this.followers = controller.definition.owns.filter((kind) => cluster.requiredLabels(kind));
     this.primary.onChange.push(({ key, next, previous }) => {
       if (!previous || previous.metadata.uid === next?.metadata.uid) return;

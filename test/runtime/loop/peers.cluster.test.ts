@@ -1,25 +1,28 @@
-// Several controllers for one kind.
+// Several controllers for one kind, and controllers for only some of its objects.
 import {
   access,
   ConfigMap,
   defineController,
   defineOperator,
   Job,
+  Secret,
   ready,
   waiting,
   type Controller,
 } from 'cdk8s-operator-kit';
 import { connect } from 'cdk8s-operator-kit/client';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
-import { expect, onTestFinished, test } from 'vitest';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { drainLabel, shardLabel } from '../../../src/controller/ring.js';
+import { passChannel } from '../../../src/runtime/record/types.js';
 import { whyReport } from '../../cli/why/support.js';
 import { installOperator, startOperator, type Account } from '../../support/operator.js';
 import { usePlane } from '../../support/plane.js';
 import { readyOf, workspace } from '../fixtures.js';
 import { App, job } from '../scripted.js';
 
-const plane = usePlane({ controllerManager: false });
+const plane = usePlane({ audit: true, controllerManager: false });
 const nothing = () => undefined;
 const main = (props: object = {}) => defineController(App, { reconcile: nothing, ...props });
 const beside = (name: string, props: object = {}) =>
@@ -30,7 +33,10 @@ const uses = { apps: access(App, 'status'), maps: access(ConfigMap, 'read', 'pat
 let account: Account;
 plane.beforeAll(async () => {
   const widest = main({ owns: [ConfigMap, Job], render: nothing, uses });
-  account = await installOperator(plane, operatorOf([widest]));
+  account = await installOperator(
+    plane,
+    operatorOf([widest, defineController(Secret, { only: 'copy', reconcile: nothing })]),
+  );
 });
 
 function gate() {
@@ -172,6 +178,22 @@ test('a status from one that writes none is refused aloud', async () => {
   await expect.poll(events).toMatchObject([{ type: 'Warning', reason: 'StatusNotWritten' }]);
 });
 
+test('what one records with editStatus outlasts the whole status of the other', async () => {
+  const { run, create, patch, app, settles } = await site();
+  const noted = main({ reconcile: () => ready({}) });
+  const record = (self: any, { apps }: any) =>
+    self.spec.value === '1'
+      ? apps
+          .editStatus(self, (draft: any) => (draft.status = { ...draft.status, note: 'pod-1' }))
+          .then(nothing)
+      : undefined;
+  await run([noted, beside('failover', { uses, reconcile: record })]);
+  await create(App, 'web', { spec: {} });
+  await expect.poll(async () => (await app()).status?.note).toBe('pod-1');
+  await patch(App, 'web', { spec: { value: '2' } });
+  expect((await settles(App, 'web')).status.note).toBe('pod-1');
+});
+
 test('a label that each new object of one name needs is no fight', async () => {
   const { run, create, get, delete: remove } = await site();
   await create(App, 'web', { spec: {} });
@@ -209,4 +231,96 @@ test('a shard gives a resource up only when the passes of all its controllers ha
   expect(Object.keys((await app()).metadata.labels)).toHaveLength(2);
   open();
   await expect.poll(async () => (await app()).metadata.labels).toBeUndefined();
+});
+
+describe.each([
+  ['a selector', 'copy=true'],
+  ['a test', ({ labels }: any) => labels.copy === 'true'],
+])('only, as %s', (_name, only) => {
+  const metadata = { labels: { copy: 'true' } };
+  const unlabelled = { metadata: { labels: { copy: null } } };
+
+  test('what stops matching is finalized and loses its children, whenever and however it stops', async () => {
+    const { namespace, run, path, create, get, patch, settles } = await site();
+    const [rendered, finalized] = [new Set<string>(), new Set<string>()];
+    const controller = main({
+      only,
+      owns: [ConfigMap],
+      render(scope: any, { metadata: { name }, spec }: any) {
+        rendered.add(name);
+        if (name !== 'childless') new Manifest(scope, 'it', ConfigMap, { metadata: { name }, data: spec });
+      },
+      finalize(self: any, _uses: any, pass: any) {
+        pass.requeueAfter(0);
+        // It has to wait once.
+        return finalized.size < finalized.add(self.metadata.name).size ? waiting('Cleaning') : undefined;
+      },
+    });
+    const names = ['childless', 'down', 'replaced', 'up'];
+    for (const name of names) await create(App, name, { metadata, spec: {} });
+    const other = await create(App, 'other', { spec: {} });
+    const running = await run([controller]);
+    for (const name of names) await settles(App, name);
+    expect((await get(ConfigMap, 'up')).data).toEqual({ value: '1' });
+    const left = async (name: string) => [
+      (await get(App, name)).metadata.finalizers,
+      await get(ConfigMap, name),
+    ];
+
+    await patch(App, 'up', unlabelled);
+    const { metadata: stored, ...replaced } = await get(App, 'replaced');
+    const { name, resourceVersion } = stored;
+    await plane.request('PUT', path(App, name), { ...replaced, metadata: { name, resourceVersion } });
+    for (const each of ['up', 'replaced'])
+      await expect.poll(() => left(each)).toEqual([undefined, undefined]);
+    expect([...finalized].sort()).toEqual(['replaced', 'up']);
+
+    await running.stop();
+    for (const each of ['down', 'childless']) await patch(App, each, unlabelled);
+    await run([controller]);
+    for (const each of names) await expect.poll(() => left(each)).toEqual([undefined, undefined]);
+    expect([[...rendered].sort(), [...finalized].sort()]).toEqual([names, names]);
+    expect(await get(App, 'other')).toEqual(other);
+    const asked = (await plane.auditLog()).filter(
+      (each) => each.user === account.user && each.namespace === namespace,
+    );
+    expect(asked.filter((each) => each.name === 'other')).toEqual([]);
+  });
+
+  test("a Secret's data is given to its pass, and is in no cache, log, Event or record", async () => {
+    const { run, create, patch, events } = await site();
+    const seen = new Set<string>();
+    const leaky = defineController(Secret, {
+      only,
+      reconcile({ data }, _uses, pass) {
+        const password = Buffer.from(data!.password!, 'base64').toString();
+        seen.add(password);
+        pass.log.info({ data }, password);
+        pass.event('Normal', 'Read', password);
+        return waiting('Refused', `${password} is too weak`);
+      },
+    });
+    const quiet = defineController(Secret, {
+      name: 'quiet',
+      writesStatus: false,
+      only,
+      reconcile: nothing,
+      finalize: nothing,
+    });
+    const running = await run([leaky, quiet]);
+    const records: unknown[] = [];
+    const onPass = (record: unknown) => records.push(record);
+    subscribe(passChannel, onPass);
+    onTestFinished(() => void unsubscribe(passChannel, onPass));
+    await create(Secret, 'login', { metadata, stringData: { password: 'hunter-one' } });
+    await expect.poll(() => seen.size).toBe(1);
+    await running.settled();
+    await patch(Secret, 'login', { stringData: { password: 'hunter-two' } });
+    await expect.poll(() => [...seen]).toEqual(['hunter-one', 'hunter-two']);
+    await running.settled();
+    await expect.poll(events).toContainEqual(expect.objectContaining({ message: '[redacted] is too weak' }));
+    const cached = running.manager.cluster.caches.map(({ store }) => store.list({}));
+    expect(records).not.toEqual([]);
+    expect(JSON.stringify([cached, running.logs, await events(), records])).not.toMatch(/hunter|aHVudGVy/);
+  });
 });

@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { access, defineController, defineKind, Job, ready, z } from 'cdk8s-operator-kit';
+import { runPass } from 'cdk8s-operator-kit/testing';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { scheduled } from '../../../src/runtime/pass/schedule.js';
 
 const at = (time: string) => Date.parse(`2030-01-${time}:00Z`);
@@ -47,4 +49,86 @@ test.each([
   expect(() => stand('01T13:00', undefined, cron, timeZone)).toThrow(
     `The schedule "${cron}" in ${timeZone} cannot be used`,
   );
+});
+
+describe("a port of kubebuilder's CronJob", () => {
+  const Cron = defineKind({
+    group: 'test.opkit.dev',
+    version: 'v1',
+    kind: 'Cron',
+    spec: z.object({
+      concurrencyPolicy: z.enum(['Allow', 'Forbid', 'Replace']).default('Allow'),
+      startingDeadlineSeconds: z.int().optional(),
+      suspend: z.boolean().default(false),
+    }),
+    status: z.object({ lastScheduleTime: z.string().optional() }),
+  });
+  const controller = defineController(Cron, {
+    uses: { jobs: access(Job, 'read', 'create', 'delete') },
+    async reconcile({ spec }, { jobs }, pass) {
+      const { due, last, lastRun, postpone } = pass.schedule('0 * * * *');
+      const active = jobs.list({ where: (job) => !job.status?.completionTime });
+      const unchanged = ready({ lastScheduleTime: lastRun?.toISOString() });
+      if (!due || !last) return unchanged;
+      const isLate = Date.now() - last.getTime() > (spec.startingDeadlineSeconds ?? Infinity) * 1000;
+      if (spec.suspend || isLate || (spec.concurrencyPolicy === 'Forbid' && active.length > 0)) {
+        postpone();
+        return unchanged;
+      }
+      if (spec.concurrencyPolicy === 'Replace') for (const job of active) await jobs.delete(job);
+      await jobs.create({ metadata: { name: `at-${last.getUTCHours()}` } });
+      return ready({ lastScheduleTime: last.toISOString() });
+    },
+  });
+  const done = {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: { name: 'at-13' },
+    status: { completionTime: 'now' },
+  };
+
+  // Each step is a time, a spec, and whether the first Job has ended by then.
+  test.each<[string, [string, object, boolean?][], string[]]>([
+    [
+      'Forbid',
+      [
+        ['14:00', { concurrencyPolicy: 'Forbid' }],
+        ['14:20', { concurrencyPolicy: 'Forbid' }, true],
+        ['14:30', {}],
+      ],
+      ['14:20 create at-14'],
+    ],
+    ['Replace', [['14:00', { concurrencyPolicy: 'Replace' }]], ['14:00 delete at-13', '14:00 create at-14']],
+    [
+      'suspend',
+      [
+        ['14:00', { suspend: true }],
+        ['15:00', { suspend: true }],
+        ['15:10', {}],
+      ],
+      ['15:10 create at-15'],
+    ],
+    [
+      'a deadline',
+      [
+        ['14:02', { startingDeadlineSeconds: 60 }],
+        ['15:01', { startingDeadlineSeconds: 60 }],
+      ],
+      ['15:01 create at-15'],
+    ],
+  ])('%s', async (_name, steps, expected) => {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const metadata = { name: 'hourly', creationTimestamp: '2030-01-01T12:30:00Z' };
+    const writes: string[] = [];
+    let after: any;
+    for (const [time, spec, ended] of [['13:00', {}] as const, ...steps]) {
+      vi.setSystemTime(at(`01T${time}`));
+      after = await runPass(controller, { resource: { metadata, spec }, given: ended ? [done] : [], after });
+      expect(after.state).toBe('ready');
+      for (const write of after.writes as string[])
+        if (write.includes('Job')) writes.push(`${time} ${write.replace('Job default/', '')}`);
+    }
+    expect(writes).toEqual(['13:00 create at-13', ...expected]);
+  });
 });

@@ -143,6 +143,23 @@ test('status that a pass has written outlasts its next write, also after an edit
   expect((await get(App, 'web')).status.note).toBe('backup-17');
 });
 
+test('a condition that the controller stopped returning during a restart goes, and one of another stays', async () => {
+  const degraded = { conditions: [{ type: 'Degraded', status: 'True', reason: 'OneDown' }] };
+  const { start, get, patch, restart } = await site({
+    reconcile: ({ self }) => ready(self.spec.value === '1' ? degraded : {}),
+  });
+  const { conditions } = (await start()).status;
+  await restart(async () => {
+    await patch(App, 'web/status', {
+      status: { conditions: [...conditions, { ...conditions[0], type: 'Approved' }] },
+    });
+    await patch(App, 'web', { spec: { value: '2' } });
+  });
+  const { status } = await get(App, 'web');
+  expect(status.conditions.map(({ type }: any) => type).sort()).toEqual(['Approved', 'Ready']);
+  expect(status.opkit).toBeUndefined();
+});
+
 test('tasks that run side by side can each write status', async () => {
   let passes = 0;
   const { start } = await site({
