@@ -1,36 +1,45 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { App, Yaml } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { writeYaml } from '../src/util/yaml/write.js';
-
-function stringify(...documents: unknown[]): string {
-  return documents
-    .map((each) => (each === undefined ? '\n' : writeYaml(each, { keepUndefined: true })))
-    .join('---\n');
-}
-
-function quoting<T>(synth: () => T): () => T {
-  return () => {
-    // eslint-disable-next-line @typescript-eslint/unbound-method -- it is only put back
-    const original = Yaml.stringify;
-    Yaml.stringify = stringify;
-    try {
-      return synth();
-    } finally {
-      Yaml.stringify = original;
-    }
-  };
-}
 
 const quotingApps = new WeakSet<App>();
 
 /**
  * Makes the App of `construct` quote text such as `0o17`, which cdk8s writes plain and Kubernetes reads as 15. An App
- * has no setting for how it writes, and it is the user who makes it, so no subclass can do this. Other Apps, and other
- * callers of `Yaml`, are not affected.
+ * has no setting for how it writes, and it is the user who makes it, so its output is corrected afterwards.
  */
 export function quoteOutput({ node: { root: app } }: Construct): void {
   if (!(app instanceof App) || quotingApps.has(app)) return;
   quotingApps.add(app);
-  app.synth = quoting(app.synth.bind(app));
-  app.synthYaml = quoting(app.synthYaml.bind(app));
+  const [synth, synthYaml] = [app.synth.bind(app), app.synthYaml.bind(app)];
+  app.synthYaml = () => quoterOf(app)(synthYaml());
+  app.synth = () => {
+    synth();
+    const quoted = quoterOf(app);
+    for (const file of filesIn(app.outdir).filter((each) => each.endsWith(app.outputFileExtension))) {
+      const text = readFileSync(file, 'utf8');
+      if (quoted(text) !== text) writeFileSync(file, quoted(text));
+    }
+  };
+}
+
+/** The text that cdk8s has written may have lost what was meant, so each document is written anew from its object. */
+function quoterOf(app: App): (text: string) => string {
+  const objects = app.charts.flatMap((chart) => chart.toJson() as unknown[]);
+  const exact = new Map(objects.map((each) => [Yaml.stringify(each), writeYaml(each, { keepUndefined: true })]));
+  return (text) =>
+    text
+      .split(/(?<=\n)---\n/)
+      .map((document) => exact.get(document) ?? document)
+      .join('---\n');
+}
+
+/** cdk8s writes into its folder, or into one for each chart. */
+function filesIn(folder: string, depth = 1): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isFile() ? [path] : entry.isDirectory() && depth > 0 ? filesIn(path, depth - 1) : [];
+  });
 }

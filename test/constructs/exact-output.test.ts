@@ -1,4 +1,4 @@
-import { ApiObject, Chart, Lazy, Testing, Yaml } from 'cdk8s';
+import { ApiObject, Chart, Lazy, Testing, Yaml, YamlOutputType } from 'cdk8s';
 import { ConfigMap, externalKind } from 'cdk8s-operator-kit';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
@@ -47,14 +47,15 @@ test('in a built-in kind, null still means unset', () => {
   expect(JSON.stringify(map.toJson().data)).toBe('{"constructor":"b"}');
 });
 
-test('what an app synthesizes reads back as it was given, in every object', async () => {
-  const app = Testing.app();
+const layouts = [YamlOutputType.FILE_PER_APP, YamlOutputType.FILE_PER_CHART, YamlOutputType.FILE_PER_RESOURCE, YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE];
+test.for(layouts)('what an app synthesizes reads back as it was given, in layout %i', async (yamlOutputType) => {
+  const app = Testing.app({ yamlOutputType });
   const chart = new Chart(app, 'chart');
   const data = { '0o17': '0o17', a: '0X1F', b: '-0b1_1', c: 'x\u0085y' };
   new ApiObject(chart, 'plain', { apiVersion: 'v1', kind: 'ConfigMap', data });
   new Manifest(chart, 'release', Release, { metadata: {}, spec: { limits: null } });
   app.synth();
-  const [map, release] = await readManifests(app.outdir);
+  const [map, release] = await readManifests(app.outdir, { recursive: true });
   expect([map.object.data, release.object.spec]).toEqual([data, { limits: null }]);
 });
 
@@ -64,9 +65,8 @@ test("cdk8s's own Yaml stays as it is, for other apps and for the author's code"
   new Manifest(new Chart(app, 'chart'), 'map', ConfigMap, { metadata: {}, data: { mode: '0o17' } });
   expect(plain()).toBe('mode: 0o17\n');
   expect(app.synthYaml()).toContain('mode: "0o17"');
-  app.node.addValidation({ validate: () => ['refused'] });
-  expect(() => app.synth()).toThrow('refused');
-  expect(plain()).toBe('mode: 0o17\n');
+  app.node.addValidation({ validate: () => [`during synth, ${plain()}`] });
+  expect(() => app.synth()).toThrow('during synth, mode: 0o17\n');
 });
 
 test('any text, as a key or a value, is the same text to Kubernetes and in YAML 1.1 and 1.2', () => {
