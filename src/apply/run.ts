@@ -86,8 +86,12 @@ export class Run<Options extends RunOptions = RunOptions> {
     return this.client.resource(kind, namespace);
   }
 
+  /** A target's kind was served when the run began, unless the run itself brings its CRD. It may also delete that. */
   find(target: Target): Promise<Live | undefined> {
-    return this.writer.find(refOf(target), this.options.signal);
+    return this.writer.find(refOf(target), this.options.signal).catch((error: unknown) => {
+      if (!isApiError(error, 'NotFound')) throw error;
+      return undefined;
+    });
   }
 
   /** A discovery or OpenAPI document. Undefined when there is none at `path`. */

@@ -77,6 +77,11 @@ export function isApiError(error: unknown, ...wanted: ApiErrorReason[]): error i
   return error instanceof ApiError && (wanted.length === 0 || wanted.includes(error.reason));
 }
 
+/** Whether the server says that an object does not exist. A 404 that names none is about the kind, or is a proxy's. */
+export function isAbsent(error: unknown): boolean {
+  return isApiError(error, 'NotFound') && !!error.status.details?.name;
+}
+
 export function hasCause(error: unknown, cause: string): boolean {
   return isApiError(error) && !!error.status.details?.causes?.some(({ reason }) => reason === cause);
 }

@@ -67,7 +67,8 @@ const relist: Listing = { step: 'list', expiries: 0 };
  *              it is down                     -> backoff -> list
  *
  * A restore of etcd takes versions back, and new writes soon hide that. So an outage, which every restore is, ends
- * with a list.
+ * with a list. A proxy can hide the outage, but not that the watch was cut short. So that is followed by a list as
+ * well, though only after one more watch: it is mostly harmless, and then all clients would list at once.
  */
 export class Reflector<T extends StoredObject> {
   private state: State = relist;
@@ -78,6 +79,9 @@ export class Reflector<T extends StoredObject> {
   private running = false;
   /** When the server last showed that it has reached our version. */
   private confirmedAt = 0;
+  /** When a list is due for a watch that was cut short, and when one was last. */
+  private verifyAt = Infinity;
+  private verifiedAt = -Infinity;
   /** The callers of `catchUp`. */
   private readonly waiters = new Set<() => void>();
   /** Ends the step under way, unless that is already on the way to catching up. */
@@ -180,6 +184,7 @@ export class Reflector<T extends StoredObject> {
     });
     signal.throwIfAborted();
     this.sink.onList(objects, resourceVersion);
+    this.verifyAt = Infinity;
     this.confirmedAt = performance.now();
     return { step: 'watch', position: { resourceVersion } };
   }
@@ -210,8 +215,12 @@ export class Reflector<T extends StoredObject> {
     }
     // A proxy that ends each watch at once reports no error, and yet changes come late.
     if (!this.isHealthy(state)) this.markDown();
+    if (performance.now() > this.verifyAt) {
+      this.verifiedAt = performance.now();
+      return relist;
+    }
     // One that ended before its time probably ended for everyone, so the reconnects are spread out.
-    if (openMs(state) < watchSeconds * 950) return { step: 'backoff', next: { step: 'check', position } };
+    if (openMs(state) < watchSeconds * 950) return { step: 'backoff', next: this.resume(position) };
     if (position.resourceVersion !== from) this.confirmedAt = performance.now();
     return { step: performance.now() - this.confirmedAt > versionCheckMs ? 'check' : 'watch', position };
   }
@@ -241,7 +250,14 @@ export class Reflector<T extends StoredObject> {
     const hung = openMs(state) > watchSeconds * 1000 + watchGraceMs / 2;
     const mayBeRestored =
       (isDown && (state.step === 'check' || hung)) || hasCause(error, 'ResourceVersionTooLarge');
-    return mayBeRestored ? relist : { step: 'check', position: state.position };
+    return mayBeRestored ? relist : this.resume(state.position);
+  }
+
+  private resume(position: Watching['position']): Watching {
+    const { watchSeconds, verifyMs } = this.source.timing;
+    const due = Math.max(performance.now() + watchSeconds * 950, this.verifiedAt + verifyMs);
+    this.verifyAt = Math.min(this.verifyAt, due);
+    return { step: 'check', position };
   }
 
   private markDown(): void {

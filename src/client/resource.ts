@@ -7,7 +7,7 @@ import { escapeForGo } from '../util/go-yaml.js';
 import { wait } from '../util/wait.js';
 import { maxOutputBytes, TooLargeError } from './body.js';
 import { Collection, filterQuery, type Filter, type Page, type WatchEvent } from './collection.js';
-import { isApiError } from './errors.js';
+import { isAbsent, isApiError } from './errors.js';
 import type { ExecOptions, ExecOutput } from './exec.js';
 import { collectionPath, objectPath } from './paths.js';
 import type { ApiRequest, Transport } from './transport.js';
@@ -124,12 +124,12 @@ export class Resource<K extends Kind> {
     return this.transport.json({ path: objectPath(this.kind, this.namespace, name), signal });
   }
 
-  /** Like `get`, but undefined when there is none. */
+  /** Like `get`, but undefined when there is none. It still rejects if the kind is not served. */
   async find(name: string, options?: CallOptions): Promise<Stored<K> | undefined> {
     try {
       return await this.get(name, options);
     } catch (error) {
-      if (isApiError(error, 'NotFound')) return undefined;
+      if (isAbsent(error)) return undefined;
       throw error;
     }
   }

@@ -12,6 +12,8 @@ export interface ClientTiming {
   readonly watchStableMs: number;
   /** After this long with no event or bookmark, a reflector checks that the server has reached its version. */
   readonly versionCheckMs: number;
+  /** The least time between two lists that only rule out a restore of etcd. */
+  readonly verifyMs: number;
   readonly firstBackoffMs: number;
   readonly maxBackoffMs: number;
   /** While a kind is missing. Someone is likely installing its CRD, and asking costs the server next to nothing. */
@@ -25,6 +27,7 @@ export const clientTiming: ClientTiming = {
   watchProvenMs: 1000,
   watchStableMs: 10_000,
   versionCheckMs: 120_000,
+  verifyMs: 300_000,
   firstBackoffMs: 800,
   maxBackoffMs: 30_000,
   maxMissingBackoffMs: 5000,

@@ -111,6 +111,22 @@ describe('a restore of etcd', () => {
     expect(source.calls.slice(2)).toEqual(['version', next]);
   });
 
+  test('is ruled out by a list after the next watch, but not at each cut', async () => {
+    const { source } = await watching();
+    const cutAndResume = async () => {
+      await source.end();
+      await source.backoff();
+      await source.version(99);
+      source.open();
+      await pass(25_000);
+      await source.end();
+      return source.calls.at(-1);
+    };
+    expect(await cutAndResume()).toBe('list');
+    await source.page([], 99);
+    expect(await cutAndResume()).toBe('watch 99');
+  });
+
   test('may have happened while a watch hung', async () => {
     const { source } = await watching();
     await pass(33_000);

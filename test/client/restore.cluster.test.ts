@@ -20,10 +20,10 @@ test('informers follow a restore of etcd, whether or not the server is past thei
   const set = (name: string, text: string) => direct.apply({ metadata: { name }, data: { text } });
   const advance = (count: number) => inBatches([...Array(count).keys()], () => plane.namespace());
 
-  async function watcher() {
+  async function watcher(more = {}) {
     const proxy = await startFaultProxy(plane);
     const config = loadConfig({ kubeconfig: proxy.kubeconfig(plane.kubeconfig) });
-    const client = new Client(new Transport(config, { timing }), 'tests');
+    const client = new Client(new Transport(config, { timing: { ...timing, ...more } }), 'tests');
     context.onTestFinished(() => client.close().then(proxy.close));
     const informer = client.informer(ConfigMap, { namespace });
     informer.on({ error: () => undefined });
@@ -36,12 +36,12 @@ test('informers follow a restore of etcd, whether or not the server is past thei
   await set('edited', 'old');
   await set('deleted', 'old');
   const restore = await snapshotEtcd(plane);
-  const [hidden, late] = [await watcher(), await watcher()];
+  const [hidden, late, overtaken] = [await watcher(), await watcher(), await watcher({ watchSeconds: 3, watchGraceMs: 600_000, requestMs: 600_000 })];
   await advance(50);
   await direct.delete('deleted');
   await set('edited', 'lost');
   await set('added', 'lost');
-  for (const { cached } of [hidden, late])
+  for (const { cached } of [hidden, late, overtaken])
     await expect.poll(cached).toEqual({ edited: 'lost', added: 'lost' });
 
   // One proxy holds requests until the server is back, so its client sees no outage. The other one's client does.
@@ -51,6 +51,13 @@ test('informers follow a restore of etcd, whether or not the server is past thei
     ({ forward }) => held.push(forward),
   );
   hidden.proxy.endWatches();
+  // A third holds them until the server is past its client's version too.
+  const heldLonger: (() => void)[] = [];
+  overtaken.proxy.inject(
+    () => true,
+    ({ forward }) => heldLonger.push(forward),
+  );
+  overtaken.proxy.endWatches();
   late.proxy.disconnect();
   await restore();
   hidden.proxy.heal();
@@ -60,6 +67,8 @@ test('informers follow a restore of etcd, whether or not the server is past thei
   await advance(100);
   await set('new', 'new');
   late.proxy.heal();
-  for (const { cached } of [hidden, late])
+  overtaken.proxy.heal();
+  for (const forward of heldLonger) forward();
+  for (const { cached } of [hidden, late, overtaken])
     await expect.poll(cached).toEqual({ edited: 'old', deleted: 'old', new: 'new' });
 });

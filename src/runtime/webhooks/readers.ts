@@ -1,5 +1,5 @@
 import { Collection } from '../../client/collection.js';
-import { isApiError } from '../../client/errors.js';
+import { isAbsent } from '../../client/errors.js';
 import { objectPath } from '../../client/paths.js';
 import type { Transport } from '../../client/transport.js';
 import type { Access, ListFilter } from '../../controller/access.js';
@@ -28,8 +28,7 @@ export function serverSource(transport: Transport, watched: readonly string[] | 
       try {
         return await transport.json<StoredObject>({ path: objectPath(kind, namespace, name), signal });
       } catch (error) {
-        // A 404 that names no object is about the kind, and says nothing of whether the object exists.
-        if (isApiError(error, 'NotFound') && error.status.details?.name) return undefined;
+        if (isAbsent(error)) return undefined;
         throw error;
       }
     },
