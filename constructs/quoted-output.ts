@@ -28,7 +28,9 @@ export function quoteOutput({ node: { root: app } }: Construct): void {
 /** The text that cdk8s has written may have lost what was meant, so each document is written anew from its object. */
 function quoterOf(app: App): (text: string) => string {
   const objects = app.charts.flatMap((chart) => chart.toJson() as unknown[]);
-  const exact = new Map(objects.map((each) => [Yaml.stringify(each), writeYaml(each, { keepUndefined: true })]));
+  const exact = new Map(
+    objects.map((each) => [Yaml.stringify(each), writeYaml(each, { keepUndefined: true })]),
+  );
   return (text) =>
     text
       .split(/(?<=\n)---\n/)

@@ -1,4 +1,4 @@
-// What the runtime records on a resource: the ends of its Jobs, and its last scheduled time. The forms are stored.
+// What the runtime records on a resource: the runs of its Jobs, and its last scheduled time. The forms are stored.
 import { isDeepStrictEqual } from 'node:util';
 import { keyOf, type Live } from '../kube/kind.js';
 import { appliedAnnotation } from '../kube/marks.js';
@@ -7,7 +7,10 @@ import { notReadyAnnotation } from './cause.js';
 import { withoutRingLabels } from './ring.js';
 import type { Resource } from './status.js';
 
-/** `DIGEST Complete` or `DIGEST Failed`, by `jobAnnotation`. The digest is of the Job's Pod template. */
+/**
+ * `DIGEST Started UID`, `DIGEST Complete` or `DIGEST Failed`, by `jobAnnotation`. The digest is of the Job's Pod
+ * template, and the UID is the resource's.
+ */
 export type JobRecords = Readonly<Record<string, string>>;
 
 /** On a Job: that digest, so that its end can be recorded with no rendering at hand. */

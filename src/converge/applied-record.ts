@@ -1,7 +1,7 @@
 // What `managedFields` cannot say of our last apply is kept in an annotation. It is written only with an apply that is
 // due anyway, and is no part of a child's hash. An object without it is treated as the server alone would treat it.
 import { isBuiltIn } from '../kube/groups.js';
-import type { KubeObject, Live } from '../kube/kind.js';
+import type { KubeObject } from '../kube/kind.js';
 import type { FieldPath } from '../kube/managed-fields.js';
 import { appliedAnnotation } from '../kube/marks.js';
 import type { Frozen } from '../util/frozen.js';
@@ -13,15 +13,15 @@ import { roundTripDigest } from './round-trip.js';
 export interface AppliedRecord {
   /** A custom resource's fields, since an update by its controller takes some from us. */
   readonly fields?: unknown;
-  /** What `rewritesOf` gave when we last put the fields back. */
+  /** What `rewritesOf` gave for the rewrites that are accepted. */
   readonly rewrites?: unknown;
   /** Which items of each shared list are ours. */
   readonly items?: unknown;
 }
 
-export function recordOf(live: Live | undefined): AppliedRecord {
+export function recordOf(object: Frozen<KubeObject> | undefined): AppliedRecord {
   try {
-    return { ...(JSON.parse(live?.metadata.annotations?.[appliedAnnotation] ?? '{}') as AppliedRecord) };
+    return { ...(JSON.parse(object?.metadata.annotations?.[appliedAnnotation] ?? '{}') as AppliedRecord) };
   } catch {
     // Someone has edited it. The next apply writes it anew.
     return {};

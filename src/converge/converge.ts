@@ -1,16 +1,19 @@
 // Carries out the decision for one object, and deals with what only the server can say: that it is invalid.
 import { isApiError } from '../client/errors.js';
+import { isBuiltIn } from '../kube/groups.js';
 import type { Kind, Live, StoredObject } from '../kube/kind.js';
 import type { FieldPath } from '../kube/managed-fields.js';
 import { foreignEntries, type Apply, type Policy, type Refuse } from './decide.js';
 import { staleDefaults } from './defaults.js';
 import type { Desired } from './desired.js';
 import { dependentFields, exclusiveFields } from './exclusive-fields.js';
-import { subtree, versionOf, type Sides } from './fields.js';
+import { subtree, valueAtPath, versionOf, withValueAt, type Sides } from './fields.js';
 import { afterHandOver, unsetFields } from './hand-over.js';
+import { emptied } from './merge.js';
 import { withoutRefusedNulls } from './nulls.js';
 import { isValidOnlyAsNew, recreate } from './recreate.js';
 import { conflictMessage, conflictsOver, immutableFields, invalidFields } from './refusals.js';
+import { droppedCount } from './scale.js';
 import { staysHeadless } from './service.js';
 import type { Write, Writer } from './writer.js';
 
@@ -42,7 +45,11 @@ export async function converge(step: Apply, props: ConvergeProps): Promise<Conve
   if (policy.wasApplied) return apply(step, props);
   const sides = sidesAfter(step, live, policy);
   if (staysHeadless(sides)) return recreate(step.object, { ...props, live }, ['spec.clusterIP']);
-  return apply({ ...step, handOver: [...step.handOver, ...(await staleDefaults(sides, props))] }, props);
+  const handOver = [...step.handOver, ...(await staleDefaults(sides, props))];
+  const count = isBuiltIn(step.object) ? undefined : await droppedCount(sides, props);
+  if (!count) return apply({ ...step, handOver }, props);
+  const clear = emptied({ ...sides, desired: withValueAt(step.object, count, valueAtPath(live, count)) });
+  return apply({ ...step, handOver, clear, retain: [count] }, props);
 }
 
 function sidesAfter({ object, handOver, entries = [] }: Apply, live: Live, { manager }: Policy): Sides {

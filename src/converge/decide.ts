@@ -37,8 +37,12 @@ export interface Policy {
   readonly isPredecessor: (entry: ManagedFieldsEntry) => boolean;
   /** This very object was applied last, so any difference is someone else's doing. */
   readonly wasApplied?: boolean;
+  /** Its corrections keep being undone. If a round trip through Go's types explains that, this one is the last. */
+  readonly isContested?: boolean;
   /** The stored object is someone else's making, and is to become just what is desired. */
   readonly adopt?: boolean;
+  /** Fields that stay although they are no longer desired. */
+  readonly retain?: readonly FieldPath[];
   /** The UIDs of owner references that must go. */
   readonly disown?: readonly string[];
   /** Something must be written that the comparison of fields does not see. */
@@ -106,8 +110,9 @@ export function decide(
   if (mayKeep && rewrites && rewrites === recordOf(live).rewrites) return { action: 'keep' };
 
   // An object without a record gets one with a change of its spec, so that the record alone never counts as a change.
-  const isRecorded = hasRecord || mustRecord || rewrites || changesSpec(sides);
-  const object = isRecorded ? withRecord(wanted, lists.record, rewrites) : wanted;
+  const accepted = policy.isContested ? rewrites : undefined;
+  const isRecorded = hasRecord || mustRecord || accepted || changesSpec(sides);
+  const object = isRecorded ? withRecord(wanted, lists.record, accepted) : wanted;
   const preparation = prepare([...handOver, ...lists.joined], { ...sides, live }, policy);
   return { action: 'apply', object, ...preparation, entries, warnings };
 }
@@ -153,7 +158,7 @@ function takenOver(sides: Sides, { isPredecessor, wasApplied, adopt, disown = []
  * What stays although it is not desired: the data of an adopted object, and a count that is left to an autoscaler.
  * No autoscaler scales up from zero, so that goes.
  */
-function retained(sides: Sides, { adopt, wasApplied }: Policy): FieldPath[] {
+function retained(sides: Sides, { adopt, wasApplied, retain = [] }: Policy): FieldPath[] {
   const { desired, live, entries } = sides;
   const isOurs = entries.length === 0 ? !wasApplied : fieldsAt(ownFields(sides), replicasPath);
   const isLeft =
@@ -161,6 +166,7 @@ function retained(sides: Sides, { adopt, wasApplied }: Policy): FieldPath[] {
   return [
     ...(isLeft && valueAtPath(live, replicasPath) ? [replicasPath] : []),
     ...(adopt ? undesiredKeys(desired, live) : []),
+    ...retain,
   ];
 }
 

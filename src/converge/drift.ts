@@ -2,6 +2,7 @@
 // server as much as any other. When in doubt the answer is yes, and the server decides.
 import { isDeepStrictEqual } from 'node:util';
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
+import { nullMeansUnset } from '../kube/groups.js';
 import type { KubeObject } from '../kube/kind.js';
 import { fieldsOf, itemTest, membersOf, valueAt, type Fields } from '../kube/managed-fields.js';
 import { compareQuantities } from '../kube/quantity.js';
@@ -33,7 +34,11 @@ export function inStep(
     }
     const members = membersOf(own);
     if (!wasApplied) {
-      if (members.length === 0) return isDeepStrictEqual(want, have);
+      // A built-in kind omits most zero values. Had we applied anything else, it would be there.
+      if (members.length === 0)
+        return (
+          isDeepStrictEqual(want, have) || (have === undefined && isZero(want) && nullMeansUnset(desired))
+        );
       if (members.some((member) => valueAt(want, member) === undefined)) return false;
     }
     if (Array.isArray(want)) return holdsList(want, Array.isArray(have) ? have : [], own, members);
@@ -107,6 +112,10 @@ function equivalent(a: unknown, b: unknown, parent: string, key: string): boolea
   } catch {
     return false;
   }
+}
+
+function isZero(value: unknown): boolean {
+  return !value || (typeof value === 'object' && Object.keys(value).length === 0);
 }
 
 function isEmpty(value: unknown): boolean {

@@ -20,8 +20,9 @@ export type Removal =
   | { readonly action: 'delete' | 'find volumes' }
   | { readonly action: 'spare'; readonly because: 'kept' | 'in use' | Protected; readonly message: string };
 
+/** Whoever writes "True" or "yes" does not mean it to be deleted. */
 export function isKept({ metadata }: Frozen<KubeObject>): boolean {
-  return metadata.annotations?.[keepAnnotation] === 'true';
+  return (metadata.annotations?.[keepAnnotation] ?? 'false') !== 'false';
 }
 
 /** Whether other objects go with it by their place or kind. These are decided last, when it is known what stays. */
@@ -36,7 +37,11 @@ export function decideRemoval(live: Live, { staying, allow, volumes }: RemovalFa
     message,
   });
   const kind = groupKindOf(live);
-  if (isKept(live)) return spare('kept', `it has the annotation ${keepAnnotation}: "true"`);
+  if (isKept(live))
+    return spare(
+      'kept',
+      `it has the annotation ${keepAnnotation}: "${live.metadata.annotations?.[keepAnnotation]}"`,
+    );
   if (kind === 'Namespace' && staying.some(({ metadata }) => metadata.namespace === live.metadata.name))
     return spare('in use', 'objects of this set are still in it');
   if (kind === crdKind && staying.some((object) => groupKindOf(object) === definedKind(live)))

@@ -65,7 +65,7 @@ function isDuration(value: unknown): value is string {
 
 /**
  * A digest of how `live` differs from what was applied last, if a round trip explains all of it. A hand edit can look
- * the same, so it is put back once. If the same digest then comes again, it is the controller's way to write.
+ * the same, so it is put back like any other, and accepted only where the alternative is a fight between two writers.
  */
 export function rewritesOf(
   { desired, live }: Sides,

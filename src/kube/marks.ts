@@ -6,5 +6,7 @@ export const keepAnnotation = 'opkit.dev/keep';
 export const recreateAnnotation = 'opkit.dev/recreate';
 /** A digest of the child as it was last rendered. In format 1 it covers the owner's UID, and a dot and more follow. */
 export const hashAnnotation = 'opkit.dev/hash';
+/** On a kept Secret: the keys that hold generated values, with commas between. */
+export const generatedAnnotation = 'opkit.dev/generated';
 /** What `managedFields` cannot say of the last apply, as JSON. */
 export const appliedAnnotation = 'opkit.dev/applied';

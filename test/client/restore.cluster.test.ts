@@ -36,7 +36,11 @@ test('informers follow a restore of etcd, whether or not the server is past thei
   await set('edited', 'old');
   await set('deleted', 'old');
   const restore = await snapshotEtcd(plane);
-  const [hidden, late, overtaken] = [await watcher(), await watcher(), await watcher({ watchSeconds: 3, watchGraceMs: 600_000, requestMs: 600_000 })];
+  const [hidden, late, overtaken] = [
+    await watcher(),
+    await watcher(),
+    await watcher({ watchSeconds: 3, watchGraceMs: 600_000, requestMs: 600_000 }),
+  ];
   await advance(50);
   await direct.delete('deleted');
   await set('edited', 'lost');

@@ -47,17 +47,25 @@ test('in a built-in kind, null still means unset', () => {
   expect(JSON.stringify(map.toJson().data)).toBe('{"constructor":"b"}');
 });
 
-const layouts = [YamlOutputType.FILE_PER_APP, YamlOutputType.FILE_PER_CHART, YamlOutputType.FILE_PER_RESOURCE, YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE];
-test.for(layouts)('what an app synthesizes reads back as it was given, in layout %i', async (yamlOutputType) => {
-  const app = Testing.app({ yamlOutputType });
-  const chart = new Chart(app, 'chart');
-  const data = { '0o17': '0o17', a: '0X1F', b: '-0b1_1', c: 'x\u0085y' };
-  new ApiObject(chart, 'plain', { apiVersion: 'v1', kind: 'ConfigMap', data });
-  new Manifest(chart, 'release', Release, { metadata: {}, spec: { limits: null } });
-  app.synth();
-  const [map, release] = await readManifests(app.outdir, { recursive: true });
-  expect([map.object.data, release.object.spec]).toEqual([data, { limits: null }]);
-});
+const layouts = [
+  YamlOutputType.FILE_PER_APP,
+  YamlOutputType.FILE_PER_CHART,
+  YamlOutputType.FILE_PER_RESOURCE,
+  YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE,
+];
+test.for(layouts)(
+  'what an app synthesizes reads back as it was given, in layout %i',
+  async (yamlOutputType) => {
+    const app = Testing.app({ yamlOutputType });
+    const chart = new Chart(app, 'chart');
+    const data = { '0o17': '0o17', a: '0X1F', b: '-0b1_1', c: 'x\u0085y' };
+    new ApiObject(chart, 'plain', { apiVersion: 'v1', kind: 'ConfigMap', data });
+    new Manifest(chart, 'release', Release, { metadata: {}, spec: { limits: null } });
+    app.synth();
+    const [map, release] = await readManifests(app.outdir, { recursive: true });
+    expect([map.object.data, release.object.spec]).toEqual([data, { limits: null }]);
+  },
+);
 
 test("cdk8s's own Yaml stays as it is, for other apps and for the author's code", () => {
   const plain = () => Yaml.stringify({ mode: '0o17' });

@@ -142,6 +142,23 @@ describe.each(['controller', 'apply'] as const)('through %s', (route) => {
     await resourceOf(kit.Deployment).apply(scaled, { fieldManager: 'autoscaler' });
   });
 
+  test("so does a custom resource's, and no other number", async () => {
+    const widget = objectOf(Widget, { spec: { instances: 6, size: 6 } });
+    for (const spec of [widget.spec, {}, { mode: 'Safe' }])
+      expect(await write({ ...widget, spec })).toBeUndefined();
+    expect((await resourceOf(Widget).get(widget.metadata.name)).spec).toEqual({ instances: 6, mode: 'Safe' });
+  });
+
+  test('a zero value that the server omits is written once, and one that it stores is still written', async () => {
+    const zeros = { hostNetwork: false, nodeName: '', nodeSelector: {} };
+    const web = objectOf(kit.Deployment, { spec: workload(zeros, { minReadySeconds: 0, paused: false }) });
+    await write(web);
+    expect(await writesDuring(web, () => write(web))).toEqual([]);
+    await write({ ...web, spec: workload({ ...zeros, automountServiceAccountToken: false }) });
+    const { spec } = await resourceOf(kit.Deployment).get(web.metadata.name);
+    expect(spec.template.spec.automountServiceAccountToken).toBe(false);
+  });
+
   test('a change costs one dry run if the object has defaults, and nothing else costs any', async () => {
     const web = objectOf(kit.Deployment, { spec: workload() });
     const labelled = { ...web, metadata: { ...web.metadata, labels } };
@@ -216,7 +233,7 @@ describe.each(['controller', 'apply'] as const)('through %s', (route) => {
 describe('a controller', () => {
   const write = async (object: object) => (await trials.routes().controller([object]))[0];
 
-  test('puts back an omitted zero value once, and is then at rest', async () => {
+  test('puts back an omitted zero value like any edit, until that would be a fight, and then says so', async () => {
     const widget = objectOf(Widget, {
       spec: { readOnly: false, size: 0, mounts: [{ path: '/a', readOnly: false }] },
     });
@@ -226,8 +243,12 @@ describe('a controller', () => {
         fieldManager: 'go',
       });
     await write(widget);
-    await rewrite();
-    await expect.poll(async () => (await resource.get(name)).spec.readOnly).toBe(false);
+    for (let count = 0; count < 3; count++) {
+      await rewrite();
+      await expect.poll(async () => (await resource.get(name)).spec.readOnly).toBe(false);
+    }
+    const events = trials.client().resource(kit.Event, 'default');
+    await expect.poll(() => events.list({ fieldSelector: 'reason=RewriteAccepted' })).toHaveLength(1);
     const { metadata } = await rewrite();
     await trials.settled();
     expect((await resource.get(name)).metadata.resourceVersion).toBe(metadata.resourceVersion);
@@ -262,6 +283,20 @@ test('a field that is left out of a manifest to settle a conflict keeps the valu
   await resourceOf(Widget).patch(name, { merge: { spec } }, { fieldManager: 'them' });
   await apply(trials.client(), { ...widget, spec: { mode: 'Fast' } });
   expect((await resourceOf(Widget).get(name)).spec).toEqual({ size: 2, mode: 'Fast' });
+});
+
+test('a kind that is not served is not taken for an object that does not exist', async () => {
+  expect(await resourceOf(Widget).find('none')).toBeUndefined();
+  for (const other of [{ plural: 'others' }, { group: 'other.example.com' }, { version: 'v2' }]) {
+    const kind = kit.externalKind({
+      group: 'example.com',
+      version: 'v1',
+      kind: 'Widget',
+      plural: 'widgets',
+      ...other,
+    });
+    await expect(resourceOf(kind).find('none')).rejects.toMatchObject({ reason: 'NotFound' });
+  }
 });
 
 test('a diff shows the defaults that follow a change, and no change of a count that stays', async () => {

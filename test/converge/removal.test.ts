@@ -22,6 +22,7 @@ const inside = { ...claim, metadata: { name: 'data', namespace: 'shop' } };
 test.each<[string, any, object, string]>([
   ['a ConfigMap', map, {}, 'delete'],
   ['one that is kept', keep(map, 'true'), { allow: ['volumes'] }, 'kept'],
+  ['one that is kept in other words', keep(map, 'True'), {}, 'kept'],
   ['a claim', claim, {}, 'volumes'],
   ['a claim that may go', keep(claim, 'false'), {}, 'delete'],
   ['a claim, where volumes may go', claim, { allow: ['volumes'] }, 'delete'],

@@ -84,7 +84,7 @@ export function apps(more: object = {}) {
   const controller = defineController(App, {
     owns: [ConfigMap, Secret, Service, Deployment, StatefulSet, Job, PersistentVolumeClaim],
     uses: {
-      secrets: access(Secret, 'read', 'patch'),
+      secrets: access(Secret, 'read', 'patch', 'create'),
       maps: access(ConfigMap, 'read', 'create', 'delete').changes((map) => map.data?.matters),
       deployments: access(Deployment, 'read', 'patch', 'status', 'scale'),
       extras: access(Extra, 'read'),

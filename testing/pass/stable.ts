@@ -13,6 +13,7 @@ import { without, type Desired } from '../../src/converge/desired.js';
 import type { Write } from '../../src/converge/writer.js';
 import { isSecret } from '../../src/kube/groups.js';
 import { describeObject, type Live } from '../../src/kube/kind.js';
+import { generatedAnnotation } from '../../src/kube/marks.js';
 import { editable } from '../../src/util/frozen.js';
 import { dig, isRecord, type Json } from '../../src/util/json.js';
 import { parse, stringify } from '../../src/util/exact-json.js';
@@ -20,7 +21,15 @@ import { parse, stringify } from '../../src/util/exact-json.js';
 /** It is only in the runtime's marks, which a result leaves out. */
 export const operatorName = 'run-pass';
 
-const marks = [operatorLabel, childLabel, hashAnnotation, checksumAnnotation, ownerAnnotation, runAnnotation];
+const marks = [
+  operatorLabel,
+  childLabel,
+  hashAnnotation,
+  checksumAnnotation,
+  ownerAnnotation,
+  runAnnotation,
+  generatedAnnotation,
+];
 
 const isOwnFinalizer = (name: string): boolean => !!scopeIn(operatorName, name, finalizerOf);
 

@@ -38,6 +38,7 @@ export interface CacheContext {
 export interface Change {
   readonly key: string;
   readonly next?: Live;
+  /** After a deletion it has a `deletionTimestamp` only if it is the final state, which a new list cannot tell. */
   readonly previous?: Live;
   /** The pass whose own write this is, or `list` for what was there when the cache first filled. */
   readonly origin?: string;
@@ -333,9 +334,15 @@ export class Cache {
     if (this.hasTombstone(key, object.metadata)) {
       if (type === 'DELETED' && this.tombstones.get(key)?.uid === uid) this.tombstones.delete(key);
     } else if (type === 'DELETED') {
-      if (cached && !newer(cached, resourceVersion)) this.put(key, undefined);
+      if (cached && !newer(cached, resourceVersion)) this.onDeleted(key);
     } else if (newer(resourceVersion, cached))
       this.put(key, this.transform(object), undefined, managedFields);
+  }
+
+  private onDeleted(key: string): void {
+    const last = this.store.set(key, undefined) as Live;
+    const metadata = { deletionTimestamp: new Date().toISOString(), ...last.metadata };
+    for (const listener of this.onChange) listener({ key, previous: { ...last, metadata } });
   }
 
   private replace(scope: Scope, objects: Live[], version: string): void {

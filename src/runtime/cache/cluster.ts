@@ -121,7 +121,9 @@ export class Cluster {
   }
 
   children(kind: Kind): Cache {
-    return this.childCaches.get(kind) as Cache;
+    const isSame = (cache: Cache): boolean =>
+      cache.kind.plural === kind.plural && cache.kind.apiVersion === kind.apiVersion;
+    return (this.childCaches.get(kind) ?? [...this.childCaches.values()].find(isSame)) as Cache;
   }
 
   /** The objects that name a resource in their child label, or with no such label as their owner. */

@@ -39,6 +39,11 @@ const atOnceMs = 3000;
 const delayAfter = (count: number): number =>
   count < freeCorrections ? 0 : Math.min(firstDelayMs * 2 ** (count - freeCorrections), maxDelayMs);
 
+/** Whether the correction after the next would be delayed. */
+export function isLastFree(streak: Streak | undefined): boolean {
+  return !!streak && delayAfter(streak.count + 1) > 0;
+}
+
 /** Spaces out one resource's corrections. */
 export class Corrections {
   /** @param generation of the resource, as a new spec starts each count again */

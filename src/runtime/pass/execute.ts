@@ -5,6 +5,7 @@ import { isApiError, isTransient } from '../../client/errors.js';
 import type { Log } from '../../controller/define.js';
 import { creatorOf, hashAnnotation } from '../../controller/ownership.js';
 import type { JobRecords } from '../../controller/records.js';
+import { recordOf } from '../../converge/applied-record.js';
 import { converge } from '../../converge/converge.js';
 import { rivalsOf } from '../../converge/drift.js';
 import { isNamespaceTerminating } from '../../converge/refusals.js';
@@ -54,7 +55,11 @@ export class Executor {
 
   /** Runs each plan that `next` gives until one is empty. Resolves to a result only if the pass must stop. */
   async run(next: () => Action[]): Promise<PassResult | undefined> {
-    for (let actions = next(); actions.length > 0; actions = next()) {
+    const { observed, owner } = this.situation;
+    for (;;) {
+      observed.latest = this.tools.writer.newerThan(this.tools.kind, owner.self);
+      const actions = next();
+      if (actions.length === 0) return undefined;
       const records = actions.filter((action) => action.do === 'record');
       if (records.length > 0) await this.record(records);
       const limit = actions.length > requestsAtOnce ? pLimit(requestsAtOnce) : undefined;
@@ -66,9 +71,8 @@ export class Executor {
       };
       await Promise.all(actions.map((action) => (limit ? limit(attempt, action) : attempt(action))));
       if (stop) return stop;
-      this.situation.observed.now = Date.now();
+      observed.now = Date.now();
     }
-    return undefined;
   }
 
   /** Remembers which Jobs' ends are on record, to tell a record that was removed from one that is yet to be made. */
@@ -130,6 +134,12 @@ export class Executor {
       Object.entries(all).filter((entry): entry is [string, string] => entry[1] !== null),
     );
     if (!owner.preview) await this.tools.storeJobRecords(jobs);
+    // Once `kubectl replace` has dropped them all, nothing shows that one was removed on purpose before.
+    const restored = Object.keys(observed.jobs).filter((name) => !owner.self.metadata.annotations?.[name]);
+    if (!observed.jobsStored && restored.length > 0) {
+      const message = `Restored ${restored.join(', ')} from status. If one was removed to run its Job again, remove it again`;
+      this.tools.events.record(owner.self, 'Normal', 'JobRecordRestored', message);
+    }
     Object.assign(observed, { jobs, jobsStored: true });
     this.noteRecordedJobs();
   }
@@ -225,6 +235,10 @@ export class Executor {
       holdsVolumes: async (each) => !!client && holdsVolumes(client, each, signal),
     });
     const fields = { object: describeObject(object) };
+    if (policy.isContested && recordOf(object).rewrites) {
+      const message = `${fields.object} keeps losing a zero value or having a value respelled, as when a controller in Go updates it. That is accepted until its rendering changes`;
+      this.tools.events.record(owner.self, 'Warning', 'RewriteAccepted', message);
+    }
     switch (result.action) {
       case 'refuse': {
         // No watch of ours tells of the end of an object that lacks our label.

@@ -19,14 +19,14 @@ import { healthOfChildren } from './health.js';
 import type { Observer } from './observe.js';
 import type { OwnResource } from './own-resource.js';
 import { planJobRecords } from './plan/jobs.js';
-import { allWritten, plan } from './plan/plan.js';
+import { allWritten, lacksConfig, plan } from './plan/plan.js';
 import { unrenderedChildren } from './plan/prune.js';
 import type { Situation } from './plan/types.js';
 import type { Reads } from './reads.js';
 import type { Rendering } from './render/child.js';
 import { childrenIn, scopeFor } from './render/synthesize.js';
 import { inWaves } from './render/waves.js';
-import { pollMs, reconciled, resultOfError, type PassResult } from './result.js';
+import { isRetryable, pollMs, reconciled, resultOfError, type PassResult } from './result.js';
 import type { Services } from './services.js';
 
 export interface WorkProps {
@@ -136,10 +136,9 @@ export class Work {
   }
 
   private async sync(): Promise<PassResult> {
-    const { services, admitted, author, situation } = this.props;
-    const { controller, preview } = services;
-    const { render, reconcile } = controller.definition;
-    let [rendered, children, acted] = [reconciled, reconciled, reconciled];
+    const { services, situation } = this.props;
+    const { render, reconcile } = services.controller.definition;
+    let [rendered, children] = [reconciled, reconciled];
     if (render) {
       const outcome = await this.render(render);
       rendered = resultOf(outcome);
@@ -148,9 +147,33 @@ export class Work {
       children = await traced('write children', () => this.writeChildren(rendering));
       this.requeueMs = children.requeueMs;
       // A child that is held or refused is the cause of whatever the author then has to wait for.
-      if (children.state === 'failed' || !allWritten(rendering, situation.observed)) return children;
+      if (children.state === 'failed') return children;
+      if (!allWritten(rendering, situation.observed))
+        return lacksConfig(situation.observed) && children.state === 'waiting'
+          ? this.actEarly(children)
+          : children;
     }
-    let isDone = true;
+    const acted = await this.act();
+    const skipped = !!reconcile && services.preview?.acts === false;
+    this.endedReady = rendered.state === 'ready' && acted.state === 'ready' && !skipped;
+    if (children.state === 'stuck') return children;
+    return [acted, rendered, children].find(({ state }) => state !== 'ready') ?? reconciled;
+  }
+
+  /** `reconcile` may be what creates the missing object. If it fails, that may be the cause or only an effect. */
+  private async actEarly(children: PassResult): Promise<PassResult> {
+    const acted = await this.act().catch(resultOfError);
+    if (isRetryable(acted)) return acted;
+    if (acted.state === 'ready' || acted.state === 'waiting') return children;
+    const message = `${children.message}; reconcile has failed meanwhile: ${acted.message}`;
+    return { ...acted, reason: children.reason, cause: children.cause, message };
+  }
+
+  private async act(): Promise<PassResult> {
+    const { services, admitted, author } = this.props;
+    const { controller, preview } = services;
+    const { reconcile } = controller.definition;
+    let [acted, isDone] = [reconciled, true];
     if (reconcile && (preview?.acts ?? true)) {
       const outcome = this.conclude(
         await traced('reconcile', () => reconcile(admitted.value, author.uses, author.api)),
@@ -158,10 +181,7 @@ export class Work {
       [acted, isDone] = [resultOf(outcome), outcome.applies];
     }
     if (isDone) await this.recordScheduledRun();
-    const skipped = !!reconcile && preview?.acts === false;
-    this.endedReady = rendered.state === 'ready' && acted.state === 'ready' && !skipped;
-    if (children.state === 'stuck') return children;
-    return [acted, rendered, children].find(({ state }) => state !== 'ready') ?? reconciled;
+    return acted;
   }
 
   private async recordScheduledRun(): Promise<void> {

@@ -1,10 +1,10 @@
 import type { Client } from '../../client/client.js';
-import { Collection } from '../../client/collection.js';
+import { Collection, newer } from '../../client/collection.js';
 import { isApiError, isTransient } from '../../client/errors.js';
 import type { DeletePolicy } from '../../controller/access.js';
 import { runAnnotation } from '../../controller/records.js';
 import { isGone, type Ref, type Write, type Writer } from '../../converge/writer.js';
-import { idOf, keyOf, type Live, type StoredObject } from '../../kube/kind.js';
+import { idOf, keyOf, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
 import { wait } from '../../util/wait.js';
 import type { Journal } from '../record/journal.js';
 import type { WriteReason } from '../record/types.js';
@@ -52,6 +52,14 @@ export class PassWriter implements Writer {
 
   find(ref: Ref): Promise<StoredObject | undefined> {
     return this.props.cluster.props.writer.find(ref, this.props.signal);
+  }
+
+  /** A later version of `live`, if a cache has one. */
+  newerThan(kind: Kind, { metadata }: Live): Live | undefined {
+    return this.props.cluster
+      .cachesOf({ kind, metadata })
+      .map(({ store }) => store.objects.get(keyOf(metadata)))
+      .find((each) => each && newer(each.metadata.resourceVersion, metadata.resourceVersion));
   }
 
   async send(write: Write): Promise<Live | undefined> {

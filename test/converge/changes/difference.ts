@@ -44,10 +44,11 @@ function lines(changed: any, created: any, path: string): string[] {
 export function difference(changed: object, created: object, form: any): string[] {
   const found = lines(comparable(changed, form), comparable(created, form), '');
   // The exception to the law: a count that is no longer set stays, for an autoscaler.
-  const isLeftToScale = form.apiVersion === 'apps/v1' && form.spec.replicas === undefined;
+  const count = form.kind === 'Widget' ? 'instances' : form.apiVersion === 'apps/v1' && 'replicas';
+  const left = count && form.spec?.[count] === undefined && new RegExp(`^\\.spec\\.${count} is [1-9]`);
   // An apply makes an emptied struct nil, which to a built-in kind is the same, but for a selector.
   const emptied = /(?<![sS]elector) is undefined, and in a new object \{("\w+":(0|null))?\}$/;
   return found
-    .filter((line) => !(isLeftToScale && /^\.spec\.replicas is [1-9]/.test(line)))
+    .filter((line) => !(left && left.test(line)))
     .filter((line) => !(isBuiltIn(form) && emptied.test(line)));
 }

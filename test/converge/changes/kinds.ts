@@ -28,6 +28,7 @@ const keyed = (key: string, properties: object) =>
 /** One field of each sort that an apply treats in its own way. */
 const widgetSpec = object({
   size: integer,
+  instances: integer,
   readOnly: boolean,
   mode: { ...string, enum: ['Fast', 'Safe'], default: 'Safe' },
   tags: list(string, { 'x-kubernetes-list-type': 'set' }),
@@ -51,18 +52,22 @@ const widgetSpec = object({
   }),
 });
 
-const crdSpec = (plural: string, kind: string, spec: object) => ({
+const crdSpec = (plural: string, kind: string, spec: object, more = {}) => ({
   group: 'example.com',
   names: { kind, plural },
   scope: 'Namespaced',
-  versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: object({ spec }) } }],
+  versions: [
+    { name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: object({ spec }) }, ...more },
+  ],
 });
 
 export const widgetCrd = {
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
   metadata: { name: 'widgets.example.com' },
-  spec: crdSpec('widgets', 'Widget', widgetSpec),
+  spec: crdSpec('widgets', 'Widget', widgetSpec, {
+    subresources: { scale: { specReplicasPath: '.spec.instances', statusReplicasPath: '.status.instances' } },
+  }),
 };
 
 /** No such group is served, so a role grants nothing and a webhook is never called. */

@@ -58,7 +58,9 @@ export function breachesIn(
   const ownerless = new Set<string>();
   /** By `OWNER TASK`: how many requests to run it again have been served, and each of its Jobs. */
   const repeats = new Map<string, number>();
-  const runs = new Map<string, { uid: string; at: number; ended?: boolean }[]>();
+  const runs = new Map<string, { uid: string; at: number; ended?: boolean; recorded?: boolean }[]>();
+  /** By the digest of a Job's Pod template. */
+  const tasks = new Map<string, string>();
 
   function* dataStays({ revision: { plural }, name, before, after, byUser }: Change) {
     if (plural === 'persistentvolumeclaims') {
@@ -97,7 +99,13 @@ export function breachesIn(
   }
 
   function* jobsRunOnce({ revision: { plural, object, at }, name, before, after }: Change) {
+    // The record of a start begins with the digest that its Job has too.
+    for (const record of plural === 'shops' ? Object.values<string>(object.status?.opkit?.jobs ?? {}) : []) {
+      const last = runs.get(`${object.metadata.uid} ${tasks.get(record.split(' ')[0]!)}`)?.at(-1);
+      if (last && record.endsWith(` Started ${object.metadata.uid}`)) last.recorded = true;
+    }
     if (plural !== 'jobs') return;
+    tasks.set(object.metadata.annotations['opkit.dev/run'], taskOf(object));
     const [owner, task, { uid }] = [ownerOf(object), taskOf(object), object.metadata];
     const id = `${owner} ${task}`;
     if (!owner) ownerless.add(uid);
@@ -113,8 +121,9 @@ export function breachesIn(
     if (!liveShops.has(owner) || facts.lateJobs.has(uid)) return;
 
     const last = earlier.at(-1);
-    // A Job that is deleted before the operator can know of its end has left no trace.
-    const lost = last && facts.deletes.has(last.uid) && (!last.ended || unobserved(last.at, at));
+    // One that comes and goes before its start is on record has left no trace.
+    const lost =
+      last && facts.deletes.has(last.uid) && (!last.ended || (!last.recorded && unobserved(last.at, at)));
     if (lost || facts.reruns.filter(({ run }) => run === id).length > (repeats.get(id) ?? 0)) {
       if (last && !lost) repeats.set(id, (repeats.get(id) ?? 0) + 1);
     } else if (last) yield `the Job ${name} ran again for ${task}`;

@@ -152,6 +152,22 @@ export function userOf(round: Round, name: string, history: History, nodePort: n
     }
   }
 
+  /** A Job that has vanished runs again only on request. */
+  async function rerunVanished(shop: any) {
+    const advice = /may have ended; to run it again, remove the annotation (\S+)/;
+    const key = shop && advice.exec(readyOf(shop)?.message ?? '')?.[1];
+    if (!key || !shop.metadata.annotations?.[key]?.includes(' Started ')) return;
+    const { uid, resourceVersion } = shop.metadata;
+    const [run] = shop.metadata.annotations[key].split(' ');
+    const job = journal
+      .of(shop.metadata.namespace, name)
+      .find(({ object }) => object.metadata.annotations?.['opkit.dev/run'] === run)?.object;
+    const patch = { metadata: { resourceVersion, annotations: { [key]: null } } };
+    if (!job || !(await write('PATCH', pathTo('shops', shop), patch))) return;
+    facts.reruns.push({ run: `${uid} ${taskOf(job)}` });
+    round.count('vanished Jobs');
+  }
+
   const acts: Record<Action, () => Promise<unknown>> = {
     edit: () => change({ edit: ++serial }),
     release: () => change({ edit: ++serial, release: serial }),
@@ -179,7 +195,8 @@ export function userOf(round: Round, name: string, history: History, nodePort: n
     async 'run the migration again'() {
       const shop = await read(shopPath);
       const task = `migrate-${shop?.spec.release}`;
-      if (!shop?.metadata.annotations[recordKey(shop.spec)] || shop.metadata.deletionTimestamp) return;
+      const record = shop?.metadata.annotations[recordKey(shop.spec)] ?? '';
+      if (!/(Complete|Failed)$/.test(record) || shop.metadata.deletionTimestamp) return;
       const jobs = journal.of(home, name).filter(({ plural }) => plural === 'jobs');
       const earlier = new Set(jobs.map(({ object }) => object.metadata.uid));
       await removeJobs(children('jobs').filter((job) => taskOf(job) === task));
@@ -288,6 +305,7 @@ export function userOf(round: Round, name: string, history: History, nodePort: n
       for (const namespace of [home, away]) {
         await endJobs('Complete', children('jobs', '', namespace));
         const shop = journal.get('shops', namespace, name);
+        await rerunVanished(shop);
         for (const door of children('services', 'door', namespace)) {
           const isOld = !door.metadata.name.endsWith(shop?.spec.suffix);
           if (isOld && shop && readyOf(shop)?.message?.includes(door.metadata.name))

@@ -163,7 +163,9 @@ test('two can render different kinds, and a Job of the second runs once', async 
   const now = new Date().toISOString();
   const conditions = ['SuccessCriteriaMet', 'Complete'].map((type) => ({ type, status: 'True' }));
   await patch(Job, 'web/status', { status: { startTime: now, completionTime: now, conditions } });
-  await expect.poll(async () => (await app()).metadata.annotations?.['job.apps.opkit.dev/web']).toBeDefined();
+  await expect
+    .poll(async () => (await app()).metadata.annotations?.['job.apps.opkit.dev/web'])
+    .toMatch(/ Complete$/);
   await remove(Job, 'web?propagationPolicy=Background');
   await patch(App, 'web', { spec: { value: '2' } });
   await settles(App, 'web');

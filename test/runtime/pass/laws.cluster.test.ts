@@ -8,6 +8,7 @@ import {
   Secret,
   Service,
   StatefulSet,
+  TerminalError,
   waiting,
 } from 'cdk8s-operator-kit';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
@@ -68,9 +69,53 @@ describe('data goes only on purpose', () => {
     await start();
     expect((await get(Secret, 'web')).data).toEqual(data);
   });
+
+  test('a generated value beside a volume stays while it is not rendered, and no other key does', async () => {
+    const { start, change, get } = await site({
+      render({ add, pass, value }) {
+        const stringData = value === '2' ? {} : { password: pass.generated('web', 'password'), user: 'a' };
+        add(Secret, { stringData: { ...stringData, value } });
+        add(PersistentVolumeClaim, { metadata: ignored, ...claim });
+      },
+    });
+    await start();
+    const { password } = (await get(Secret, 'web')).data;
+    await change('2');
+    const { data, metadata } = await get(Secret, 'web');
+    expect([data, metadata.ownerReferences]).toEqual([{ password, value: btoa('2') }, undefined]);
+    await change('3');
+    expect((await get(Secret, 'web')).data.password).toBe(password);
+  });
 });
 
 describe('a pass writes only on what it saw', () => {
+  test.each([
+    ['paused', { metadata: { annotations: { 'opkit.dev/paused': 'true' } } }],
+    ['changed back', { spec: { value: '1' } }],
+  ])('a resource that is %s during a slow render gets no Job, and loses no child', async (_name, change) => {
+    const { opened, open } = gate();
+    let rendering = false;
+    const { start, create, patch, settles, settled, writes } = await site({
+      async render({ add, self, value }) {
+        if (self.metadata.name !== 'web') return;
+        if (value === '1') return void add(Secret);
+        add(Job, job('app:1'));
+        rendering = true;
+        await opened;
+      },
+    });
+    await start();
+    await patch(App, 'web', { spec: { value: '2' } });
+    await expect.poll(() => rendering).toBe(true);
+    await patch(App, 'web', change);
+    // Once it has served a later resource, it has heard of the change.
+    await create(App, 'later', { spec: {} });
+    await settles(App, 'later');
+    open();
+    await settled();
+    expect([await writes('jobs'), await writes('secrets')]).toMatchObject([[], [{ code: 201 }]]);
+  });
+
   test.each([
     ['set', btoa('newer')],
     ['deleted', null],
@@ -166,7 +211,7 @@ describe('once means once', () => {
   }
 
   test('kubectl replace drops the annotations, and the Job does not run again', async () => {
-    const { complete, removeJob, restart, patch, reaches, runs } = await migrated();
+    const { complete, removeJob, restart, patch, reaches, runs, events } = await migrated();
     await complete();
     await removeJob();
     await restart(() => patch(App, 'web', { metadata: { annotations: null } }));
@@ -174,6 +219,27 @@ describe('once means once', () => {
       expect.stringMatching(/ Complete$/),
       1,
     ]);
+    await expect.poll(events).toMatchObject([{ reason: 'JobRecordRestored' }]);
+  });
+
+  test.each([
+    ['run again', 2],
+    ['taken as complete', 1],
+  ])('one that is deleted while no operator runs is %s only on request', async (_name, count) => {
+    const { finish, removeJob, restart, patch, reaches, runs, get } = await migrated();
+    await restart(() => finish('migrate').then(removeJob));
+    const { message } = readyOf(await reaches('StepFailed'));
+    expect([message, await runs()]).toEqual([expect.stringContaining(`remove the annotation ${record}`), 1]);
+    const answer = count === 1 ? /"(\w+ Complete)"/.exec(message)![1] : null;
+    await patch(App, 'web', { metadata: { annotations: { [record]: answer } } });
+    await reaches(answer ? 'Reconciled' : 'WaitingForStep');
+    expect([await runs(), !!(await get(ConfigMap, 'web'))]).toEqual([count, !!answer]);
+  });
+
+  test('one that is seen to be deleted before its end runs again', async () => {
+    const { removeJob, runs } = await migrated();
+    await removeJob();
+    await expect.poll(runs).toBe(2);
   });
 
   test('a resource that replaces it runs its own Job, and its step waits', async () => {
@@ -205,7 +271,7 @@ describe('once means once', () => {
     await expect.poll(() => condition('Paused')).toBeDefined();
     await finish('migrate');
     await removeJob();
-    await expect.poll(async () => (await get(App, 'web')).metadata.annotations[record]).toBeDefined();
+    await expect.poll(async () => (await get(App, 'web')).metadata.annotations[record]).toMatch(/ Complete$/);
     await restart(() => patch(App, 'web', { metadata: { annotations: { 'opkit.dev/paused': null } } }));
     await reaches();
     expect(await runs()).toBe(1);
@@ -259,6 +325,32 @@ describe('what can go ahead does', () => {
     expect(found.map(Boolean)).toEqual([true, false, false]);
   });
 
+  const login = { envFrom: [{ secretRef: { name: 'login' } }] };
+  test.each<[string, Script['render'], string]>([
+    ['a Deployment', ({ add }) => void add(Deployment, workload(login)), 'Progressing'],
+    [
+      'a step',
+      ({ add, pass }) => {
+        const { template } = workload(login, {}, { restartPolicy: 'Never' }).spec;
+        pass.order(add(Job, { spec: { template } }), add(ConfigMap));
+      },
+      'WaitingForStep',
+    ],
+  ])(
+    'reconcile can create the Secret that %s needs, and its failure is reported',
+    async (_name, render, reason) => {
+      const { start, change } = await site({
+        render,
+        async reconcile({ self, uses: { secrets } }) {
+          if (self.spec.value === '1') throw new TerminalError('Sealed', 'the vault is sealed');
+          if (!(await secrets.get('login'))) await secrets.create({ metadata: { name: 'login' } });
+        },
+      });
+      expect(readyOf(await start('SecretMissing')).message).toMatch(/needs Secret \S+login.*vault is sealed/);
+      await change('2', reason);
+    },
+  );
+
   test('a child under its old name that may be in the way is named', async () => {
     const spec = { type: 'NodePort', ports: [{ port: 80, nodePort: 30080 }] };
     const {
@@ -306,6 +398,13 @@ describe('what can go ahead does', () => {
 });
 
 describe('no silent success', () => {
+  test('a number that JSON cannot hold is refused, and does not unset its field', async () => {
+    const { start } = await site({
+      render: ({ add }) => void add(Deployment, workload({}, { replicas: NaN })),
+    });
+    expect(readyOf(await start('InvalidChild')).message).toContain('spec.replicas is NaN');
+  });
+
   test('the objects of a Chart are children, in the namespace of the resource', async () => {
     const { start, change, get } = await site({
       render({ scope, value }) {

@@ -299,9 +299,11 @@ describe('writes', () => {
     ]);
   });
 
-  test("a Job's end is recorded before it can expire, and before the next step", async () => {
+  test("a Job's start is recorded, and its end before it can expire, and before the next step", async () => {
     expect(await writesAfter('steps', 'WaitingForStep', () => create('steps'))).toEqual([
       'patch jobs',
+      'update pins/status',
+      'patch pins',
       'update pins/status',
     ]);
     expect(await writesAfter('steps', 'Reconciled', () => markReady(plane, 'steps'))).toEqual([

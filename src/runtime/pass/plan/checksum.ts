@@ -6,7 +6,8 @@ import { digest } from '../../../util/digest.js';
 import { stringify } from '../../../util/exact-json.js';
 import { invalidChild, type Child, type Rendering } from '../render/child.js';
 import { configId, referencesOf, rollingTemplate, type Reference } from '../render/references.js';
-import { resultOf, resultOfError } from '../result.js';
+import { resultOf, resultOfError, type PassResult } from '../result.js';
+import { podSpecOf } from './needs.js';
 import { blocked, type Action, type Config, type ConfigRead, type Observed } from './types.js';
 
 /** The child's object with its checksum, or what has to be done first. */
@@ -41,11 +42,8 @@ export function withChecksum(
     const keys = reference.keys ?? Object.keys(data).sort();
     const absent = keys.find((key) => !Object.hasOwn(data, key));
     // Rolling now would replace Pods that work with Pods that cannot start.
-    if (!optional && !observed.offline && (!config || absent)) {
-      const message = `${describeObject(object)} needs ${config ? `the key ${absent} in ` : ''}${what}, which does not exist`;
-      const cause = { code: `${kind}Missing`, object: nameOf(object) } as const;
-      return { action: blocked(child.id, resultOf('waiting', cause, message)) };
-    }
+    if (!optional && !observed.offline && (!config || absent))
+      return { action: blocked(child.id, missing(object, reference, config && absent)) };
     // The UID salts the digest, which is shown to many who may not read the Secret.
     parts.push(
       what,
@@ -57,6 +55,30 @@ export function withChecksum(
   const annotations = { ...template.metadata?.annotations, [checksumAnnotation]: digest(stringify(parts)) };
   const stamped = { ...template, metadata: { ...template.metadata, annotations } };
   return { object: { ...object, spec: { ...(object.spec as object), template: stamped } } };
+}
+
+/** `waiter` waits for `step`. If the step's Pods lack a ConfigMap or Secret that is no child, that is the cause. */
+export function planMissingConfig(
+  waiter: Child,
+  { object }: Child,
+  { children }: Rendering,
+  observed: Observed,
+): Action | undefined {
+  const { namespace } = object.metadata;
+  for (const reference of referencesOf({ spec: podSpecOf(object) })) {
+    const id = configId(reference, namespace);
+    if (reference.optional || children.has(id)) continue;
+    const read = observed.configs.get(id);
+    if (!read) return { id, do: 'read config', reference, namespace };
+    if (read.is === 'absent') return blocked(waiter.id, missing(object, reference));
+  }
+  return undefined;
+}
+
+function missing(object: Desired, { kind, name }: Reference, key?: string): PassResult {
+  const what = `${key ? `the key ${key} in ` : ''}${kind} ${object.metadata.namespace}/${name}`;
+  const message = `${describeObject(object)} needs ${what}, which does not exist`;
+  return resultOf('waiting', { code: `${kind}Missing`, object: nameOf(object) }, message);
 }
 
 function configOf(

@@ -9,11 +9,12 @@ import { describeObject, nameOf, type Live } from '../../../kube/kind.js';
 import { digest } from '../../../util/digest.js';
 import { stringify } from '../../../util/exact-json.js';
 import type { WriteReason } from '../../record/types.js';
+import { isLastFree } from '../corrections.js';
 import type { Child, Rendering } from '../render/child.js';
 import { resultOf, type PassResult } from '../result.js';
 import { withChecksum } from './checksum.js';
 import { isJob, planJob, runOf, untilRecorded } from './jobs.js';
-import { isToBeKept, withKeepMarks, withOwner } from './keep.js';
+import { isToBeKept, keptValues, withKeepMarks, withOwner } from './keep.js';
 import { isControlled, isMadeByAnother, nameTaken, ownershipOf } from './ownership.js';
 import { blocked, type Action, type Sighting, type Situation } from './types.js';
 
@@ -57,12 +58,14 @@ export function planChild(child: Child, rendering: Rendering, situation: Situati
   if (live && wasApplied && memory.unchanged?.get(id) === live.metadata.resourceVersion && !isJob(child))
     return { id, do: 'none', kind, live };
 
+  const generated = keptValues(child, kept, wasApplied, live);
   const requiredLabels = owner.requiredLabels(kind) ?? {};
   const metadata = {
     ...object.metadata,
     labels: { ...object.metadata.labels, ...requiredLabels, [childLabel]: parent.labelOf(object) },
     annotations: {
       ...(kept ? withKeepMarks(object.metadata.annotations) : object.metadata.annotations),
+      ...generated.annotations,
       [hashAnnotation]: hash,
       ...(isJob(child) && { [runAnnotation]: runOf(child) }),
     },
@@ -76,6 +79,8 @@ export function planChild(child: Child, rendering: Rendering, situation: Situati
     force: true,
     isPredecessor,
     wasApplied,
+    isContested: isLastFree(memory.corrections?.get(`${id} changed back`)),
+    retain: generated.dropped.map((key) => ['f:data', `f:${key}`]),
     adopt: live && isMadeByAnother(live, entries, owner),
     // An object can have only one controller, and a kept one would be collected with any owner.
     disown: live?.metadata.ownerReferences?.flatMap(({ uid, controller }) =>

@@ -1,7 +1,9 @@
-// A Job runs once for each Pod template. Its end is recorded on the resource, since the Job itself may be removed.
+// A Job runs once for each Pod template. Its start and end are recorded on the resource, since the Job itself may be removed.
 import { controllerOf } from '../../../controller/ownership.js';
 import { jobAnnotation, runAnnotation } from '../../../controller/records.js';
 import type { Desired } from '../../../converge/desired.js';
+import { within } from '../../../converge/drift.js';
+import { Job } from '../../../kube/built-in.js';
 import { keyOf, type Live } from '../../../kube/kind.js';
 import { diagnose, type Diagnosis } from '../../../kube/rollout.js';
 import { digest } from '../../../util/digest.js';
@@ -20,7 +22,7 @@ export function runOf({ object }: Child): string {
   return digest(stringify(dig(object, 'spec', 'template') ?? null));
 }
 
-function endOf(job: Live): string | undefined {
+export function endOf(job: Live): string | undefined {
   const conditions = (dig(job, 'status', 'conditions') ?? []) as { type: string; status: string }[];
   return conditions.find(
     ({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'),
@@ -40,6 +42,17 @@ function recordOf(
 ): string | undefined {
   const end = endOf(job);
   return run && end && !isLeftOver(job, owner) ? `${run} ${end}` : undefined;
+}
+
+/** An earlier resource's start says nothing of this one: its Job was collected with it. */
+function startOf(run: string, { self }: Owner): string {
+  return `${run} Started ${self.metadata.uid}`;
+}
+
+/** The run that a record says has ended, and how. */
+function endIn(record: string | undefined): { run?: string; end?: string } {
+  const [run, end] = record?.split(' ') ?? [];
+  return end === 'Started' ? {} : { run, end };
 }
 
 function annotationOf({ metadata }: Desired | Live, { operatorName, self }: Owner): string {
@@ -69,18 +82,23 @@ export function recordedJobs(situation: Situation): [string, string][] {
   });
 }
 
-/** Records each end that is not on record. It needs no rendering, so it also serves a paused or refused resource. */
+/** Brings the records up to date. It needs no rendering, so it also serves a paused or refused resource. */
 export function planJobRecords(situation: Situation): Action[] {
-  const actions = [...jobsIn(situation)].flatMap(([id, job]) => planRecord(id, job, situation) ?? []);
+  const actions = [...jobsIn(situation)]
+    .filter(([id]) => !situation.observed.outcomes.has(id))
+    .flatMap(([id, job]) => planRecord(id, job, situation) ?? []);
   return actions.length > 0 || situation.observed.jobsStored ? actions : [{ id: '', do: 'record', jobs: {} }];
 }
 
 function planRecord(
   id: string,
   job: Live,
-  { owner, observed, memory }: Situation,
-  run?: string,
+  situation: Situation,
+  run = job.metadata.annotations?.[runAnnotation],
 ): Action | undefined {
+  const { owner, observed, memory } = situation;
+  if (!run || isLeftOver(job, owner)) return undefined;
+  if (!endOf(job)) return planStart(id, job, startOf(run, owner), situation);
   const [name, record] = [annotationOf(job, owner), recordOf(job, owner, run)];
   if (!record || observed.jobs[name] === record) return undefined;
   // Someone has removed the record, to have the Job run again. It only comes back for a Job that is still there.
@@ -90,6 +108,24 @@ function planRecord(
     if (sighting.from === 'cache') return { id, do: 'read', kind: sighting.kind, metadata: job.metadata };
   }
   return { id, do: 'record', jobs: { [name]: record } };
+}
+
+/** The start is on record until the Job ends, or is seen to be deleted before that. One that merely vanishes may have ended. */
+function planStart(id: string, job: Live, start: string, { owner, observed }: Situation): Action | undefined {
+  const name = annotationOf(job, owner);
+  const [record, sighting] = [observed.jobs[name], observed.objects.get(id)];
+  const { metadata } = job;
+  if (sighting?.live) {
+    const isNew = record !== start && !endIn(record).end && !metadata.deletionTimestamp;
+    // One that is yet to be adopted may lack the labels by which it is watched.
+    const isWatched =
+      owner.parent.isOperators(job) && within(owner.requiredLabels(sighting.kind) ?? {}, metadata.labels);
+    return isNew && isWatched ? { id, do: 'record', jobs: { [name]: start } } : undefined;
+  }
+  if (record !== start || !metadata.deletionTimestamp || sighting?.unknown) return undefined;
+  // To a watch, a Job that has moved to another shard looks deleted.
+  if (!sighting || sighting.from === 'cache') return { id, do: 'read', kind: Job, metadata };
+  return { id, do: 'record', jobs: { [name]: null } };
 }
 
 /** What a rendered Job needs besides being written like any child. `isCurrent`: it was written from this rendering. */
@@ -103,7 +139,8 @@ export function planJob(child: Child, isCurrent: boolean, situation: Situation):
   if (unrecorded) return unrecorded;
 
   const name = annotationOf(child.object, owner);
-  const [recordedRun, end] = observed.jobs[name]?.split(' ') ?? [];
+  const record = observed.jobs[name];
+  const { run: recordedRun, end } = endIn(record);
   if (recordedRun === run) {
     if (!live || live.metadata.deletionTimestamp)
       return {
@@ -116,7 +153,11 @@ export function planJob(child: Child, isCurrent: boolean, situation: Situation):
     return live.metadata.deletionTimestamp
       ? { id, do: 'none', kind, live }
       : { id, do: 'delete', kind, live, why: 'left by an earlier resource' };
-  } else if (recordedRun && !live) {
+  } else if (!live && record === startOf(run, owner) && from !== 'write') {
+    if (from === 'cache') return { id, do: 'read', kind, metadata: child.object.metadata };
+    const message = `it was removed while the operator was not watching, and may have ended; ${howToRerun(name, owner)}, or if it has completed, set that to "${run} Complete"`;
+    return { id, do: 'conclude', outcome: { is: 'written', health: { state: 'stuck', message } } };
+  } else if (record && !live) {
     // The end of an earlier template must not pass for its next run, should it come back.
     return { id, do: 'record', jobs: { [name]: null } };
   }
@@ -134,7 +175,7 @@ function ttlOf(job: Desired | Live | undefined): unknown {
 export function untilRecorded(child: Child, { owner, observed }: Situation): Desired {
   const { object } = child;
   const { ttlSecondsAfterFinished: ttl, ...untimed } = (object.spec ?? {}) as Json;
-  const isRecorded = observed.jobs[annotationOf(object, owner)]?.startsWith(`${runOf(child)} `);
+  const isRecorded = endIn(observed.jobs[annotationOf(object, owner)]).run === runOf(child);
   const hasTtl = ttlOf(observed.objects.get(child.id)?.live) !== undefined;
   return ttl === undefined || isRecorded || hasTtl ? object : { ...object, spec: untimed };
 }
@@ -144,14 +185,18 @@ function healthOfRemoved(
   end: string | undefined,
   name: string,
   live: Live | undefined,
-  { self }: Owner,
+  owner: Owner,
 ): Diagnosis {
   if (end === 'Complete') return { state: 'ready' };
   const why = live
     ? `${diagnose(kind, { ...live, metadata: { ...live.metadata, deletionTimestamp: undefined } }).message}; `
     : '';
-  const message = `${why}it has failed, and has been removed; to run it again, remove the annotation ${name} from ${self.kind} ${keyOf(self.metadata)}`;
+  const message = `${why}it has failed, and has been removed; ${howToRerun(name, owner)}`;
   return { state: 'stuck', message };
+}
+
+function howToRerun(annotation: string, { self }: Owner): string {
+  return `to run it again, remove the annotation ${annotation} from ${self.kind} ${keyOf(self.metadata)}`;
 }
 
 /** Forgets the Jobs that are no longer rendered, and are gone. */

@@ -6,7 +6,7 @@ import { deletesVolumes, isVolume } from '../../../converge/volumes.js';
 import { groupKindOf, isCrd } from '../../../kube/groups.js';
 import type { Live } from '../../../kube/kind.js';
 import { fieldsAt, fieldsOf, isApplyBy } from '../../../kube/managed-fields.js';
-import { keepAnnotation } from '../../../kube/marks.js';
+import { generatedAnnotation, keepAnnotation } from '../../../kube/marks.js';
 import { dig } from '../../../util/json.js';
 import type { Child, Rendering } from '../render/child.js';
 import type { Owner, Sighting, Situation } from './types.js';
@@ -19,7 +19,8 @@ export function isToBeKept(child: Child, rendering: Rendering, situation: Situat
   if (rendered) return rendered === 'true';
   if (isVolume(object) || isCrd(object) || isKeptByHand(observed.objects.get(child.id), owner)) return true;
   const isNamespace = groupKindOf(object) === 'Namespace';
-  if (!isNamespace && !child.generated) return false;
+  if (!isNamespace && !child.generated && generatedKeys(observed.objects.get(child.id)?.live).length === 0)
+    return false;
   // The claims that a StatefulSet has left are not the resource's children, so their end cannot be seen.
   if (observed.objects.get(child.id)?.live?.metadata.annotations?.[ownerAnnotation]) return true;
 
@@ -39,6 +40,25 @@ export function isToBeKept(child: Child, rendering: Rendering, situation: Situat
       (isNamespace || isVolume(live)) &&
       live.metadata.annotations?.[ownerAnnotation] === owner.parent.id,
   );
+}
+
+function generatedKeys(secret: Live | undefined): string[] {
+  const keys = secret?.metadata.annotations?.[generatedAnnotation]?.split(',') ?? [];
+  return keys.filter((key) => dig(secret, 'data', key));
+}
+
+/** A kept Secret keeps its generated values when they are no longer rendered, as it would if none of it were. */
+export function keptValues(
+  { object, generated = [] }: Child,
+  kept: boolean,
+  wasApplied: boolean,
+  live: Live | undefined,
+): { annotations?: Record<string, string>; dropped: string[] } {
+  // One that an earlier release wrote gets the annotation with its next change.
+  if (!kept || (wasApplied && !live?.metadata.annotations?.[generatedAnnotation])) return { dropped: [] };
+  const dropped = generatedKeys(live).filter((key) => dig(object, 'data', key) === undefined);
+  const keys = [...generated.map(({ key }) => key), ...dropped].sort();
+  return { dropped, annotations: keys.length > 0 ? { [generatedAnnotation]: keys.join() } : undefined };
 }
 
 function leavesClaims(object: Desired): boolean {

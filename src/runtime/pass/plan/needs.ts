@@ -40,7 +40,7 @@ export function needs({ object }: Child, other: Child): boolean {
   }
 }
 
-function podSpecOf(object: Child['object']): PodSpec | undefined {
+export function podSpecOf(object: Child['object']): PodSpec | undefined {
   if (!isBuiltIn(object)) return undefined;
   const template = dig(object, 'spec', 'jobTemplate', 'spec', 'template') ?? dig(object, 'spec', 'template');
   return dig(object.kind === 'Pod' ? object : template, 'spec') as PodSpec | undefined;

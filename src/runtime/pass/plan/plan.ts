@@ -1,12 +1,16 @@
 // From the rendering and what is observed to the next actions. Nothing in this folder sends a request or keeps state.
 import { isDeepStrictEqual } from 'node:util';
+import { isPaused } from '../../../controller/ownership.js';
+import { undesiredKeys } from '../../../converge/fields.js';
 import { groupKindOf } from '../../../kube/groups.js';
 import { describeObject, type Live } from '../../../kube/kind.js';
+import { recreateAnnotation } from '../../../kube/marks.js';
 import { dig } from '../../../util/json.js';
 import { hasNewValue, invalidChild, type Child, type Rendering } from '../render/child.js';
 import { namespaceTerminating, resultOfError, stale } from '../result.js';
 import { planChild } from './child.js';
-import { isJob, planForgetting } from './jobs.js';
+import { planMissingConfig } from './checksum.js';
+import { endOf, isJob, planForgetting } from './jobs.js';
 import { needs } from './needs.js';
 import { childIn } from './ownership.js';
 import { planPruning } from './prune.js';
@@ -15,6 +19,31 @@ import { blocked, type Action, type Observed, type Outcome, type Situation } fro
 
 /** The actions can run side by side. With none, the children are as far as this pass can take them. */
 export function plan(rendering: Rendering, situation: Situation): Action[] {
+  const actions = planNext(rendering, situation);
+  const outdated = actions.find((action) => isOutdated(action, situation));
+  if (!outdated) return actions;
+  const result = stale(`${describeObject(situation.owner.self)} changed during the pass`);
+  return [{ id: outdated.id, do: 'stop', result }];
+}
+
+/**
+ * A pause stops every write. A newer spec stops only what the next pass could not undo, so that a spec which keeps
+ * changing still gets its children.
+ */
+function isOutdated(action: Action, { owner, observed: { latest, objects } }: Situation): boolean {
+  if (!latest || !['apply', 'keep', 'delete'].includes(action.do)) return false;
+  if (isPaused(latest)) return true;
+  if (latest.metadata.generation === owner.self.metadata.generation) return false;
+  if (action.do !== 'apply') return action.do === 'delete';
+  const { child } = action;
+  const live = objects.get(child.id)?.live;
+  const mayBeRecreated = /^(true|orphan)$/.test(
+    child.object.metadata.annotations?.[recreateAnnotation] ?? '',
+  );
+  return isJob(child) || (!!live && (mayBeRecreated || undesiredKeys(child.object, live).length > 0));
+}
+
+function planNext(rendering: Rendering, situation: Situation): Action[] {
   const { outcomes } = situation.observed;
   const index = rendering.waves.findIndex((wave) => wave.some(({ id }) => !outcomes.has(id)));
   if (index < 0) return planRemovals(rendering, situation);
@@ -34,6 +63,13 @@ export function plan(rendering: Rendering, situation: Situation): Action[] {
 
 export function allWritten({ children }: Rendering, { outcomes }: Observed): boolean {
   return [...children.keys()].every((id) => outcomes.get(id)?.is === 'written');
+}
+
+/** Whether a child waits for a ConfigMap or Secret that is no child, and so may be for `reconcile` to create. */
+export function lacksConfig({ outcomes }: Observed): boolean {
+  return [...outcomes.values()].some(
+    (each) => each.is === 'blocked' && /^(ConfigMap|Secret)Missing$/.test(each.result.reason),
+  );
 }
 
 function planRemovals(rendering: Rendering, situation: Situation): Action[] {
@@ -93,10 +129,10 @@ function isSameButForStatus(a: Live | undefined, b: Live | undefined): boolean {
 function planWaiting(
   child: Child,
   unwritten: readonly Child[],
-  { children }: Rendering,
+  rendering: Rendering,
   { owner, observed }: Situation,
 ): Action | undefined {
-  const { id } = child;
+  const [{ id }, { children }] = [child, rendering];
   const conclude = (outcome: Outcome): Action => ({ id, do: 'conclude', outcome });
   const obstacles = (owner.preview ? [] : child.after).flatMap((each): Outcome[] => {
     const [step, outcome] = [children.get(each) as Child, observed.outcomes.get(each) as Outcome];
@@ -107,6 +143,11 @@ function planWaiting(
     const outcome = obstacle.is === 'held' && observed.outcomes.get(obstacle.step.id);
     return !!outcome && outcome.is === 'written' && outcome.health.state === 'stuck';
   };
+  for (const step of obstacles.flatMap((each) => (each.is === 'held' ? [each.step] : []))) {
+    const { live } = observed.outcomes.get(step.id) as Extract<Outcome, { is: 'written' }>;
+    const action = live && !endOf(live) && planMissingConfig(child, step, rendering, observed);
+    if (action) return action;
+  }
   if (obstacles[0]) return conclude(obstacles.find(hasFailed) ?? obstacles[0]);
 
   const needed = unwritten.find((other) => needs(child, other));

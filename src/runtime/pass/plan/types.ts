@@ -70,6 +70,8 @@ export interface Observed {
   now: number;
   /** A preview with no cluster, where what is missing is only not in the input. */
   readonly offline: boolean;
+  /** The resource as the cache has it now, if that is newer than the one that was rendered. */
+  latest?: Live;
   jobs: JobRecords;
   /** Whether the resource has `jobs` as they are to be stored. */
   jobsStored: boolean;
@@ -82,7 +84,7 @@ export interface Observed {
 }
 
 /** The part of a resource's memory that the plan reads. */
-export type Remembered = Readonly<Pick<Memory, 'deleted' | 'recordedJobs' | 'unchanged'>>;
+export type Remembered = Readonly<Pick<Memory, 'corrections' | 'deleted' | 'recordedJobs' | 'unchanged'>>;
 
 export interface Situation {
   readonly owner: Owner;

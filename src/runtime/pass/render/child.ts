@@ -12,7 +12,7 @@ export interface Child {
   /** The ids of the children that must be ready before this one is written. */
   readonly after: readonly string[];
   /** The values in it that `pass.generated` gave. */
-  readonly generated?: readonly { readonly text: string; readonly isNew: boolean }[];
+  readonly generated?: readonly { readonly key: string; readonly text: string; readonly isNew: boolean }[];
 }
 
 /** All that one call of `render` gave. */

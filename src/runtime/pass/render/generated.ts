@@ -51,7 +51,7 @@ export class Generated {
         ...child,
         // Bytes that are not UTF-8 stay as they are.
         object: stored ? { ...child.object, data: { ...data, [key]: stored } } : child.object,
-        generated: [...(child.generated ?? []), { text, isNew: !stored }],
+        generated: [...(child.generated ?? []), { key, text, isNew: !stored }],
       };
     }
     return placed;

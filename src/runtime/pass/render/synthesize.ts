@@ -8,7 +8,12 @@ import { firstUncovered, rightsOf } from '../../../controller/rbac.js';
 import { runAnnotation } from '../../../controller/records.js';
 import { withoutStringData, type Desired } from '../../../converge/desired.js';
 import { idOf, type Kind, type KubeObject, type Live } from '../../../kube/kind.js';
-import { appliedAnnotation, hashAnnotation, keepAnnotation } from '../../../kube/marks.js';
+import {
+  appliedAnnotation,
+  generatedAnnotation,
+  hashAnnotation,
+  keepAnnotation,
+} from '../../../kube/marks.js';
 import { invalidChild, type Child } from './child.js';
 
 /** One call of `pass.order`. */
@@ -20,7 +25,7 @@ interface Owner {
   readonly namespace: string | undefined;
 }
 
-const digests = [hashAnnotation, runAnnotation, appliedAnnotation];
+const digests = [generatedAnnotation, hashAnnotation, runAnnotation, appliedAnnotation];
 
 export function scopeFor(kind: Kind, { metadata: { name, namespace } }: Live): Chart {
   // cdk8s makes the name of an unnamed child from this path, so the path never changes.
@@ -37,6 +42,8 @@ export function childrenIn(scopes: readonly IConstruct[], orders: readonly Order
     .filter((each): each is Chart => Chart.isChart(each));
   for (const object of charts.flatMap((chart) => chart.toJson() as Desired[])) {
     if (isForAnotherTime(object)) continue;
+    const unwritable = unwritableIn(object);
+    if (unwritable) throw invalidChild(object, `has a value that JSON cannot hold: ${unwritable.slice(1)}`);
     const child = toChild(withoutStringData(object), owner);
     if (children.has(child.id)) throw invalidChild(object, 'is rendered twice');
     children.set(child.id, child);
@@ -60,6 +67,18 @@ export function childrenIn(scopes: readonly IConstruct[], orders: readonly Order
     });
   }
   return [...children.values()];
+}
+
+/** Such as `.spec.replicas is NaN`. It would be sent as null, which unsets the field. */
+function unwritableIn(value: unknown): string | undefined {
+  if (typeof value === 'function' || typeof value === 'symbol') return ` is a ${typeof value}`;
+  if (typeof value === 'number') return Number.isFinite(value) ? undefined : ` is ${value}`;
+  if (typeof value !== 'object' || value === null) return undefined;
+  for (const [name, field] of Object.entries(value)) {
+    const found = unwritableIn(field);
+    if (found) return `${Array.isArray(value) ? `[${name}]` : `.${name}`}${found}`;
+  }
+  return undefined;
 }
 
 /** A Helm hook that is only for a deletion, a rollback or a test. */

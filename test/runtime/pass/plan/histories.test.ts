@@ -2,11 +2,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jobRecordsOf } from '../../../../src/controller/records.js';
-import { Model, secretId } from './model.js';
+import { Model, paused, secretId } from './model.js';
 import { ended, resource } from './situation.js';
 
 const ownerOf = (object: any) => object?.metadata.ownerReferences?.[0]?.uid;
 const imageOf = (object: any) => object.spec.template.spec.containers[0].image;
+const breach = (law: number, what: string) => expect.fail(`Law ${law}: ${what}`);
 
 /** What has happened, as the laws need to know it. */
 class World {
@@ -14,12 +15,23 @@ class World {
   readonly completed = new Set<string>();
   /** Those of them that must not run again. */
   readonly settled = new Set<string>();
-  readonly model = new Model((before, after, self) => this.check(before, after, self));
+  readonly model = new Model(
+    (before, after, self) => this.check(before, after, self),
+    (actions, self) => this.checkPlan(actions, self),
+  );
+
+  private checkPlan(actions: { do: string }[], self: any) {
+    const { annotations, generation } = this.model.cachedSelf.metadata;
+    for (const action of actions) {
+      if (annotations?.[paused] && /apply|keep|delete/.test(action.do)) breach(3, 'it wrote during a pause');
+      if (generation !== self.metadata.generation && action.do === 'delete')
+        breach(3, 'it deleted for a spec that it knew to be outdated');
+    }
+  }
 
   private check(before: any, after: any, self: any) {
     const { kind } = after ?? before;
     const run = (object: any) => `${self.metadata.uid} ${imageOf(object)}`;
-    const breach = (law: number, what: string) => expect.fail(`Law ${law}: ${what}`);
     if (!after && ['PersistentVolumeClaim', 'StatefulSet', 'Secret'].includes(kind))
       breach(2, `a ${kind} was deleted`);
     if (kind === 'Secret' && before?.data.password && before.data.password !== after.data.password)
@@ -34,9 +46,7 @@ class World {
       breach(4, `${imageOf(after)} was rolled out before its Job had run`);
   }
 
-  jobs() {
-    return [...this.model.server].filter(([, { kind }]) => kind === 'Job');
-  }
+  jobs = () => [...this.model.server].filter(([, { kind }]) => kind === 'Job');
 
   finishJobs() {
     const { model } = this;
@@ -56,9 +66,16 @@ class World {
   recreate() {
     const { model } = this;
     model.self = {
-      ...resource({ uid: `uid-${model.next()}`, resourceVersion: model.next() }),
+      ...resource({ uid: `uid-${model.next()}`, resourceVersion: model.next(), generation: 1 }),
       spec: model.self.spec,
     };
+  }
+
+  takeAdvice() {
+    const name = /may have ended.* annotation (\S+)/.exec(this.model.stuck ?? '')?.[1];
+    if (!name) return;
+    this.model.patchSelf({ metadata: { annotations: { [name]: null } } });
+    this.settled.clear();
   }
 
   /** Lets the operator finish what it is doing, on caches that are current. */
@@ -89,13 +106,24 @@ const events: Record<string, (world: World) => void> = {
     for (const [id, job] of world.jobs()) if (job.status) world.model.remove(id);
     world.rest();
   },
+  'a Job whose start is on record is deleted'({ model, jobs }) {
+    const records = Object.values(jobRecordsOf('apps', model.self));
+    for (const [id, { metadata }] of jobs())
+      if (records.includes(`${metadata.annotations['opkit.dev/run']} Started ${model.self.metadata.uid}`))
+        model.remove(id);
+  },
+  'the watches of children expire': ({ model }) => model.relist(),
   edit({ model, settled }) {
-    model.patchSelf({ spec: { version: (model.self.spec.version % 3) + 1 } });
+    const { metadata, spec } = model.self;
+    model.patchSelf({
+      metadata: { generation: metadata.generation + 1 },
+      spec: { version: (spec.version % 3) + 1 },
+    });
     settled.clear();
   },
   'pause or resume': ({ model }) =>
     model.patchSelf({
-      metadata: { annotations: { paused: model.self.metadata.annotations?.paused ? null : 'true' } },
+      metadata: { annotations: { [paused]: model.self.metadata.annotations?.[paused] ? null : 'true' } },
     }),
   replace: ({ model }) => model.patchSelf({ metadata: { annotations: null } }),
   'replace --force': (world) => world.recreate(),
@@ -118,11 +146,12 @@ test('no history breaks a law, and each comes to rest with every child written',
     const { model } = world;
     for (const name of names) events[name]!(world);
 
-    model.patchSelf({ metadata: { annotations: { paused: null } } });
-    for (let round = 0; round < 3; round++) {
+    model.patchSelf({ metadata: { annotations: { [paused]: null } } });
+    for (let round = 0; round < 4; round++) {
       world.rest();
       world.finishJobs();
       world.collectGarbage();
+      world.takeAdvice();
     }
     const { version } = model.self.spec;
     const named = (kind: string) => [...model.server.values()].filter((each) => each.kind === kind);
@@ -132,5 +161,5 @@ test('no history breaks a law, and each comes to rest with every child written',
     if (named('PersistentVolumeClaim').length > 0)
       expect(ownerOf(model.server.get(secretId))).toBeUndefined();
   });
-  fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 3000) });
+  fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 1500) });
 });

@@ -17,16 +17,13 @@ import type { Action, Situation } from '../../../../src/runtime/pass/plan/types.
 import { stale } from '../../../../src/runtime/pass/result.js';
 import { child, pod, renderingOf, resource, situationOf } from './situation.js';
 
+export const paused = 'opkit.dev/paused';
 export const secretId = child(Secret, 'login').id;
 const kinds = new Map<string, Kind>(
   [ConfigMap, Deployment, Job, PersistentVolumeClaim, Secret, StatefulSet].map((kind) => [kind.kind, kind]),
 );
 
-function render(version: number, password: string, isNew: boolean) {
-  const secret = {
-    ...child(Secret, 'login', { data: { password } }),
-    generated: [{ text: password, isNew }],
-  };
+const renderings = [1, 2, 3].map((version) => {
   const job = child(Job, `migrate-${version}`, {
     spec: { ...pod({}, `app:${version}`).spec, ttlSecondsAfterFinished: 0 },
   });
@@ -35,26 +32,52 @@ function render(version: number, password: string, isNew: boolean) {
   });
   return [
     ...[
-      secret,
       job,
       child(ConfigMap, `config-${version}`),
       child(Deployment, 'web', pod({}, `app:${version}`), [job]),
     ],
     ...(version === 1 ? [set, child(PersistentVolumeClaim, 'data')] : []),
   ];
+});
+
+const render = memoize((version: number, password: string, isNew: boolean) => {
+  const generated = [{ key: 'password', text: password, isNew }];
+  const children = [
+    { ...child(Secret, 'login', { data: { password } }), generated },
+    ...renderings[version - 1]!,
+  ];
+  return { children, rendering: renderingOf(children) };
+});
+
+function memoize<Args extends unknown[], T>(make: (...args: Args) => T) {
+  const made = new Map<string, T>();
+  return (...args: Args) => made.get(args.join()) ?? made.set(args.join(), make(...args)).get(args.join())!;
 }
+
+const emptyMemory = () => ({
+  deleted: new Map<string, any>(),
+  recordedJobs: new Map<string, string>(),
+  unchanged: new Map<string, string>(),
+});
 
 export class Model {
   readonly server = new Map<string, any>();
-  self: any = { ...resource(), spec: { version: 1 } };
+  self: any = { ...resource({ generation: 1 }), spec: { version: 1 } };
   private cache = new Map<string, any>();
-  private cachedSelf: any = this.self;
-  private memory = { deleted: new Map<string, any>(), recordedJobs: new Map<string, string>() };
-  private pass?: Generator<void>;
+  cachedSelf: any = this.self;
+  private memory = emptyMemory();
+  private pass?: Generator<void, boolean>;
   private serial = 10;
+  /** As in the real loop, a pass runs only for a change that a watch has told of, or as a retry. */
+  private queued = true;
+  /** Why the last pass found a child stuck. */
+  stuck?: string;
 
   /** @param onWrite hears of each write of a child, before it is stored */
-  constructor(private readonly onWrite: (before: any, after: any, self: any) => void) {}
+  constructor(
+    private readonly onWrite: (before: any, after: any, self: any) => void,
+    private readonly onPlan: (actions: Action[], self: any) => void,
+  ) {}
 
   next(): string {
     return String(++this.serial);
@@ -74,20 +97,39 @@ export class Model {
   private readonly deletions: [string, any][] = [];
 
   remove(id: string) {
-    this.deletions.push([id, this.server.get(id)]);
+    const last = this.server.get(id);
+    this.deletions.push([id, { ...last, metadata: { ...last.metadata, deletionTimestamp: 'now' } }]);
     this.server.delete(id);
   }
 
   syncChildren() {
-    for (const [id, last] of this.deletions.splice(0)) this.memory.deleted.set(id, last);
+    for (const [id, last] of this.deletions.splice(0)) this.noteDeleted(id, last);
+    this.fillCache();
+  }
+
+  private noteDeleted(id: string, last: any) {
+    this.memory.deleted.set(id, last);
+    this.queued = true;
+  }
+
+  private fillCache() {
+    for (const [id, live] of this.server) this.queued ||= this.cache.get(id) !== live;
     this.cache = new Map(this.server);
+  }
+
+  /** A list shows only that an object is gone, and not how it ended. */
+  relist() {
+    this.deletions.length = 0;
+    for (const [id, last] of this.cache) if (!this.server.has(id)) this.noteDeleted(id, last);
+    this.fillCache();
   }
 
   syncSelf() {
     if (this.cachedSelf.metadata.uid !== this.self.metadata.uid) {
-      this.memory = { deleted: new Map(), recordedJobs: new Map() };
+      this.memory = emptyMemory();
       this.pass = undefined;
     }
+    this.queued ||= this.cachedSelf !== this.self;
     this.cachedSelf = this.self;
   }
 
@@ -95,20 +137,37 @@ export class Model {
     this.pass = undefined;
     this.syncChildren();
     this.syncSelf();
-    this.memory = { deleted: new Map(), recordedJobs: new Map() };
+    this.memory = emptyMemory();
+    this.queued = true;
   }
 
   /** Sends one request. False when that has ended a pass. */
   step(): boolean {
     // The loop reads the resource again when a child has gone.
     if (!this.pass && this.memory.deleted.size > 0) this.syncSelf();
-    this.pass ??= this.run();
-    if (!this.pass.next().done) return true;
+    if (!this.pass && !this.queued) return false;
+    this.pass ??= this.runAndForget();
+    const { done, value: succeeded } = this.pass.next();
+    if (!done) return true;
+    this.queued ||= !succeeded;
     this.pass = undefined;
     return false;
   }
 
-  private *run(): Generator<void> {
+  private *runAndForget(): Generator<void, boolean> {
+    const { deleted, recordedJobs } = this.memory;
+    const dealtWith = [...deleted];
+    this.queued = false;
+    if (!(yield* this.run())) return false;
+    for (const [id, last] of dealtWith) {
+      if (deleted.get(id) !== last) continue;
+      deleted.delete(id);
+      if (recordedJobs.get(id) === last.metadata.uid) recordedJobs.delete(id);
+    }
+    return true;
+  }
+
+  private *run(): Generator<void, boolean> {
     const self = this.cachedSelf;
     const jobs = jobRecordsOf('apps', self);
     const situation = situationOf(self, { jobs, memory: this.memory });
@@ -116,19 +175,29 @@ export class Model {
     const own = { self };
     this.observe(situation, []);
     this.noteRecorded(situation);
-    if (!(yield* this.execute(situation, own, () => planJobRecords(situation)))) return;
-    if (self.metadata.annotations?.paused) return;
+    if (!(yield* this.execute(situation, own, () => planJobRecords(situation)))) return false;
+    if (self.metadata.annotations?.[paused]) return true;
 
     const secret = this.cache.get(secretId);
-    const children = render(
+    const { children, rendering: waves } = render(
       self.spec.version,
       secret?.data.password ?? `generated-${this.next()}`,
       !secret?.data.password,
     );
     yield;
-    const rendering = renderingOf(children, new Map([[secretId, secret]]));
+    const rendering = { ...waves, seen: new Map([[secretId, secret]]) };
     this.observe(situation, children);
-    yield* this.execute(situation, own, () => plan(rendering, situation));
+    const finished = yield* this.execute(situation, own, () => {
+      situation.observed.latest = this.cachedSelf;
+      return plan(rendering, situation);
+    });
+    const outcome = situation.observed.outcomes.get(children[1]!.id);
+    this.stuck =
+      outcome?.is === 'written' && outcome.health.state === 'stuck' ? outcome.health.message : undefined;
+    const isStale = [...situation.observed.outcomes.values()].some(
+      (each) => each.is === 'blocked' && each.result.raced,
+    );
+    return finished && !isStale;
   }
 
   private observe({ observed: { objects } }: Situation, rendered: { id: string; kind: Kind }[]) {
@@ -146,6 +215,7 @@ export class Model {
   private *execute(situation: Situation, own: { self: any }, next: () => Action[]): Generator<void, boolean> {
     for (let actions, rounds = 0; (actions = next()).length > 0; rounds++) {
       if (rounds > 200) throw new Error(`The plan never ends: ${actions[0]!.do} ${actions[0]!.id}`);
+      this.onPlan(actions, situation.owner.self);
       for (const action of actions) {
         if (action.do !== 'none' && action.do !== 'conclude') yield;
         if (
@@ -184,19 +254,23 @@ export class Model {
     const see = (live: any, from: 'server' | 'write') => {
       const awaitsWatch = !live && from === 'server' && this.cache.get(id)?.kind === 'Job';
       observed.objects.set(id, {
-        kind: seen.kind,
+        kind: seen?.kind ?? Job,
         live,
         entries: [],
         from,
         unknown: awaitsWatch ? stale('') : undefined,
       });
       if (awaitsWatch) return true;
+      // What render has read brings another pass, even if this one has changed it.
+      this.queued ||= id === secretId && live !== this.cache.get(id);
       if (live) this.cache.set(id, live);
       else this.cache.delete(id);
       return true;
     };
     const write = (after: any) => {
       this.onWrite(current, after, owner.self);
+      // In place of managed fields, by which the real cache tells that a child is in step.
+      if (after) this.memory.unchanged.set(id, after.metadata.resourceVersion);
       if (after) this.server.set(id, after);
       else this.server.delete(id);
       return see(after, 'write');

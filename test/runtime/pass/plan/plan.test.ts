@@ -138,16 +138,13 @@ describe('Jobs and steps', () => {
   const job = child(Job, 'migrate', { spec: { ...pod().spec, ttlSecondsAfterFinished: 60 } });
   const next = child(ConfigMap, 'next', {}, [job]);
   const name = 'job.apps.opkit.dev/migrate';
-  const [runs, waits, goesOn] = [
-    'apply jobs/migrate: missing',
-    'configmaps/next is held',
-    'apply configmaps/next: missing',
-  ];
+  const runs = ['apply jobs/migrate: missing', 'record Started of migrate'];
+  const [waits, goesOn] = ['configmaps/next is held', 'apply configmaps/next: missing'];
   const withTtl = 'apply jobs/migrate: drift, with its TTL';
   const suspended = child(Job, 'migrate', { spec: { ...pod().spec, suspend: true } });
 
   test.each<[string, any, string | undefined, string[]]>([
-    ['a new Job runs, with no TTL yet', undefined, undefined, [runs, waits]],
+    ['a new Job runs, with no TTL yet', undefined, undefined, [...runs, waits]],
     [
       'its end is recorded before it gets that',
       stored(job, ended()),
@@ -162,12 +159,19 @@ describe('Jobs and steps', () => {
     ],
     ['one that has ended and gone does not run again', undefined, `${runOf(job)} Complete`, [goesOn]],
     ['nor does one that failed', undefined, `${runOf(job)} Failed`, [waits]],
-    ['a new template does', undefined, 'other Complete', ['forget migrate', runs, waits]],
+    ['nor one that has vanished', undefined, `${runOf(job)} Started uid-1`, [waits]],
+    [
+      "an earlier resource's start does not count",
+      undefined,
+      `${runOf(job)} Started uid-0`,
+      ['forget migrate', ...runs, waits],
+    ],
+    ['a new template runs', undefined, 'other Complete', ['forget migrate', ...runs, waits]],
     [
       "an earlier resource's end does not count",
       stored(job, ended(), earlier),
       undefined,
-      ['confirm the resource', 'delete jobs/migrate', runs, waits],
+      ['confirm the resource', 'delete jobs/migrate', ...runs, waits],
     ],
     [
       'unless it was restored with its record',
@@ -181,9 +185,9 @@ describe('Jobs and steps', () => {
   });
 
   test('a suspended Job holds the next step, and a preview shows every step', () => {
-    expect(play([suspended, next])).toEqual([runs, waits]);
+    expect(play([suspended, next])).toEqual([...runs, waits]);
     expect(play([job, next], [], situationOf(resource(), { owner: { preview: true } }))).toEqual([
-      runs,
+      ...runs,
       goesOn,
     ]);
   });
@@ -194,7 +198,7 @@ describe('Jobs and steps', () => {
       'delete jobs/migrate',
       'forget migrate',
     ]);
-    expect(play([job, next], [[map, stored(map)]])).toEqual([runs, waits]);
+    expect(play([job, next], [[map, stored(map)]])).toEqual([...runs, waits]);
   });
 
   test.each([
@@ -211,7 +215,7 @@ describe('Jobs and steps', () => {
 });
 
 describe('what is kept', () => {
-  const password = { ...child(Secret, 'login'), generated: [{ text: 'x', isNew: false }] };
+  const password = { ...child(Secret, 'login'), generated: [{ key: 'password', text: 'x', isNew: false }] };
   const set = (whenDeleted: string) =>
     child(StatefulSet, 'db', {
       spec: { volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: { whenDeleted } },
