@@ -5,7 +5,7 @@ import { configured } from '../../src/controller/settings.js';
 import { withoutStringData, type Desired } from '../../src/converge/desired.js';
 import { madeUpUid } from '../../src/converge/offline.js';
 import { isSecret } from '../../src/kube/groups.js';
-import { describeObject, keyOf, type KubeObject } from '../../src/kube/kind.js';
+import { describeObject, keyOf, type KubeObject, type Live } from '../../src/kube/kind.js';
 import { placeOf } from '../../src/manifests/errors.js';
 import type { ManifestEntry } from '../../src/manifests/objects.js';
 import { offlineCluster, passAlone } from '../../src/runtime/pass/alone.js';
@@ -82,6 +82,10 @@ export async function renderChildren(
   await withConnections(declarative, { act, flags }, async (connections) => {
     for (const { entry, object, controller } of resources) {
       const name = describeObject(object);
+      if (controller.definition.only?.matches(object as Live) === false) {
+        warn(`${name} is outside the "only" of controller ${controller.name}, which renders nothing for it`);
+        continue;
+      }
       const preview = { acts: act || !!controller.definition.preview };
       const result = await passAlone(controller, keyOf(object.metadata), { cluster, connections, preview });
       if (!result) continue;

@@ -51,7 +51,9 @@ export class Peers {
   readonly others: readonly Controller[];
   /** A resource has one set of Job records, whichever controller renders its Jobs. */
   readonly keepsJobRecords: boolean;
-  /** Another of the operator's controllers may edit the kind's status through `uses`. */
+  /** It may edit the kind's status through `uses`. */
+  readonly editsStatus: boolean;
+  /** Another of the operator's controllers may. */
   readonly sharesStatus: boolean;
   private readonly otherScopes: readonly string[];
   /** The first of a kind takes over the marks of controllers that a release has renamed or dropped. */
@@ -66,11 +68,13 @@ export class Peers {
     this.scope = scopeOf(operatorName, controller);
     this.others = ofKind.filter((each) => each !== controller);
     this.otherScopes = this.others.map((each) => scopeOf(operatorName, each));
-    this.sharesStatus = all
-      .flatMap((each) => (each === controller ? [] : Object.values(each.definition.uses)))
-      .some(
+    const editors = all.filter(({ definition }) =>
+      Object.values(definition.uses).some(
         ({ kind, verbs }) => resourceName(kind) === resourceName(controller.kind) && verbs.includes('status'),
-      );
+      ),
+    );
+    this.editsStatus = editors.includes(controller);
+    this.sharesStatus = editors.some((each) => each !== controller);
     this.inherits = ofKind[0] === controller;
     this.keepsJobRecords = ownsJobs(controller) || (this.inherits && !this.others.some(ownsJobs));
   }

@@ -20,6 +20,7 @@ import { dig } from '../../util/json.js';
 import { withOmissionsLoud } from '../cache/cached-form.js';
 import type { Redactor } from '../redactor.js';
 import type { Correction, Corrections } from './corrections.js';
+import { despitePeers } from './own-edit.js';
 import type { PassLog } from './log.js';
 import type { OwnResource } from './own-resource.js';
 import type { Reads } from './reads.js';
@@ -260,12 +261,12 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
   }),
 
   patch: ({ kind }, context) => ({
-    edit: (live: Live, change: (draft: never) => unknown) => edit(kind, live, change, context),
+    edit: (live: Live, change: (draft: never) => unknown) => despitePeers(live, context, (each) => edit(kind, each, change, context)),
   }),
 
   status: ({ kind }, context) => ({
     editStatus: (live: Live, change: (draft: never) => unknown) =>
-      edit(kind, live, change, context, 'status'),
+      despitePeers(live, context, (each) => edit(kind, each, change, context, 'status')),
   }),
 
   delete: ({ kind }, context) => ({

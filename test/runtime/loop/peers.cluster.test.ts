@@ -180,20 +180,25 @@ test('a status from one that writes none is refused aloud', async () => {
   await expect.poll(events).toMatchObject([{ type: 'Warning', reason: 'StatusNotWritten' }]);
 });
 
-test('what one records with editStatus outlasts the whole status of the other', async () => {
+test("what one records with editStatus is neither refused nor erased by the other's status", async () => {
   const { run, create, patch, app, settles } = await site();
-  const noted = main({ reconcile: () => ready({}) });
-  const record = (self: any, { apps }: any) =>
-    self.spec.value === '1'
-      ? apps
-          .editStatus(self, (draft: any) => (draft.status = { ...draft.status, note: 'pod-1' }))
-          .then(nothing)
-      : undefined;
-  await run([noted, beside('failover', { uses, reconcile: record })]);
+  const [promoted, reported] = [gate(), gate()];
+  let promotions = 0;
+  async function failover(self: any, { apps }: any) {
+    if (self.status?.note) return;
+    promotions++;
+    promoted.open();
+    await reported.opened;
+    await apps.editStatus(self, (draft: any) => (draft.status = { ...draft.status, note: 'pod-1' }));
+  }
+  const reconcile = () => promoted.opened.then(() => ready({}));
+  await run([main({ reconcile }), beside('failover', { uses, reconcile: failover })]);
   await create(App, 'web', { spec: {} });
-  await expect.poll(async () => (await app()).status?.note).toBe('pod-1');
+  await settles(App, 'web');
+  reported.open();
+  await expect.poll(async () => (await app()).status.note).toBe('pod-1');
   await patch(App, 'web', { spec: { value: '2' } });
-  expect((await settles(App, 'web')).status.note).toBe('pod-1');
+  expect([(await settles(App, 'web')).status.note, promotions]).toEqual(['pod-1', 1]);
 });
 
 test('a label that each new object of one name needs is no fight', async () => {
