@@ -20,7 +20,13 @@ const operatorWith = (props: object) =>
     controllers: [renders(Service, { name: 'network', writesStatus: false, ...props }), renders(ConfigMap)],
   });
 const synth = (props: object, chart: object = {}) =>
-  Testing.synth(new OperatorChart(Testing.app(), 'operator', { operator: operatorWith(props), image: 'test:1', ...chart }));
+  Testing.synth(
+    new OperatorChart(Testing.app(), 'operator', {
+      operator: operatorWith(props),
+      image: 'test:1',
+      ...chart,
+    }),
+  );
 
 test('the ring lists the kind once, with the children of both', () => {
   const ring = synth({}, { sharding: true, replicas: 2 }).find(({ kind }) => kind === 'ControllerRing');
@@ -37,11 +43,24 @@ test('opkit check tells when the second drops finalize', () => {
 
 test.each([
   [{}, ['Service', 'ConfigMap'], []],
-  [{ only: 'public=true' }, ['ConfigMap'], [expect.stringContaining('outside the "only" of controller network')]],
-])('opkit render gives the children of each that selects the resource: %j', async (props, kinds, expected) => {
-  const entries = await readManifests([{ apiVersion: Site.apiVersion, kind: 'Site', metadata: { name: 'web' }, spec: {} }] as any);
-  const warnings: string[] = [];
-  const options = { namespace: 'team', showSecrets: false, warn: (message: string) => void warnings.push(message) };
-  const children = await renderChildren(operatorWith(props), entries, options);
-  expect([children.map(({ kind }) => kind), warnings]).toEqual([kinds, expected]);
-});
+  [
+    { only: 'public=true' },
+    ['ConfigMap'],
+    [expect.stringContaining('outside the "only" of controller network')],
+  ],
+])(
+  'opkit render gives the children of each that selects the resource: %j',
+  async (props, kinds, expected) => {
+    const entries = await readManifests([
+      { apiVersion: Site.apiVersion, kind: 'Site', metadata: { name: 'web' }, spec: {} },
+    ] as any);
+    const warnings: string[] = [];
+    const options = {
+      namespace: 'team',
+      showSecrets: false,
+      warn: (message: string) => void warnings.push(message),
+    };
+    const children = await renderChildren(operatorWith(props), entries, options);
+    expect([children.map(({ kind }) => kind), warnings]).toEqual([kinds, expected]);
+  },
+);

@@ -261,7 +261,8 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
   }),
 
   patch: ({ kind }, context) => ({
-    edit: (live: Live, change: (draft: never) => unknown) => despitePeers(live, context, (each) => edit(kind, each, change, context)),
+    edit: (live: Live, change: (draft: never) => unknown) =>
+      despitePeers(live, context, (each) => edit(kind, each, change, context)),
   }),
 
   status: ({ kind }, context) => ({

@@ -30,9 +30,14 @@ export async function despitePeers(
       const now: Resource | undefined = await writer.find({ kind: self.kind, metadata: given.metadata });
       if (!now) throw error;
       const theirs = [seen, now].flatMap(({ status }: Resource) => status?.opkit?.stated?.fields ?? []);
-      const compared = ({ status: { conditions, observedGeneration, childKinds, opkit, ...fields } = {}, ...rest }: Resource): Resource => ({
+      const compared = ({
+        status: { conditions, observedGeneration, childKinds, opkit, ...fields } = {},
+        ...rest
+      }: Resource): Resource => ({
         ...rest,
-        status: Object.fromEntries(Object.entries(fields).filter(([name]) => self.peers.editsStatus && !theirs.includes(name))),
+        status: Object.fromEntries(
+          Object.entries(fields).filter(([name]) => self.peers.editsStatus && !theirs.includes(name)),
+        ),
       });
       if (!isSameButForPeers(self.peers, compared(now), compared(seen))) throw error;
       const { managedFields, ...metadata } = now.metadata;
