@@ -1,5 +1,5 @@
 # Run "npm run build" first, or let "opkit image" do both steps.
-ARG BASE=node:24.22.2-trixie-slim
+ARG BASE=node:24.22.3-trixie-slim
 FROM ${BASE}
 COPY build/*.js build/package.json /app/
 COPY build/*.mjs /app/

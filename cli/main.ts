@@ -24,7 +24,10 @@ const commands: Record<string, readonly [summary: string, load: () => Promise<Co
     () => import('./commands/synth.js'),
   ],
   docs: ['Write a reference page for each kind', () => import('./commands/docs.js')],
-  install: ["Apply the project's CRDs to a cluster", () => import('./commands/install.js')],
+  install: [
+    "Apply the project's CRDs, and the checks of writers' rights",
+    () => import('./commands/install.js'),
+  ],
   uninstall: ["Delete the project's CRDs from a cluster", () => import('./commands/uninstall.js')],
   deploy: ['Deploy the operator to a cluster', () => import('./commands/deploy.js')],
   undeploy: ['Delete the operator from a cluster', () => import('./commands/undeploy.js')],

@@ -82,7 +82,8 @@ export async function install(
     });
     const pointed = objects.map(route.point);
     await plane.installCrds(...pointed.filter(isCrd));
-    const input = pointed.filter((object) => !isCrd(object));
+    // No Pod runs it, and its Deployment would say that it is down.
+    const input = pointed.filter((object) => !isCrd(object) && object.kind !== 'Deployment');
     await plane.kubectl([...quickApply, '--force-conflicts', '-f', '-'], { input });
     for (const sentinel of sentinels) await sentinel.until(true);
     await awaitRights(plane, operator, account);

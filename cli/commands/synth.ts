@@ -15,14 +15,16 @@ interface Options {
 async function cdk8sSynth(root: string): Promise<void> {
   // cdk8s reads the file with no limits, and names no line when it is wrong.
   const { output = 'dist' } = readConfig(root);
-  const { heldNamespaces } = await import('../packaging/held-namespaces.js');
-  const held = await heldNamespaces(resolve(root, output));
+  const { readObjects } = await import('../../src/check/baseline.js');
+  // A synth that fails leaves the folder empty, and a merge may leave it unreadable. The chart then asks Git.
+  const present = await readObjects(resolve(root, output), false).catch(() => []);
+  const held = present.filter(({ kind }) => kind === 'Namespace').map(({ metadata }) => metadata.name);
   const { status, stderr, error } = spawnSync(
     process.execPath,
     [cdk8sScript(), 'synth', '--no-check-upgrade'],
     {
       cwd: root,
-      env: { ...process.env, OPKIT_HELD_NAMESPACES: held.join() },
+      env: { ...process.env, OPKIT_HELD_NAMESPACES: present.length > 0 ? held.join() : undefined },
       stdio: ['ignore', 'inherit', 'pipe'],
       encoding: 'utf8',
       maxBuffer: Infinity,

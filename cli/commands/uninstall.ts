@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { withClient } from '../cluster-options.js';
+import { bareGuardsIn } from '../guards.js';
 import { crdsIn, projectObjects } from '../installation.js';
 import { removable } from '../ownership.js';
 import { removeObjects, withRemovalFlags, type RemovalFlags } from '../removal.js';
@@ -13,7 +14,8 @@ export function define(command: Command): void {
     .action((flags: RemovalFlags) =>
       withClient(flags, async (client) => {
         const project = await projectObjects(flags);
-        await removeObjects(client, await removable(client, crdsIn(project), project), flags);
+        const objects = [...crdsIn(project), ...(await bareGuardsIn(client, project))];
+        await removeObjects(client, await removable(client, objects, project), flags);
       }),
     );
 }

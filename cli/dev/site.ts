@@ -1,19 +1,18 @@
 // Where the operator under development runs: on a control plane of its own, or against someone's cluster.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ValidatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import { connect, type Client } from '../../src/client/client.js';
 import { resyncGarbageCollector } from '../../src/control-plane/garbage-collector.js';
 import { startControlPlane } from '../../src/control-plane/control-plane.js';
 import { ensureNamespace } from '../../src/control-plane/fixtures.js';
 import { routeWebhooks } from '../../src/control-plane/webhook-route.js';
-import { isGuard } from '../../src/controller/webhook-guards.js';
-import { Deployment, ValidatingWebhookConfiguration } from '../../src/kube/built-in.js';
+import { Deployment } from '../../src/kube/built-in.js';
 import { isCrd } from '../../src/kube/groups.js';
 import { readManifests } from '../../src/manifests/read.js';
 import { stringify } from '../../src/util/exact-json.js';
 import { markReady } from '../../testing/ready.js';
 import type { ClusterOptions } from '../cluster-options.js';
+import { guardsIn } from '../guards.js';
 import * as installation from '../installation.js';
 import { applicable, createNamespaces } from '../ownership.js';
 import type { Build } from './build.js';
@@ -97,19 +96,4 @@ export function namedSite({ kubeconfig, context }: ClusterOptions, say: (message
     },
     close: () => client.close(),
   };
-}
-
-/** The API server checks a writer's rights by itself, so those webhooks are applied. Others stay if they are there. */
-async function guardsIn(
-  client: Client,
-  configurations: readonly installation.ProjectObject[],
-): Promise<installation.ProjectObject[]> {
-  const hooksOf = ({ webhooks = [] }: installation.ProjectObject): ValidatingWebhook[] =>
-    webhooks as ValidatingWebhook[];
-  const guarding = configurations.find((each) => hooksOf(each).some(isGuard));
-  if (!guarding) return [];
-  const stored = await client.resource(ValidatingWebhookConfiguration).find(guarding.metadata.name);
-  const isStored = ({ name }: ValidatingWebhook): boolean =>
-    !!stored?.webhooks?.some((each) => each.name === name);
-  return [{ ...guarding, webhooks: hooksOf(guarding).filter((each) => isGuard(each) || isStored(each)) }];
 }

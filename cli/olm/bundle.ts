@@ -1,5 +1,6 @@
 // An OLM bundle from what a project synthesizes.
 import { basename, join } from 'node:path';
+import { planWebhooks } from '../../src/controller/webhook-plan.js';
 import { isCrd } from '../../src/kube/groups.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { parse, stringify } from '../../src/util/exact-json.js';
@@ -11,10 +12,10 @@ import { Watch } from '../packaging/watch.js';
 import { standIns, type Synthesized } from '../packaging/project.js';
 import { channel, channelFile, channelName, csvFile } from './channel.js';
 import { clusterServiceVersion } from './csv.js';
-import { deploymentSpec } from './deployment.js';
+import { certDir, deploymentSpec } from './deployment.js';
 import { isOlmsJob, namesNamespace, obstacleTo, toManifest } from './manifests.js';
 import { permissionsOf } from './permissions.js';
-import { isConverted, webhookDefinitions } from './webhooks.js';
+import { guardRules, isConverted, serviceOf, webhookDefinitions } from './webhooks.js';
 
 const mark = {
   file: 'metadata/annotations.yaml',
@@ -50,9 +51,10 @@ export function olmBundle(project: Synthesized, earlier: readonly string[] = [])
   if (watch.namespaces.length > 0)
     warn('The bundle leaves out watchNamespaces: under OLM, the OperatorGroup chooses the namespaces');
 
-  const webhooks = webhookDefinitions(manager, objects, watch);
+  const forGuards = guardRules(planWebhooks(project.operator, manager.name));
+  const webhooks = webhookDefinitions(manager, objects, watch, forGuards.length > 0);
   const needed = objects.filter((each) => each !== manager.deployment && !isOlmsJob(manager, each));
-  const { replaced, ...rights } = permissionsOf(manager, needed, watch);
+  const { replaced, ...rights } = permissionsOf(manager, needed, watch, forGuards);
   for (const { kind, metadata } of replaced) {
     if (kind === 'ServiceAccount' && Object.keys(metadata.annotations ?? {}).length > 0)
       warn(`The bundle leaves out the annotations of the ServiceAccount ${metadata.name}, which OLM makes`);
@@ -60,7 +62,10 @@ export function olmBundle(project: Synthesized, earlier: readonly string[] = [])
   const manifests = needed
     .filter((each) => !replaced.has(each))
     .map((each) => toManifest(manager, each, namespace));
-  const managerSpec = deploymentSpec(manager, watch, webhooks.length > 0);
+  const managerSpec = deploymentSpec(manager, watch, [
+    ...(webhooks.length > 0 ? [`--webhook-cert-dir=${certDir}`] : []),
+    ...(forGuards.length > 0 ? [`--rights-webhook-service=${serviceOf(manager)}`] : []),
+  ]);
   const refuse = ({ kind, metadata }: KubeObject, obstacle?: string): void => {
     if (obstacle) throw new Error(`An OLM bundle cannot hold ${kind} ${metadata.name}: ${obstacle}`);
   };

@@ -3,11 +3,15 @@ import type { Container, PodSpec } from 'kubernetes-types/core/v1.js';
 import type { Manager } from '../packaging/operator-parts.js';
 import type { Watch } from '../packaging/watch.js';
 
-const certDir = '/tmp/k8s-webhook-server/serving-certs';
+export const certDir = '/tmp/k8s-webhook-server/serving-certs';
 const certManagerVolume = 'webhook-certificate';
 const imageUser = 65532;
 
-export function deploymentSpec({ deployment, container }: Manager, watch: Watch, serves: boolean): object {
+export function deploymentSpec(
+  { deployment, container }: Manager,
+  watch: Watch,
+  webhookArgs: readonly string[],
+): object {
   const { template } = deployment.spec;
   const pod = template.spec as PodSpec;
   const withoutCertificate = <T extends { name: string }>(list: T[] = []): T[] | undefined => {
@@ -22,7 +26,7 @@ export function deploymentSpec({ deployment, container }: Manager, watch: Watch,
     ...container,
     args: [
       ...watch.args.filter((arg) => !arg.startsWith('--webhook-cert-dir')),
-      ...(serves ? [`--webhook-cert-dir=${certDir}`] : []),
+      ...webhookArgs,
       ...(watch.fixed ? [] : [`--target-namespaces=$(${targets.name})`]),
     ],
     env: [...(container.env ?? []), targets],

@@ -17,7 +17,12 @@ export interface Permissions {
   readonly replaced: Set<KubeObject>;
 }
 
-export function permissionsOf(manager: Manager, objects: readonly KubeObject[], watch: Watch): Permissions {
+export function permissionsOf(
+  manager: Manager,
+  objects: readonly KubeObject[],
+  watch: Watch,
+  more: readonly PolicyRule[],
+): Permissions {
   const { name: account, namespace } = manager.deployment.metadata;
   const named = (kind: string, name: string): RoleObject | undefined =>
     objects.find((each) => each.kind === kind && each.metadata.name === name);
@@ -27,7 +32,7 @@ export function permissionsOf(manager: Manager, objects: readonly KubeObject[], 
     lease,
     named('RoleBinding', `${manager.name}-leader-election-rolebinding`),
   ];
-  const cluster = new Map([[account, watch.rules.cluster]]);
+  const cluster = new Map([[account, [...watch.rules.cluster, ...more]]]);
 
   // A ClusterRoleBinding must name its account's namespace, which only OLM knows.
   for (const object of objects) {

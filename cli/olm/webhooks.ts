@@ -1,8 +1,10 @@
 // The operator's webhooks as OLM describes them. OLM makes the Service, the certificate and the configurations.
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
+import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import { isGuard } from '../../src/controller/webhook-guards.js';
-import { conversionPath } from '../../src/controller/webhook-plan.js';
-import type { KubeObject } from '../../src/kube/kind.js';
+import { conversionPath, type WebhookPlan } from '../../src/controller/webhook-plan.js';
+import { CustomResourceDefinition, ValidatingWebhookConfiguration } from '../../src/kube/built-in.js';
+import { resourceName, type Kind, type KubeObject } from '../../src/kube/kind.js';
 import { digest } from '../../src/util/digest.js';
 import { dig } from '../../src/util/json.js';
 import { isWebhookConfiguration, type Manager } from '../packaging/operator-parts.js';
@@ -17,7 +19,12 @@ export function isConverted({ name }: Manager, crd: KubeObject): boolean {
   return dig(crd, 'spec', 'conversion', 'webhook', 'clientConfig', 'service', 'name') === `${name}-webhook`;
 }
 
-export function webhookDefinitions(manager: Manager, objects: readonly KubeObject[], watch: Watch): object[] {
+export function webhookDefinitions(
+  manager: Manager,
+  objects: readonly KubeObject[],
+  watch: Watch,
+  keepsGuards: boolean,
+): object[] {
   const port = manager.container.ports?.find(({ name }) => name === 'webhook')?.containerPort;
   // To OLM, containerPort is the Service's port.
   const server = { deploymentName: manager.deployment.metadata.name, containerPort: port, targetPort: port };
@@ -28,18 +35,20 @@ export function webhookDefinitions(manager: Manager, objects: readonly KubeObjec
   const admission = objects
     .filter((object) => isWebhookConfiguration(manager, object))
     .flatMap(({ kind, webhooks }) =>
-      withGuardsJoined(webhooks).map((entry) => {
-        checkScope(entry, watch);
-        const { name, clientConfig, namespaceSelector, ...rest } = entry;
-        const type = kind.replace('WebhookConfiguration', 'AdmissionWebhook');
-        return {
-          type,
-          generateName: fitted(name),
-          ...server,
-          webhookPath: clientConfig.service?.path,
-          ...rest,
-        };
-      }),
+      webhooks
+        .filter((each) => !isGuard(each))
+        .map((entry) => {
+          checkScope(entry, watch);
+          const { name, clientConfig, namespaceSelector, ...rest } = entry;
+          const type = kind.replace('WebhookConfiguration', 'AdmissionWebhook');
+          return {
+            type,
+            generateName: fitted(name),
+            ...server,
+            webhookPath: clientConfig.service?.path,
+            ...rest,
+          };
+        }),
     );
   const conversionCRDs = objects
     .filter((each) => isConverted(manager, each))
@@ -53,7 +62,8 @@ export function webhookDefinitions(manager: Manager, objects: readonly KubeObjec
     admissionReviewVersions: ['v1'],
     sideEffects: 'None',
   };
-  const definitions = [...admission, ...(conversionCRDs.length > 0 ? [conversion] : [])];
+  const definitions: object[] = [...admission, ...(conversionCRDs.length > 0 ? [conversion] : [])];
+  if (definitions.length === 0 && keepsGuards) definitions.push(placeholder(manager, server));
   if (definitions.length > 0 && serviceOf(manager).length > 63)
     throw new Error(
       `OLM would name a Service ${serviceOf(manager)}, which is too long; give OperatorChart a shorter name`,
@@ -61,19 +71,32 @@ export function webhookDefinitions(manager: Manager, objects: readonly KubeObjec
   return definitions;
 }
 
-/**
- * OLM has no matchConditions. A guard's only spare the operator a call, as it checks the same rights again, so each
- * kind gets one webhook that is always called.
- */
-function withGuardsJoined(webhooks: readonly MutatingWebhook[]): MutatingWebhook[] {
-  const joined = new Map<string, MutatingWebhook>();
-  for (const { matchConditions, ...guard } of webhooks.filter(isGuard)) {
-    const [, , version, resource] = guard.clientConfig.service!.path!.split('/');
-    const isScale = guard.rules![0]!.resources![0]!.endsWith('/scale');
-    const name = `authorize${isScale ? '-scale' : ''}.${version}.${resource}`;
-    joined.set(name, { ...guard, name });
-  }
-  return [...webhooks.filter((each) => !isGuard(each)), ...joined.values()];
+/** OLM makes the Service and the certificate only for a definition. This one has no rule, and is never called. */
+function placeholder({ name }: Manager, server: object): object {
+  return {
+    type: 'ValidatingAdmissionWebhook',
+    generateName: `service.${name}.opkit.dev`,
+    ...server,
+    admissionReviewVersions: ['v1'],
+    failurePolicy: 'Ignore',
+    sideEffects: 'None',
+  };
+}
+
+/** What the operator needs to keep the checks of writers' rights itself, which OLM cannot express. */
+export function guardRules({ ownGuards, guarded }: WebhookPlan): PolicyRule[] {
+  if (guarded.length === 0) return [];
+  const on = ({ group, plural }: Kind, resourceNames: string[], verbs: string[]): PolicyRule => ({
+    apiGroups: [group],
+    resources: [plural],
+    resourceNames,
+    verbs,
+  });
+  return [
+    // RBAC limits a creation by apply to one name. Where owner references are policed, changing them needs "delete".
+    on(ValidatingWebhookConfiguration, [ownGuards], ['create', 'delete', 'get', 'list', 'patch', 'watch']),
+    on(CustomResourceDefinition, [...new Set(guarded.map(({ kind }) => resourceName(kind)))], ['get']),
+  ];
 }
 
 /** Without these the webhook would judge, or change, what it was written to leave alone. */

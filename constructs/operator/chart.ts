@@ -7,7 +7,7 @@ import { ServiceMonitor } from '../../imports/monitoring.coreos.com.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { controllersOf } from '../../src/controller/peers.js';
 import type { SettingValues } from '../../src/controller/settings.js';
-import { planWebhooks } from '../../src/controller/webhook-plan.js';
+import { planWebhooks, webhookPort } from '../../src/controller/webhook-plan.js';
 import {
   CustomResourceDefinition,
   Namespace,
@@ -25,7 +25,7 @@ import type { CertManagerProps } from './certificate.js';
 import { managerDeployment } from './deployment.js';
 import { checkNamespace, operatorNames, type OperatorNames } from './names.js';
 import { holdsNamespace, neverPruned, ownNamespace, podSecurityLabels } from './namespace.js';
-import { metricsPort, webhookPort } from './pod.js';
+import { metricsPort } from './pod.js';
 import { OperatorRbac } from './rbac.js';
 import { passSettings, type FromSecret } from './settings.js';
 import { OperatorRing, type ShardingProps } from './sharding.js';

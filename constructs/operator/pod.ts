@@ -6,7 +6,7 @@ import type {
   PodTemplateSpec,
   ResourceRequirements,
 } from 'kubernetes-types/core/v1.js';
-import { drainPath } from '../../src/controller/webhook-plan.js';
+import { drainPath, webhookPort } from '../../src/controller/webhook-plan.js';
 import { restrictedContainer, restrictedPod } from '../workload/pod-security.js';
 import { podTemplate, type PodSettings } from '../workload/pod-settings.js';
 import { mergeAffinities } from './affinity.js';
@@ -15,7 +15,6 @@ import type { OperatorNames } from './names.js';
 import { loadPlus } from './plus.js';
 
 export const metricsPort = 8443;
-export const webhookPort = 9443;
 const healthPort = 8081;
 const certDir = '/etc/opkit/webhook-certificate';
 const defaultResources = { requests: { cpu: '100m', memory: '192Mi' }, limits: { memory: '512Mi' } };

@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import type { MutatingWebhook, WebhookClientConfig } from 'kubernetes-types/admissionregistration/v1.js';
 import type { LabelSelector, LabelSelectorRequirement } from 'kubernetes-types/meta/v1.js';
+import { guardWebhooks } from '../../src/controller/guard-webhooks.js';
 import { toRules } from '../../src/controller/rbac.js';
 import {
   guardedVersions,
@@ -11,6 +12,7 @@ import {
   certManagerAnnotation,
   conversionPath,
   managerUser,
+  webhookPort,
   type Route,
   type WebhookPlan,
 } from '../../src/controller/webhook-plan.js';
@@ -24,9 +26,7 @@ import {
 import { editable, type Frozen } from '../../src/util/frozen.js';
 import { Manifest } from '../manifest.js';
 import { OperatorCertificate, type CertManagerProps } from './certificate.js';
-import { guardWebhooks } from './guards.js';
 import type { OperatorNames } from './names.js';
-import { webhookPort } from './pod.js';
 import type { OperatorRbac } from './rbac.js';
 
 export interface WebhookWiring {
@@ -78,9 +78,7 @@ export class OperatorWebhooks extends Construct {
     }
 
     const manager = managerUser(names.prefix, names.namespace);
-    const guards = plan.guarded.flatMap((each) =>
-      guardWebhooks(each, clientConfig(each.path, props), manager),
-    );
+    const guards = guardWebhooks(plan.guarded, (path) => clientConfig(path, props), manager);
     const kinds = { mutate: MutatingWebhookConfiguration, validate: ValidatingWebhookConfiguration };
     for (const [type, kind] of Object.entries(kinds)) {
       const webhooks = plan.routes.filter((route) => route.type === type).map((route) => entry(route, props));

@@ -13,6 +13,7 @@ export type CauseCode =
   | 'ConfigMapMissing'
   | 'KindMissing'
   | 'Forbidden'
+  | 'WriterUnchecked'
   | 'NamespaceNotWatched'
   | 'NamespaceTerminating'
   | 'ImmutableField'

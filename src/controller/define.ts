@@ -199,6 +199,8 @@ export interface Definition {
     Record<string, { readonly help: string; value(self: Live): number | undefined }>
   >;
   readonly adopt?: (object: Live, self: Live) => boolean;
+  /** From the manager: why none of the author's code may see this resource. */
+  readonly unchecked?: (self: Live) => string | undefined;
   readonly owns: readonly Kind[];
   readonly grants: readonly Frozen<PolicyRule>[];
   readonly timeoutMs: number;

@@ -31,6 +31,7 @@ export const builtInFlags = [
   'metrics-secure',
   'namespace',
   'namespace-selector',
+  'rights-webhook-service',
   'selector',
   'shard-name',
   'shard-ring',

@@ -15,6 +15,9 @@ export function isGuard({ clientConfig }: ValidatingWebhook): boolean {
 /** On a CRD: `WriterRights` as JSON, for `opkit check` to compare with the next release's. */
 export const writerRightsAnnotation = 'opkit.dev/writer-rights';
 
+/** On a resource that was written before any right was checked: its writer holds all that its spec demands. */
+export const approvedAnnotation = 'opkit.dev/approved';
+
 /** By version, then by field: the rights that a change of it may demand. */
 export type WriterRights = Record<string, Record<string, string[]>>;
 

@@ -12,6 +12,7 @@ import type { Right } from './rbac.js';
 import { guardedVersions, type GuardedVersion } from './webhook-guards.js';
 import type { Webhook } from './webhook.js';
 
+export const webhookPort = 9443;
 export const conversionPath = '/convert';
 /** Answers after a pause. As a preStop hook it keeps a Pod serving until it has left the Service. */
 export const drainPath = '/drain';
@@ -39,6 +40,8 @@ export interface WebhookPlan {
   readonly secret: string;
   /** The name of both the mutating and the validating configuration. */
   readonly configuration: string;
+  /** The name of the configuration that the operator keeps itself under OLM. */
+  readonly ownGuards: string;
   readonly routes: readonly Route[];
   /** The versions of kinds whose fields demand rights of their writers. */
   readonly guarded: readonly GuardedVersion[];
@@ -94,6 +97,7 @@ export function planWebhooks(operator: Operator, prefix: string): WebhookPlan {
     service: `${prefix}-webhook`,
     secret: `${prefix}-webhook-certificate`,
     configuration,
+    ownGuards: `${prefix}-writer-rights`,
     routes,
     guarded,
     converted,

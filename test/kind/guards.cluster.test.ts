@@ -25,6 +25,7 @@ import { serviceAddress, startReplica } from '../runtime/webhooks/site.js';
 import { store, writerAs, writerIn } from '../runtime/webhooks/writers.js';
 
 const group = 'guards.example.com';
+const sixteen = 'abcdefghijklmnop';
 const secrets = z.array(schema.nameOf(Secret));
 
 const App = defineKind({
@@ -138,11 +139,17 @@ describe('while the operator is down', () => {
     );
   });
 
-  test('a holder is admitted: by name for four in a field, and for any number with the right to all', async () => {
+  test('a holder is admitted: by name for sixteen in a field, and for any number with the right to all', async () => {
     const pools = (names: string[]) => ({ pools: [{ name: 'one', secrets: names }] });
-    const some = await writerIn(plane, ns, editor, [['get', Secret, 'a', 'b', 'c', 'd']]);
-    expect(await some.create(App, pools(['a', 'b', 'c', 'd']))).toBe('');
-    for (const names of ['xbcd', 'axcd', 'abxd', 'abcx', 'abcdx'])
+    const some = await writerIn(plane, ns, editor, [['get', Secret, ...sixteen]]);
+    for (const names of [sixteen, sixteen + sixteen])
+      expect(await some.create(App, pools([...names]))).toBe('');
+    for (const names of [
+      ...[...sixteen].map((each) => sixteen.replace(each, 'x')),
+      `${sixteen}x`,
+      'aaaaax'.padStart(32, 'a'),
+      'x'.padStart(33, 'a'),
+    ])
       expect(await some.create(App, pools([...names]))).toContain('needs-get-secrets');
     const all = await writerIn(plane, ns, editor, [
       ['get', Secret],
@@ -156,6 +163,12 @@ describe('while the operator is down', () => {
     expect(
       await all.create(App, { extra: { maps: many.map((name) => ({ name, in: 'default' })) } }),
     ).toContain('needs-get-configmaps');
+    await all.grant([['get', ConfigMap]], 'default');
+    const far = many.map((name) => ({ name, in: 'default' }));
+    expect(await all.create(App, { extra: { maps: far } })).toBe('');
+    expect(await all.create(App, { extra: { maps: [...far, { name: 'a', in: 'other' }] } })).toContain(
+      'needs-get-configmaps',
+    );
     expect(await all.update(App, 'steering', ({ spec }) => (spec.replicas = 2), '/scale')).toBe('');
   });
 
@@ -298,11 +311,11 @@ describe.runIf(process.platform === 'linux')('while it runs', () => {
     expect(await bare.update(App, 'stored', ({ spec }) => (spec.replicas = 0), '/scale')).toBe('');
   });
 
-  test('more than four names in a field are checked one by one', async () => {
-    const writer = await writerIn(plane, ns, editor, [['get', Secret, ...'abcde']]);
-    expect(await writer.create(App, { pools: [{ name: 'one', secrets: [...'abcde'] }] })).toBe('');
-    expect(await writer.create(App, { pools: [{ name: 'one', secrets: [...'abcdef'] }] })).toContain(
-      'spec.pools[0].secrets[5] needs get secrets "f"',
+  test('more than sixteen names in a field are checked one by one', async () => {
+    const writer = await writerIn(plane, ns, editor, [['get', Secret, ...sixteen, 'q']]);
+    expect(await writer.create(App, { pools: [{ name: 'one', secrets: [...sixteen, 'q'] }] })).toBe('');
+    expect(await writer.create(App, { pools: [{ name: 'one', secrets: [...sixteen, 'x'] }] })).toContain(
+      'spec.pools[0].secrets[16] needs get secrets "x"',
     );
   });
 

@@ -1,6 +1,7 @@
 import * as kit from 'cdk8s-operator-kit';
 import { checkController, markReady, startOperator } from 'cdk8s-operator-kit/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { whyReport } from '../cli/why/support.js';
 import { operator as tuned } from '../controller/tuned.js';
 import { usePlane } from '../support/plane.js';
 import { add, Gadget, gadget, operatorOf, podTemplate, workloadSpec } from './gadget.js';
@@ -123,6 +124,11 @@ test('settings reach the controllers and the webhooks', async () => {
   await expect
     .poll(async () => (await running.client.resource(kit.ConfigMap, namespace).find('g'))?.data)
     .toEqual({ image: 'a', copies: '1', text: 'large' });
+  const report = await whyReport(running.client, 'gadget/g', { namespace });
+  expect(report.operator).toMatchObject({
+    state: 'unknown',
+    message: expect.stringContaining('outside the cluster'),
+  });
   await running.stop();
   await expect(
     checkController(plane, { operator: tuned, resource: gadget, settings: { copies: 1.5 } }),

@@ -6,13 +6,8 @@ import { canonical, type FieldRight } from '../openapi.js';
 import { isUntyped, sharedDepth, type Field, type Step } from './fields.js';
 import type { Guard } from './guards.js';
 
-/** The API server's cost limit leaves room for two authorization checks in an expression. */
-const NAMES_PER_EXPRESSION = [
-  [0, 1],
-  [2, 3],
-];
-/** Past this many names in one field, the API server can only ask for the right to all objects of the kind. */
-const MAX_NAMES = NAMES_PER_EXPRESSION.flat().length;
+/** A name that is repeated among this many counts once. CEL has no ranges, so their indexes are spelled out. */
+const INDEXES = [...Array(32).keys()];
 
 const all = (...parts: (string | false)[]): string => parts.filter(Boolean).join(' && ');
 const any = (parts: readonly string[]): string =>
@@ -144,8 +139,11 @@ function ownNamespace(namespaced: boolean): string {
   return namespaced ? 'request.namespace' : `''`;
 }
 
-/** The expressions of `guard`. The write is in order if all are false. */
-export function expressionsOf(guard: Guard, namespaced: boolean): string[] {
+/**
+ * The expressions of `guard`. The write is in order if all are false. The API server's cost limit leaves room for two
+ * authorization checks in each. Past `maxNames` in one field, it asks for the right to all objects of the kind.
+ */
+export function expressionsOf(guard: Guard, namespaced: boolean, maxNames: number): string[] {
   const { field, right, name, namespace } = guard;
   const own = ownNamespace(namespaced);
   if (!name) return [all(some(field, 0, demands(guard)), lacks(right, own))];
@@ -159,16 +157,27 @@ export function expressionsOf(guard: Guard, namespaced: boolean): string[] {
   const lacksOne = namespace
     ? `(size(names[i].split('/')) != 2 || ${lacks(right, `names[i].split('/')[0]`, `names[i].split('/')[1]`)})`
     : lacks(right, own, 'names[i]');
-  const lacksAll = namespace
-    ? lacks(right, `(names.all(n, n.startsWith(${own} + '/')) ? ${own} : '')`)
-    : lacks(right, own);
-  return NAMES_PER_EXPRESSION.map((indexes, nth) => {
-    const few = `[${indexes.join(', ')}].exists(i, i < size(names) && ${lacksOne})`;
-    return `[${names}].exists(names, size(names) > ${MAX_NAMES} ? ${nth === 0 ? lacksAll : 'false'} : ${few})`;
+  const first = `names[0].split('/')[0]`;
+  const lacksAll = lacks(
+    right,
+    namespace ? `(names.all(n, n.startsWith(${first} + '/')) ? ${first} : '')` : own,
+  );
+  const distinct = `[${names}].map(l, size(l) > ${INDEXES.length} ? l : [${INDEXES.join()}].filter(i, i < size(l) && l.indexOf(l[i]) == i).map(i, l[i]))`;
+  return INDEXES.slice(0, maxNames / 2).map((nth) => {
+    const two = `[${2 * nth}, ${2 * nth + 1}].exists(i, i < size(names) && ${lacksOne})`;
+    return `${distinct}.exists(names, size(names) > ${maxNames} ? ${nth === 0 ? lacksAll : 'false'} : ${two})`;
   });
 }
 
-/** For the scale subresource, which does not show the resource: whether the writer lacks the right to all objects. */
-export function scaleExpressionOf({ right, namespace }: Guard, namespaced: boolean): string {
-  return lacks(right, ownNamespace(namespaced && !namespace));
+/**
+ * For the scale subresource, which shows only the count: whether the writer lacks the right to all objects. `path` is
+ * the count's field, if no conversion can change the count.
+ */
+export function scaleExpressionOf(guard: Guard, namespaced: boolean, path: string | undefined): string {
+  const { field, right, name, namespace } = guard;
+  const defaults = field.path === path && !name ? field.defaults : [];
+  return all(
+    ...defaults.map((value) => `(has(object.spec.replicas) ? object.spec.replicas : 0) != ${literal(value)}`),
+    lacks(right, ownNamespace(namespaced && !namespace)),
+  );
 }

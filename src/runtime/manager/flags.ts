@@ -25,6 +25,7 @@ export interface Flags {
   readonly webhookBindAddress: Address | false;
   readonly webhookCertDir?: string;
   readonly webhookName?: string;
+  readonly rightsWebhookService?: string;
   readonly namespace?: readonly string[];
   readonly namespaceSelector?: string;
   readonly selector?: string;
@@ -70,6 +71,10 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
     .addOption(server('health-probe', '/healthz and /readyz', ':8081'))
     .addOption(server('webhook', 'the webhooks', '0'))
     .option('--webhook-cert-dir <folder>', 'take tls.crt and tls.key from here instead of making them')
+    .option(
+      '--rights-webhook-service <name>',
+      "keep the webhooks that check writers' rights, for this Service, as under OLM",
+    )
     .option(
       '--webhook-name <name>',
       "what the chart's object names start with (default: the operator's name)",
@@ -121,6 +126,8 @@ export function parseFlags(operator: Operator, argv: readonly string[]): Flags {
   const given = command.parse(argv, { from: 'user' }).opts<Flags>();
   const targets = command.getOptionValue('targetNamespaces') as string[] | undefined;
   const { shardRing, shardName = hostname().toLowerCase() } = given;
+  if (given.rightsWebhookService && !(given.webhookCertDir && given.webhookBindAddress))
+    command.error('error: --rights-webhook-service needs --webhook-cert-dir and --webhook-bind-address');
   if (!shardRing && given.shardName) command.error('error: --shard-name needs --shard-ring');
   if (shardRing && !isLabelName(shardName))
     command.error(`error: the host's name, ${shardName}, cannot be a shard's; give --shard-name`);

@@ -3,11 +3,12 @@ import type { Logger } from 'pino';
 import { Client } from '../../client/client.js';
 import { loadConfig, type ClusterConfig } from '../../client/config.js';
 import { Transport, type TransportHooks } from '../../client/transport.js';
+import type { Controller } from '../../controller/define.js';
 import type { Operator } from '../../controller/operator.js';
 import { configured } from '../../controller/settings.js';
 import type { Writer } from '../../converge/writer.js';
 import { versionsOf } from '../../kind/versions.js';
-import { resourceName, type Kind } from '../../kube/kind.js';
+import { resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
 import type { Cache } from '../cache/cache.js';
 import type { Cluster } from '../cache/cluster.js';
@@ -15,6 +16,7 @@ import type { Loop } from '../loop/loop.js';
 import type { Enqueue, Role } from '../loop/role.js';
 import type { PassRecord } from '../record/types.js';
 import { rolesOf } from '../shard/roles.js';
+import type { Webhooks } from '../webhooks/serve.js';
 import { Connections } from './connections.js';
 import { ControllerGroup } from './controller-group.js';
 import { serveHealth, serveMetrics, type Endpoint } from './endpoints.js';
@@ -54,16 +56,19 @@ export class Manager {
   private readonly timing: Timing;
   private readonly watchdog: Watchdog;
   private readonly stopping = new AbortController();
-  private webhooks?: { problem(): string | undefined; close(): Promise<void> };
+  private webhooks?: Webhooks;
 
   constructor(given: ManagerProps) {
     const { flags, log, env } = given;
     const source = { given: flags.settings, env: env ?? process.env };
     const runs = ({ name }: { name: string }): boolean => flags.controllers?.includes(name) ?? true;
+    const unchecked = (live: Live): string | undefined => this.webhooks?.unchecked?.(live);
+    const prepared = (controller: Controller): Controller =>
+      configured({ ...controller, definition: { ...controller.definition, unchecked } }, source);
     // Only what runs here needs its settings.
     const operator = {
       ...given.operator,
-      controllers: given.operator.controllers.map((each) => (runs(each) ? configured(each, source) : each)),
+      controllers: given.operator.controllers.map((each) => (runs(each) ? prepared(each) : each)),
       webhooks: given.operator.webhooks.map((each) =>
         flags.webhookBindAddress ? configured(each, source) : each,
       ),
@@ -143,6 +148,8 @@ export class Manager {
   async run(): Promise<void> {
     try {
       await this.serve();
+      await this.webhooks?.guarded;
+      if (this.stopping.signal.aborted) return;
       await this.connections.open();
       const onLeading = (): void => this.connections.lead(this.stopping.signal);
       await Promise.all(this.groups.map((group) => group.run(group === this.leader ? onLeading : undefined)));
@@ -175,6 +182,7 @@ export class Manager {
         log,
         address: bound(flags.webhookBindAddress),
         certDir: flags.webhookCertDir,
+        guardService: flags.rightsWebhookService,
         namespaces: flags.namespace,
         name: flags.webhookName ?? operator.name,
         observe: (path, code, seconds) => this.metrics.reviewed(path, code, seconds),

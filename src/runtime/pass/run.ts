@@ -28,7 +28,7 @@ import type { Owner, Situation } from './plan/types.js';
 import { healthOf } from './pod-health.js';
 import { Reads, type Watch } from './reads.js';
 import type { Child, Rendering } from './render/child.js';
-import { Interrupt, isRetryable, resultOfError, stale, type PassResult } from './result.js';
+import { Interrupt, isRetryable, resultOf, resultOfError, stale, type PassResult } from './result.js';
 import { originOf, type Services } from './services.js';
 import { StatusWriter } from './status.js';
 import { asAuthorSees, storedFields } from './stored-status.js';
@@ -139,7 +139,10 @@ export class RunningPass {
     const { live, memory, failures } = this.props;
     const stages = this.stages();
     const { work, status, author, situation } = stages;
-    let result = this.settled(await this.withDeadline(work.run()).catch(resultOfError));
+    const unchecked = this.props.services.controller.definition.unchecked?.(live);
+    let result = unchecked
+      ? resultOf('refused', { code: 'WriterUnchecked' }, unchecked)
+      : this.settled(await this.withDeadline(work.run()).catch(resultOfError));
     const isSilent = result.error === stopping || (isRetryable(result) && failures < maxSilentRetries);
     if (isPaused(live)) await status.writePause();
     else if (!isSilent && result.cause?.code !== 'Released') result = await this.report(result, stages);
@@ -236,7 +239,7 @@ export class RunningPass {
     { admitted, author, situation, inspector, work, status }: Stages,
   ): Status | undefined {
     const { status: hook } = this.props.services.controller.definition;
-    if (!hook) return work.status;
+    if (!hook || cause?.code === 'WriterUnchecked') return work.status;
     const stored = work.endedReady ? undefined : storedFields(this.self.kind, this.self.live);
     const report: Parameters<typeof hook>[1] = {
       state,

@@ -4,7 +4,7 @@ import type { ResourceAttributes, SubjectAccessReview } from 'kubernetes-types/a
 import type { Client } from '../../client/client.js';
 import { discoverKinds } from '../../client/discovery.js';
 import { objectPath } from '../../client/paths.js';
-import type { GuardedVersion } from '../../controller/webhook-guards.js';
+import { approvedAnnotation, type GuardedVersion } from '../../controller/webhook-guards.js';
 import { internalsOf } from '../../kind/define.js';
 import { demandsOf, type Demand } from '../../kind/guards/demands.js';
 import { describeRight } from '../../kind/guards/guards.js';
@@ -58,7 +58,11 @@ async function writeIn(
 ): Promise<Write> {
   if (request.subResource !== 'scale') {
     const stored = request.operation === 'CREATE' ? undefined : objectIn(request, 'oldObject', kind);
-    return { object: objectIn(request, 'object', kind), stored };
+    const object = objectIn(request, 'object', kind);
+    const [approval, earlier] = [object, stored].map(
+      (each) => each?.metadata.annotations?.[approvedAnnotation],
+    );
+    return { object, stored: approval && approval !== earlier ? undefined : stored };
   }
   // A Scale holds only the count, so the write is worked out from the resource.
   const scale = objectIn(request, 'object', { apiVersion: 'autoscaling/v1', kind: 'Scale' });

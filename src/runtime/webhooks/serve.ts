@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import type { Client } from '../../client/client.js';
 import type { Log } from '../../controller/define.js';
 import type { Operator } from '../../controller/operator.js';
+import type { Resource } from '../../controller/status.js';
 import { conversionPath, managerUser, planWebhooks } from '../../controller/webhook-plan.js';
 import type { KeyPair } from '../../util/certificate.js';
 import { messageOf } from '../../util/errors.js';
 import { admissionEndpoint } from './admission.js';
 import { authorizeEndpoint } from './authorize.js';
 import { conversionEndpoint } from './conversion.js';
+import { OwnGuards } from './own-guards.js';
 import { serverSource } from './readers.js';
 import { checkPair, expiryOf } from './rotation.js';
 import { SecretSource } from './secret-source.js';
@@ -23,6 +25,8 @@ export interface ServeWebhooksProps extends Pick<ServerProps, 'address' | 'obser
   readonly log: Log;
   /** A folder with tls.crt and tls.key. @default - the operator keeps a certificate of its own */
   readonly certDir?: string;
+  /** With `certDir`: the Service for which it keeps the webhooks that check writers' rights. @default - the installer does */
+  readonly guardService?: string;
   /** Where the operator works, and so has rights. @default - everywhere */
   readonly namespaces?: readonly string[];
   /** What the names of the chart's objects start with. */
@@ -36,6 +40,10 @@ export interface ServeWebhooksProps extends Pick<ServerProps, 'address' | 'obser
 export interface Webhooks {
   /** Why the API server cannot be answered, if it cannot. */
   problem(): string | undefined;
+  /** Where it keeps the checks of writers' rights: it settles once they are in force, or the signal has aborted. */
+  readonly guarded?: Promise<void>;
+  /** From then on: why a resource may not be acted on, if it was written before. */
+  readonly unchecked?: (live: Resource) => string | undefined;
   close(): Promise<void>;
 }
 
@@ -66,29 +74,53 @@ export async function serveWebhooks(props: ServeWebhooksProps): Promise<Webhooks
   const signal = AbortSignal.any([props.signal, closing.signal]);
   const alarm = new Alarm();
   signal.addEventListener('abort', alarm.ring);
+  const { guardService: service } = props;
+  const guards =
+    service && plan.guarded.length > 0
+      ? new OwnGuards({ client, plan, service, manager, log, signal })
+      : undefined;
+  const fromFolder = async (folder: string): Promise<void> => {
+    const pair = await readPair(folder);
+    try {
+      await guards?.sync(pair.cert);
+    } finally {
+      // Last, so that no write gets past our other webhooks just before its rights are checked.
+      use(pair);
+    }
+  };
   const source = certDir
-    ? { sync: async () => use(await readPair(certDir)) }
+    ? { sync: () => fromFolder(certDir) }
     : new SecretSource({ ...timing, client, plan, log, signal, use, wake: alarm.ring });
 
   let failure: string | undefined;
-  const upkeep = (async () => {
-    while (!signal.aborted) {
-      try {
-        await source.sync();
-        failure = undefined;
-      } catch (error) {
-        const place = certDir ?? `Secret ${client.namespace}/${plan.secret}`;
-        const message = `Cannot keep the webhook certificate in ${place} current: ${messageOf(error)}`;
-        if (message !== failure && !signal.aborted) log.error(message);
-        failure = message;
-      }
-      await alarm.wait(served ? timing.checkMs : Math.min(timing.checkMs, 500));
+  const sync = async (): Promise<void> => {
+    try {
+      await source.sync();
+      failure = undefined;
+    } catch (error) {
+      const place = certDir ?? `Secret ${client.namespace}/${plan.secret}`;
+      const kept = `the webhook certificate in ${place}${guards ? ` and ${plan.ownGuards}` : ''}`;
+      const message = `Cannot keep ${kept} current: ${messageOf(error)}`;
+      if (message !== failure && !signal.aborted) log.error(message);
+      failure = message;
     }
-  })();
+  };
+  const isUnguarded = (): boolean => guards?.inForce === false;
+  const repeatWhile = async (condition: () => boolean): Promise<void> => {
+    while (!signal.aborted && condition()) {
+      await alarm.wait(served && !isUnguarded() ? timing.checkMs : Math.min(timing.checkMs, 500));
+      if (!signal.aborted) await sync();
+    }
+  };
+  const first = sync();
+  const guarded = first.then(() => repeatWhile(isUnguarded));
+  const upkeep = guarded.then(() => repeatWhile(() => true));
+  if (guards) await first;
 
   return {
+    ...(guards && { guarded, unchecked: (live) => guards.unchecked(live) }),
     problem() {
-      if (!served) return failure ?? 'The webhook server has no certificate yet';
+      if (!served || isUnguarded()) return failure ?? 'The webhook server has no certificate yet';
       return served.expiry > Date.now() ? undefined : (failure ?? 'The webhook certificate has expired');
     },
     async close() {

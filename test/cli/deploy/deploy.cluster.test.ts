@@ -7,6 +7,10 @@ import { apply, readManifests } from 'cdk8s-operator-kit/apply';
 import { OperatorChart } from 'cdk8s-operator-kit/constructs';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { deploy, type DeployFlags } from '../../../cli/deploy/deploy.js';
+import { refuseIfUnguarded } from '../../../cli/guards.js';
+import { operator as reference } from '../../../operators/operator.js';
+import { Redis } from '../../../operators/redis/kind.js';
+import { writerAs, writerIn } from '../../runtime/webhooks/writers.js';
 import { storedForms } from '../../../cli/installation.js';
 import { operator as dailyJob } from '../../../examples/daily-job/operator.js';
 import { newProject, quiet, useSource } from '../support.js';
@@ -16,6 +20,7 @@ import { usePlane } from '../../support/plane.js';
 import { claim, configMap, folderOf, lookUp, opkit, root, useClient } from '../../apply/support.js';
 
 const plane = usePlane();
+const client = useClient(plane);
 const crds = async () =>
   (await lookUp(plane, '/apis/apiextensions.k8s.io/v1/customresourcedefinitions')).items.map(
     ({ metadata }: any) => metadata.name,
@@ -28,14 +33,27 @@ const committed = () =>
     .filter((each) => each.isFile())
     .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'utf8'));
 
-test('install applies the CRDs and nothing else, from any folder of the project', async () => {
+test("install applies the CRDs and the checks of writers' rights, from any folder of the project", async () => {
+  await expect(refuseIfUnguarded(client(), reference)).rejects.toThrow(
+    /lacks the webhook spec\..* Run "opkit install"/,
+  );
   const { code, stdout } = await opkit(plane, ['install'], { cwd: join(root, 'docs') });
   expect(code).toBe(0);
-  expect(stdout).toMatch(/^(customresourcedefinition.apiextensions.k8s.io\/\S+ created\n)+$/);
+  expect(stdout).toMatch(
+    /^(customresourcedefinition.apiextensions.k8s.io\/\S+ created\n)+validatingwebhook\S+ created\n$/,
+  );
   const wanted = (await readManifests(dist)).filter(
     ({ object }) => object.kind === 'CustomResourceDefinition',
   );
   expect(await crds()).toEqual(wanted.map(({ object }) => object.metadata.name).sort());
+  await refuseIfUnguarded(client(), reference);
+  const writer = await writerIn(plane, 'default', [], [['create', Redis]]);
+  await expect
+    .poll(() => writer.create(Redis, { image: 'mine' }))
+    .toContain('"spec.image.needs-create-pods.');
+  expect(await writer.create(Redis, {})).toBe('');
+  expect(await writerAs(plane.kubeconfig, 'default').create(Redis, { image: 'mine' })).toBe('');
+  await expect(refuseIfUnguarded(writer.client, reference)).rejects.toThrow('Cannot tell whether');
 });
 
 test('uninstall names the cluster and what would be lost, and deletes only after a yes', async (context) => {
@@ -60,6 +78,9 @@ test('uninstall names the cluster and what would be lost, and deletes only after
 
   expect(await opkit(plane, ['uninstall'], { terminal: true, input: 'y\n' })).toMatchObject({ code: 0 });
   expect(await crds()).toEqual([]);
+  expect(await plane.kubectl(['get', 'validatingwebhookconfigurations', '-o', 'name'])).not.toContain(
+    'opkit',
+  );
 });
 
 test('deploy uses the image and namespace given, and leaves dist/ alone', async () => {
@@ -141,7 +162,6 @@ test('an empty image or context, or a folder that is no project, gives a message
 });
 
 describe('deploy --prune', () => {
-  const client = useClient(plane);
   afterEach(() => vi.restoreAllMocks());
 
   /** A project's objects under a name of their own. `full` has all that is later taken out of main.ts. */

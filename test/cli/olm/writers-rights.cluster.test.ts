@@ -12,7 +12,7 @@ import { OperatorChart } from 'cdk8s-operator-kit/constructs';
 import { expect, test } from 'vitest';
 import { olmBundle } from '../../../cli/olm/bundle.js';
 import { synthesized } from '../project.js';
-import { startOperator, until } from '../../support/operator.js';
+import { settles, startOperator, until } from '../../support/operator.js';
 import { usePlane } from '../../support/plane.js';
 import { store, writerAs, writerIn } from '../../runtime/webhooks/writers.js';
 import { installLikeOlm } from './install.js';
@@ -31,40 +31,80 @@ const App = defineKind({
   status: z.object({ replicas: z.int().optional() }),
   scale: { spec: 'spec.replicas', status: 'status.replicas' },
 });
-const controller = defineController(App, { reconcile: () => ready(), finalize: () => undefined });
+const seen = new Set<string>();
+const controller = defineController(App, {
+  reconcile: ({ metadata }) => (seen.add(metadata.name), ready()),
+  status: ({ metadata }) => (seen.add(metadata.name), {}),
+});
 const operator = defineOperator({ name: 'apps', controllers: [controller] });
+const configuration =
+  '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/apps-writer-rights';
 
-test('under OLM, an operator with no webhook of its own lends nobody its rights', async () => {
-  const [home, ns] = [await plane.namespace(), await plane.namespace()];
+test('under OLM, the operator lends nobody its rights, and a rightful writer does without it', async () => {
+  const [home, ns, unwatched] = [await plane.namespace(), await plane.namespace(), await plane.namespace()];
   const project = synthesized(
     operator,
     (app) => void new OperatorChart(app, 'operator', { operator, image: 'a:1' }),
   );
   const { account, args } = await installLikeOlm(plane, olmBundle(project), home, [ns]);
-  const writer = await writerIn(plane, ns, ['apps-app-editor-role']);
-  const spec = { image: 'mine', token: { name: 'db' } };
-  await until(async () => (await writer.create(App, spec)).includes('failed calling webhook "authorize.'));
-
-  await startOperator(plane, operator, account, { args });
-  await expect
-    .poll(() => writer.create(App, spec))
-    .toMatch(/spec.image needs create pods .* spec.token needs get secrets "db"/);
-  expect(await writer.create(App, {})).toBe('');
-
-  await store(plane, App, ns, 'a', spec);
-  const stored = () => plane.request<any>('GET', `/apis/example.com/v1/namespaces/${ns}/apps/a`);
-  await expect
-    .poll(stored)
-    .toMatchObject({ metadata: { finalizers: [expect.any(String)] }, status: { observedGeneration: 1 } });
-  const own = writerAs(await plane.kubeconfigFor(account), ns).client;
-  const edited = await own.resource(App, ns).patch('a', { merge: { spec: { image: 'own' } } });
-  expect(edited.spec.image).toBe('own');
-  const scale = () => writer.update(App, 'a', (object) => (object.spec.replicas = 2), '/scale');
-  await expect.poll(scale).toContain('spec.replicas needs create pods');
-
-  await writer.grant([
+  const roles = ['apps-app-editor-role'];
+  const [writer, elsewhere] = [await writerIn(plane, ns, roles), await writerIn(plane, unwatched, roles)];
+  const holder = await writerIn(plane, ns, roles, [
     ['create', Pod],
     ['get', Secret, 'db'],
   ]);
-  expect([await writer.create(App, spec), await scale()]).toEqual(['', '']);
+  const spec = { image: 'mine', token: { name: 'db' } };
+  const path = (name: string) => `/apis/example.com/v1/namespaces/${ns}/apps/${name}`;
+
+  // Before its first start nothing can check a writer, so what demands a right waits for someone who holds it.
+  const apps = writer.client.resource(App, ns);
+  await apps.create({ metadata: { name: 'early', annotations: { 'opkit.dev/approved': 'true' } }, spec });
+  await apps.create({ metadata: { name: 'plain' }, spec: {} });
+  let running = await startOperator(plane, operator, account, { args });
+  await store(plane, App, ns, 'later', spec);
+  for (const name of ['plain', 'later']) await settles(plane, path(name));
+  await settles(plane, path('early'), 'WriterUnchecked');
+  await apps.patch('early', { merge: { spec: { token: null } } as any });
+  const { status } = await settles(plane, path('early'), 'WriterUnchecked');
+  expect([...seen].sort()).toEqual(['later', 'plain']);
+  const approval = {
+    metadata: { annotations: { 'opkit.dev/approved': status.conditions[0].message.split('=').at(-1) } },
+  };
+  await expect(apps.patch('early', { merge: approval })).rejects.toThrow('spec.image needs create pods');
+  await holder.client.resource(App, ns).patch('early', { merge: approval });
+  await settles(plane, path('early'));
+
+  expect(await writer.create(App, spec)).toMatch(
+    /spec.image needs create pods .* spec.token needs get secrets "db"/,
+  );
+  expect(await elsewhere.create(App, spec)).toContain('spec.image needs create pods');
+  const scale = (as: typeof writer) =>
+    as.update(App, 'later', (object) => (object.spec.replicas = 2), '/scale');
+  expect(await scale(writer)).toContain('spec.replicas needs create pods');
+  const own = writerAs(await plane.kubeconfigFor(account), ns).client;
+  await own.resource(App, ns).patch('later', { merge: { spec: { image: 'own' } } });
+  await expect(own.request({ path: configuration.replace('apps-writer', 'other') })).rejects.toThrow(
+    'forbidden',
+  );
+
+  await running.stop();
+  expect([await holder.create(App, spec), await scale(holder), await writer.create(App, {})]).toEqual([
+    '',
+    '',
+    '',
+  ]);
+  await holder.client.resource(App, ns).scale('later', 3);
+  expect(await writer.update(App, 'later', ({ spec }) => (spec.replicas = 1), '/scale')).toBe('');
+  expect(await scale(writer)).toContain('"scale.spec.replicas.needs-create-pods.');
+  expect(await writer.create(App, spec)).toMatch(/failed calling webhook "spec.(image|token).needs-/);
+
+  // It goes with the CRD, a restart leaves it as it is, and a running operator puts it back.
+  const { metadata } = await plane.request<any>('GET', configuration);
+  expect(metadata.ownerReferences).toMatchObject([
+    { kind: 'CustomResourceDefinition', name: 'apps.example.com' },
+  ]);
+  running = await startOperator(plane, operator, account, { args });
+  expect(JSON.stringify(running.logs)).not.toContain('Applied ValidatingWebhookConfiguration');
+  await plane.request('DELETE', configuration);
+  await until(() => plane.request('GET', configuration));
 });

@@ -14,8 +14,8 @@ export interface StandIn {
   config: string[];
 }
 
-export const nodeImage = 'node:24.22.2-trixie-slim';
-export const gitImage = 'node:24.22.2-trixie';
+export const nodeImage = 'node:24.22.3-trixie-slim';
+export const gitImage = 'node:24.22.3-trixie';
 export const busyboxImage = 'busybox:1.37.0';
 
 // conda-forge has no promtool, and Debian's has no Kubernetes discovery. So that part of a config is hidden from it.
