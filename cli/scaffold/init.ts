@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
-import { defineOperator } from '../../src/controller/operator.js';
-import { messageOf } from '../../src/util/errors.js';
+import { OPERATOR_NAME } from '../../src/kube/names.js';
 import { packageName, packageRoot, readPackageJson, type PackageJson } from '../package.js';
 import { Changes } from './changes.js';
 import { checkDomain } from './names.js';
@@ -59,13 +58,11 @@ function operatorName(root: string, given?: string): string {
     basename(root)
       .toLowerCase()
       .replace(/[\s._]+/g, '-');
-  try {
-    return defineOperator({ name, controllers: [] }).name;
-  } catch (error) {
-    throw new Error(`${messageOf(error)}${given === undefined ? '; set another with --name' : ''}`, {
-      cause: error,
-    });
-  }
+  if (OPERATOR_NAME.test(name)) return name;
+  const advice = given === undefined ? '; set another with --name' : '';
+  throw new Error(
+    `The name is "${name}"; use up to 40 lower-case letters, digits and "-", starting with a letter${advice}`,
+  );
 }
 
 /** The scripts that the user has already, less the stand-in that `npm init` writes. */
