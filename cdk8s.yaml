@@ -2,11 +2,11 @@ language: typescript
 app: node --import tsx main.ts
 output: dist
 importDirectory: imports
-# `npm run import` writes these files, from our kinds' schemas and other projects' pinned CRDs, which are not
-# committed. Once they are there, `npx cdk8s import` writes the same classes.
+# `npm run import` writes our own schemas, and the committed classes: those of `npx cdk8s import`, less other projects'
+# descriptions and the kinds that we do not use. For a mirror, change the host of the URLs.
 imports:
-  - .crds/elasticsearch.k8s.elastic.co.yaml
-  - .crds/example.my.domain.yaml
-  - .crds/monitoring.cillian.website.yaml
-  - .crds/monitoring.coreos.com.yaml
-  - .crds/testapp.timd.cn.yaml
+  - imports/schemas/example.my.domain.yaml
+  - imports/schemas/monitoring.cillian.website.yaml
+  - imports/schemas/testapp.timd.cn.yaml
+  - https://raw.githubusercontent.com/elastic/cloud-on-k8s/v2.13.0/config/crds/v1/all-crds.yaml
+  - https://raw.githubusercontent.com/prometheus-operator/prometheus-operator/v0.93.0/example/prometheus-operator-crd/monitoring.coreos.com_servicemonitors.yaml

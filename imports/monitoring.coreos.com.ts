@@ -378,11 +378,9 @@ export interface ServiceMonitorSpecEndpoints {
   readonly relabelings?: ServiceMonitorSpecEndpointsRelabelings[];
 
   /**
-   * One of "http", "https", "HTTP" or "HTTPS".
-   *
    * @schema ServiceMonitorSpecEndpoints#scheme
    */
-  readonly scheme?: string;
+  readonly scheme?: ServiceMonitorSpecEndpointsScheme;
 
   /**
    * @schema ServiceMonitorSpecEndpoints#scrapeTimeout
@@ -670,11 +668,9 @@ export function toJson_ServiceMonitorSpecEndpointsBearerTokenSecret(obj: Service
  */
 export interface ServiceMonitorSpecEndpointsMetricRelabelings {
   /**
-   * One of "replace", "Replace", "keep", "Keep", "drop", "Drop", "hashmod", "HashMod", "labelmap", "LabelMap", "labeldrop", "LabelDrop", "labelkeep", "LabelKeep", "lowercase", "Lowercase", "uppercase", "Uppercase", "keepequal", "KeepEqual", "dropequal" or "DropEqual".
-   *
    * @schema ServiceMonitorSpecEndpointsMetricRelabelings#action
    */
-  readonly action?: string;
+  readonly action?: ServiceMonitorSpecEndpointsMetricRelabelingsAction;
 
   /**
    * @schema ServiceMonitorSpecEndpointsMetricRelabelings#modulus
@@ -846,11 +842,9 @@ export function toJson_ServiceMonitorSpecEndpointsProxyConnectHeader(obj: Servic
  */
 export interface ServiceMonitorSpecEndpointsRelabelings {
   /**
-   * One of "replace", "Replace", "keep", "Keep", "drop", "Drop", "hashmod", "HashMod", "labelmap", "LabelMap", "labeldrop", "LabelDrop", "labelkeep", "LabelKeep", "lowercase", "Lowercase", "uppercase", "Uppercase", "keepequal", "KeepEqual", "dropequal" or "DropEqual".
-   *
    * @schema ServiceMonitorSpecEndpointsRelabelings#action
    */
-  readonly action?: string;
+  readonly action?: ServiceMonitorSpecEndpointsRelabelingsAction;
 
   /**
    * @schema ServiceMonitorSpecEndpointsRelabelings#modulus
@@ -902,6 +896,16 @@ export function toJson_ServiceMonitorSpecEndpointsRelabelings(obj: ServiceMonito
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
 }
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema ServiceMonitorSpecEndpointsScheme
+ */
+export enum ServiceMonitorSpecEndpointsScheme {
+  /** http */
+  HTTP = "http",
+  /** https */
+  HTTPS = "https",
+}
 
 /**
  * @schema ServiceMonitorSpecEndpointsTargetPort
@@ -1140,6 +1144,34 @@ export function toJson_ServiceMonitorSpecEndpointsBasicAuthUsername(obj: Service
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
 
 /**
+ * @schema ServiceMonitorSpecEndpointsMetricRelabelingsAction
+ */
+export enum ServiceMonitorSpecEndpointsMetricRelabelingsAction {
+  /** replace */
+  REPLACE = "replace",
+  /** keep */
+  KEEP = "keep",
+  /** drop */
+  DROP = "drop",
+  /** hashmod */
+  HASHMOD = "hashmod",
+  /** labelmap */
+  LABELMAP = "labelmap",
+  /** labeldrop */
+  LABELDROP = "labeldrop",
+  /** labelkeep */
+  LABELKEEP = "labelkeep",
+  /** lowercase */
+  LOWERCASE = "lowercase",
+  /** uppercase */
+  UPPERCASE = "uppercase",
+  /** keepequal */
+  KEEPEQUAL = "keepequal",
+  /** dropequal */
+  DROPEQUAL = "dropequal",
+}
+
+/**
  * @schema ServiceMonitorSpecEndpointsOauth2ClientId
  */
 export interface ServiceMonitorSpecEndpointsOauth2ClientId {
@@ -1300,6 +1332,34 @@ export function toJson_ServiceMonitorSpecEndpointsOauth2TlsConfig(obj: ServiceMo
   return Object.entries(result).reduce((r, i) => (i[1] === undefined) ? r : ({ ...r, [i[0]]: i[1] }), {});
 }
 /* eslint-enable max-len, @stylistic/max-len, quote-props, @stylistic/quote-props */
+
+/**
+ * @schema ServiceMonitorSpecEndpointsRelabelingsAction
+ */
+export enum ServiceMonitorSpecEndpointsRelabelingsAction {
+  /** replace */
+  REPLACE = "replace",
+  /** keep */
+  KEEP = "keep",
+  /** drop */
+  DROP = "drop",
+  /** hashmod */
+  HASHMOD = "hashmod",
+  /** labelmap */
+  LABELMAP = "labelmap",
+  /** labeldrop */
+  LABELDROP = "labeldrop",
+  /** labelkeep */
+  LABELKEEP = "labelkeep",
+  /** lowercase */
+  LOWERCASE = "lowercase",
+  /** uppercase */
+  UPPERCASE = "uppercase",
+  /** keepequal */
+  KEEPEQUAL = "keepequal",
+  /** dropequal */
+  DROPEQUAL = "dropequal",
+}
 
 /**
  * @schema ServiceMonitorSpecEndpointsTlsConfigCa

@@ -1,7 +1,8 @@
-// Writes imports/. It puts the schemas that cdk8s.yaml lists into .crds/, and then runs plain `cdk8s import`.
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+// Writes imports/: the schemas of our kinds, which cdk8s.yaml lists, and the classes of `cdk8s import`. Other projects'
+// descriptions are under their own licences, so their CRDs are stripped first.
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { cdk8sImport } from '../cli/import/cdk8s-import.js';
+import { generate } from '../cli/import/cdk8s-import.js';
 import { planClasses } from '../cli/import/classes.js';
 import { bodyType } from '../cli/import/handles.js';
 import { packageRoot as root } from '../cli/package.js';
@@ -27,31 +28,31 @@ async function eckTypes(): Promise<string> {
   return text;
 }
 
-async function empty(folder: string): Promise<void> {
-  await rm(join(root, folder), { recursive: true, force: true });
-  await mkdir(join(root, folder));
-}
-
 try {
-  const crds = [
-    ...kinds.map((kind) => kind.crd()),
+  const ours = kinds.map((kind) => kind.crd());
+  const files = new Map<string, string>();
+  const listed = await readFile(join(root, 'cdk8s.yaml'), 'utf8');
+  for (const group of new Set(ours.map(({ spec }) => spec.group))) {
+    const file = `schemas/${group}.yaml`;
+    if (!listed.includes(file)) throw new Error(`add imports/${file} to the imports in cdk8s.yaml`);
+    const { schemas, warnings } = planClasses(ours.filter(({ spec }) => spec.group === group));
+    files.set(file, schemas);
+    for (const warning of warnings) console.log(warning);
+  }
+  const theirs = [
     await foreign(pins['eck-2.13.0'], 'Elasticsearch'),
     await foreign(pins.ServiceMonitor, 'ServiceMonitor'),
   ];
-  const types = await eckTypes();
-  await empty('.crds');
-  for (const group of new Set(crds.map(({ spec }) => spec.group))) {
-    const { schemas, warnings } = planClasses(crds.filter(({ spec }) => spec.group === group));
-    await writeFile(join(root, '.crds', `${group}.yaml`), schemas);
-    for (const warning of warnings) console.log(warning);
+  const sources = [...files.values(), ...theirs.map((crd) => JSON.stringify(crd))];
+  const classes = await generate(sources.map((text) => ({ prefix: '', text })));
+  files.set('eck-types.ts', await eckTypes());
+
+  await rm(join(root, 'imports'), { recursive: true, force: true });
+  await mkdir(join(root, 'imports/schemas'), { recursive: true });
+  for (const [name, text] of [...files, ...classes]) {
+    await writeFile(join(root, 'imports', name), text);
+    console.log(`imports/${name}`);
   }
-  await empty('imports');
-  await writeFile(join(root, 'imports/eck-types.ts'), types);
-  await cdk8sImport(root);
-  const written = await readdir(join(root, 'imports'));
-  const unlisted = crds.find(({ spec }) => !written.includes(`${spec.group}.ts`))?.spec.group;
-  if (unlisted) throw new Error(`add .crds/${unlisted}.yaml to the imports in cdk8s.yaml`);
-  for (const name of written) console.log(`imports/${name}`);
 } catch (error) {
   console.error(`Cannot write imports/: ${messageOf(error)}`);
   process.exitCode = 1;

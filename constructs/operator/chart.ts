@@ -3,7 +3,7 @@ import type * as kplus from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
 import type { EnvVar, ResourceRequirements } from 'kubernetes-types/core/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
-import { ServiceMonitor } from '../../imports/monitoring.coreos.com.js';
+import { ServiceMonitor, ServiceMonitorSpecEndpointsScheme } from '../../imports/monitoring.coreos.com.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { controllersOf } from '../../src/controller/peers.js';
 import type { SettingValues } from '../../src/controller/settings.js';
@@ -187,7 +187,7 @@ export class OperatorChart<Inputs extends Record<string, unknown> = Record<strin
           endpoints: [
             {
               port: 'https',
-              scheme: 'https',
+              scheme: ServiceMonitorSpecEndpointsScheme.HTTPS,
               bearerTokenFile: '/var/run/secrets/kubernetes.io/serviceaccount/token',
               // Each Pod makes its own certificate at start, so there is no authority to check it against.
               tlsConfig: { insecureSkipVerify: true },
