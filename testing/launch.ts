@@ -19,7 +19,7 @@ export function launch(
   operator: Operator,
   args: readonly string[],
   log: Logger,
-  props: Pick<ManagerProps, 'writer' | 'connections'> = {},
+  props: Pick<ManagerProps, 'writer' | 'source' | 'connections'> = {},
 ): Launched {
   const flags = parseFlags(operator, ['--health-probe-bind-address=0', ...args]);
   const manager = new Manager({ operator, flags, log, ...props });

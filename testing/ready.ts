@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { collectionPath, objectPath } from '../src/client/paths.js';
 import { allow, type Api } from '../src/control-plane/fixtures.js';
 import { timestamp } from '../src/controller/status.js';
+import { mergePatched } from '../src/converge/offline.js';
 import * as builtIn from '../src/kube/built-in.js';
 import type { Kind, StoredObject } from '../src/kube/kind.js';
 import { rolloutOf } from '../src/kube/rollout.js';
+import { editable } from '../src/util/frozen.js';
 
 type Workload = StoredObject & {
   readonly spec: { readonly replicas?: number; readonly completions?: number };
@@ -60,20 +63,36 @@ export async function markReady(plane: Api, namespace?: string): Promise<void> {
   );
 }
 
-/** `markReady` for one object, of any kind. */
-export async function finish(plane: Api, object: StoredObject): Promise<void> {
-  const { name, namespace, resourceVersion, deletionTimestamp } = object.metadata;
+/** The merge patch to the status of `object` that makes it ready. Undefined if it needs none. */
+function readyStatus(object: StoredObject): object | undefined {
   for (const [kind, statusOf] of finished) {
-    if (kind.kind !== object.kind || kind.apiVersion !== object.apiVersion || deletionTimestamp) continue;
+    if (kind.kind !== object.kind || kind.apiVersion !== object.apiVersion) continue;
     const { state } = rolloutOf(kind, object);
     // A Job or a Pod that has failed stays so.
-    if (state === 'ready' || (state === 'stuck' && ['Job', 'Pod'].includes(kind.kind))) return;
-    const path = objectPath(kind, namespace, name);
-    const patch = { metadata: { resourceVersion }, status: statusOf(object as Workload) };
-    await plane.request('PATCH', `${path}/status`, patch).catch(async (error: unknown) => {
-      allow(404, 409)(error);
-      const latest = await plane.request<StoredObject>('GET', path).catch(allow(404));
-      if (latest) await finish(plane, latest);
-    });
+    const isFinal = state === 'ready' || (state === 'stuck' && ['Job', 'Pod'].includes(kind.kind));
+    if (!isFinal && !object.metadata.deletionTimestamp) return statusOf(object as Workload);
   }
+  return undefined;
+}
+
+/** `object` as `markReady` would leave it. Undefined if that is as it is. */
+export function asReady(object: StoredObject): StoredObject | undefined {
+  const status = readyStatus(object);
+  const ready = status && (editable(mergePatched(object, { status })) as StoredObject);
+  return isDeepStrictEqual(ready, object) ? undefined : ready;
+}
+
+/** `markReady` for one object, of any kind. Says whether the object has changed since it was read. */
+export async function finish(plane: Api, object: StoredObject): Promise<boolean> {
+  const status = readyStatus(object);
+  const kind = [...finished.keys()].find((each) => each.kind === object.kind);
+  if (!status || !kind) return false;
+  const { name, namespace, resourceVersion } = object.metadata;
+  const path = objectPath(kind, namespace, name);
+  const written = await plane
+    .request<StoredObject>('PATCH', `${path}/status`, { metadata: { resourceVersion }, status })
+    .catch(allow(404, 409));
+  const latest = written ?? (await plane.request<StoredObject>('GET', path).catch(allow(404)));
+  if (latest && !written) await finish(plane, latest);
+  return latest?.metadata.resourceVersion !== resourceVersion;
 }

@@ -1,5 +1,6 @@
 // One pass of one controller, with no cluster.
 import { isDeepStrictEqual } from 'node:util';
+import type { Explained } from '../src/controller/cause.js';
 import type { Controller, Definition, Pass } from '../src/controller/define.js';
 import {
   childLabel,
@@ -15,7 +16,7 @@ import { isCustomKind } from '../src/kind/define.js';
 import { admit } from '../src/kind/validate/admit.js';
 import { convert } from '../src/kind/versions.js';
 import { groupKindOf } from '../src/kube/groups.js';
-import { describeObject, keyOf, type Kind, type Live } from '../src/kube/kind.js';
+import { describeObject, keyOf, type Kind, type Live, type StoredObject } from '../src/kube/kind.js';
 import { keepAnnotation } from '../src/kube/marks.js';
 import { unavailable } from '../src/runtime/manager/connections.js';
 import { offlineCluster, passAlone } from '../src/runtime/pass/alone.js';
@@ -24,6 +25,7 @@ import { digest } from '../src/util/digest.js';
 import { editable } from '../src/util/frozen.js';
 import type { PassOptions, PassResult } from './pass/options.js';
 import { describeWrite, masked, operatorName, stableObject, stableStatus } from './pass/stable.js';
+import { asReady } from './ready.js';
 
 /** What a pass has left for one that names it in `after`. */
 interface Memory {
@@ -33,6 +35,7 @@ interface Memory {
   readonly random: Set<string>;
 }
 
+const maxPasses = 100;
 const memories = new WeakMap<object, Memory>();
 
 /**
@@ -57,28 +60,31 @@ export async function runPass<K extends Kind, Inputs extends Record<string, unkn
   const asked: number[] = [];
   const watched = { ...controller, definition: wrapped(controller.definition, random, asked) };
   const operator = { name: operatorName, controllers: [watched] };
-  const cluster = offlineCluster(operator, [...objects.values()], (write, before, now) => {
-    const id = idOf((now ?? before) as Live);
-    if (now) objects.set(id, editable(now));
-    else objects.delete(id);
-    const { text, edits } = describeWrite(write, before, now, id === idOf(self));
-    if (text) writes.push(text);
-    if (edits) written.add(id);
-  });
-  const ran = await passAlone(watched, keyOf(self.metadata), {
-    cluster,
-    connections: replacing(controller, connections),
-    events: {
-      record(object, type, reason, message) {
-        const on = idOf(object) === idOf(self) ? '' : ` on ${describeObject(object)}`;
-        events.push(`${type} ${reason}${on}: ${message}`);
+  const pass = async (): Promise<Explained> => {
+    const cluster = offlineCluster(operator, [...objects.values()], (write, before, now) => {
+      const id = idOf((now ?? before) as Live);
+      if (now) objects.set(id, editable(now));
+      else objects.delete(id);
+      const { text, edits } = describeWrite(write, before, now, id === idOf(self));
+      if (text) writes.push(text);
+      if (edits) written.add(id);
+    });
+    const ran = await passAlone(watched, keyOf(self.metadata), {
+      cluster,
+      connections: replacing(controller, connections),
+      events: {
+        record(object, type, reason, message) {
+          const on = idOf(object) === idOf(self) ? '' : ` on ${describeObject(object)}`;
+          events.push(`${type} ${reason}${on}: ${message}`);
+        },
       },
-    },
-  });
-  if (!ran) throw new Error(`${describeObject(self)} was not stored`);
+    });
+    if (!ran) throw new Error(`${describeObject(self)} was not stored`);
+    if (ran.state !== 'failed') return ran;
+    throw new Error(`The pass for ${describeObject(self)} failed: ${ran.message}`, { cause: ran.error });
+  };
+  const ran = options.settle ? await settled(pass, objects, writes) : await pass();
   const { state, reason, message } = ran;
-  if (state === 'failed')
-    throw new Error(`The pass for ${describeObject(self)} failed: ${message}`, { cause: ran.error });
 
   const parent = new Parent(operatorName, controller.kind, self as Live);
   const owned = controller.definition.owns.map(groupKindOf);
@@ -104,6 +110,29 @@ export async function runPass<K extends Kind, Inputs extends Record<string, unkn
   memories.set(stable, memory);
   if (ran.cause?.code === 'Released') objects.delete(idOf(self));
   return stable;
+}
+
+/** Runs `pass`, and marks workloads ready, until neither changes anything. */
+async function settled(
+  pass: () => Promise<Explained>,
+  objects: Memory['objects'],
+  writes: readonly string[],
+): Promise<Explained> {
+  for (let count = 1; ; count++) {
+    const before = writes.length;
+    const result = await pass();
+    let hasChanged = writes.length > before;
+    for (const [id, object] of objects) {
+      const ready = asReady(object as StoredObject);
+      if (ready) objects.set(id, ready as Desired);
+      hasChanged ||= !!ready;
+    }
+    if (result.cause?.code === 'Released' || !hasChanged) return result;
+    if (count === maxPasses)
+      throw new Error(
+        `runPass: it is not at rest after ${count} passes; the last wrote: ${writes.slice(before).join(', ')}`,
+      );
+  }
 }
 
 function idOf(object: Pick<Live, 'apiVersion' | 'kind'> & { metadata: { name: string } }): string {
@@ -179,7 +208,8 @@ function asChildOf(parent: Parent, child: Desired): Desired {
   return mergePatched({ metadata }, child) as Desired;
 }
 
-function replacing(
+/** Connections that are never opened: `given` stand in for them. */
+export function replacing(
   { name, definition }: Controller,
   given: Readonly<Record<string, unknown>>,
 ): OpenConnections {

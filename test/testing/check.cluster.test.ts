@@ -17,7 +17,7 @@ import { checkController } from 'cdk8s-operator-kit/testing';
 import * as kplus from 'cdk8s-plus-28';
 import { describe, expect, test, vi } from 'vitest';
 import { usePlane } from '../support/plane.js';
-import { add, Gadget, gadget, operatorOf, workloadSpec } from './gadget.js';
+import { add, Gadget, gadget, keepMap, operatorOf, ownedBy, workloadSpec } from './gadget.js';
 
 vi.setConfig({ testTimeout: 600_000 });
 const plane = usePlane();
@@ -29,16 +29,7 @@ const check = (props: any, options = {}, on = plane) =>
     ...options,
   });
 
-const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: any) => [{ apiVersion, kind, name, uid }];
 const uses = { maps: access(ConfigMap, 'read', 'create', 'patch', 'delete') };
-
-/** Keeps one ConfigMap by hand, and correctly but for `metadata`. */
-async function keep(self: any, maps: any, metadata: object = { ownerReferences: ownedBy(self) }) {
-  const data = { text: self.spec.text };
-  const found = maps.get('g');
-  if (found) await maps.edit(found, (draft: any) => void (draft.data = data));
-  else await maps.create({ metadata: { name: 'g', ...metadata }, data });
-}
 
 describe('a sound controller passes', () => {
   test('with a workload, a generated password, a kept volume and a child that an update prunes', async () => {
@@ -265,7 +256,7 @@ describe('it catches a controller that', () => {
 
   test('does not make again what was deleted', async () => {
     async function reconcile(self: any, { maps }: any) {
-      if (!self.status || maps.get('g')) await keep(self, maps);
+      if (!self.status || maps.get('g')) await keepMap(self, maps);
     }
     await expect(check({ uses, reconcile })).rejects.toThrow(
       'fails the check of drift. After the check deleted ConfigMap g:\nConfigMap g is missing',
@@ -274,7 +265,7 @@ describe('it catches a controller that', () => {
 
   test('leaves an object behind', async () => {
     await expect(
-      check({ uses, reconcile: (self: any, { maps }: any) => keep(self, maps, {}) }),
+      check({ uses, reconcile: (self: any, { maps }: any) => keepMap(self, maps, {}) }),
     ).rejects.toThrow(
       /fails the check of deletion. After its deletion:\nIt left behind ConfigMap check-\w+\/g/,
     );
@@ -322,7 +313,7 @@ describe('with no controller manager, as from the envtest archive', () => {
   });
 
   test('it still sees what has no owner', async () => {
-    const reconcile = (self: any, { maps }: any) => keep(self, maps, {});
+    const reconcile = (self: any, { maps }: any) => keepMap(self, maps, {});
     await expect(check({ uses, reconcile }, {}, bare)).rejects.toThrow('It left behind ConfigMap');
   });
 });

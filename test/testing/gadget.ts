@@ -34,3 +34,19 @@ export function podTemplate(spec = {}) {
 export function workloadSpec(pod = {}) {
   return { selector: { matchLabels: { app: 'g' } }, template: podTemplate(pod) };
 }
+
+export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: any) => [
+  { apiVersion, kind, name, uid },
+];
+
+/** Keeps one ConfigMap by hand, and correctly but for `metadata`. */
+export async function keepMap(
+  self: any,
+  maps: any,
+  metadata: object = { ownerReferences: ownedBy(self) },
+  data: object = { text: self.spec.text },
+) {
+  const found = maps.get('g');
+  if (found) await maps.edit(found, (draft: any) => void (draft.data = data));
+  else await maps.create({ metadata: { name: 'g', ...metadata }, data });
+}

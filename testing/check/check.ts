@@ -1,15 +1,18 @@
 import type { ControlPlane } from '../../src/control-plane/types.js';
 import { annotatedVerdict } from '../../src/controller/cause.js';
-import { hashAnnotation, ownerAnnotation } from '../../src/controller/ownership.js';
+import { hashAnnotation } from '../../src/controller/ownership.js';
+import { runAnnotation } from '../../src/controller/records.js';
 import { readyCondition, type Status } from '../../src/controller/status.js';
 import { isCustomKind } from '../../src/kind/define.js';
 import { describeObject, type StoredObject } from '../../src/kube/kind.js';
+import { explorerFor } from '../explore/explore.js';
 import { changeValues, fieldsSet, handEdits, tryPatch } from './drift.js';
 import { LeakDetector } from './secrecy.js';
 import type { CheckOptions, CheckReport } from './options.js';
-import { withFixture } from './fixture.js';
-import { Expected, isIgnored, type Objects } from './state.js';
-import { ControllerFault, Trial, type Fixture } from './trial.js';
+import { withFixture, type Fixture } from './fixture.js';
+import { TestOperator } from './operator.js';
+import { Expected, isIgnored, leftBehind, type Objects } from './state.js';
+import { ControllerFault, Trial } from './trial.js';
 
 type CheckName = 'convergence' | 'second pass' | 'secrecy' | 'drift' | 'deletion' | 'crash recovery';
 
@@ -22,47 +25,61 @@ interface Step {
 
 /**
  * Puts a resource through its life many times, with the operator running as its ServiceAccount. It rejects
- * unless the resource becomes ready, a second pass writes nothing, sensitive fields reach only Secrets, deletion leaves nothing behind, drift is put
- * back, and a crash after any one write ends in the same state as no crash.
+ * unless the resource becomes ready, a second pass writes nothing, sensitive fields reach only Secrets, deletion leaves
+ * nothing behind, drift is put back, and a crash after any one write ends in the same state as no crash. With `explore`
+ * it then does the like for other specs, which it makes from the kind's schema.
  */
 export function checkController<Inputs extends Record<string, unknown>>(
   plane: ControlPlane,
   options: CheckOptions<Inputs>,
 ): Promise<CheckReport> {
-  return withFixture(plane, options, (fixture) => new Check(fixture, options).run());
+  return withFixture(plane, options, async (fixture) => {
+    const { explore, update } = options;
+    const explorer = explore ? await explorerFor(fixture, explore === true ? {} : explore) : undefined;
+    const report = await new Check(fixture, update).run();
+    return explorer ? { ...report, explored: await explorer.run({ crashes: !update }) } : report;
+  });
 }
 
 class Check {
   private readonly steps: Step[];
   private readonly ignore: readonly string[];
+  private readonly operator: TestOperator;
 
   constructor(
     private readonly fixture: Fixture,
-    { update, ignore = [] }: CheckOptions,
+    update: object | undefined,
   ) {
     const { plane, resource } = fixture;
     const problem = (objects: Objects): string | undefined => this.unready(objects);
     const patch = (): Promise<unknown> => plane.request('PATCH', resource.path, update);
-    this.ignore = ignore;
+    this.ignore = fixture.ignore;
+    this.operator = new TestOperator(fixture);
     this.steps = [
       { name: 'creation', act: (trial) => trial.begin(), problem },
       ...(update ? [{ name: 'update', act: patch, problem } as const] : []),
       {
         name: 'deletion',
         act: () => plane.request('DELETE', resource.path, { propagationPolicy: 'Background' }),
-        problem: (objects, trial) => this.leftBehind(objects, trial),
+        problem: (objects, trial) => leftBehind(objects, resource.path, trial.recorder.created, this.ignore),
       },
     ];
   }
 
-  async run(): Promise<CheckReport> {
+  run(): Promise<CheckReport> {
+    return this.runAll().finally(() => this.operator.stop());
+  }
+
+  private async runAll(): Promise<CheckReport> {
     const first = new Map<Step, Objects>();
     const secrecy = new LeakDetector(this.fixture, this.ignore);
     const { landed: writes } = await this.live(undefined, async (trial, step) => {
       const objects = await this.converge(trial, step);
       first.set(step, objects);
+      // An operator that stops first sends the Events that it has queued.
+      if (step.name === 'deletion') await this.operator.stop();
+      else await this.checking('second pass', () => this.secondPass(trial));
       await this.checking('secrecy', () => secrecy.check(objects, trial.recorder));
-      if (step.name !== 'deletion') await this.checking('second pass', () => this.secondPass(trial));
     });
 
     const expected = new Map<Step, Expected>();
@@ -100,9 +117,11 @@ class Check {
     crashAfter: number | undefined,
     afterEach: (trial: Trial, step: Step) => Promise<void>,
   ): Promise<Trial['recorder']> {
-    const trial = new Trial(this.fixture, crashAfter);
+    const trial = new Trial(this.fixture, this.operator, crashAfter);
     try {
       for (const step of this.steps) {
+        // The state after the crash was as it should be, so the update would show nothing new.
+        if (step.name === 'update' && trial.recorder.landed.length >= trial.recorder.crashAfter) continue;
         await step.act(trial);
         await afterEach(trial, step);
       }
@@ -123,7 +142,7 @@ class Check {
   private async secondPass(trial: Trial): Promise<void> {
     const { attempts } = trial.recorder;
     const before = attempts.length;
-    await trial.restart();
+    await this.operator.restart();
     await trial.settle(() => {
       if (attempts.length === before) return undefined;
       throw new ControllerFault(
@@ -156,7 +175,8 @@ class Check {
       const fixed = fields.filter((field) => expected.isFixed(objects, path, field));
       const changed = await changeValues(plane, path, live, fixed);
       if (changed > 0) await putBack(`changed ${changed} of the fields of ${name}`);
-      if (!sent || !objects.has(path)) continue;
+      // A Job that has run is not run again.
+      if (!sent || !objects.has(path) || live.metadata.annotations?.[runAnnotation]) continue;
       await plane.request('DELETE', path, { propagationPolicy: 'Background' });
       await putBack(`deleted ${name}`);
       // In an object that is not rendered, an item with another key may rightly be taken for someone else's.
@@ -164,7 +184,7 @@ class Check {
       for (const { what, patch } of handEdits(live, fixed)) {
         if (!(await tryPatch(plane, `${path}?dryRun=All`, patch))) continue;
         // An operator that remembered the last edits would take the check for a competing controller, and back off.
-        await trial.restart();
+        await this.operator.restart();
         await plane.request('PATCH', path, patch);
         await putBack(`${what} in ${name}`);
       }
@@ -179,25 +199,10 @@ class Check {
     const annotated = annotatedVerdict(self);
     if (annotated) return `It is not ready, for ${annotated.reason}: ${annotated.message}`;
     const ready = readyCondition(self.status);
-    const isOurs = this.fixture.operator.controllers.some(
-      (each) => each.kind === kind && each.definition.writesStatus,
-    );
-    if (!isCustomKind(kind) && !(isOurs && ready)) return undefined;
+    if (!isCustomKind(kind) && !(this.fixture.writesStatus && ready)) return undefined;
     if (!ready || (self.status?.observedGeneration ?? self.metadata.generation) !== self.metadata.generation)
       return 'It has no status for its latest spec';
     return ready.status === 'True' ? undefined : `It is not ready, for ${ready.reason}: ${ready.message}`;
-  }
-
-  private leftBehind(objects: Objects, { recorder }: Trial): string | undefined {
-    const { path } = this.fixture.resource;
-    const self = objects.get(path);
-    if (self) return `It is still held by ${self.metadata.finalizers?.join(', ') ?? 'the server'}`;
-    const left = [...objects]
-      .filter(([at, { kind }]) => recorder.created.has(at) && !isIgnored(this.ignore, kind))
-      // A child that is kept says so: a volume claim, or what is annotated opkit.dev/keep.
-      .filter(([, { metadata }]) => !metadata.annotations?.[ownerAnnotation])
-      .map(([, object]) => describeObject(object));
-    return left.length > 0 ? `It left behind ${left.join(', ')}` : undefined;
   }
 
   private async checking<T>(check: CheckName, work: () => Promise<T>, when?: () => string): Promise<T> {

@@ -2,7 +2,7 @@
 import { allow, type Api } from '../../src/control-plane/fixtures.js';
 import { isSecret } from '../../src/kube/groups.js';
 import type { StoredObject } from '../../src/kube/kind.js';
-import { leavesOf, type FieldPath } from './state.js';
+import { leavesOf, pointerTo, valueAt, type FieldPath } from '../field-path.js';
 
 const maxTries = 30;
 
@@ -140,14 +140,6 @@ export function handEdits(live: StoredObject, fields: readonly FieldPath[]): Han
 function changeOf(live: StoredObject, field: FieldPath): object {
   const value = isSecret(live) && field[0] === 'data' ? btoa('drifted') : otherThan(valueAt(live, field));
   return { op: 'replace', path: pointerTo(field), value };
-}
-
-function valueAt(live: StoredObject, field: FieldPath): unknown {
-  return field.reduce<unknown>((value, key) => (value as Record<string, unknown>)[key], live);
-}
-
-function pointerTo(field: FieldPath): string {
-  return field.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }
 
 function otherThan(value: unknown): unknown {

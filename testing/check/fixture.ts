@@ -1,29 +1,69 @@
 // From what the user gives to what the trials need.
+import type { Logger } from 'pino';
 import { objectPath } from '../../src/client/paths.js';
 import { resyncGarbageCollector } from '../../src/control-plane/garbage-collector.js';
 import { ensureNamespace } from '../../src/control-plane/fixtures.js';
 import type { ControlPlane } from '../../src/control-plane/types.js';
+import type { Operator } from '../../src/controller/operator.js';
 import { describeObject, type Kind, type KubeObject } from '../../src/kube/kind.js';
 import { readManifests } from '../../src/manifests/read.js';
 import { createLog } from '../../src/runtime/manager/log.js';
 import { install } from '../install.js';
 import { argsFor } from '../launch.js';
-import { collectLog } from '../log.js';
+import { collectLog, type LogLine } from '../log.js';
 import type { CheckOptions } from './options.js';
-import type { TestObject, Fixture } from './trial.js';
+
+/** An object that the check creates. */
+export interface TestObject {
+  readonly kind: Kind;
+  readonly path: string;
+  readonly object: KubeObject;
+}
+
+/** What all the trials of one check share. */
+export interface Fixture {
+  readonly plane: ControlPlane;
+  readonly operator: Operator;
+  /** The manager's flags. */
+  readonly args: readonly string[];
+  readonly connections?: Readonly<Record<string, unknown>>;
+  readonly settings?: object;
+  readonly log: Logger;
+  readonly logs: readonly LogLine[];
+  readonly resource: TestObject;
+  /** A controller writes the resource's status, so its `Ready` condition is theirs. */
+  readonly writesStatus: boolean;
+  readonly given: readonly TestObject[];
+  /** That of the resource, and of the given objects that name none. */
+  readonly namespace: string;
+  /** The resource names no namespace, so any will do. */
+  readonly mayMove: boolean;
+  /** All in which there are objects of the check. */
+  readonly namespaces: readonly string[];
+  readonly ignore: readonly string[];
+  readonly patienceMs: number;
+  readonly simulate?: (namespace: string) => unknown;
+}
+
+/** `object` in its own namespace, or else in `namespace`. */
+export function place(object: KubeObject, kind: Kind, namespace: string): TestObject {
+  const where = kind.namespaced ? (object.metadata.namespace ?? namespace) : undefined;
+  const metadata = { ...object.metadata, namespace: where };
+  return { kind, object: { ...object, metadata }, path: objectPath(kind, where, metadata.name) };
+}
 
 export async function withFixture<T>(
   plane: ControlPlane,
   options: CheckOptions,
   work: (fixture: Fixture) => Promise<T>,
 ): Promise<T> {
-  const { operator, patienceMs = 5000 } = options;
+  const { operator, connections, settings, simulate, ignore = [], patienceMs = 5000 } = options;
   if (!(patienceMs > 0)) throw new Error(`checkController: patienceMs is ${patienceMs}; use 1 or more`);
   const [resource, kind] = await resourceUnderTest(options);
   const given = (await readManifests(options.given ?? [])).map(({ object }) => object);
   const { logs, write } = collectLog();
   const log = await createLog('info', { write });
-  const installation = await install(plane, operator, log, options.settings);
+  const installation = await install(plane, operator, log, settings);
   try {
     const { client, kubeconfig } = installation;
     await plane.installCrds(...given.filter((object) => object.kind === 'CustomResourceDefinition'));
@@ -39,30 +79,28 @@ export async function withFixture<T>(
     const input = given.filter((object) => object.kind === 'Namespace');
     if (input.length > 0) await plane.kubectl(['apply', '--server-side', '-f', '-'], { input });
 
-    const place = (object: KubeObject, of: Kind): TestObject => {
-      const where = of.namespaced ? (object.metadata.namespace ?? namespace) : undefined;
-      const metadata = { ...object.metadata, namespace: where };
-      return { kind: of, object: { ...object, metadata }, path: objectPath(of, where, metadata.name) };
-    };
     const fresh = given.filter((object) => !['CustomResourceDefinition', 'Namespace'].includes(object.kind));
     return await work({
       plane,
       operator,
-      // What other tests have left in other namespaces is none of this check's business.
-      args: [
-        `--kubeconfig=${kubeconfig}`,
-        ...argsFor(operator, options.settings),
-        ...(kind.namespaced ? [`--namespace=${namespaces.join()}`] : []),
-      ],
-      connections: options.connections,
+      args: [`--kubeconfig=${kubeconfig}`, ...argsFor(operator, settings)],
+      connections,
+      settings,
       log,
       logs,
-      resource: place(resource, kind),
+      resource: place(resource, kind, namespace),
+      writesStatus: operator.controllers.some((each) => each.kind === kind && each.definition.writesStatus),
       given: await Promise.all(
-        fresh.map(async (object) => place(object, await client.discover(object.apiVersion, object.kind))),
+        fresh.map(async (object) =>
+          place(object, await client.discover(object.apiVersion, object.kind), namespace),
+        ),
       ),
+      namespace,
+      mayMove: kind.namespaced && !resource.metadata.namespace,
+      namespaces,
+      ignore,
       patienceMs,
-      simulate: () => options.simulate?.(client, namespace),
+      simulate: simulate && ((where) => simulate(client, where)),
     });
   } finally {
     await installation.close();

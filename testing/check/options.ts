@@ -2,6 +2,7 @@ import type { Client } from '../../src/client/client.js';
 import type { Operator } from '../../src/controller/operator.js';
 import type { SettingValues } from '../../src/controller/settings.js';
 import type { Source } from '../../src/manifests/read.js';
+import type { ExploreOptions, ExploreReport } from '../explore/options.js';
 
 export interface CheckOptions<Inputs = Record<string, unknown>> {
   readonly operator: Operator<Inputs>;
@@ -26,6 +27,8 @@ export interface CheckOptions<Inputs = Record<string, unknown>> {
   readonly connections?: Readonly<Record<string, unknown>>;
   /** The flags of its settings and connections, by name. @default - their variables, or their defaults */
   readonly settings?: NoInfer<SettingValues<Inputs>>;
+  /** Goes on from the sample: to every field of the spec, to combinations, and to stale caches. @default false */
+  readonly explore?: boolean | ExploreOptions;
   /** How long an operator with work left may do nothing. Make it longer than any `requeueAfter`. @default 5000 */
   readonly patienceMs?: number;
 }
@@ -40,4 +43,6 @@ export interface CheckReport {
   readonly drifts: readonly string[];
   /** The sensitive fields whose values were looked for outside Secrets, such as `spec.password`. */
   readonly sensitive: readonly string[];
+  /** With `explore`. */
+  readonly explored?: ExploreReport;
 }

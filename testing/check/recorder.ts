@@ -1,7 +1,7 @@
 import { isApiError } from '../../src/client/errors.js';
 import { objectPath } from '../../src/client/paths.js';
-import type { Write, Writer } from '../../src/converge/writer.js';
-import type { Live } from '../../src/kube/kind.js';
+import type { Ref, Write, Writer } from '../../src/converge/writer.js';
+import type { Live, StoredObject } from '../../src/kube/kind.js';
 
 const methods = {
   apply: 'PATCH',
@@ -31,27 +31,33 @@ export class WriteRecorder {
   readonly created = new Map<string, object>();
   /** The server's message for the first request that RBAC refused. */
   forbidden?: string;
-  /** The operator has crashed, and can write nothing until it gets a new writer. */
+  /** The operator has crashed, and can write nothing until it is restarted. */
   down = false;
+  /** Awaited before each write is sent. */
+  beforeWrite?: () => Promise<void>;
+  /** Writes under way. They can outlast a pass that is abandoned. */
+  pending = 0;
   private turn: Promise<unknown> = Promise.resolve();
 
   /** @param crashAfter the number of the write after which the operator crashes, before it gets the response */
-  constructor(readonly crashAfter = Infinity) {}
+  constructor(public crashAfter = Infinity) {}
 
-  readonly writer = (real: Writer): Writer => {
-    this.down = false;
-    return {
-      stores: real.stores,
-      find: (ref, signal) => this.noteRefusal(real.find(ref, signal)),
-      send: (write, signal) => {
-        if (write.dryRun) return this.noteRefusal(real.send(write, signal));
-        // One at a time, or there would be no moment at which exactly one more has landed.
-        const answer = this.turn.then(() => this.record(write, () => real.send(write, signal)));
-        this.turn = answer.catch(() => undefined);
-        return this.noteRefusal(answer);
-      },
-    };
-  };
+  find(real: Writer, ref: Ref, signal?: AbortSignal): Promise<StoredObject | undefined> {
+    return this.noteRefusal(real.find(ref, signal));
+  }
+
+  send(real: Writer, write: Write, signal?: AbortSignal): Promise<Live | undefined> {
+    if (write.dryRun) return this.noteRefusal(real.send(write, signal));
+    // One at a time, or there would be no moment at which exactly one more has landed. Nor is one cut off once it is
+    // sent, as it might land unrecorded.
+    this.pending++;
+    const answer = this.turn.then(() => {
+      signal?.throwIfAborted();
+      return this.record(write, () => real.send(write));
+    });
+    this.turn = answer.catch(() => undefined).then(() => this.pending--);
+    return this.noteRefusal(answer);
+  }
 
   private async noteRefusal<T>(answer: Promise<T>): Promise<T> {
     try {
@@ -71,6 +77,7 @@ export class WriteRecorder {
     const title = `${methods[verb]} ${parts.filter(Boolean).join('/')}`;
     this.attempts.push(title);
     this.sent.push({ title, write });
+    await this.beforeWrite?.();
     const written = await send();
     if (write.verb === 'create' || write.verb === 'apply') {
       const path = objectPath(kind, metadata.namespace, written?.metadata.name);

@@ -8,9 +8,10 @@ import { isSecret } from '../../src/kube/groups.js';
 import type { StoredObject } from '../../src/kube/kind.js';
 import { Redactor } from '../../src/runtime/redactor.js';
 import { dig } from '../../src/util/json.js';
+import type { Fixture } from './fixture.js';
 import type { WriteRecorder } from './recorder.js';
 import { isIgnored, type Objects } from './state.js';
-import { ControllerFault, type Fixture } from './trial.js';
+import { ControllerFault } from './trial.js';
 
 // A shorter text turns up by chance.
 const minLength = 6;

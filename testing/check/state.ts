@@ -1,19 +1,12 @@
 // What two runs of a controller must agree on.
-import { hashAnnotation } from '../../src/controller/ownership.js';
-import type { StoredObject } from '../../src/kube/kind.js';
+import { isDeepStrictEqual } from 'node:util';
+import { hashAnnotation, ownerAnnotation } from '../../src/controller/ownership.js';
+import { describeObject, type StoredObject } from '../../src/kube/kind.js';
 import { appliedAnnotation } from '../../src/kube/marks.js';
-import { isRecord } from '../../src/util/json.js';
+import { leavesOf, type FieldPath } from '../field-path.js';
 
 /** The objects that a check follows, by their path in the API. */
 export type Objects = ReadonlyMap<string, StoredObject>;
-export type FieldPath = readonly (string | number)[];
-
-/** Every string, number and boolean in `value`, and where it is. */
-export function leavesOf(value: unknown, path: FieldPath = []): [FieldPath, unknown][] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => leavesOf(item, [...path, index]));
-  if (isRecord(value)) return Object.entries(value).flatMap(([key, item]) => leavesOf(item, [...path, key]));
-  return value === undefined || value === null ? [] : [[path, value]];
-}
 
 /** Whether `ignore` names the kind, this field of it, or a field that holds this one. */
 export function isIgnored(ignore: readonly string[], kind: string, path: FieldPath = []): boolean {
@@ -28,8 +21,41 @@ interface Fact {
 }
 
 // The server picks these, and two runs may get the same by chance.
-const allotted = /^(clusterIPs?|nodePort|healthCheckNodePort|observedGeneration)$/;
+const allotted = /^(clusterIPs?|nodePort|healthCheckNodePort|\w*[gG]eneration)$/;
 const times = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)/g;
+const epochTimes = /\b(\d{10})(\d{3})?\b/g;
+
+function timeless(leaf: unknown): unknown {
+  const isRecent = (seconds: number): boolean => Math.abs(seconds - Date.now() / 1000) < 86_400;
+  if (typeof leaf === 'number') return isRecent(leaf) || isRecent(leaf / 1000) ? 'a time' : leaf;
+  if (typeof leaf !== 'string' || leaf.length < 10) return leaf;
+  return leaf
+    .replace(times, 'a time')
+    .replace(epochTimes, (text, seconds) => (isRecent(+seconds) ? 'a time' : text));
+}
+
+/** It says that it outlives its resource: a volume claim does, and what is annotated opkit.dev/keep. */
+export function isKept({ metadata }: StoredObject): boolean {
+  return !!metadata.annotations?.[ownerAnnotation];
+}
+
+/** What is wrong after the deletion of the resource at `path`. `created` has the paths of what the operator made. */
+export function leftBehind(
+  objects: Objects,
+  path: string,
+  created: ReadonlyMap<string, unknown>,
+  ignore: readonly string[],
+): string | undefined {
+  const self = objects.get(path);
+  if (self) return `It is still held by ${self.metadata.finalizers?.join(', ') ?? 'the server'}`;
+  const alive = new Set([...objects.values()].map(({ metadata }) => metadata.uid));
+  const left = [...objects]
+    .filter(([at, object]) => created.has(at) && !isKept(object) && !isIgnored(ignore, object.kind))
+    .map(([, object]) => object)
+    // A given object has children too, if the operator has a controller for it.
+    .filter(({ metadata }) => !metadata.ownerReferences?.some(({ uid }) => alive.has(uid)));
+  return left.length > 0 ? `It left behind ${left.map(describeObject).join(', ')}` : undefined;
+}
 
 /**
  * The state that a step should end in, learned from two undisturbed runs. What those disagree on, such as a
@@ -37,6 +63,7 @@ const times = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)/g;
  */
 export class Expected {
   private readonly stablePaths: ReadonlySet<string>;
+  private readonly unstableKinds: ReadonlySet<string>;
   private readonly facts: ReadonlyMap<string, Fact>;
   private readonly varying: ReadonlySet<string>;
 
@@ -44,11 +71,18 @@ export class Expected {
     runs: readonly [Objects, Objects],
     private readonly resourcePath: string,
     private readonly ignore: readonly string[],
+    /** That of another spec. What varies there does so here too, if the two values look alike. */
+    like?: Expected,
   ) {
     this.stablePaths = new Set([...runs[0].keys()].filter((path) => runs[1].has(path)));
-    const [first, second] = [this.factsOf(runs[0]), this.factsOf(runs[1])];
-    this.facts = second;
-    this.varying = new Set(differing(first, second));
+    const unstable = [...runs[1]].filter(([path]) => !this.stablePaths.has(path));
+    this.unstableKinds = new Set(unstable.map(([, { kind }]) => kind));
+    this.facts = this.factsOf(runs[1]);
+    const lengthIn = ({ facts }: Expected, key: string): number => String(facts.get(key)?.value).length;
+    this.varying = new Set([
+      ...(runs[0] === runs[1] ? [] : differing(this.factsOf(runs[0]), this.facts)),
+      ...[...(like?.varying ?? [])].filter((key) => lengthIn(like as Expected, key) === lengthIn(this, key)),
+    ]);
   }
 
   /** Whether this field of the object at `path` was the same in both runs, and is not ignored. */
@@ -66,13 +100,10 @@ export class Expected {
       if (this.varying.has(key) || (!status && field.startsWith('status.'))) return [];
       if (!found.has(`${object} kind`)) return [`${object} is missing`];
       if (!this.facts.has(`${object} kind`)) return [`${object} should not exist`];
-      const show = (fact?: Fact): string =>
-        !fact
-          ? 'absent'
-          : object.startsWith('Secret ')
-            ? '[redacted]'
-            : JSON.stringify(fact.value).slice(0, 100);
-      return [`${object}: ${field} is ${show(have)}, and should be ${show(want)}`];
+      const [shown, due] = contrasted(have?.value, want?.value).map((text) =>
+        object.startsWith('Secret ') && text !== 'absent' ? '[redacted]' : text,
+      );
+      return [`${object}: ${field} is ${shown}, and should be ${due}`];
     });
     return [...new Set(lines)].slice(0, 10).join('\n') || undefined;
   }
@@ -82,7 +113,8 @@ export class Expected {
     const counts = new Map<string, number>();
     return new Map(
       [...objects].map(([path, { kind, metadata }]) => {
-        const name = `${kind} ${this.stablePaths.has(path) ? metadata.name : `${metadata.generateName ?? ''}*`}`;
+        const isStable = this.stablePaths.has(path) || !this.unstableKinds.has(kind);
+        const name = `${kind} ${isStable ? metadata.name : `${metadata.generateName ?? ''}*`}`;
         const count = (counts.get(name) ?? 0) + 1;
         counts.set(name, count);
         return [path, count > 1 ? `${name} (${count})` : name];
@@ -96,15 +128,30 @@ export class Expected {
       const stored = objects.get(path) as StoredObject;
       for (const [at, leaf] of leavesOf(comparable(stored, path === this.resourcePath))) {
         if (isIgnored(this.ignore, stored.kind, at) || at.some((key) => allotted.test(String(key)))) continue;
-        const [field, value] = [
-          at.join('.'),
-          typeof leaf === 'string' ? leaf.replace(times, 'a time') : leaf,
-        ];
-        facts.set(`${object} ${field}`, { object, field, value });
+        const field = at.join('.');
+        facts.set(`${object} ${field}`, { object, field, value: timeless(leaf) });
       }
     }
     return facts;
   }
+}
+
+/** Both, without the objects on which they agree. */
+export function withoutEqual(a: Objects, b: Objects, resourcePath: string): [Objects, Objects] {
+  const isEqual = ([path, object]: [string, StoredObject]): boolean => {
+    const [other, withStatus] = [b.get(path), path === resourcePath];
+    return !!other && isDeepStrictEqual(comparable(object, withStatus), comparable(other, withStatus));
+  };
+  const equal = new Set([...a].filter(isEqual).map(([path]) => path));
+  const rest = (objects: Objects): Objects => new Map([...objects].filter(([path]) => !equal.has(path)));
+  return [rest(a), rest(b)];
+}
+
+/** Two values as short texts, which start near the first place where they differ. */
+function contrasted(...values: [unknown, unknown]): string[] {
+  const [a = '', b = ''] = values.map((value) => (value === undefined ? 'absent' : JSON.stringify(value)));
+  const start = Math.max(0, a.split('').findIndex((letter, index) => letter !== b[index]) - 40);
+  return [a, b].map((text) => (start > 0 ? '…' : '') + text.slice(start, start + 100));
 }
 
 function differing(a: ReadonlyMap<string, Fact>, b: ReadonlyMap<string, Fact>): string[] {

@@ -16,6 +16,8 @@ export interface PassOptions<K extends Kind = Kind, Inputs = Record<string, unkn
   readonly connections?: Readonly<Record<string, unknown>>;
   /** By flag. No variable is read. @default - their defaults */
   readonly settings?: NoInfer<SettingValues<Inputs>>;
+  /** Marks workloads ready and runs more passes, until one writes nothing. `writes` and `events` are of them all. @default false */
+  readonly settle?: boolean;
   /** Shows the values of Secrets in place of `***`. @default false */
   readonly showSecrets?: boolean;
 }

@@ -10,7 +10,7 @@ import type { Writer } from '../../converge/writer.js';
 import { versionsOf } from '../../kind/versions.js';
 import { resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { messageOf } from '../../util/errors.js';
-import type { Cache } from '../cache/cache.js';
+import type { Cache, CacheContext } from '../cache/cache.js';
 import type { Cluster } from '../cache/cluster.js';
 import type { Loop } from '../loop/loop.js';
 import type { Enqueue, Role } from '../loop/role.js';
@@ -33,6 +33,7 @@ export interface ManagerProps {
   readonly env?: NodeJS.ProcessEnv;
   /** Wraps what every write of a pass goes through, to watch or fail them. */
   readonly writer?: (real: Writer) => Writer;
+  readonly source?: CacheContext['source'];
   /** By their names in `uses`: what to give the controllers in place of opening a connection. */
   readonly connections?: Readonly<Record<string, unknown>>;
   readonly timing?: Partial<Timing>;
@@ -220,7 +221,8 @@ export class Manager {
     }
   }
 
-  private enqueue(kind: Kind, { name, namespace }: Omit<Enqueue, 'resource'> = {}): void {
+  /** Asks for a pass of one resource, or with no name of each. */
+  enqueue(kind: Kind, { name, namespace }: Omit<Enqueue, 'resource'> = {}): void {
     const request = { resource: resourceName(kind), namespace, name };
     if (!this.props.operator.controllers.some((each) => resourceName(each.kind) === request.resource))
       throw new Error(`enqueue: there is no controller for ${kind.kind}`);

@@ -1,11 +1,10 @@
 // The forms that an object can take, and the changes between them, drawn from its kind's OpenAPI schema.
 import { isDeepStrictEqual } from 'node:util';
-
-type Path = readonly (string | number)[];
+import { valueAt, withValue, type FieldPath } from '../../../testing/field-path.js';
 
 export interface Change {
   /** Where the two forms differ. */
-  readonly path: Path;
+  readonly path: FieldPath;
   readonly from: any;
   readonly to: any;
 }
@@ -58,16 +57,6 @@ function valuesOf(schema: any, name: string, samples: Samples): readonly unknown
   }
 }
 
-const at = (object: any, path: Path) => path.reduce((value, key) => value?.[key], object);
-
-function withValue(object: any, [key, ...rest]: Path, value: unknown): any {
-  if (key === undefined) return value;
-  const copy = Array.isArray(object) ? [...object] : { ...object };
-  copy[key] = withValue(object[key], rest, value);
-  if (copy[key] === undefined) delete copy[key];
-  return copy;
-}
-
 const ignored = /^(apiVersion|kind|status|metadata)$/;
 const isChoice = (schema: any) => schema.type === 'object' || schema.enum;
 
@@ -78,22 +67,22 @@ const isChoice = (schema: any) => schema.type === 'object' || schema.enum;
  */
 export function changesOf(schema: any, base: object, samples: Samples): Change[] {
   const changes: Change[] = [];
-  const bothWays = (path: Path, one: object, other: object) => {
+  const bothWays = (path: FieldPath, one: object, other: object) => {
     if (!isDeepStrictEqual(one, other))
       changes.push({ path, from: one, to: other }, { path, from: other, to: one });
   };
 
-  function visit(parent: any, form: object, place: Path, above: readonly string[]) {
-    if (parent.type === 'array' && at(form, place).length > 0)
+  function visit(parent: any, form: object, place: FieldPath, above: readonly string[]) {
+    if (parent.type === 'array' && valueAt(form, [...place, 0]) !== undefined)
       visit(parent.item(), form, [...place, 0], above);
     // A CRD's schema holds schemas.
     if (parent.name && above.includes(parent.name)) return;
-    let previous: { path: Path; form: object } | undefined;
+    let previous: { path: FieldPath; form: object } | undefined;
     for (const [name, field] of parent.fields()) {
       if (place.length === 0 && ignored.test(name)) continue;
       if (place.at(-1) === 'metadata' && !/^(labels|annotations)$/.test(name)) continue;
       const path = [...place, name];
-      const given = at(form, path);
+      const given = valueAt(form, path);
       const values = [...(given === undefined ? [] : [given]), ...valuesOf(field, name, samples)];
       const forms = values.map((value) => withValue(form, path, value));
       const absent = withValue(form, path, undefined);

@@ -1,0 +1,79 @@
+// A broken law, and how it is put to the author.
+import { stringify } from '../../src/util/exact-json.js';
+import { differingPaths, nameOfPath, valueAt } from '../field-path.js';
+import type { Resource } from './fields.js';
+
+/** Each law, and what most often mends it. */
+const laws = {
+  'no throw': [
+    'No valid spec makes a pass throw.',
+    'Handle this spec, refuse it in the schema, or throw a TerminalError that says what is wrong.',
+  ],
+  'valid children': [
+    'No valid spec renders a child that the server refuses.',
+    'Derive a valid value (childName() makes any name fit), refuse this spec in the schema, or throw a TerminalError.',
+  ],
+  rest: [
+    'Every valid spec comes to rest.',
+    'Keep clocks, counters and random values out of children and status, and write only what differs.',
+  ],
+  history: [
+    'The result depends on the spec, not on the way there: an updated resource ends as a new one does.',
+    'Derive every object and status from the spec in each pass, and remove what it no longer asks for. Throw a TerminalError for a change that cannot be made. Put what is meant to stay in "ignore".',
+  ],
+  recovery: [
+    'Going back from a refused spec recovers.',
+    'Judge the spec anew in each pass, and let nothing that a refusal has written stand in the way.',
+  ],
+  volumes: [
+    'No edit deletes a volume, or leaves its data behind.',
+    'Name a claim after the resource alone, and let the runtime keep it. If the loss is meant, put the field in explore\'s "skip".',
+  ],
+  'generated values': [
+    'No edit changes a generated value.',
+    'Use pass.generated(), with a name that the spec cannot change. If the field is meant to rotate it, put it in explore\'s "skip".',
+  ],
+  deletion: [
+    'Deletion leaves nothing behind.',
+    'Render the object, give it an owner reference, or delete it in finalize, also when the spec no longer names it.',
+  ],
+} as const;
+
+export type Law = keyof typeof laws;
+
+export interface Finding {
+  readonly law: Law;
+  /** The resource is created as the first, and updated to each of the others. */
+  readonly history: readonly Resource[];
+  readonly difference: string;
+  /** What else was done to the operator, such as `while the cache of secrets lagged`. */
+  readonly circumstance?: string;
+}
+
+/** As JSON, with a long run of one letter counted instead of spelled out. */
+export function show(value: unknown): string {
+  if (value === undefined) return 'unset';
+  return stringify(value).replace(/(\w)\1{23,}/g, (run, letter: string) => `${letter}…(${run.length} times)`);
+}
+
+function body({ apiVersion, kind, ...rest }: Resource): string {
+  return show(rest);
+}
+
+export function describeFinding({ law, history, difference, circumstance }: Finding, seed: number): string {
+  const [rule, advice] = laws[law];
+  const steps = history.map((resource, index) => `${index === 0 ? 'Create:' : 'Then:  '} ${body(resource)}`);
+  const [to, from] = history.toReversed();
+  const changes = (from ? differingPaths(from, to) : []).map(
+    (path) => `${nameOfPath(path)} from ${show(valueAt(from, path))} to ${show(valueAt(to, path))}`,
+  );
+  return [
+    `${to?.kind} breaks a law${circumstance ? ` ${circumstance}` : ''}. ${rule}`,
+    ...steps,
+    ...(changes.length > 0 ? [`The edit: ${changes.join(', ')}`] : []),
+    ...(law === 'deletion' ? ['Then delete it.'] : []),
+    difference,
+    advice,
+    `Replay it with explore: { seed: ${seed} }.`,
+  ].join('\n');
+}

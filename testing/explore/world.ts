@@ -1,0 +1,90 @@
+// Where a resource's history is played: in memory, or on the API server.
+import { isRecordAnnotation } from '../../src/controller/records.js';
+import type { Explained } from '../../src/controller/cause.js';
+import { isSecret } from '../../src/kube/groups.js';
+import type { StoredObject } from '../../src/kube/kind.js';
+import { parse, stringify } from '../../src/util/exact-json.js';
+import { dig } from '../../src/util/json.js';
+import { Expected, withoutEqual, type Objects } from '../check/state.js';
+import { withValue } from '../field-path.js';
+import type { Resource } from './fields.js';
+
+/** How things stand once the operator has dealt with a change. */
+export interface Outcome {
+  /** Made `portable`. */
+  readonly objects: Objects;
+  /** The resource's path. */
+  readonly self: string;
+  /** The worst result of any controller's last pass. */
+  readonly verdict: Explained & { readonly requeueMs?: number };
+  /** The last writes of an operator that goes on writing. */
+  readonly restless?: string;
+  /** After a deletion. */
+  readonly leftBehind?: string;
+}
+
+/** One resource, from its creation to its deletion. */
+export interface Life {
+  /** Creates or updates it. Undefined if the API server or a webhook refuses that. */
+  apply(resource: Resource): Promise<Outcome | undefined>;
+  remove(): Promise<Outcome>;
+}
+
+export interface World<L extends Life = Life> {
+  /**
+   * Gives `play` a life that shares nothing with any other, and cleans up after it. With `mayCopy`, creating the
+   * resource may give a copy of how that went in an earlier life.
+   */
+  live<T>(name: string, play: (life: L) => Promise<T>, mayCopy?: boolean): Promise<T>;
+}
+
+/** Stands for each life's own namespace. */
+export const anyNamespace = 'NAMESPACE';
+
+const severity = ['failed', 'refused', 'stuck', 'waiting'];
+
+export function differ(a: Outcome, b: Outcome): boolean {
+  const [before, after] = withoutEqual(a.objects, b.objects, a.self);
+  return (
+    a.verdict.reason !== b.verdict.reason || !!new Expected([before, before], a.self, []).mismatch(after)
+  );
+}
+
+export function worstOf(results: readonly Outcome['verdict'][]): Outcome['verdict'] {
+  const worst = severity.map((state) => results.find((result) => result.state === state)).find(Boolean);
+  const soonest = results.toSorted((a, b) => (a.requeueMs ?? Infinity) - (b.requeueMs ?? Infinity));
+  return worst ?? soonest[0] ?? { state: 'ready', reason: 'Reconciled', message: '' };
+}
+
+/**
+ * `objects` as any other life's can be compared with: without the namespace, the resource's own spec, and the
+ * runtime's records. A Secret's values are decoded, as they may hold the namespace too.
+ */
+export function portable(objects: Objects, self: string, namespace: string, operatorName: string): Objects {
+  const replacer = (key: string, value: unknown): unknown =>
+    key === 'managedFields' ||
+    key === 'opkit.dev/child' ||
+    key === 'opkit.dev/checksum' ||
+    key.startsWith('argocd.argoproj.io/') ||
+    isRecordAnnotation(operatorName, key)
+      ? undefined
+      : value;
+  const entries = [...objects].map(([path, stored]): [string, StoredObject] => {
+    let object = stored;
+    if (path === self) {
+      const { opkit, childKinds, ...status } = (dig(stored, 'status') ?? {}) as Record<string, unknown>;
+      object = withValue(
+        { apiVersion: stored.apiVersion, kind: stored.kind, metadata: stored.metadata },
+        ['status'],
+        status,
+      );
+    } else if (isSecret(stored)) {
+      const values = Object.entries((dig(stored, 'data') ?? {}) as Record<string, string>);
+      const data = values.map(([key, value]) => [key, Buffer.from(value, 'base64').toString('latin1')]);
+      object = withValue(stored, ['data'], Object.fromEntries(data));
+    }
+    const text = stringify(object, { replacer }).replaceAll(namespace, anyNamespace);
+    return [path.replaceAll(namespace, anyNamespace), parse(text)];
+  });
+  return new Map(entries);
+}
