@@ -38,7 +38,8 @@ Object.assign(process.env, {
   OPKIT_SOAK_MINUTES: minutes ?? 0,
   CI: 'true',
 });
-await startVitest('test', [`test/faults/${minutes ? 'churn' : 'random'}.cluster.test.ts`], {
+await startVitest('test', [`test/faults/${minutes ? 'outages' : 'random'}.cluster.test.ts`], {
   root: fileURLToPath(new URL('..', import.meta.url)),
   run: true,
+  testNamePattern: minutes ? /^churn / : undefined,
 });

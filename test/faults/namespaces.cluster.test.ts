@@ -1,11 +1,12 @@
 import { ConfigMap, defineController, defineKind, defineOperator, Namespace, z } from 'cdk8s-operator-kit';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { installOperator, settles, startOperator, writesOf } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { widgets, type WidgetOptions } from './operators/widget.js';
 import { logged, quick, readyOf, widgetsIn } from './site.js';
+import { scaleTests } from './suites/scale.js';
 
 const plane = usePlane({ controllerManager: false, audit: true });
 
@@ -248,3 +249,6 @@ test('a pass that blocks the thread is logged and counted, with its resource', a
     `opkit_reconcile_blocking_total{controller="widget",resource="${here.namespace}/slow"}`,
   );
 });
+
+// Last, as it fills the cluster.
+describe('scale', () => scaleTests(plane));

@@ -83,7 +83,7 @@ const history = fc.record({
   /** Its Secret is there already, with a key that is not rendered. */
   adopts: oneIn(3),
   steps: fc.array(step, { minLength: 9, maxLength: 9 }),
-  /** The TTL controller is behind, so Jobs that have ended stay. */
+  /** The TTL controller and the garbage collector are behind, so Jobs that have ended stay. */
   jobsLinger: oneIn(2),
 });
 

@@ -93,15 +93,36 @@ export function userOf(round: Round, name: string, history: History, nodePort: n
     for (const job of jobs) await remove(pathTo('jobs', job));
   }
 
+  /** As a garbage collector that is behind, so that the next Shop finds these. The result lets them go. */
+  async function holdEndedJobs() {
+    const held = history.jobsLinger ? children('jobs').filter(endOf) : [];
+    const setFinalizers = async (finalizers: string[] | null) => {
+      for (const job of held) {
+        const metadata = { uid: job.metadata.uid, finalizers };
+        await write('PATCH', pathTo('jobs', job), { metadata }).catch(allow(422));
+      }
+    };
+    await setFinalizers(['example.com/slow']);
+    return () => setFinalizers(null);
+  }
+
   async function remake(make: () => Promise<unknown>, pastFinalizer = false) {
+    const release = await holdEndedJobs();
     const old = await remove(shopPath);
-    if (!old) return;
+    if (!old) return release();
     if (pastFinalizer) {
       const { uid } = old.metadata;
       facts.forced.add(uid);
       await write('PATCH', shopPath, { metadata: { uid, finalizers: null } }).catch(allow(422));
     }
-    const made = gone(old).then(make);
+    const isServed = () => {
+      const shop = journal.get('shops', home, name);
+      return shop?.metadata.uid !== old.metadata.uid && shop && readyOf(shop);
+    };
+    const made = gone(old)
+      .then(make)
+      .then(() => round.soon(isServed, 2000))
+      .finally(release);
     // It is awaited later.
     made.catch(() => undefined);
     if (pastFinalizer) await made;
