@@ -1,5 +1,5 @@
 // A Job runs once for each Pod template. Its start and end are recorded on the resource, since the Job itself may be removed.
-import { controllerOf } from '../../../controller/ownership.js';
+import { controllerOf, ownerAnnotation } from '../../../controller/ownership.js';
 import { jobAnnotation, runAnnotation } from '../../../controller/records.js';
 import type { Desired } from '../../../converge/desired.js';
 import { within } from '../../../converge/drift.js';
@@ -117,9 +117,10 @@ function planStart(id: string, job: Live, start: string, { owner, observed }: Si
   const { metadata } = job;
   if (sighting?.live) {
     const isNew = record !== start && !endIn(record).end && !metadata.deletionTimestamp;
-    // One that is yet to be adopted may lack the labels by which it is watched.
+    // One that is yet to be adopted lacks the marks by which its deletion would reach this resource.
     const isWatched =
-      owner.parent.isOperators(job) && within(owner.requiredLabels(sighting.kind) ?? {}, metadata.labels);
+      (isControlled(job, owner) || !!metadata.annotations?.[ownerAnnotation]) &&
+      within(owner.requiredLabels(sighting.kind) ?? {}, metadata.labels);
     return isNew && isWatched ? { id, do: 'record', jobs: { [name]: start } } : undefined;
   }
   if (record !== start || !metadata.deletionTimestamp || sighting?.unknown) return undefined;
