@@ -16,6 +16,7 @@ export {
   type InputOf,
   type StandardStatus,
 } from './kind/define.js';
+export { kindFromCrd } from './kind/from-crd.js';
 export type { K8s } from './kind/k8s/k8s.js';
 export { parseSchedule } from './kube/cron.js';
 export { parseDuration } from './kube/duration.js';

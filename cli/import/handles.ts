@@ -1,5 +1,6 @@
 import type { Crd } from '../../src/kind/compile/crd.js';
 import { rootOf, servedVersions, unusedName, type Version } from './schema.js';
+import { isShipped, toShip } from './ship.js';
 import { banner, docComment, literal, typeOf } from './wire-types.js';
 
 /** A kind may start in lower case and hold hyphens. */
@@ -19,7 +20,7 @@ export function bodyType(version: Version): string {
   return typeOf({ ...root, type: 'object', nullable: false, properties, required });
 }
 
-function handle({ spec }: Crd, version: Version, name: string): string {
+function addressOf({ spec }: Crd, version: Version): string {
   const address = {
     group: spec.group,
     version: version.name,
@@ -28,25 +29,30 @@ function handle({ spec }: Crd, version: Version, name: string): string {
     scope: spec.scope,
   };
   const props = Object.entries(address).map(([key, value]) => `  ${key}: ${literal(value)},\n`);
-  // A type of the handle's own name cannot clash with another kind's.
-  return `
-export type ${name} = ${bodyType(version)};
-
-${docComment(rootOf(version).description)}export const ${name} = externalKind<${name}>({
-${props.join('')}});
-`;
+  return `{\n${props.join('')}}`;
 }
 
 /** A module with a typed handle on each served version of these CRDs. */
 export function handlesModule(crds: readonly Crd[]): string {
   const names = new Set<string>();
-  const handles = crds.flatMap((crd) =>
-    servedVersions(crd).map((version, index) => {
+  const makers = new Set<string>();
+  const handles = crds.flatMap((crd, nth) => {
+    const maker = isShipped(crd) ? 'kindFromCrd' : 'externalKind';
+    makers.add(maker);
+    const versions = servedVersions(crd).map((version, index) => {
       const wanted = handleName(crd.spec.names.kind, index > 0 ? version.name : '');
       const name = unusedName(wanted, (each) => names.has(each));
       names.add(name);
-      return handle(crd, version, name);
-    }),
-  );
-  return `${banner}import { externalKind } from 'cdk8s-operator-kit';\n${handles.join('')}`;
+      const given = isShipped(crd) ? `crd${nth}, ${literal(version.name)}` : addressOf(crd, version);
+      // A type of the handle's own name cannot clash with another kind's.
+      return `
+export type ${name} = ${bodyType(version)};
+
+${docComment(rootOf(version).description)}export const ${name} = ${maker}<${name}>(${given});
+`;
+    });
+    // As text, which spares the compiler thousands of types.
+    return isShipped(crd) ? [`\nconst crd${nth} = JSON.parse(${literal(literal(toShip(crd)))});\n`, ...versions] : versions;
+  });
+  return `${banner}import { ${[...makers].sort().join(', ')} } from 'cdk8s-operator-kit';\n${handles.join('')}`;
 }

@@ -10,6 +10,7 @@ import { modulePrefix, planClasses } from './classes.js';
 import { handleName, handlesModule } from './handles.js';
 import { withImport } from './list-imports.js';
 import { readCrds } from './read-crds.js';
+import { isShipped } from './ship.js';
 
 const crdFolder = 'imports/crds';
 
@@ -21,12 +22,16 @@ export async function importInto(
   root: string,
   sources: readonly string[],
   kinds: readonly string[],
+  ship = false,
 ): Promise<void> {
   if (sources.length === 0 && kinds.length > 0) throw new Error('--kind needs a file or URL to choose from');
-  const fresh = await readCrds(sources, kinds);
+  if (sources.length === 0 && ship) throw new Error('--ship needs a file or URL that holds the CRD');
+  const kept = existsSync(join(root, crdFolder)) ? await readCrds([join(root, crdFolder)]) : [];
+  // A newer copy of a CRD that is shipped is shipped too.
+  const shipped = kept.filter(isShipped).map(({ metadata }) => metadata.name);
+  const fresh = await readCrds(sources, kinds, (name) => ship || shipped.includes(name));
   if (sources.length > 0 && fresh.length === 0)
     throw new Error('Found no CustomResourceDefinition to import');
-  const kept = existsSync(join(root, crdFolder)) ? await readCrds([join(root, crdFolder)]) : [];
   const groups = new Set((sources.length > 0 ? fresh : kept).map(({ spec }) => spec.group));
   if (groups.size === 0)
     return console.log('Nothing has been imported; name a file or URL that holds a CRD.');
@@ -73,6 +78,6 @@ export async function importInto(
   if (!first) return;
   const { group, names } = first.spec;
   console.log(
-    `\nIn a controller, for "owns" or "access":\n  import { ${handleName(names.kind)} } from '../../imports/${group}.kinds.js';`,
+    `\n${isShipped(first) ? 'For defineController' : 'In a controller, for "owns" or "access"'}:\n  import { ${handleName(names.kind)} } from '../../imports/${group}.kinds.js';`,
   );
 }

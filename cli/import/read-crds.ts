@@ -6,7 +6,9 @@ import { DNS_LABEL } from '../../src/kube/names.js';
 import { placeOf } from '../../src/manifests/errors.js';
 import { readManifests } from '../../src/manifests/read.js';
 import { load, type RawFile } from '../../src/manifests/sources.js';
+import { editable } from '../../src/util/frozen.js';
 import { warn } from '../common.js';
+import { isShipped, shipAnnotation } from './ship.js';
 
 const label = z.string().regex(DNS_LABEL, 'must be lower-case letters, digits and "-"');
 
@@ -45,7 +47,7 @@ async function filesOf(source: string): Promise<(string | RawFile)[]> {
 }
 
 /** The CRDs in files, folders or URLs, without what a cluster adds to them. With `kinds`, just those. */
-export async function readCrds(sources: readonly string[], kinds: readonly string[] = []): Promise<Crd[]> {
+export async function readCrds(sources: readonly string[], kinds: readonly string[] = [], ships: (name: string) => boolean = () => false): Promise<Crd[]> {
   const entries = await readManifests(await Promise.all(sources.map(filesOf)), { onWarning: warn });
   const all = entries.filter(({ object }) => object.kind === 'CustomResourceDefinition');
   const kindOf = ({ object }: (typeof all)[number]): string =>
@@ -64,16 +66,21 @@ export async function readCrds(sources: readonly string[], kinds: readonly strin
         warn(
           `${placeOf(entry)}: no version of ${spec.names.kind} is served, so no cluster takes its objects yet`,
         );
-      // A conversion webhook does not run where tests install this copy.
-      const { conversion: _conversion, ...kept } = spec;
+      const name = `${spec.names.plural}.${spec.group}`;
+      const ship = ships(name) || isShipped(entry.object as unknown as Crd);
+      // A conversion webhook does not run where tests install this copy. One that is shipped is refused for it.
+      const conversion = ship && spec.versions.length > 1 ? spec.conversion : undefined;
       // The API server refuses a group under k8s.io without this.
       const approval = metadata.annotations?.['api-approved.kubernetes.io'];
-      const annotations = approval ? { annotations: { 'api-approved.kubernetes.io': approval } } : {};
-      return {
+      const annotations = {
+        ...(approval && { 'api-approved.kubernetes.io': approval }),
+        ...(ship && { [shipAnnotation]: 'true' }),
+      };
+      return editable({
         apiVersion,
         kind,
-        metadata: { name: `${spec.names.plural}.${spec.group}`, ...annotations },
-        spec: kept,
-      };
+        metadata: { name, ...((approval || ship) && { annotations }) },
+        spec: { ...spec, conversion },
+      });
     });
 }

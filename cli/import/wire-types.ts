@@ -20,17 +20,26 @@ export function docComment(text: unknown, indent = ''): string {
   return `${indent}/**\n${lines.map((line) => `${`${indent} * ${line}`.trimEnd()}\n`).join('')}${indent} */\n`;
 }
 
+const objectMeta = "Partial<import('cdk8s-operator-kit').KubeObject['metadata']>";
+
+/** controller-gen gives a template's `metadata` no fields. As a map of anything, it would fit no built-in type. */
+function isObjectMeta(field: Schema, parent: Schema): boolean {
+  const isBare = field.type === 'object' && !field.nullable && !field.properties && !valuesOf(field);
+  return isBare && Boolean(parent['x-kubernetes-embedded-resource'] || parent.properties?.spec);
+}
+
 /** A line for each field that the schema names. */
 export function membersOf(schema: Schema, inner: string): string {
   const required = new Set(requiredOf(schema));
   const fields = fieldsOf(schema).map(([name, field]) => {
     const key = /^[A-Za-z_$][\w$]*$/.test(name) ? name : literal(name);
+    const type = name === 'metadata' && isObjectMeta(field, schema) ? objectMeta : typeOf(field, inner);
     // One type serves reading and writing, so a field with a default is optional.
     const mark = required.has(name) ? '' : '?';
     // An object that leaves out a field such as `toString` still has Object's.
     const inherited =
       mark && name in Object.prototype && !name.startsWith('__') ? ` | {}[${literal(name)}]` : '';
-    return `${docComment(field.description, inner)}${inner}${key}${mark}: ${typeOf(field, inner)}${inherited};\n`;
+    return `${docComment(field.description, inner)}${inner}${key}${mark}: ${type}${inherited};\n`;
   });
   return fields.join('');
 }

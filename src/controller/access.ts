@@ -97,7 +97,7 @@ export type DeletePolicy = Pick<DeleteOptions, 'gracePeriodSeconds' | 'propagati
 
 interface Creator<K extends Kind> {
   /** With no `owner`, the object outlives the resource. Either way it is no child: it is never updated or pruned. */
-  create(object: Input<K>, options?: CreateOptions): Promise<Frozen<Stored<K>>>;
+  create(object: Frozen<Input<K>>, options?: CreateOptions): Promise<Frozen<Stored<K>>>;
 }
 
 interface Editor<K extends Kind> {

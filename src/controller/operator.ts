@@ -1,6 +1,6 @@
 import { isCustomKind, type CustomKind } from '../kind/define.js';
 import { versionsOf } from '../kind/versions.js';
-import { resourceName } from '../kube/kind.js';
+import { resourceName, type Kind } from '../kube/kind.js';
 import { OPERATOR_NAME } from '../kube/names.js';
 import type { Controller } from './define.js';
 import { conflictOf } from './peers.js';
@@ -38,6 +38,9 @@ export function defineOperator<C extends Controller = never, W extends Webhook =
     const conflict = conflictOf(name, controller, controllers.slice(0, index));
     if (conflict) throw new Error(`Operator ${name}: ${conflict}`);
   });
+  const foreign: Kind | undefined = kinds.find((kind: Kind) => !isCustomKind(kind));
+  if (foreign)
+    throw new Error(`Operator ${name}: ${foreign.kind} in "kinds" has no CRD to install; use "opkit import --ship"`);
   const used = [...controllers, ...webhooks].map(({ kind }) => kind).filter(isCustomKind);
   // A handle from before `withVersion` knows fewer versions, and its CRD would drop the others.
   const all = new Map<string, CustomKind>();

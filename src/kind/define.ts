@@ -20,12 +20,12 @@ export type StandardStatus = {
 };
 
 type AnyBody = {
-  spec: unknown;
+  spec?: unknown;
   status?: StandardStatus;
 };
 
-/** A kind that `defineKind` made. With no type arguments it stands for any such kind. */
-export interface CustomKind<Body = AnyBody, InputBody = Partial<AnyBody>> extends Kind<Body, InputBody> {
+/** A kind that `defineKind` or `kindFromCrd` made. With no type arguments it stands for any such kind. */
+export interface CustomKind<Body = AnyBody, InputBody = AnyBody> extends Kind<Body, InputBody> {
   /**
    * Its CustomResourceDefinition: plain JSON, and a fresh copy each time.
    * @throws if a CRD cannot express the schema, with the field's path and the remedy.
@@ -95,13 +95,15 @@ type Converter = (object: never) => object;
 export interface Version {
   readonly props: NameProps &
     ServingProps &
-    SchemaProps & {
+    Partial<SchemaProps> & {
       readonly storage?: boolean;
       readonly served?: boolean;
       readonly toHub?: Converter;
       readonly fromHub?: Converter;
     };
   readonly schemas: () => Schemas;
+  /** Set if its CRD was written elsewhere. */
+  readonly crd?: () => Crd;
 }
 
 interface Internals extends Version {
@@ -130,7 +132,7 @@ function naming<T>({ kind, version }: Version['props'], build: () => T): T {
   }
 }
 
-export function versionOf(props: Version['props']): Version {
+export function versionOf(props: Version['props'] & SchemaProps): Version {
   let compiled: Schemas | undefined;
   return { props, schemas: () => (compiled ??= naming(props, () => compileSchemas(props))) };
 }
@@ -141,6 +143,7 @@ export function handleOn(own: Version, family: readonly Version[]): CustomKind<n
   const handle = {
     ...externalKind<never>({ group, version, kind, scope, plural: pluralOf(own.props) }),
     crd(): Crd {
+      if (own.crd) return own.crd();
       const versions = family.map((each) => {
         const { root } = each.schemas();
         const entry = naming(each.props, () => crdVersion(each.props, root));

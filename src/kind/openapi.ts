@@ -132,6 +132,13 @@ export function propertyOf(schema: Schema, key: string): Schema | undefined {
   return schema.properties && Object.hasOwn(schema.properties, key) ? schema.properties[key] : undefined;
 }
 
+/** `schema`, and then that of each field, item and value inside it, with how deep it lies. */
+export function* schemasIn(schema: Schema, depth = 0): Generator<[Schema, number]> {
+  yield [schema, depth];
+  for (const inner of [...Object.values(schema.properties ?? {}), schema.items, schema.additionalProperties])
+    if (isRecord(inner)) yield* schemasIn(inner, depth + 1);
+}
+
 /** JSON with sorted keys: equal for equal values. */
 export function canonical(value: unknown): string {
   return stringify(value, {

@@ -75,10 +75,11 @@ export function withVersion<
 ): CustomKind<Hub, HubInput> & {
   readonly versions: Others & Readonly<Record<Name, CustomKind<BodyOf<Spec, Status>, InputOf<Spec, Status>>>>;
 } {
-  const { props: first, family: earlier } = internalsOf(hub as CustomKind);
+  const { props: first, family: earlier, crd } = internalsOf(hub as CustomKind);
   const refuse = (problem: string): never => {
     throw new Error(`Kind ${hub.kind} ${props.version}: ${problem}`);
   };
+  if (crd) refuse('its CRD is imported; write the kind with defineKind to add a version');
   if (first.toHub)
     refuse(`${hub.version} is not the hub; add each version to the handle that defineKind gave`);
   if (earlier.some((each) => each.props.version === props.version)) refuse('is defined twice; rename one');

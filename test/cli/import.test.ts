@@ -146,6 +146,27 @@ test.each([
   expect(filesOf(root)).toEqual(before);
 });
 
+test('with --ship a CRD is a kind of its own, within what kubectl apply takes, and stays so', async () => {
+  const long = { type: 'string', description: 'a'.repeat(1000) };
+  const deep = object(Object.fromEntries(Array.from({ length: 300 }, (_, at) => [`f${at}`, long])));
+  const openAPIV3Schema = object({ spec: object({ a: long, deep }) });
+  const single = crd('Database', { versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }] });
+  await expect(importInto(root, [file(crd('Database'))], [], true)).rejects.toThrow('its versions need converting');
+  await importInto(root, [file(single)], [], true);
+  await importInto(root, [file(single, crd('Backup'))], []);
+
+  useSource(root);
+  const { Database, Backup } = await import(join(root, 'imports/db.example.org.kinds.ts'));
+  expect(Backup.crd).toBeUndefined();
+  const { metadata, spec } = Database.crd();
+  expect([metadata.annotations, spec.conversion]).toEqual([{}, undefined]);
+  expect(JSON.stringify(spec).length).toBeLessThan(250_000);
+  expect(spec.versions[0].schema.openAPIV3Schema.properties).toMatchObject({
+    spec: { properties: { a: long } },
+    status: { properties: { conditions: { type: 'array' } } },
+  });
+});
+
 test('other files in imports/ are left alone', async () => {
   write(root, { 'imports/k8s.ts': 'theirs' });
   await importInto(root, [file(crd('Database'))], []);

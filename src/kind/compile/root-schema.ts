@@ -34,16 +34,8 @@ function compileObject(type: z.ZodType, path: string): Schema {
   return schema;
 }
 
-function compileStatus(type: z.ZodType = z.object({})): Schema {
-  const own = compileObject(type, 'status');
-  if (own.additionalProperties) throw new SchemaError('status', 'is a map; use z.object()');
-  const [required] = own.required ?? [];
-  if (required !== undefined) {
-    throw new SchemaError(
-      childPath('status', required),
-      'is required, so a failure could not be reported before it is known; add .optional()',
-    );
-  }
+/** What every kind's status has. */
+export function standardStatusFields(): Record<'observedGeneration' | 'conditions' | 'childKinds' | 'opkit', Schema> {
   const standard = {
     observedGeneration: compile(
       z
@@ -63,7 +55,21 @@ function compileStatus(type: z.ZodType = z.object({})): Schema {
     description: "The runtime's own records: why it is not ready, and which Jobs have ended.",
     'x-kubernetes-preserve-unknown-fields': true,
   };
-  for (const [name, field] of Object.entries({ ...standard, childKinds, opkit })) {
+  return { ...standard, childKinds, opkit };
+}
+
+function compileStatus(type: z.ZodType = z.object({})): Schema {
+  const own = compileObject(type, 'status');
+  if (own.additionalProperties) throw new SchemaError('status', 'is a map; use z.object()');
+  const [required] = own.required ?? [];
+  if (required !== undefined) {
+    throw new SchemaError(
+      childPath('status', required),
+      'is required, so a failure could not be reported before it is known; add .optional()',
+    );
+  }
+  const standard = standardStatusFields();
+  for (const [name, field] of Object.entries(standard)) {
     const given = own.properties?.[name];
     // A schema that declares the generation itself cannot know of the -1.
     const standardised = { description: field.description, ...(given?.minimum === 0 && { minimum: -1 }) };
@@ -73,7 +79,7 @@ function compileStatus(type: z.ZodType = z.object({})): Schema {
   return {
     description: 'What was last observed.',
     ...own,
-    properties: { ...own.properties, ...standard, childKinds, opkit },
+    properties: { ...own.properties, ...standard },
   };
 }
 
@@ -104,7 +110,12 @@ export function compileSchemas(props: SchemaProps): Schemas {
     ...(props.rules?.length && { 'x-kubernetes-validations': [...props.rules] }),
   };
   completeSchema(root);
-  const object = { ...root, properties: { ...root.properties, metadata: {} } };
+  return schemasOf(root);
+}
+
+export function schemasOf(root: Schema): Schemas {
+  const { spec, status = {} } = root.properties ?? {};
+  const object = { ...root, properties: { apiVersion: {}, kind: {}, ...root.properties, metadata: {} } };
   const body = { ...root, properties: { ...object.properties, status: {} } };
-  return { root, object, status, body, guards: guardsOf(root) };
+  return { root, object, status, body, guards: spec ? guardsOf(root) : [] };
 }

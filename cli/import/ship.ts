@@ -1,0 +1,38 @@
+// A CRD that the operator ships as its own.
+import type { Crd } from '../../src/kind/compile/crd.js';
+import { kindFromCrd } from '../../src/kind/from-crd.js';
+import { schemasIn, type Schema } from '../../src/kind/openapi.js';
+import { stringify } from '../../src/util/exact-json.js';
+import { editable } from '../../src/util/frozen.js';
+import { warn } from '../common.js';
+
+/** On a CRD in imports/crds/, so that a later import remembers it. */
+export const shipAnnotation = 'opkit.dev/ship';
+
+/** `kubectl apply` copies an object to an annotation of at most 256 KiB. The rest is for what the chart adds. */
+const maxBytes = 240 * 1024;
+
+export function isShipped({ metadata }: Crd): boolean {
+  return metadata.annotations?.[shipAnnotation] === 'true';
+}
+
+/**
+ * What goes into the handle. It loses descriptions, the deepest first, until plain `kubectl apply` takes it.
+ * @throws if it cannot be shipped.
+ */
+export function toShip(given: Crd): Crd {
+  const crd = editable(given);
+  delete crd.metadata.annotations?.[shipAnnotation];
+  const isTooLarge = (): boolean =>
+    Buffer.byteLength(stringify(kindFromCrd(crd, crd.spec.versions[0]!.name).crd())) > maxBytes;
+  const schemas = crd.spec.versions.flatMap(({ schema }) => [...schemasIn(schema!.openAPIV3Schema as Schema)]);
+  if (!isTooLarge()) return crd;
+  for (const deepest of [8, 6, 4, 3, 2]) {
+    for (const [schema, depth] of schemas) if (depth > deepest) delete schema.description;
+    if (isTooLarge()) continue;
+    warn(`${crd.metadata.name} is shipped with no descriptions below level ${deepest}, so that kubectl apply takes it`);
+    return crd;
+  }
+  warn(`${crd.metadata.name} is so large that kubectl apply needs --server-side`);
+  return editable({ ...given, metadata: crd.metadata });
+}
