@@ -36,19 +36,17 @@ async function read(client: Client, kind: Kind): Promise<ServedStatus | undefine
   };
 }
 
-export class ServedStatuses {
-  private readonly known = new LRUCache<string, Promise<ServedStatus | undefined>>({ max: 100, ttl: freshMs });
+const caches = new WeakMap<Client, LRUCache<string, Promise<ServedStatus | undefined>>>();
 
-  constructor(private readonly client: Client | undefined) {}
-
-  /** Undefined if the cluster does not say. A write then finds out. */
-  async of(kind: Kind): Promise<ServedStatus | undefined> {
-    const key = `${kind.version} ${resourceName(kind)}`;
-    const known = this.known.get(key);
-    if (known || !this.client) return known;
-    const reading = read(this.client, kind).catch(() => undefined);
-    this.known.set(key, reading);
-    if (!(await reading)) this.known.set(key, reading, { ttl: unknownMs });
-    return reading;
-  }
+/** Undefined if the cluster does not say. A write then finds out. */
+export async function servedStatusOf(client: Client, kind: Kind): Promise<ServedStatus | undefined> {
+  const known = caches.get(client) ?? new LRUCache({ max: 100, ttl: freshMs });
+  caches.set(client, known);
+  const key = `${kind.version} ${resourceName(kind)}`;
+  const cached = known.get(key);
+  if (cached) return cached;
+  const reading = read(client, kind).catch(() => undefined);
+  known.set(key, reading);
+  if (!(await reading)) known.set(key, reading, { ttl: unknownMs });
+  return reading;
 }

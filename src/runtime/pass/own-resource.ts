@@ -2,8 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { isApiError } from '../../client/errors.js';
 import type { Peers } from '../../controller/peers.js';
 import { timeless, type Resource, type Status } from '../../controller/status.js';
+import type { Intent } from '../../converge/writer.js';
+import { isCustomKind } from '../../kind/define.js';
+import { isBuiltInGroup } from '../../kube/groups.js';
 import type { Kind, Live, StoredObject } from '../../kube/kind.js';
-import { deepFreeze } from '../../util/frozen.js';
+import { deepFreeze, editable } from '../../util/frozen.js';
 import { isTooDeep } from '../../util/json-size.js';
 import type { WriteReason } from '../record/types.js';
 import type { Memory } from './memory.js';
@@ -17,6 +20,23 @@ const maxRebases = 5;
 export function isSameButForPeers(peers: Peers, a: Resource, b: Resource): boolean {
   const [x, y] = [a, b].map((each) => ({ ...each, metadata: peers.withoutTheirMarks(each.metadata) }));
   return !isTooDeep(x) && isDeepStrictEqual(x, y);
+}
+
+function withoutGenerations(status: Status): Status {
+  const conditions = status.conditions?.map((each) => ({ ...each, observedGeneration: undefined }));
+  return editable({ ...status, observedGeneration: undefined, conditions });
+}
+
+/** @param inline - the kind has no status subresource. */
+function statusIntent(status: Status, over: Resource, inline: boolean): Intent {
+  const { managedFields, ...metadata } = over.metadata;
+  if (inline) {
+    const version = { op: 'replace', path: '/metadata/resourceVersion', value: metadata.resourceVersion } as const;
+    return { verb: 'patch', patch: { json: [version, { op: 'add', path: '/status', value: status }] } };
+  }
+  // The server ignores the spec here, so one that is too deep to write as JSON is left out.
+  const whole: Live = isTooDeep(over) ? { apiVersion: over.apiVersion, kind: over.kind, metadata } : over;
+  return { verb: 'status', object: { ...whole, status } as StoredObject };
 }
 
 /** The resource that a pass is for, and the writes to it. Each is refused if it has changed in a way that matters. */
@@ -108,15 +128,17 @@ export class OwnResource {
   }
 
   private async putStatus(status: Status, over: Resource, writer: PassWriter): Promise<Live> {
-    const { kind, manager } = this;
-    const { managedFields, ...metadata } = over.metadata;
-    // The server ignores the spec here, so one that is too deep to write as JSON is left out.
-    const whole: Live = isTooDeep(over) ? { apiVersion: over.apiVersion, kind: over.kind, metadata } : over;
-    const object = { ...whole, status } as StoredObject;
-    const write = { verb: 'status', kind, metadata, manager, object } as const;
-    const written = (await writer.because('status changed').send(write)) as Resource;
+    const { kind, manager, memory } = this;
+    const served = isCustomKind(kind) || isBuiltInGroup(kind.group) ? undefined : await writer.servedStatus(kind);
+    const inline = served?.hasSubresource === false;
+    // With no subresource each write raises the generation, so the one observed could never be the latest.
+    const sent = inline ? withoutGenerations(status) : status;
+    // After a restart, only the schema can tell that the server would drop all that differs.
+    const isStored = served && (inline || !memory.sentStatus) && isDeepStrictEqual(served.stored(sent), over.status);
+    const write = { kind, metadata: over.metadata, manager, ...statusIntent(sent, over, inline) };
+    const written = isStored ? over : ((await writer.because('status changed').send(write)) as Resource);
     this.wroteStatus = true;
-    this.memory.sentStatus = isDeepStrictEqual(status, written.status)
+    memory.sentStatus = isDeepStrictEqual(status, written.status)
       ? undefined
       : { text: timeless(status), resourceVersion: written.metadata.resourceVersion };
     return written;
