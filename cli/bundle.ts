@@ -4,6 +4,7 @@ import { join, relative, resolve } from 'node:path';
 import type { EncodedSourceMap } from '@jridgewell/trace-mapping';
 import type { BuildFailure, BuildOptions, Message, Plugin } from 'esbuild';
 import { includeScript, tidyHelm } from './bundle-cdk8s.js';
+import { withK8sIfUsed } from './bundle-k8s.js';
 import { requireBuiltIns } from './bundle-node.js';
 import { warn } from './common.js';
 import { fitHeap } from './heap.js';
@@ -38,12 +39,12 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     outputFiles: written,
     warnings,
     metafile,
-  } = await build({
+  } = await withK8sIfUsed((more) => build({
     ...common,
     entryPoints: Object.fromEntries(entries),
     banner: { js: requireShim + fitHeap },
     define: { __dirname: 'import.meta.dirname' },
-    plugins: [tidyHelm, requireBuiltIns, leaveOutTracing((path) => (tracing = path)), sourceStacks],
+    plugins: [tidyHelm, requireBuiltIns, leaveOutTracing((path) => (tracing = path)), sourceStacks, ...more],
     inject: [sourceStacks.name],
     sourcemap: 'external',
     sourcesContent: false,
@@ -53,7 +54,7 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     minifyWhitespace: true,
     lineLimit: 200,
     legalComments: 'eof',
-  }).catch((error: BuildFailure) => {
+  })).catch((error: BuildFailure) => {
     if (!error.errors) throw error;
     throw new Error(`Cannot bundle the operator:\n${error.errors.map(describe).join('\n')}`, {
       cause: error,

@@ -1,7 +1,7 @@
 // No Docker engine is assumed: a script in its place records how it is called. crane runs for real.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, lstatSync, statSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { bundle } from '../../cli/bundle.js';
 import { readDockerfile } from '../../cli/image/dockerfile.js';
@@ -184,6 +184,23 @@ test('a bundle runs outside its project, and the user in the image can read it',
   const [manager] = await bundle(root, out);
   expect(execFileSync(process.execPath, [manager!], { encoding: 'utf8' })).toBe('/\n');
   expect(statSync(manager!).mode & 0o777).toBe(0o644);
+});
+
+test.each([
+  ['schema.image()', false],
+  ["schema.k8s('Volume')", true],
+  ["['Volume'].map(schema.k8s)[0]", true],
+  ["(() => { const { k8s: builtIn } = schema; return builtIn('Volume'); })()", true],
+])("a bundle has Kubernetes' own schemas only if it uses one: %s", async (field, uses) => {
+  const kit = JSON.stringify(resolve('src/index.js'));
+  write(root, {
+    'operators/manager.ts': `import { defineKind, schema, z } from ${kit};
+      const kind = defineKind({ group: 'a.b', version: 'v1', kind: 'A', spec: z.object({ a: ${field} }) });
+      console.log(JSON.stringify(kind.crd()));`,
+  });
+  const [manager] = await bundle(root);
+  const printed = execFileSync(process.execPath, [manager!], { encoding: 'utf8' });
+  for (const text of [printed, readFileSync(manager!, 'utf8')]) expect(text.includes('awsElasticBlockStore')).toBe(uses);
 });
 
 test('a fault in the code stops the bundle, with its place', async () => {

@@ -11,6 +11,7 @@ import type { WriteReason } from '../record/types.js';
 import type { Cache, Learned } from '../cache/cache.js';
 import { toCached } from '../cache/cached-form.js';
 import type { Cluster } from '../cache/cluster.js';
+import { servedStatusOf, type ServedStatus } from '../cache/served-status.js';
 import type { Memory } from './memory.js';
 
 export interface PassWriterProps {
@@ -60,6 +61,11 @@ export class PassWriter implements Writer {
       .cachesOf({ kind, metadata })
       .map(({ store }) => store.objects.get(keyOf(metadata)))
       .find((each) => each && newer(each.metadata.resourceVersion, metadata.resourceVersion));
+  }
+
+  async servedStatus(kind: Kind): Promise<ServedStatus | undefined> {
+    const { client } = this.props.cluster.props;
+    return client && servedStatusOf(client, kind);
   }
 
   async send(write: Write): Promise<Live | undefined> {
