@@ -10,7 +10,7 @@ export function define(command: Command): void {
     .addHelpText(
       'after',
       `
-With no source, it writes imports/ again from the CRDs that are kept in imports/crds/.
+With no source, it writes imports/ again from the CRDs that are kept in imports/crds/ and imports/shipped/.
 
 Examples:
   opkit import cert-manager.crds.yaml --kind Certificate

@@ -1,6 +1,6 @@
 import type { Crd } from '../../src/kind/compile/crd.js';
 import { rootOf, servedVersions, unusedName, type Version } from './schema.js';
-import { isShipped, toShip } from './ship.js';
+import { toShip } from './ship.js';
 import { banner, docComment, literal, typeOf } from './wire-types.js';
 
 /** A kind may start in lower case and hold hyphens. */
@@ -33,17 +33,18 @@ function addressOf({ spec }: Crd, version: Version): string {
 }
 
 /** A module with a typed handle on each served version of these CRDs. */
-export function handlesModule(crds: readonly Crd[]): string {
+export function handlesModule(crds: readonly Crd[], shipped: ReadonlySet<string>): string {
   const names = new Set<string>();
   const makers = new Set<string>();
   const handles = crds.flatMap((crd, nth) => {
-    const maker = isShipped(crd) ? 'kindFromCrd' : 'externalKind';
+    const isShipped = shipped.has(crd.metadata.name);
+    const maker = isShipped ? 'kindFromCrd' : 'externalKind';
     makers.add(maker);
     const versions = servedVersions(crd).map((version, index) => {
       const wanted = handleName(crd.spec.names.kind, index > 0 ? version.name : '');
       const name = unusedName(wanted, (each) => names.has(each));
       names.add(name);
-      const given = isShipped(crd) ? `crd${nth}, ${literal(version.name)}` : addressOf(crd, version);
+      const given = isShipped ? `crd${nth}, ${literal(version.name)}` : addressOf(crd, version);
       // A type of the handle's own name cannot clash with another kind's.
       return `
 export type ${name} = ${bodyType(version)};
@@ -52,7 +53,7 @@ ${docComment(rootOf(version).description)}export const ${name} = ${maker}<${name
 `;
     });
     // As text, which spares the compiler thousands of types.
-    return isShipped(crd) ? [`\nconst crd${nth} = JSON.parse(${literal(literal(toShip(crd)))});\n`, ...versions] : versions;
+    return isShipped ? [`\nconst crd${nth} = JSON.parse(${literal(literal(toShip(crd)))});\n`, ...versions] : versions;
   });
   return `${banner}import { ${[...makers].sort().join(', ')} } from 'cdk8s-operator-kit';\n${handles.join('')}`;
 }

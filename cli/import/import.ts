@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Crd } from '../../src/kind/compile/crd.js';
 import { decodeText } from '../../src/util/text.js';
 import { writeYaml } from '../../src/util/yaml/write.js';
 import { readConfig } from '../cdk8s-config.js';
@@ -10,9 +11,10 @@ import { modulePrefix, planClasses } from './classes.js';
 import { handleName, handlesModule } from './handles.js';
 import { withImport } from './list-imports.js';
 import { readCrds } from './read-crds.js';
-import { isShipped } from './ship.js';
 
 const crdFolder = 'imports/crds';
+/** Apart from the others, as tests and `opkit dev` install those, and the chart installs these. */
+const shippedFolder = 'imports/shipped';
 
 /**
  * Brings CRDs into the project's imports/. cdk8s writes one file for a whole API group, so the CRDs are kept too:
@@ -26,10 +28,14 @@ export async function importInto(
 ): Promise<void> {
   if (sources.length === 0 && kinds.length > 0) throw new Error('--kind needs a file or URL to choose from');
   if (sources.length === 0 && ship) throw new Error('--ship needs a file or URL that holds the CRD');
-  const kept = existsSync(join(root, crdFolder)) ? await readCrds([join(root, crdFolder)]) : [];
+  const keptIn = async (folder: string): Promise<Crd[]> =>
+    existsSync(join(root, folder)) ? readCrds([join(root, folder)], [], () => folder === shippedFolder) : [];
+  const own = await keptIn(shippedFolder);
+  const kept = [...(await keptIn(crdFolder)), ...own];
   // A newer copy of a CRD that is shipped is shipped too.
-  const shipped = kept.filter(isShipped).map(({ metadata }) => metadata.name);
-  const fresh = await readCrds(sources, kinds, (name) => ship || shipped.includes(name));
+  const shipped = new Set(own.map(({ metadata }) => metadata.name));
+  const fresh = await readCrds(sources, kinds, (name) => ship || shipped.has(name));
+  if (ship) for (const { metadata } of fresh) shipped.add(metadata.name);
   if (sources.length > 0 && fresh.length === 0)
     throw new Error('Found no CustomResourceDefinition to import');
   const groups = new Set((sources.length > 0 ? fresh : kept).map(({ spec }) => spec.group));
@@ -45,7 +51,10 @@ export async function importInto(
   const given = existsSync(configFile) ? decodeText(readFileSync(configFile)) : 'language: typescript\n';
   let config = given;
   const changes = new Changes(root);
-  for (const crd of fresh) changes.update(`${crdFolder}/${crd.metadata.name}.yaml`, writeYaml(crd));
+  for (const crd of fresh) {
+    const { name } = crd.metadata;
+    changes.update(`${shipped.has(name) ? shippedFolder : crdFolder}/${name}.yaml`, writeYaml(crd));
+  }
   const plans = [...groups].map((group) => {
     const handles = `imports/${group}.kinds.ts`;
     if (
@@ -57,10 +66,10 @@ export async function importInto(
         `imports/${group}.ts was not written by opkit import, and would be lost; move it away first`,
       );
     }
-    const own = crds.filter(({ spec }) => spec.group === group);
-    const { schemas, module, warnings } = planClasses(own);
+    const ofGroup = crds.filter(({ spec }) => spec.group === group);
+    const { schemas, module, warnings } = planClasses(ofGroup);
     const [prefix, file] = [module ? `${modulePrefix}:=` : '', `imports/schemas/${group}.yaml`];
-    changes.update(handles, handlesModule(own));
+    changes.update(handles, handlesModule(ofGroup, shipped));
     changes.update(file, schemas);
     if (module) changes.update(`imports/${group}.ts`, module);
     config = withImport(config, prefix, file);
@@ -69,6 +78,7 @@ export async function importInto(
   for (const [name, text] of await generate(plans)) changes.update(`imports/${name}`, text);
   if (config !== given) changes.update('cdk8s.yaml', config);
   changes.save();
+  for (const name of shipped) rmSync(join(root, crdFolder, `${name}.yaml`), { force: true });
   for (const { group, prefix, warnings } of plans) {
     if (!prefix) rmSync(join(root, `imports/${modulePrefix}-${group}.ts`), { force: true });
     for (const warning of warnings) warn(warning);
@@ -78,6 +88,6 @@ export async function importInto(
   if (!first) return;
   const { group, names } = first.spec;
   console.log(
-    `\n${isShipped(first) ? 'For defineController' : 'In a controller, for "owns" or "access"'}:\n  import { ${handleName(names.kind)} } from '../../imports/${group}.kinds.js';`,
+    `\n${shipped.has(first.metadata.name) ? 'For defineController' : 'In a controller, for "owns" or "access"'}:\n  import { ${handleName(names.kind)} } from '../../imports/${group}.kinds.js';`,
   );
 }

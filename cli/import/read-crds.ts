@@ -6,9 +6,7 @@ import { DNS_LABEL } from '../../src/kube/names.js';
 import { placeOf } from '../../src/manifests/errors.js';
 import { readManifests } from '../../src/manifests/read.js';
 import { load, type RawFile } from '../../src/manifests/sources.js';
-import { editable } from '../../src/util/frozen.js';
 import { warn } from '../common.js';
-import { isShipped, shipAnnotation } from './ship.js';
 
 const label = z.string().regex(DNS_LABEL, 'must be lower-case letters, digits and "-"');
 
@@ -67,20 +65,16 @@ export async function readCrds(sources: readonly string[], kinds: readonly strin
           `${placeOf(entry)}: no version of ${spec.names.kind} is served, so no cluster takes its objects yet`,
         );
       const name = `${spec.names.plural}.${spec.group}`;
-      const ship = ships(name) || isShipped(entry.object as unknown as Crd);
       // A conversion webhook does not run where tests install this copy. One that is shipped is refused for it.
-      const conversion = ship && spec.versions.length > 1 ? spec.conversion : undefined;
+      const { conversion: _conversion, ...kept } = spec;
       // The API server refuses a group under k8s.io without this.
       const approval = metadata.annotations?.['api-approved.kubernetes.io'];
-      const annotations = {
-        ...(approval && { 'api-approved.kubernetes.io': approval }),
-        ...(ship && { [shipAnnotation]: 'true' }),
-      };
-      return editable({
+      const annotations = approval ? { annotations: { 'api-approved.kubernetes.io': approval } } : {};
+      return {
         apiVersion,
         kind,
-        metadata: { name, ...((approval || ship) && { annotations }) },
-        spec: { ...spec, conversion },
-      });
+        metadata: { name, ...annotations },
+        spec: ships(name) && spec.versions.length > 1 ? spec : kept,
+      };
     });
 }

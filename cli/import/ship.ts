@@ -6,15 +6,8 @@ import { stringify } from '../../src/util/exact-json.js';
 import { editable } from '../../src/util/frozen.js';
 import { warn } from '../common.js';
 
-/** On a CRD in imports/crds/, so that a later import remembers it. */
-export const shipAnnotation = 'opkit.dev/ship';
-
 /** `kubectl apply` copies an object to an annotation of at most 256 KiB. The rest is for what the chart adds. */
 const maxBytes = 240 * 1024;
-
-export function isShipped({ metadata }: Crd): boolean {
-  return metadata.annotations?.[shipAnnotation] === 'true';
-}
 
 /**
  * What goes into the handle. It loses descriptions, the deepest first, until plain `kubectl apply` takes it.
@@ -22,7 +15,6 @@ export function isShipped({ metadata }: Crd): boolean {
  */
 export function toShip(given: Crd): Crd {
   const crd = editable(given);
-  delete crd.metadata.annotations?.[shipAnnotation];
   const isTooLarge = (): boolean =>
     Buffer.byteLength(stringify(kindFromCrd(crd, crd.spec.versions[0]!.name).crd())) > maxBytes;
   const schemas = crd.spec.versions.flatMap(({ schema }) => [...schemasIn(schema!.openAPIV3Schema as Schema)]);
@@ -34,5 +26,5 @@ export function toShip(given: Crd): Crd {
     return crd;
   }
   warn(`${crd.metadata.name} is so large that kubectl apply needs --server-side`);
-  return editable({ ...given, metadata: crd.metadata });
+  return given;
 }

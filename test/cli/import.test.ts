@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -152,14 +153,17 @@ test('with --ship a CRD is a kind of its own, within what kubectl apply takes, a
   const openAPIV3Schema = object({ spec: object({ a: long, deep }) });
   const single = crd('Database', { versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }] });
   await expect(importInto(root, [file(crd('Database'))], [], true)).rejects.toThrow('its versions need converting');
+  await importInto(root, [file(single)], []);
   await importInto(root, [file(single)], [], true);
   await importInto(root, [file(single, crd('Backup'))], []);
 
+  // A test that installs imports/crds would otherwise replace the chart's.
+  expect(readdirSync(join(root, 'imports/crds'))).toEqual(['backups.db.example.org.yaml']);
   useSource(root);
   const { Database, Backup } = await import(join(root, 'imports/db.example.org.kinds.ts'));
   expect(Backup.crd).toBeUndefined();
   const { metadata, spec } = Database.crd();
-  expect([metadata.annotations, spec.conversion]).toEqual([{}, undefined]);
+  expect([metadata.annotations, spec.conversion]).toEqual([undefined, undefined]);
   expect(JSON.stringify(spec).length).toBeLessThan(250_000);
   expect(spec.versions[0].schema.openAPIV3Schema.properties).toMatchObject({
     spec: { properties: { a: long } },
