@@ -22,6 +22,9 @@ const preferred = ['core/v1', 'meta/v1', 'autoscaling/v2', 'rbac/v1'];
 /** The API server sets the rest itself. With `namespace`, a writer could send a child where they have no rights. */
 const metadataFields = ['name', 'generateName', 'labels', 'annotations', 'finalizers', 'creationTimestamp'];
 
+/** Older servers require these, and so does `kubernetes-types`. */
+const alsoRequired: Record<string, string[]> = { StatefulSetSpec: ['serviceName'], NetworkPolicySpec: ['podSelector'] };
+
 async function read(
   plane: Plane,
 ): Promise<{ sources: Record<string, Source>; resources: Map<string, Resource> }> {
@@ -114,7 +117,7 @@ export async function builtInSchemas(plane: Plane): Promise<Record<string, strin
       name,
       {
         fields: Object.fromEntries(kept.map(([key, field]) => [key, typeOf(field)])),
-        required,
+        required: alsoRequired[name] ? [...(required ?? []), ...alsoRequired[name]] : required,
         atomic: mapType === 'atomic' || undefined,
         resource: resources.get(`${module}.${plain.replace(/Spec$/, '')}`),
       },

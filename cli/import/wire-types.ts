@@ -31,6 +31,8 @@ function isObjectMeta(field: Schema, parent: Schema): boolean {
 /** A line for each field that the schema names. */
 export function membersOf(schema: Schema, inner: string): string {
   const required = new Set(requiredOf(schema));
+  // A Pod's host alias has required it only since Kubernetes 1.31, and a built-in Pod spec must still fit.
+  if (schema.properties?.hostnames) required.delete('ip');
   const fields = fieldsOf(schema).map(([name, field]) => {
     const key = /^[A-Za-z_$][\w$]*$/.test(name) ? name : literal(name);
     const type = name === 'metadata' && isObjectMeta(field, schema) ? objectMeta : typeOf(field, inner);

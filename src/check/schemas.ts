@@ -90,7 +90,9 @@ export function compareSchemas(
   // The whole object has apiVersion, kind and metadata whatever its schema says, as an embedded one does.
   const old = path ? before : { ...before, 'x-kubernetes-embedded-resource': true };
   for (const narrowing of narrowings(old, after)) report('breaking', `${name} ${narrowing}`);
-  if (merged && mergeOf(before) !== mergeOf(after)) {
+  // A set or a map list refuses repeats wherever it stands.
+  const matters = merged || /^list type (set|map)/.test(mergeOf(after));
+  if (matters && mergeOf(before) !== mergeOf(after)) {
     report('breaking', `${name} changed from ${mergeOf(before)} to ${mergeOf(after)}`);
   }
   if (after['x-kubernetes-embedded-resource'] && !before['x-kubernetes-embedded-resource']) {

@@ -4,12 +4,17 @@ type OrNumber<T> = T extends string ? string | number : { [Key in keyof T]: OrNu
 
 /**
  * A built-in type whose quantities may be numbers, as in `cpu: 2`. The API server takes both, and a custom resource
- * keeps what was written. A built-in object always comes back with strings.
+ * keeps what was written. A built-in object always comes back with strings. As in a CRD, `kind` and `apiVersion`
+ * are any string.
  */
 export type WithNumbers<T> = {
   [Key in keyof T]: Key extends QuantityField | ('averageValue' extends keyof T ? 'value' : never)
     ? OrNumber<T[Key]>
-    : WithNumbers<T[Key]>;
+    : T[Key] extends string | number | boolean | undefined
+      ? Key extends 'apiVersion' | 'kind'
+        ? string
+        : T[Key]
+      : WithNumbers<T[Key]>;
 };
 
 const NUMBER = String.raw`([0-9]+(\.[0-9]*)?|\.[0-9]+)`;

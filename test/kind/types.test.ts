@@ -28,8 +28,10 @@ function agreement() {
     const whole = compile(schema.k8s(name as 'Pod'), '');
     // The types inside it have their own lines.
     for (const [each, depth] of schemasIn(whole)) if (depth > 0 && each.type === 'object' && !each.additionalProperties) delete each.type;
+    // kubernetes-types spells the keys of this one in camel case.
+    const keys = name === 'JSONSchemaProps' ? 'never' : `keyof T${index}`;
     const type = typeOf(whole as object).replace(/\bunknown\b/g, 'any');
-    return `type T${index} = ${type}; null! as T${index} satisfies K8s<'${name}'>; null! as keyof T${index} satisfies keyof K8s<'${name}'>;`;
+    return `type T${index} = ${type}; null! as T${index} satisfies K8s<'${name}'>; null! as ${keys} satisfies keyof K8s<'${name}'>;`;
   });
   return `import type { K8s } from 'cdk8s-operator-kit';\n${lines.join('\n')}`;
 }
