@@ -20,5 +20,7 @@ export async function withK8sIfUsed<Result extends { outputFiles: OutputFile[] }
   build: (plugins: Plugin[]) => Promise<Result>,
 ): Promise<Result> {
   const without = await build([leaveOutK8s]);
-  return without.outputFiles.some(({ path, text }) => path.endsWith('.js') && use.test(text)) ? build([]) : without;
+  return without.outputFiles.some(({ path, text }) => path.endsWith('.js') && use.test(text))
+    ? build([])
+    : without;
 }

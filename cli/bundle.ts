@@ -39,22 +39,30 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     outputFiles: written,
     warnings,
     metafile,
-  } = await withK8sIfUsed((more) => build({
-    ...common,
-    entryPoints: Object.fromEntries(entries),
-    banner: { js: requireShim + fitHeap },
-    define: { __dirname: 'import.meta.dirname' },
-    plugins: [tidyHelm, requireBuiltIns, leaveOutTracing((path) => (tracing = path)), sourceStacks, ...more],
-    inject: [sourceStacks.name],
-    sourcemap: 'external',
-    sourcesContent: false,
-    metafile: true,
-    // Code may tell things apart by their class's name, which bundling would otherwise change.
-    keepNames: true,
-    minifyWhitespace: true,
-    lineLimit: 200,
-    legalComments: 'eof',
-  })).catch((error: BuildFailure) => {
+  } = await withK8sIfUsed((more) =>
+    build({
+      ...common,
+      entryPoints: Object.fromEntries(entries),
+      banner: { js: requireShim + fitHeap },
+      define: { __dirname: 'import.meta.dirname' },
+      plugins: [
+        tidyHelm,
+        requireBuiltIns,
+        leaveOutTracing((path) => (tracing = path)),
+        sourceStacks,
+        ...more,
+      ],
+      inject: [sourceStacks.name],
+      sourcemap: 'external',
+      sourcesContent: false,
+      metafile: true,
+      // Code may tell things apart by their class's name, which bundling would otherwise change.
+      keepNames: true,
+      minifyWhitespace: true,
+      lineLimit: 200,
+      legalComments: 'eof',
+    }),
+  ).catch((error: BuildFailure) => {
     if (!error.errors) throw error;
     throw new Error(`Cannot bundle the operator:\n${error.errors.map(describe).join('\n')}`, {
       cause: error,

@@ -23,7 +23,10 @@ const preferred = ['core/v1', 'meta/v1', 'autoscaling/v2', 'rbac/v1'];
 const metadataFields = ['name', 'generateName', 'labels', 'annotations', 'finalizers', 'creationTimestamp'];
 
 /** Older servers require these, and so does `kubernetes-types`. */
-const alsoRequired: Record<string, string[]> = { StatefulSetSpec: ['serviceName'], NetworkPolicySpec: ['podSelector'] };
+const alsoRequired: Record<string, string[]> = {
+  StatefulSetSpec: ['serviceName'],
+  NetworkPolicySpec: ['podSelector'],
+};
 
 async function read(
   plane: Plane,

@@ -53,7 +53,9 @@ ${docComment(rootOf(version).description)}export const ${name} = ${maker}<${name
 `;
     });
     // As text, which spares the compiler thousands of types.
-    return isShipped ? [`\nconst crd${nth} = JSON.parse(${literal(literal(toShip(crd)))});\n`, ...versions] : versions;
+    return isShipped
+      ? [`\nconst crd${nth} = JSON.parse(${literal(literal(toShip(crd)))});\n`, ...versions]
+      : versions;
   });
   return `${banner}import { ${[...makers].sort().join(', ')} } from 'cdk8s-operator-kit';\n${handles.join('')}`;
 }

@@ -45,7 +45,11 @@ async function filesOf(source: string): Promise<(string | RawFile)[]> {
 }
 
 /** The CRDs in files, folders or URLs, without what a cluster adds to them. With `kinds`, just those. */
-export async function readCrds(sources: readonly string[], kinds: readonly string[] = [], ships: (name: string) => boolean = () => false): Promise<Crd[]> {
+export async function readCrds(
+  sources: readonly string[],
+  kinds: readonly string[] = [],
+  ships: (name: string) => boolean = () => false,
+): Promise<Crd[]> {
   const entries = await readManifests(await Promise.all(sources.map(filesOf)), { onWarning: warn });
   const all = entries.filter(({ object }) => object.kind === 'CustomResourceDefinition');
   const kindOf = ({ object }: (typeof all)[number]): string =>

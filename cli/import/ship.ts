@@ -17,12 +17,16 @@ export function toShip(given: Crd): Crd {
   const crd = editable(given);
   const isTooLarge = (): boolean =>
     Buffer.byteLength(stringify(kindFromCrd(crd, crd.spec.versions[0]!.name).crd())) > maxBytes;
-  const schemas = crd.spec.versions.flatMap(({ schema }) => [...schemasIn(schema!.openAPIV3Schema as Schema)]);
+  const schemas = crd.spec.versions.flatMap(({ schema }) => [
+    ...schemasIn(schema!.openAPIV3Schema as Schema),
+  ]);
   if (!isTooLarge()) return crd;
   for (const deepest of [8, 6, 4, 3, 2]) {
     for (const [schema, depth] of schemas) if (depth > deepest) delete schema.description;
     if (isTooLarge()) continue;
-    warn(`${crd.metadata.name} is shipped with no descriptions below level ${deepest}, so that kubectl apply takes it`);
+    warn(
+      `${crd.metadata.name} is shipped with no descriptions below level ${deepest}, so that kubectl apply takes it`,
+    );
     return crd;
   }
   warn(`${crd.metadata.name} is so large that kubectl apply needs --server-side`);

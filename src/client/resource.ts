@@ -2,7 +2,7 @@ import type { Scale } from 'kubernetes-types/autoscaling/v1.js';
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
 import { resourceName, type Input, type Kind, type Stored } from '../kube/kind.js';
 import { stringify } from '../util/exact-json.js';
-import type { Frozen } from '../util/frozen.js';
+import type { Frozen, MaybeFrozen } from '../util/frozen.js';
 import { escapeForGo } from '../util/go-yaml.js';
 import { wait } from '../util/wait.js';
 import { maxOutputBytes, TooLargeError } from './body.js';
@@ -162,25 +162,29 @@ export class Resource<K extends Kind> {
     yield* collection.events(position, options.signal);
   }
 
-  async create(object: Input<K>, options: WriteOptions = {}): Promise<Stored<K>> {
+  async create(object: MaybeFrozen<Input<K>>, options: WriteOptions = {}): Promise<Stored<K>> {
     const path = collectionPath(this.kind, object.metadata.namespace ?? this.namespace);
     return this.write({ method: 'POST', path, body: this.whole(object) }, options);
   }
 
   /** Replaces the object. It fails as a Conflict when its `resourceVersion` is no longer the latest. */
-  async update(object: Input<K>, options: WriteOptions = {}): Promise<Stored<K>> {
+  async update(object: MaybeFrozen<Input<K>>, options: WriteOptions = {}): Promise<Stored<K>> {
     return this.write(
       { method: 'PUT', path: this.pathOf(object.metadata), body: this.whole(object) },
       options,
     );
   }
 
-  async updateStatus(object: Stored<K>, options: WriteOptions = {}): Promise<Stored<K>> {
+  async updateStatus(object: MaybeFrozen<Stored<K>>, options: WriteOptions = {}): Promise<Stored<K>> {
     const path = this.pathOf(object.metadata, 'status');
     return this.write({ method: 'PUT', path, body: this.whole(object) }, options);
   }
 
-  async patch(name: string, patch: Patch<Stored<K>>, options: PatchOptions = {}): Promise<Stored<K>> {
+  async patch(
+    name: string,
+    patch: Patch<Stored<K> | Input<K>>,
+    options: PatchOptions = {},
+  ): Promise<Stored<K>> {
     const [type, body] =
       'json' in patch
         ? ['json', patch.json]
@@ -196,7 +200,7 @@ export class Resource<K extends Kind> {
 
   /** Server-side apply: `object` holds every field that this manager cares about, and no other. */
   async apply(
-    object: { metadata: ObjectMeta } & Changes<Input<K> | Stored<K>>,
+    object: MaybeFrozen<{ metadata: ObjectMeta } & Changes<Input<K> | Stored<K>>>,
     options: ApplyOptions = {},
   ): Promise<Stored<K>> {
     const request: ApiRequest = {
@@ -291,7 +295,7 @@ export class Resource<K extends Kind> {
     return new Collection(this.transport, this.kind, { ...options, namespace });
   }
 
-  private pathOf({ name, namespace = this.namespace }: ObjectMeta, subresource?: string): string {
+  private pathOf({ name, namespace = this.namespace }: Frozen<ObjectMeta>, subresource?: string): string {
     return objectPath(this.kind, namespace, name) + (subresource ? `/${subresource}` : '');
   }
 

@@ -9,7 +9,7 @@ import {
   type StoredObject,
 } from '../kube/kind.js';
 import { formatSelector, compileSelector, type Selector } from '../kube/selector.js';
-import type { Frozen } from '../util/frozen.js';
+import type { Frozen, MaybeFrozen } from '../util/frozen.js';
 import type { Connection } from './connection.js';
 import type { Settings } from './settings.js';
 
@@ -97,7 +97,7 @@ export type DeletePolicy = Pick<DeleteOptions, 'gracePeriodSeconds' | 'propagati
 
 interface Creator<K extends Kind> {
   /** With no `owner`, the object outlives the resource. Either way it is no child: it is never updated or pruned. */
-  create(object: Frozen<Input<K>>, options?: CreateOptions): Promise<Frozen<Stored<K>>>;
+  create(object: MaybeFrozen<Input<K>>, options?: CreateOptions): Promise<Frozen<Stored<K>>>;
 }
 
 interface Editor<K extends Kind> {

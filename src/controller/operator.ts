@@ -40,7 +40,9 @@ export function defineOperator<C extends Controller = never, W extends Webhook =
   });
   const foreign: Kind | undefined = kinds.find((kind: Kind) => !isCustomKind(kind));
   if (foreign)
-    throw new Error(`Operator ${name}: ${foreign.kind} in "kinds" has no CRD to install; use "opkit import --ship"`);
+    throw new Error(
+      `Operator ${name}: ${foreign.kind} in "kinds" has no CRD to install; use "opkit import --ship"`,
+    );
   const used = [...controllers, ...webhooks].map(({ kind }) => kind).filter(isCustomKind);
   // A handle from before `withVersion` knows fewer versions, and its CRD would drop the others.
   const all = new Map<string, CustomKind>();

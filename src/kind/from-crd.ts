@@ -37,7 +37,8 @@ function addStandardStatus(root: Schema, refuse: (problem: string) => never): vo
   if (generation?.minimum !== undefined) generation.minimum = Math.min(generation.minimum, -1);
   if (conditions) {
     const [own, wanted] = [conditions.items, standard.conditions.items!.properties!];
-    if (own?.type !== 'object' || own.additionalProperties) refuse('its status.conditions is no list of conditions');
+    if (own?.type !== 'object' || own.additionalProperties)
+      refuse('its status.conditions is no list of conditions');
     own.properties = { ...wanted, ...own.properties };
     requireOnly(own, (name) => name in wanted);
     // The runtime has types and reasons of its own.
@@ -62,7 +63,9 @@ function shipped(given: Crd): Crd {
   // The bases that controller-gen writes name no conversion, as kustomize adds it.
   const converts = conversion ? conversion.strategy === 'Webhook' : forms.size > 1;
   if (converts && versions.length > 1)
-    refuse('its versions need converting; write it with defineKind and withVersion, or set conversion.strategy to None');
+    refuse(
+      'its versions need converting; write it with defineKind and withVersion, or set conversion.strategy to None',
+    );
   delete crd.spec.conversion;
   for (const version of versions) {
     const root = rootOf(version);
@@ -77,10 +80,13 @@ function shipped(given: Crd): Crd {
 function prepared(root: Schema): Schema {
   const guarded = new Set<Schema>();
   for (const [schema] of schemasIn(root)) {
-    for (const [keyword, value] of Object.entries(schema)) if (value === null) delete schema[keyword as 'type'];
+    for (const [keyword, value] of Object.entries(schema))
+      if (value === null) delete schema[keyword as 'type'];
     if (schema.items && schema[freeForm]) schema.items[freeForm] = true;
-    if (schema['x-kubernetes-embedded-resource'] && schema.properties?.metadata) schema.properties.metadata = {};
-    if (guarded.has(schema) || schema === root || ![schema, schema.properties?.spec].some(isPodSpec)) continue;
+    if (schema['x-kubernetes-embedded-resource'] && schema.properties?.metadata)
+      schema.properties.metadata = {};
+    if (guarded.has(schema) || schema === root || ![schema, schema.properties?.spec].some(isPodSpec))
+      continue;
     schema[NOTES] = { rights: [rightTo('create', Pod)], destination: true };
     for (const [inner] of schemasIn(schema)) guarded.add(inner);
   }

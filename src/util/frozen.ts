@@ -4,6 +4,9 @@ import type { Json } from './json.js';
 /** `T`, read-only at every depth. Cached objects have this type, and are frozen to match. */
 export type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;
 
+/** For a parameter. Where `T` is generic, the compiler cannot see that it fits `Frozen<T>`. */
+export type MaybeFrozen<T> = T | Frozen<T>;
+
 /** The reverse of `Frozen`. */
 export type Thawed<T> = T extends object ? { -readonly [Key in keyof T]: Thawed<T[Key]> } : T;
 

@@ -200,7 +200,8 @@ test.each([
   });
   const [manager] = await bundle(root);
   const printed = execFileSync(process.execPath, [manager!], { encoding: 'utf8' });
-  for (const text of [printed, readFileSync(manager!, 'utf8')]) expect(text.includes('awsElasticBlockStore')).toBe(uses);
+  for (const text of [printed, readFileSync(manager!, 'utf8')])
+    expect(text.includes('awsElasticBlockStore')).toBe(uses);
 });
 
 test('a fault in the code stops the bundle, with its place', async () => {

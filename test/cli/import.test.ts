@@ -151,8 +151,12 @@ test('with --ship a CRD is a kind of its own, within what kubectl apply takes, a
   const long = { type: 'string', description: 'a'.repeat(1000) };
   const deep = object(Object.fromEntries(Array.from({ length: 300 }, (_, at) => [`f${at}`, long])));
   const openAPIV3Schema = object({ spec: object({ a: long, deep }) });
-  const single = crd('Database', { versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }] });
-  await expect(importInto(root, [file(crd('Database'))], [], true)).rejects.toThrow('its versions need converting');
+  const single = crd('Database', {
+    versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }],
+  });
+  await expect(importInto(root, [file(crd('Database'))], [], true)).rejects.toThrow(
+    'its versions need converting',
+  );
   await importInto(root, [file(single)], []);
   await importInto(root, [file(single)], [], true);
   await importInto(root, [file(single, crd('Backup'))], []);

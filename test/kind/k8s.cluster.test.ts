@@ -8,7 +8,7 @@ import { Manifest, OperatorChart } from '../../constructs/index.js';
 import { builtInSchemas } from '../../scripts/built-in-schemas.js';
 import { defineController, defineKind, defineOperator, Job, Pod, schema, z } from '../../src/index.js';
 import { admit } from '../../src/kind/validate/admit.js';
-import { startOperator } from '../../testing/start-operator.js';
+import { runPass } from '../../testing/run-pass.js';
 import { writerIn } from '../runtime/webhooks/writers.js';
 import { usePlane } from '../support/plane.js';
 import { objectOfKind, verdict } from './server.js';
@@ -119,24 +119,15 @@ test('while the operator is down, only a writer who may create Pods can give a t
 });
 
 test('a template becomes a child as it is', async () => {
-  await plane.request(
-    'DELETE',
-    '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/batches-webhooks',
-  );
-  const running = await startOperator(plane, operator);
-  try {
-    const namespace = await plane.namespace();
-    await apply(objectOfKind(Batch, { jobTemplate: { spec: { template } } }), `--namespace=${namespace}`);
-    const path = `/apis/batch/v1/namespaces/${namespace}/jobs/one`;
-    await expect
-      .poll(async () => (await plane.request<any>('GET', path)).spec.template)
-      .toMatchObject({
-        metadata: { labels: { team: 'a' } },
-        spec: { containers: [{ resources: { limits: { cpu: '2' } } }] },
-      });
-  } finally {
-    await running.stop();
-  }
+  const resource = { metadata: { name: 'one' }, spec: { jobTemplate: { spec: { template } } } };
+  const [job] = (await runPass(controller, { resource } as never)).children;
+  const path = '/apis/batch/v1/namespaces/default/jobs?dryRun=All&fieldValidation=Strict';
+  expect(
+    (await plane.request<any>('POST', path, { ...job, metadata: { name: 'one' } })).spec.template,
+  ).toMatchObject({
+    metadata: { labels: { team: 'a' } },
+    spec: { containers: [{ resources: { limits: { cpu: '2' } } }] },
+  });
 });
 
 test("the committed schemas are the API server's", async (context) => {

@@ -27,7 +27,8 @@ function agreement() {
   const lines = Object.keys(definitions()).map((name, index) => {
     const whole = compile(schema.k8s(name as 'Pod'), '');
     // The types inside it have their own lines.
-    for (const [each, depth] of schemasIn(whole)) if (depth > 0 && each.type === 'object' && !each.additionalProperties) delete each.type;
+    for (const [each, depth] of schemasIn(whole))
+      if (depth > 0 && each.type === 'object' && !each.additionalProperties) delete each.type;
     // kubernetes-types spells the keys of this one in camel case.
     const keys = name === 'JSONSchemaProps' ? 'never' : `keyof T${index}`;
     const type = typeOf(whole as object).replace(/\bunknown\b/g, 'any');
@@ -49,7 +50,8 @@ beforeAll(() => {
   host.readFile = (path) => made.get(path) ?? ts.sys.readFile(path);
   host.fileExists = (path) => made.has(path) || ts.sys.fileExists(path);
   const program = ts.createProgram(['types', 'values', 'agreement'].map(pathOf), options, host);
-  problemsIn = (name) => ts.formatDiagnostics(ts.getPreEmitDiagnostics(program, program.getSourceFile(pathOf(name))), host);
+  problemsIn = (name) =>
+    ts.formatDiagnostics(ts.getPreEmitDiagnostics(program, program.getSourceFile(pathOf(name))), host);
 });
 
 test('paths, inputs and converters are type-checked', () => expect(problemsIn('types')).toBe(''));
@@ -57,4 +59,5 @@ test('paths, inputs and converters are type-checked', () => expect(problemsIn('t
 test('values from schemas, imported kinds and the cache fit Manifest and create', () =>
   expect(problemsIn('values')).toBe(''));
 
-test('the schema of each built-in type agrees with its TypeScript type', () => expect(problemsIn('agreement')).toBe(''));
+test('the schema of each built-in type agrees with its TypeScript type', () =>
+  expect(problemsIn('agreement')).toBe(''));

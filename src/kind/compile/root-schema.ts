@@ -35,7 +35,10 @@ function compileObject(type: z.ZodType, path: string): Schema {
 }
 
 /** What every kind's status has. */
-export function standardStatusFields(): Record<'observedGeneration' | 'conditions' | 'childKinds' | 'opkit', Schema> {
+export function standardStatusFields(): Record<
+  'observedGeneration' | 'conditions' | 'childKinds' | 'opkit',
+  Schema
+> {
   const standard = {
     observedGeneration: compile(
       z

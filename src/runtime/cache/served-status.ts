@@ -23,7 +23,9 @@ const freshMs = 60_000;
 const unknownMs = 1000;
 
 async function read(client: Client, kind: Kind): Promise<ServedStatus | undefined> {
-  const { paths, components } = await client.request<Document>({ path: `/openapi/v3/apis/${kind.apiVersion}` });
+  const { paths, components } = await client.request<Document>({
+    path: `/openapi/v3/apis/${kind.apiVersion}`,
+  });
   const root = Object.values(components.schemas).find(
     (each) => each['x-kubernetes-group-version-kind']?.[0]?.kind === kind.kind,
   );

@@ -31,7 +31,11 @@ function withoutGenerations(status: Status): Status {
 function statusIntent(status: Status, over: Resource, inline: boolean): Intent {
   const { managedFields, ...metadata } = over.metadata;
   if (inline) {
-    const version = { op: 'replace', path: '/metadata/resourceVersion', value: metadata.resourceVersion } as const;
+    const version = {
+      op: 'replace',
+      path: '/metadata/resourceVersion',
+      value: metadata.resourceVersion,
+    } as const;
     return { verb: 'patch', patch: { json: [version, { op: 'add', path: '/status', value: status }] } };
   }
   // The server ignores the spec here, so one that is too deep to write as JSON is left out.
@@ -129,12 +133,14 @@ export class OwnResource {
 
   private async putStatus(status: Status, over: Resource, writer: PassWriter): Promise<Live> {
     const { kind, manager, memory } = this;
-    const served = isCustomKind(kind) || isBuiltInGroup(kind.group) ? undefined : await writer.servedStatus(kind);
+    const served =
+      isCustomKind(kind) || isBuiltInGroup(kind.group) ? undefined : await writer.servedStatus(kind);
     const inline = served?.hasSubresource === false;
     // With no subresource each write raises the generation, so the one observed could never be the latest.
     const sent = inline ? withoutGenerations(status) : status;
     // After a restart, only the schema can tell that the server would drop all that differs.
-    const isStored = served && (inline || !memory.sentStatus) && isDeepStrictEqual(served.stored(sent), over.status);
+    const isStored =
+      served && (inline || !memory.sentStatus) && isDeepStrictEqual(served.stored(sent), over.status);
     const write = { kind, metadata: over.metadata, manager, ...statusIntent(sent, over, inline) };
     const written = isStored ? over : ((await writer.because('status changed').send(write)) as Resource);
     this.wroteStatus = true;
