@@ -7,8 +7,9 @@ import { runTool } from '../cli/run-tool.js';
 import { messageOf } from '../src/util/errors.js';
 import { measureApply, measureSynth, rotated } from './commands.js';
 import { contenders, type CommandLine, type Contender } from './contenders.js';
+import { measureNamespaces, measureReaders } from './growth.js';
 import { runOperator } from './operator-run.js';
-import { operatorMeasures, parseOptions, type Options } from './options.js';
+import { growthMeasures, operatorMeasures, parseOptions, type Options } from './options.js';
 import { report, withReport } from './report.js';
 import { addRun, joined, short, type Recorder, type Results } from './results.js';
 import { judgeTargets } from './targets.js';
@@ -41,9 +42,11 @@ const asJson = (results: Results): string =>
   `${JSON.stringify({ ...results, targets: judgeTargets(results.rows) }, undefined, 2)}\n`;
 
 async function measure(given: Options, save: string | undefined): Promise<Results> {
-  const hasOperators = operatorMeasures.some((name) => given.measure.includes(name));
-  const options = { ...given, contender: hasOperators ? given.contender : [] };
-  if (hasOperators && process.platform !== 'linux')
+  const isCompared = operatorMeasures.some((name) => given.measure.includes(name));
+  const growth = growthMeasures.filter((name) => given.measure.includes(name));
+  const contender = given.contender.filter((name) => isCompared || (name === 'kit' && growth.length > 0));
+  const options = { ...given, contender };
+  if (contender.length > 0 && process.platform !== 'linux')
     throw new Error('memory and processor time are read from /proc, so it needs Linux');
   const commands = new Map<Contender, CommandLine>();
   for (const name of options.contender) {
@@ -75,9 +78,15 @@ async function measure(given: Options, save: string | undefined): Promise<Result
     for (const size of options.size) {
       const running = [...commands].filter(([name]) => name !== 'kopf' || size <= options.kopfMax);
       for (let turn = 0; turn < options.repeats; turn++) {
-        for (const [name, command] of rotated(running, turn)) {
+        for (const [name, command] of isCompared ? rotated(running, turn) : []) {
           const run = runOperator(name, command, size, options, (values) => record(name, size, values));
           await attempt(`${name} at ${size}`, run);
+        }
+        const kit = commands.get('kit');
+        for (const name of growth) {
+          if (!kit) break;
+          const run = { namespaces: measureNamespaces, readers: measureReaders }[name](kit, size, options);
+          await attempt(`${name} at ${size}`, run.then((values) => record('kit', size, values)));
         }
       }
     }

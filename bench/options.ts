@@ -10,7 +10,8 @@ export const operatorMeasures = [
   'failover',
   'backlog',
 ] as const;
-const measures = [...operatorMeasures, 'synth', 'stacks', 'apply'] as const;
+export const growthMeasures = ['namespaces', 'readers'] as const;
+const measures = [...operatorMeasures, ...growthMeasures, 'synth', 'stacks', 'apply'] as const;
 
 export interface Options {
   readonly measure: readonly (typeof measures)[number][];

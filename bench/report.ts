@@ -41,15 +41,12 @@ function section(rows: readonly Row[], heading: string, shown: readonly Figure[]
 
 export function report({ machine, options, rows, failures }: Results): string {
   const all = Object.keys(figures) as Figure[];
-  const sections = (noun: string, first: Figure, last: Figure, always = first): string[] =>
-    sizesOf(rows, always).map((size) =>
-      section(
-        rows,
-        size ? `${short(size)} ${noun}` : 'Synth',
-        all.slice(all.indexOf(first), all.indexOf(last) + 1),
-        size,
-      ),
+  const sections = (noun: string, first: Figure, last: Figure): string[] => {
+    const shown = all.slice(all.indexOf(first), all.indexOf(last) + 1);
+    return sizesOf(rows, ...shown).map((size) =>
+      section(rows, size ? `${short(size)} ${noun}` : 'Synth', shown, size),
     );
+  };
   const stacks = sizesOf(rows, 'stacks');
   const targets = judgeTargets(rows).map(({ target, value, limit, met }) => [
     target,
@@ -64,7 +61,7 @@ export function report({ machine, options, rows, failures }: Results): string {
       .join('\n'),
     `Each cell is a median, with the least and the most in brackets. Workers: ${options.workers}.` +
       (leftOut ? ` kopf is not run above ${short(options.kopfMax)} resources.` : ''),
-    ...sections('resources', 'life', 'standbyMemory', 'converge'),
+    ...sections('resources', 'life', 'readersMemory'),
     ...sections('', 'synth', 'synth'),
     stacks.length > 0 &&
       table([

@@ -31,6 +31,11 @@ export const figures = {
   firstMemory: { title: '…before any restart', unit: 'MiB' },
   restartMemory: { title: '…after one', unit: 'MiB' },
   standbyMemory: { title: '…of a standby', unit: 'MiB' },
+  shardRestart: { title: 'Restart of a shard to first edit served, a namespace each', unit: 's' },
+  shardLists: { title: '…lists', unit: '' },
+  readers: { title: 'Edit of one object that all read, to the last status', unit: 's' },
+  readersCpu: { title: '…its processor time', unit: 's' },
+  readersMemory: { title: '…peak memory', unit: 'MiB' },
   synth: { title: 'npx cdk8s synth', unit: 's' },
   stacks: { title: 'npx cdk8s synth of stacks', unit: 's' },
   apply: { title: 'Applying new objects', unit: 's' },
@@ -110,9 +115,9 @@ export function joined(parts: readonly Results[]): Results {
   };
 }
 
-/** The sizes at which a figure was measured, the smallest first. */
-export function sizesOf(rows: readonly Row[], figure: Figure): number[] {
-  return [...new Set(rows.filter((row) => row.figure === figure).map(({ size }) => size))].sort(
+/** The sizes at which any of these figures was measured, the smallest first. */
+export function sizesOf(rows: readonly Row[], ...wanted: Figure[]): number[] {
+  return [...new Set(rows.filter(({ figure }) => wanted.includes(figure)).map(({ size }) => size))].sort(
     (a, b) => a - b,
   );
 }

@@ -19,7 +19,6 @@ import { inParallel } from './workload.js';
 
 /** `probes` holds the resources that get edited, so that a watch of their children sees nothing else. */
 export const namespaces = ['probes', 'apps', 'backlog'] as const;
-type Place = (typeof namespaces)[number];
 
 const account = { namespace: 'bench-system', name: 'bench-controller-manager' };
 
@@ -97,14 +96,14 @@ export class Site {
     };
   }
 
-  async createApps(place: Place, count: number): Promise<void> {
-    const apps = this.client.resource(App, place);
+  async createApps(namespace: string, count: number, labels?: Record<string, string>): Promise<void> {
+    const apps = this.client.resource(App, namespace);
     await inParallel(
       Array.from({ length: count }, (_, index) => nameOf(index)),
       16,
       (name) =>
         apps.create({
-          metadata: { name },
+          metadata: { name, labels },
           spec: { image: 'example.com/app:0', message: `Hello from ${name}` },
         }),
     );

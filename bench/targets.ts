@@ -27,18 +27,26 @@ export function judgeTargets(rows: readonly Row[]): Target[] {
       add(`${title}, at ${counted(size)} ÷ ${best.contender}`, at(figure, size, 'kit') / best.median, limit);
   };
 
-  againstGo('Time for the whole life', 'life', large, 1);
-  againstGo('Processor time for the whole life', 'lifeCpu', large, 1);
-  againstGo('Peak memory before a restart', 'firstMemory', large, 1);
-  againstGo('Peak memory after a restart', 'restartMemory', large, 1);
-  againstGo('Processor time, converging', 'cpu', small, 1.75);
-  againstGo('Peak memory, converging', 'convergeMemory', small, 1.75);
-  againstGo(figures.restartTime.title, 'restartTime', small, 2.5);
-  againstGo(figures.restartTime.title, 'restartTime', large, 1.5);
+  for (const [title, figure, atSmall, atLarge] of [
+    ['Time for the whole life', 'life', 1.15, 1.1],
+    ['Processor time for the whole life', 'lifeCpu', 1.8, 1.5],
+    ['Peak memory before a restart', 'firstMemory', 2, 0.9],
+    ['Peak memory after a restart', 'restartMemory', 2, 0.9],
+    [figures.restartTime.title, 'restartTime', 2, 1.5],
+  ] as const) {
+    againstGo(title, figure, small, atSmall);
+    againstGo(title, figure, large, atLarge);
+  }
+  againstGo(figures.idleP99.title, 'idleP99', large, 1.2);
   add(`${figures.failoverTime.title}, at ${counted(large)} (s)`, at('failoverTime', large, 'kit'), 1);
   againstGo(figures.failoverTime.title, 'failoverTime', large, 1);
-  for (const figure of ['idleP99', 'backlogP99'] as const)
-    for (const size of sizesOf(rows, figure)) againstGo(figures[figure].title, figure, size, 1.1);
+  for (const size of sizesOf(rows, 'backlogP99')) againstGo(figures.backlogP99.title, 'backlogP99', size, 1.1);
+  for (const figure of ['shardRestart', 'readersCpu'] as const) {
+    const [few, many] = sizesOf(rows, figure).slice(-2);
+    const title = figure === 'readersCpu' ? 'Processor time for readers' : 'Restart of a shard';
+    if (few && many)
+      add(`${title}: growth from ${counted(few)} to ${counted(many)}`, at(figure, many, 'kit') / at(figure, few, 'kit'), many / few);
+  }
   for (const [figure, title, limit] of [
     ['writes', 'Writes per new resource', 4],
     ['steadyWrites', 'Writes in steady state', 0],
@@ -48,7 +56,7 @@ export function judgeTargets(rows: readonly Row[]): Target[] {
     if (own.length > 0) add(title, Math.max(...own.map(({ max }) => max)), limit);
   }
 
-  add('Synth: project ÷ empty', at('synth', 0, 'project') / at('synth', 0, 'empty'), 1.4);
+  add('Synth: project ÷ empty', at('synth', 0, 'project') / at('synth', 0, 'empty'), 1.25);
   const [few, many] = sizesOf(rows, 'stacks').filter(Boolean).slice(-2);
   // Start-up is most of a small synth, and would hide any growth.
   const net = (size: number): number => at('stacks', size, 'stacks') - at('stacks', 0, 'stacks');

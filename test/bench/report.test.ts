@@ -14,17 +14,17 @@ function rowsOf(...runs: [string, number, Figures][]) {
 const verdicts = (rows: Row[]) => judgeTargets(rows).map(({ target, value, met }) => [target, value, met]);
 
 const rows = rowsOf(
-  ['kit', 1000, { converge: 9, cpu: 4, idleP99: 10, writes: 4 }],
-  ['kit', 1000, { converge: 2, idleP99: 10, writes: 4.001 }],
-  ['kit', 1000, { converge: 3, idleP99: 10, writes: 4 }],
-  ['go-update', 1000, { converge: 2, cpu: 2, idleP99: 20 }],
-  ['go-apply', 1000, { converge: 4, cpu: 3, idleP99: 10 }],
+  ['kit', 1000, { converge: 9, lifeCpu: 4, backlogP99: 10, writes: 4 }],
+  ['kit', 1000, { converge: 2, backlogP99: 10, writes: 4.001 }],
+  ['kit', 1000, { converge: 3, backlogP99: 10, writes: 4 }],
+  ['go-update', 1000, { converge: 2, lifeCpu: 2, backlogP99: 20 }],
+  ['go-apply', 1000, { converge: 4, lifeCpu: 3, backlogP99: 10 }],
 );
 
 test('the kit is judged against the better Go on each figure, and by its worst count', () => {
   expect(verdicts(rows)).toEqual([
-    ['Processor time, converging, at 1,000 ÷ go-update', 2, false],
-    ['Edit to child, idle, p99, at 1,000 ÷ go-apply', 1, true],
+    ['Processor time for the whole life, at 1,000 ÷ go-update', 2, false],
+    ['Edit to child, in a backlog, p99, at 1,000 ÷ go-apply', 1, true],
     ['Writes per new resource', 4.001, false],
   ]);
 });
@@ -36,6 +36,17 @@ test('start-up does not hide how synth grows', () => {
     ['stacks', 500, { stacks: 12 }],
   );
   expect(verdicts(stacks)).toEqual([['Synth of stacks: growth from 50 to 500', 20, false]]);
+});
+
+test('cost may grow as fast as the number of resources, and no faster', () => {
+  const grown = rowsOf(
+    ['kit', 100, { shardRestart: 1, readersCpu: 1 }],
+    ['kit', 1000, { shardRestart: 2, readersCpu: 11 }],
+  );
+  expect(verdicts(grown)).toEqual([
+    ['Restart of a shard: growth from 100 to 1,000', 2, true],
+    ['Processor time for readers: growth from 100 to 1,000', 11, false],
+  ]);
 });
 
 test('the report gives medians with their spread', () => {
@@ -52,12 +63,12 @@ test('the report gives medians with their spread', () => {
 
 test('memory is judged both before and after a restart, and a failover by the clock as well', () => {
   const large = rowsOf(
-    ['kit', 10_000, { firstMemory: 300, restartMemory: 250, failoverTime: 1.5 }],
+    ['kit', 10_000, { firstMemory: 300, restartMemory: 225, failoverTime: 1.5 }],
     ['go-update', 10_000, { firstMemory: 200, restartMemory: 250, failoverTime: 2 }],
   );
   expect(verdicts(large).map(([, ...verdict]) => verdict)).toEqual([
     [1.5, false],
-    [1, true],
+    [0.9, true],
     [1.5, false],
     [0.75, true],
   ]);

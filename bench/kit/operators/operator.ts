@@ -1,9 +1,11 @@
 import {
+  access,
   ConfigMap,
   defineController,
   defineKind,
   defineOperator,
   Deployment,
+  ready,
   Service,
   z,
 } from 'cdk8s-operator-kit';
@@ -35,4 +37,16 @@ const controller = defineController(App, {
   },
 });
 
-export const operator = defineOperator({ name: 'bench', controllers: [controller] });
+/** The labels of the ConfigMap that every App reads in the measure `readers`. */
+export const shared = { 'bench.example.com/shared': 'true' };
+
+const reader = defineController(App, {
+  uses: { configMaps: access(ConfigMap, 'read') },
+  reconcile: (_app, { configMaps }) =>
+ ready({ endpoint: configMaps.list({ labelSelector: { matchLabels: shared } })[0]?.data?.endpoint }),
+});
+
+export const operator = defineOperator({
+  name: 'bench',
+  controllers: [process.env.BENCH_READERS === 'true' ? reader : controller],
+});
