@@ -29,10 +29,10 @@ const heavyUnits = [
 const withRealCrds = mainJob.slice(0, 2);
 // `npm run test:compat` runs what can differ on an older Kubernetes: apply and drift, CRDs, install and admission.
 const compat = [
-  'test/apply/{apply,kubectl}.cluster.test.ts',
+  'test/apply/apply.cluster.test.ts',
   'test/constructs/operator/install.cluster.test.ts',
-  'test/{converge,kind}/*.cluster.test.ts',
-  'test/runtime/pass/{cdk8s-plus,declarative,hand-edits}.cluster.test.ts',
+  'test/converge/{changes,drift}.cluster.test.ts',
+  'test/kind/**/*.cluster.test.ts',
   'test/runtime/webhooks/admission.cluster.test.ts',
 ];
 
