@@ -31,6 +31,8 @@ interface Arrival {
 // Resources arrive by the thousand, and those that come together share their lists.
 const gatherMs = 250;
 const labelsAtOnce = 16;
+// More namespaces than this, as after a restart, are listed as one where the operator's rights allow it.
+const namespacesAtOnce = 8;
 
 /**
  * Hands one controller's resources over to this shard and away from it. The sharder moves a resource and its children at
@@ -186,7 +188,7 @@ export class ShardHandoff implements Gate {
   }
 
   private async receiveAll(): Promise<void> {
-    const { caches, log, onArrived } = this.props;
+    const { cluster, caches, log, onArrived } = this.props;
     for (let pauseMs = gatherMs; this.arriving.size > 0;) {
       await wait(pauseMs, this.stopped.signal);
       const started = performance.now();
@@ -201,10 +203,13 @@ export class ShardHandoff implements Gate {
       }
       const arrivals = [...byNamespace.values()].flat();
       for (const { key } of arrivals) this.arriving.set(key, true);
-      for (const [namespace, batch] of byNamespace)
-        await this.fetchChildren(namespace, batch).catch((error: unknown) => {
+      const listsAll = byNamespace.size > namespacesAtOnce && !cluster.props.namespaces;
+      const batches = listsAll ? new Map([[undefined, arrivals]]) : byNamespace;
+      await pLimit(namespacesAtOnce).map([...batches], ([namespace, batch]) =>
+        this.fetchChildren(namespace, batch).catch((error: unknown) => {
           for (const arrival of batch) arrival.error = error;
-        });
+        }),
+      );
       // Listing takes at most half of the time, however long the sharder goes on.
       pauseMs = Math.max(gatherMs, performance.now() - started);
       await Promise.all(caches.map((cache) => cache.catchUp()));
@@ -230,7 +235,7 @@ export class ShardHandoff implements Gate {
     const { controller, cluster, shard } = this.props;
     const { operatorName, client } = cluster.props;
     const byKey = new Map(batch.map((each) => [each.key, each]));
-    const byFamily = new Map(batch.map((each) => [each.parent.family, each]));
+    const byFamily = new Map(batch.map((each) => [`${each.self.metadata.namespace}/${each.parent.family}`, each]));
     const labelSelector = `${operatorLabel}=${operatorName},${shardLabel(shard.ring)}!=${shard.name}`;
     // A pass knows what to do about a kind that cannot be listed.
     for (const kind of this.followers.filter((each) => !cluster.children(each).problem(namespace))) {
@@ -240,7 +245,7 @@ export class ShardHandoff implements Gate {
         await Promise.all(
           items.map(async (child) => {
             const arrival =
-              byKey.get(parentKey(controller.kind, child) ?? '') ?? byFamily.get(familyIn(child) ?? '');
+              byKey.get(parentKey(controller.kind, child) ?? '') ?? byFamily.get(`${child.metadata.namespace}/${familyIn(child)}`);
             if (arrival?.parent.claims(child)) await this.limit(() => this.label(kind, child, arrival));
           }),
         );

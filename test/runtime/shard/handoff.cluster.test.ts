@@ -11,13 +11,6 @@ const plane = usePlane({ controllerManager: false, crowd: false });
 let account: Account;
 plane.beforeAll(async () => (account = await installOperator(plane, shops)));
 
-async function orphaned({ onTestFinished }: TestContext) {
-  const namespace = await plane.namespace();
-  const proxy = await startFaultProxy(plane);
-  onTestFinished(() => proxy.close());
-  const kubeconfig = proxy.kubeconfig(await plane.kubeconfigFor(account));
-  const path = (plural: Plural, name?: string) => pathOf(plural, namespace, name);
-  const list = async (plural: Plural) => (await plane.request<any>('GET', path(plural))).items as any[];
   const traits = {
     jobPerRelease: true,
     copiesAnnotations: false,
@@ -25,6 +18,14 @@ async function orphaned({ onTestFinished }: TestContext) {
     tls: false,
     database: false,
   };
+
+async function orphaned({ onTestFinished }: TestContext) {
+  const namespace = await plane.namespace();
+  const proxy = await startFaultProxy(plane);
+  onTestFinished(() => proxy.close());
+  const kubeconfig = proxy.kubeconfig(await plane.kubeconfigFor(account));
+  const path = (plural: Plural, name?: string) => pathOf(plural, namespace, name);
+  const list = async (plural: Plural) => (await plane.request<any>('GET', path(plural))).items as any[];
   async function createOn(shard: string, edit: number) {
     const args = [`--namespace=${namespace}`, '--shard-ring=shops', `--shard-name=${shard}`];
     const running = await startOperator(plane, shops, account, { args, kubeconfig });
@@ -71,4 +72,39 @@ test('a Job that goes while it is being adopted is run, though no watch tells of
   await expect
     .poll(async () => (await list('jobs')).filter(({ metadata }) => metadata.uid !== old.metadata.uid))
     .toHaveLength(1);
+});
+
+test('resources that arrive in many namespaces share one list of each kind', async ({ onTestFinished }) => {
+  const namespaces = await Promise.all(Array.from({ length: 9 }, () => plane.namespace()));
+  const proxy = await startFaultProxy(plane);
+  onTestFinished(() => proxy.close());
+  const kubeconfig = proxy.kubeconfig(await plane.kubeconfigFor(account));
+  const metadataFor = (shard: string) => ({ name: 'shop', labels: { [shardLabel('shops')]: shard } });
+  const start = async (shard: string) => {
+    const args = ['--shard-ring=shops', `--shard-name=${shard}`];
+    const running = await startOperator(plane, shops, account, { args, kubeconfig });
+    onTestFinished(async () => void (await running.stop()));
+    return running;
+  };
+  const first = await start('old');
+  for (const namespace of namespaces) {
+    await plane.request('POST', pathOf('shops', namespace), {
+      ...{ apiVersion: Shop.apiVersion, kind: Shop.kind, metadata: metadataFor('old') },
+      spec: { ...traits, edit: 1, release: 1, suffix: 'a' },
+    });
+    await settles(plane, pathOf('shops', namespace, 'shop'), 'WaitingForStep');
+  }
+  await first.stop();
+  for (const namespace of namespaces)
+    await plane.request('PATCH', pathOf('shops', namespace, 'shop'), { metadata: metadataFor('new') });
+
+  const listsOfJobs = proxy.inject(
+    (seen) => !seen.write && /\/namespaces\/[^/]+\/jobs$/.test(seen.path),
+    ({ forward }) => forward(),
+  );
+  await start('new');
+  const shardOfJob = async (namespace: string) =>
+    (await plane.request<any>('GET', pathOf('jobs', namespace, 'shop-migrate-1'))).metadata.labels[shardLabel('shops')];
+  await expect.poll(() => Promise.all(namespaces.map(shardOfJob))).toEqual(namespaces.map(() => 'new'));
+  expect(listsOfJobs.hits).toBe(0);
 });
