@@ -12,7 +12,7 @@ import { isNamespaceTerminating } from '../../converge/refusals.js';
 import { Pod } from '../../kube/built-in.js';
 import { groupKindOf, isSecret } from '../../kube/groups.js';
 import { describeObject, type Input, type Kind, type Live } from '../../kube/kind.js';
-import { compileSelector } from '../../kube/selector.js';
+import { compileSelector, type Selector } from '../../kube/selector.js';
 import { digest } from '../../util/digest.js';
 import { stringify } from '../../util/exact-json.js';
 import { deepFreeze, editable, type Frozen } from '../../util/frozen.js';
@@ -23,7 +23,7 @@ import type { Correction, Corrections } from './corrections.js';
 import { despitePeers } from './own-edit.js';
 import type { PassLog } from './log.js';
 import type { OwnResource } from './own-resource.js';
-import type { Reads } from './reads.js';
+import type { Interest, Reads } from './reads.js';
 import { Interrupt, namespaceTerminating, stale } from './result.js';
 import type { Services } from './services.js';
 import type { PassWriter } from './writer.js';
@@ -97,6 +97,23 @@ function readOne(
   return context.writer
     .find({ kind, metadata })
     .then((secret) => give(context.secrets.track(deepFreeze(secret))));
+}
+
+function shown(kind: Kind, object: Live): Live {
+  return isSecret(kind) ? withOmissionsLoud(object) : object;
+}
+
+/** These are kept until the next pass. Made where a pass is in scope, they would keep all of that pass in memory. */
+function interestIn(
+  { kind, pick }: Access,
+  labelSelector: Selector,
+  where: ListFilter<Live>['where'],
+): Interest & Required<Pick<Interest, 'test'>> {
+  const selects = compileSelector(labelSelector);
+  return {
+    test: (object) => selects(object.metadata.labels) && (!where || where(shown(kind, object))),
+    pick: pick && ((object): unknown => pick(shown(kind, object))),
+  };
 }
 
 /** Sends the difference that `change` makes, guarded by the version that it was made from. */
@@ -215,15 +232,11 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
         allNamespaces || !access.kind.namespaced
           ? undefined
           : (given ?? context.self.live.metadata.namespace);
-      const selects = compileSelector(labelSelector);
-      const shown = isSecret(access.kind) ? withOmissionsLoud : (object: Live): Live => object;
-      const test = (object: Live): boolean =>
-        selects(object.metadata.labels) && (!where || where(shown(object)));
-      const pick = access.pick && ((object: Live): unknown => access.pick?.(shown(object)));
+      const { test, pick } = interestIn(access, labelSelector, where);
       const listed = context.reads.list(context.services.cluster.used(access), namespace, test, pick);
       if (!isSecret(access.kind))
         for (const object of listed) context.reads.given(access.kind, object.metadata, object);
-      return listed.map(shown);
+      return listed.map((object) => shown(access.kind, object));
     },
     installed: () => context.reads.installed(context.services.cluster.used(access)),
   }),
