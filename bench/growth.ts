@@ -52,7 +52,9 @@ export function measureNamespaces(command: CommandLine, size: number, options: O
     const second = start(flags);
     await second.awaiting('an edit after the restart', site.timeEdits(1, 0));
     const shardRestart = (performance.now() - second.startedAt) / 1000;
-    const lists = (await site.requests()).filter(({ receivedAt, verb }) => receivedAt >= since && verb === 'list');
+    const lists = (await site.requests()).filter(
+      ({ receivedAt, verb }) => receivedAt >= since && verb === 'list',
+    );
     return { shardRestart, shardLists: lists.length };
   });
 }

@@ -86,7 +86,10 @@ async function measure(given: Options, save: string | undefined): Promise<Result
         for (const name of growth) {
           if (!kit) break;
           const run = { namespaces: measureNamespaces, readers: measureReaders }[name](kit, size, options);
-          await attempt(`${name} at ${size}`, run.then((values) => record('kit', size, values)));
+          await attempt(
+            `${name} at ${size}`,
+            run.then((values) => record('kit', size, values)),
+          );
         }
       }
     }

@@ -40,12 +40,17 @@ export function judgeTargets(rows: readonly Row[]): Target[] {
   againstGo(figures.idleP99.title, 'idleP99', large, 1.2);
   add(`${figures.failoverTime.title}, at ${counted(large)} (s)`, at('failoverTime', large, 'kit'), 1);
   againstGo(figures.failoverTime.title, 'failoverTime', large, 1);
-  for (const size of sizesOf(rows, 'backlogP99')) againstGo(figures.backlogP99.title, 'backlogP99', size, 1.1);
+  for (const size of sizesOf(rows, 'backlogP99'))
+    againstGo(figures.backlogP99.title, 'backlogP99', size, 1.1);
   for (const figure of ['shardRestart', 'readersCpu'] as const) {
     const [few, many] = sizesOf(rows, figure).slice(-2);
     const title = figure === 'readersCpu' ? 'Processor time for readers' : 'Restart of a shard';
     if (few && many)
-      add(`${title}: growth from ${counted(few)} to ${counted(many)}`, at(figure, many, 'kit') / at(figure, few, 'kit'), many / few);
+      add(
+        `${title}: growth from ${counted(few)} to ${counted(many)}`,
+        at(figure, many, 'kit') / at(figure, few, 'kit'),
+        many / few,
+      );
   }
   for (const [figure, title, limit] of [
     ['writes', 'Writes per new resource', 4],

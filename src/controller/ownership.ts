@@ -2,11 +2,11 @@
 import type { OwnerReference } from 'kubernetes-types/meta/v1.js';
 import { groupKindOf } from '../kube/groups.js';
 import { keyOf, resourceName, splitApiVersion, type Kind, type KubeObject, type Live } from '../kube/kind.js';
-import { hashAnnotation } from '../kube/marks.js';
+import { checksumAnnotation, hashAnnotation } from '../kube/marks.js';
 import { digest } from '../util/digest.js';
 import type { Frozen } from '../util/frozen.js';
 
-export { hashAnnotation };
+export { checksumAnnotation, hashAnnotation };
 
 /** The label on every child, by which the cache picks them out. Its value is the operator's name. */
 export const operatorLabel = 'opkit.dev/operator';
@@ -15,8 +15,6 @@ export const operatorLabel = 'opkit.dev/operator';
  * place, which is wrong on any copy. It is a label because a new annotation gives a Deployment a new generation.
  */
 export const childLabel = 'opkit.dev/child';
-/** On a Pod template: a digest of the configuration that it refers to. */
-export const checksumAnnotation = 'opkit.dev/checksum';
 /** "false" on a workload, or on a ConfigMap or Secret, keeps a change of configuration from rolling it. */
 export const rollAnnotation = 'opkit.dev/roll';
 /** On a workload: the names of the volumes whose configuration does not roll it, with commas between. */

@@ -9,6 +9,7 @@ import type { Desired } from './desired.js';
 import { dependentFields, exclusiveFields } from './exclusive-fields.js';
 import { subtree, valueAtPath, versionOf, withValueAt, type Sides } from './fields.js';
 import { afterHandOver, unsetFields } from './hand-over.js';
+import type { HarmlessChanges } from './harmless-changes.js';
 import { emptied } from './merge.js';
 import { withoutRefusedNulls } from './nulls.js';
 import { isValidOnlyAsNew, recreate } from './recreate.js';
@@ -28,6 +29,7 @@ export interface ConvergeProps {
   readonly irreplaceable?: boolean;
   readonly holdsVolumes: (live: Live) => Promise<boolean>;
   readonly signal?: AbortSignal;
+  readonly harmless?: HarmlessChanges;
 }
 
 /** After `deleted` the caller creates the object again, once the old one is gone. `after` is what that will be. */

@@ -9,6 +9,7 @@ import { descend, fieldsOf, membersOf, pathsOf, toFields, valueAt } from '../kub
 import type { FieldPath, Fields } from '../kube/managed-fields.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import { isReplicas, isSpecField, ownFields, valueAtPath, type Sides } from './fields.js';
+import { describeChange, type HarmlessChanges } from './harmless-changes.js';
 import { merged, patchBetween } from './merge.js';
 import { isRoundTrip } from './round-trip.js';
 import type { Intent, Writer } from './writer.js';
@@ -17,6 +18,7 @@ interface Server {
   readonly kind: Kind;
   readonly writer: Writer;
   readonly signal?: AbortSignal;
+  readonly harmless?: HarmlessChanges;
 }
 
 /** What the server makes of an object. Undefined if it refuses it. */
@@ -45,7 +47,9 @@ export async function staleDefaults(sides: Sides, server: Server): Promise<Field
   ) as Json;
   const applied = merged(desired, live, entries, manager);
   const defaults = unowned.filter((path) => valueAtPath(applied, path) !== undefined);
-  if (defaults.length === 0 || !changesSpec(sides)) return [];
+  if (defaults.length === 0 || !changesSpec(sides, applied)) return [];
+  const change = describeChange(sides, applied, defaults);
+  if (server.harmless?.has(change)) return [];
 
   const after = merged(desired, before, entries, manager);
   const { asUpdate, asNew } = dryRuns(sides, server);
@@ -56,7 +60,10 @@ export async function staleDefaults(sides: Sides, server: Server): Promise<Field
     const next = await dryRun(after);
     if (!next) continue;
     const moved = defaults.filter((path) => !agree(next, live, path));
-    if (moved.length === 0) return [];
+    if (moved.length === 0) {
+      server.harmless?.add(change);
+      return [];
+    }
     const previous = await dryRun(before);
     const derived = previous ? moved.filter((path) => agree(previous, live, path)) : [];
     // The rest was allotted or injected, unless an earlier change has left it behind. A custom resource's default may
@@ -78,9 +85,11 @@ function withoutEmptyStrategy(entry: ManagedFieldsEntry): ManagedFieldsEntry {
   return { ...entry, fieldsV1: toFields(paths) };
 }
 
-export function changesSpec(sides: Sides): boolean {
-  const { desired, live, entries, manager } = sides;
-  const applied = merged(desired, live, entries, manager);
+export function changesSpec(
+  sides: Sides,
+  applied = merged(sides.desired, sides.live, sides.entries, sides.manager),
+): boolean {
+  const { desired, live } = sides;
   const drops = (path: FieldPath): boolean => isSpecField(path) && valueAtPath(desired, path) === undefined;
   const changes = (name: string): boolean =>
     isSpecField([`f:${name}`]) && !isRoundTrip(applied[name], dig(live, name));

@@ -8,5 +8,7 @@ export const recreateAnnotation = 'opkit.dev/recreate';
 export const hashAnnotation = 'opkit.dev/hash';
 /** On a kept Secret: the keys that hold generated values, with commas between. */
 export const generatedAnnotation = 'opkit.dev/generated';
+/** On a Pod template: a digest of the configuration that it refers to. */
+export const checksumAnnotation = 'opkit.dev/checksum';
 /** What `managedFields` cannot say of the last apply, as JSON. */
 export const appliedAnnotation = 'opkit.dev/applied';

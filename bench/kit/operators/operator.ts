@@ -43,7 +43,7 @@ export const shared = { 'bench.example.com/shared': 'true' };
 const reader = defineController(App, {
   uses: { configMaps: access(ConfigMap, 'read') },
   reconcile: (_app, { configMaps }) =>
- ready({ endpoint: configMaps.list({ labelSelector: { matchLabels: shared } })[0]?.data?.endpoint }),
+    ready({ endpoint: configMaps.list({ labelSelector: { matchLabels: shared } })[0]?.data?.endpoint }),
 });
 
 export const operator = defineOperator({

@@ -3,6 +3,7 @@ import type { Access } from '../../controller/access.js';
 import type { Controller } from '../../controller/define.js';
 import { controllerOf, familyIn, operatorLabel } from '../../controller/ownership.js';
 import { Peers, scopeOf } from '../../controller/peers.js';
+import { HarmlessChanges } from '../../converge/harmless-changes.js';
 import type { Ref, Writer } from '../../converge/writer.js';
 import { Event, Pod } from '../../kube/built-in.js';
 import { isSecret } from '../../kube/groups.js';
@@ -41,6 +42,7 @@ export class Cluster {
   readonly managers: readonly string[];
   /** How many requests of passes have been sent and not answered. */
   pending = 0;
+  readonly harmless = new HarmlessChanges();
   private readonly childCaches = new Map<Kind, Cache>();
   private readonly primaries = new Map<Controller, Cache>();
   private readonly peers = new Map<Controller, Peers>();

@@ -8,6 +8,7 @@ import type { JobRecords } from '../../controller/records.js';
 import { recordOf } from '../../converge/applied-record.js';
 import { converge } from '../../converge/converge.js';
 import { rivalsOf } from '../../converge/drift.js';
+import type { HarmlessChanges } from '../../converge/harmless-changes.js';
 import { isNamespaceTerminating } from '../../converge/refusals.js';
 import { findVolumes, holdsVolumes } from '../../converge/volumes.js';
 import { describeObject, nameOf, type Kind, type Live } from '../../kube/kind.js';
@@ -33,6 +34,7 @@ export interface Tools {
   readonly writer: PassWriter;
   /** Undefined with no cluster, where there is no volume to lose. */
   readonly client: Client | undefined;
+  readonly harmless: HarmlessChanges;
   readonly corrections: Corrections;
   readonly memory: Memory;
   readonly events: Events;
@@ -230,6 +232,7 @@ export class Executor {
       live,
       policy,
       writer,
+      harmless: this.tools.harmless,
       exclusive: true,
       irreplaceable: generated?.some(({ isNew }) => !isNew),
       holdsVolumes: async (each) => !!client && holdsVolumes(client, each, signal),

@@ -172,6 +172,7 @@ export class RunningPass {
     const executor = new Executor(situation, {
       ...{ kind, observer, inspector, writer, corrections, memory, events, log, signal },
       client: cluster.props.client,
+      harmless: cluster.harmless,
       storeJobRecords: (jobs) => status.writeJobRecords(jobs),
     });
 

@@ -235,7 +235,9 @@ export class ShardHandoff implements Gate {
     const { controller, cluster, shard } = this.props;
     const { operatorName, client } = cluster.props;
     const byKey = new Map(batch.map((each) => [each.key, each]));
-    const byFamily = new Map(batch.map((each) => [`${each.self.metadata.namespace}/${each.parent.family}`, each]));
+    const byFamily = new Map(
+      batch.map((each) => [`${each.self.metadata.namespace}/${each.parent.family}`, each]),
+    );
     const labelSelector = `${operatorLabel}=${operatorName},${shardLabel(shard.ring)}!=${shard.name}`;
     // A pass knows what to do about a kind that cannot be listed.
     for (const kind of this.followers.filter((each) => !cluster.children(each).problem(namespace))) {
@@ -245,7 +247,8 @@ export class ShardHandoff implements Gate {
         await Promise.all(
           items.map(async (child) => {
             const arrival =
-              byKey.get(parentKey(controller.kind, child) ?? '') ?? byFamily.get(`${child.metadata.namespace}/${familyIn(child)}`);
+              byKey.get(parentKey(controller.kind, child) ?? '') ??
+              byFamily.get(`${child.metadata.namespace}/${familyIn(child)}`);
             if (arrival?.parent.claims(child)) await this.limit(() => this.label(kind, child, arrival));
           }),
         );

@@ -1,4 +1,14 @@
-import { ConfigMap, defineController, defineOperator, Deployment, Secret, Service } from 'cdk8s-operator-kit';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import {
+  access,
+  ConfigMap,
+  defineController,
+  defineOperator,
+  Deployment,
+  Secret,
+  Service,
+} from 'cdk8s-operator-kit';
 import { expect, test } from 'vitest';
 import { installOperator, markReady, startOperator, writesOf, type Account } from '../../support/operator.js';
 import { usePlane } from '../../support/plane.js';
@@ -61,6 +71,48 @@ test('a restart writes nothing, whatever the server has defaulted or respelled',
   await start();
   expect(passCount()).toBe(passed + 1);
   expect(await writes()).toEqual(written);
+});
+
+test('one dry run serves all children that change alike, unless it finds a stale default', async (context) => {
+  const { running, writes, create, patch, get, settles } = await steady(context);
+  const names = ['one', 'two'];
+  const dryRunsFor = async (image: string) => {
+    const before = (await writes()).length;
+    for (const name of names) {
+      await patch(Site, name, { spec: { image } });
+      await settles(Site, name, 'Progressing');
+    }
+    await running.settled();
+    const sent = (await writes()).slice(before).filter(({ uri }) => uri.includes('dryRun'));
+    return [...new Set(sent.map(({ name }) => name))];
+  };
+  for (const name of names) await create(Site, name, { spec: { image: 'web:1' } });
+  for (const name of names) await settles(Site, name, 'Progressing');
+
+  expect(await dryRunsFor('web:2')).toEqual(['one']);
+  expect(await dryRunsFor('web:latest')).toEqual(expect.arrayContaining(names));
+  for (const name of names)
+    expect((await get(Deployment, name)).spec.template.spec.containers[0].imagePullPolicy).toBe('Always');
+});
+
+test('what a pass has listed does not keep that pass in memory', async (context) => {
+  const { namespace, create, settles } = await workspace(plane);
+  let signal: WeakRef<AbortSignal>;
+  const reader = defineController(Site, {
+    uses: { secrets: access(Secret, 'read') },
+    reconcile(_site, { secrets }, pass) {
+      secrets.list();
+      signal = new WeakRef(pass.signal);
+    },
+  });
+  const operator = defineOperator({ name: sites.name, controllers: [reader] });
+  const running = await startOperator(plane, operator, account, { args: [`--namespace=${namespace}`] });
+  context.onTestFinished(running.stop);
+  await create(Site, 'web', { spec: {} });
+  await settles(Site, 'web');
+  setFlagsFromString('--expose-gc');
+  const collect = runInNewContext('gc');
+  await expect.poll(() => (collect(), signal.deref()), { interval: 1000 }).toBeUndefined();
 });
 
 test("a child's status costs a pass only when its rollout moves on", async (context) => {

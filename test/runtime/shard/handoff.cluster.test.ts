@@ -11,13 +11,13 @@ const plane = usePlane({ controllerManager: false, crowd: false });
 let account: Account;
 plane.beforeAll(async () => (account = await installOperator(plane, shops)));
 
-  const traits = {
-    jobPerRelease: true,
-    copiesAnnotations: false,
-    scheduled: false,
-    tls: false,
-    database: false,
-  };
+const traits = {
+  jobPerRelease: true,
+  copiesAnnotations: false,
+  scheduled: false,
+  tls: false,
+  database: false,
+};
 
 async function orphaned({ onTestFinished }: TestContext) {
   const namespace = await plane.namespace();
@@ -104,7 +104,9 @@ test('resources that arrive in many namespaces share one list of each kind', asy
   );
   await start('new');
   const shardOfJob = async (namespace: string) =>
-    (await plane.request<any>('GET', pathOf('jobs', namespace, 'shop-migrate-1'))).metadata.labels[shardLabel('shops')];
+    (await plane.request<any>('GET', pathOf('jobs', namespace, 'shop-migrate-1'))).metadata.labels[
+      shardLabel('shops')
+    ];
   await expect.poll(() => Promise.all(namespaces.map(shardOfJob))).toEqual(namespaces.map(() => 'new'));
   expect(listsOfJobs.hits).toBe(0);
 });
