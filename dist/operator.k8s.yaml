@@ -2427,6 +2427,10 @@ spec:
                     storedSamples:
                       description: Its count of stored samples, while the volume is full.
                       type: number
+                    usedPercent:
+                      description: How much of it Prometheus' data takes, rounded down to tens. Unset below 70.
+                      format: int64
+                      type: integer
                   type: object
                 warnings:
                   description: What puts its data at risk, though it may be ready.
@@ -3489,6 +3493,10 @@ spec:
                     storedSamples:
                       description: Its count of stored samples, while the volume is full.
                       type: number
+                    usedPercent:
+                      description: How much of it Prometheus' data takes, rounded down to tens. Unset below 70.
+                      format: int64
+                      type: integer
                   type: object
                 warnings:
                   description: What puts its data at risk, though it may be ready.

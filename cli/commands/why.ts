@@ -19,7 +19,7 @@ export function define(command: Command): void {
       'after',
       `
 It changes nothing, and says what it may not read.
-Exit code: 0 if the resource is ready, 1 if not, 2 for a failure.
+Exit code: 0 if the resource is ready and has no warning, 1 if not, 2 for a failure.
 
 Example:
   opkit why redis/cache -n shop --watch`,

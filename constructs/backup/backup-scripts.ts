@@ -1,3 +1,4 @@
+import { planRetention } from './retention.js';
 import { dataIdFile, openOrCreate, readDataId, resticFunctions, restoredFromFile } from './shell.js';
 
 /** A backup that takes longer is stopped. The next one reuses what it had uploaded. */
@@ -17,7 +18,10 @@ ${dataTags('/data/appendonlydir')}set -- "$@" --syslog-ident "$tags"
 export const dumpRedis = String.raw`trap 'exit 1' TERM INT
 cli() { redis-cli -h "$HOST" -p "$PORT" "$@"; }
 run_id() { cli info server | sed -n 's/^run_id:\([0-9a-f]*\).*/\1/p'; }
-has_keys() { cli info keyspace | grep -q '^db'; }
+# Adds up the first field of each line of an INFO section that matches.
+total() { cli info "$1" | awk -F '[=,]' -v name="$2" '$1 ~ name { sum += $2 } END { printf "%.0f", sum }'; }
+keys() { total keyspace '^db[0-9]+:keys$'; }
+flushes() { total commandstats '^cmdstat_flush(all|db):calls$'; }
 tries=60
 # A server whose volume is full refuses PING, but its data can still be saved.
 until answer=$(cli ping 2>&1); echo "$answer" | grep -qE '^(PONG|MISCONF)'; do
@@ -31,17 +35,17 @@ done
 started=$(run_id)
 # A server with no volume has no tags, and its data may last no longer than its process.
 tags=$(cli config get syslog-ident | grep -x 'data=[0-9a-f]*,from=[0-9a-z]*') || tags=data=$started,from=none
-empty=
-has_keys || empty=yes
+size=$(keys) flushes=$(flushes)
 redis-cli -h "$HOST" -p "$PORT" --rdb /data/dump.rdb &
 wait $! || exit
-has_keys || empty=yes
+# A change during the dump may or may not be in it.
+size=$(printf '%s\n' "$size" "$(keys)" | sort -n | head -n 1) flushes=$flushes.$(flushes)
 if [ -z "$started" ] || [ "$started" != "$(run_id)" ]; then
   echo 'Redis restarted during the dump' >&2
   exit 1
 fi
-# So that the snapshots of a flushed server push out none that has keys.
-[ -z "$empty" ] || tags=$(echo "$tags" | sed 's/,/-empty,/')
+tags=$tags,size=$size
+[ "$flushes" = 0.0 ] || tags=$tags,flushes=$started.$flushes
 echo "$tags" >/tmp/tags
 `;
 
@@ -70,15 +74,22 @@ until link; do
 done
 ${dataTags('wal')}rm -rf "$copy"/wal/*.tmp "$copy"/wal/${dataIdFile}
 cd "$copy" || exit
+# The blocks alone, as the log is cut every few hours.
+tags=$tags,size=$(du -sk $(parts) | awk '$2 ~ /^0/ { sum += $1 } END { printf "%.0f", sum }')
 `;
 
 const save = String.raw`sign_in /etc/restic
+# This one takes a lock, so that a store that is full is told as quickly as one that is down.
+probe() { run timeout 45 restic list keys --quiet || { [ "$code" = 11 ] && code=0; }; }
 ${openOrCreate}# This removes only locks that have not been renewed for half an hour.
 run restic unlock --quiet
 host=$NAMESPACE/$NAME
 same_data=$PROGRAM,owner=$OWNER,claim=$CLAIM,$(echo "$tags" | cut -d , -f 1)
-run restic backup . --host "$host" --tag "$same_data,$(echo "$tags" | cut -d , -f 2),memory=$MEMORY_MI" \
-  --group-by host,tags --ignore-ctime --retry-lock 30m
+list --host "$host" --tag "$same_data" || fail "Cannot list the snapshots: $(cause)"
+awk -v keep="$KEEP" -v tags="$tags" '${planRetention}' /tmp/list >/tmp/plan || exit
+# With no parent: one that has lost data would fail every later backup, also once the repository is repaired.
+run restic backup . --host "$host" --tag "$same_data,$(echo "$tags" | cut -d , -f 2-)" \
+  --tag "losses=$(head -n 1 /tmp/plan),memory=$MEMORY_MI" --force --retry-lock 30m
 saved=$(sed -n 's/^snapshot \([0-9a-f]*\) saved$/\1/p' /tmp/out)
 # restic saves a snapshot even if it could not read every file, and a restore would take that for the latest.
 discard() {
@@ -91,13 +102,8 @@ discard() {
 run sh -c 'exec restic dump --no-cache --retry-lock 30m "$0" / >/dev/null' "$saved" ||
   discard "Cannot read the new snapshot back: $(cause). Run 'restic check --read-data', and repair as it says"
 
-remove_older() {
-  list --host "$host" --tag "$same_data" || return
-  older=$(cut -d ' ' -f 1 /tmp/list | grep -v "^$saved" | awk -v keep="$KEEP" '
-    { ids[NR] = $0 } END { for (n = 1; n <= NR - keep + 1; n++) print ids[n] }' | grep -v "^$PINNED")
-  [ -z "$older" ] || run restic forget $older --prune --retry-lock 2m
-}
-if remove_older; then
+older=$(sed 1d /tmp/plan | grep -v "^$PINNED")
+if [ -z "$older" ] || run restic forget $older --prune --retry-lock 2m; then
   say "Saved snapshot $saved"
 else
   say "Saved snapshot $saved, but could not remove older ones: $(cause)"

@@ -81,7 +81,7 @@ export function addStatefulWorkload(scope: Construct, props: StatefulProps): voi
   // Only a restore reads them, so new credentials need not restart the server.
   const credentials = pod.volumes
     ?.map(({ name }) => name)
-    .filter((name) => /^(backup|restore)-secret$/.test(name));
+    .filter((name) => /^(backup|restore|restic)-secret$/.test(name));
   new Manifest(scope, 'workload', StatefulSet, {
     metadata: {
       name: names.workload,

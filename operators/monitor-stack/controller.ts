@@ -8,7 +8,6 @@ import {
   Job,
   PersistentVolumeClaim,
   progressing,
-  ready,
   Role,
   RoleBinding,
   Secret,
@@ -20,15 +19,23 @@ import {
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import { Construct } from 'constructs';
 import { backupGauges, backupOf } from '../shared/backup.js';
+import { nearlyFull } from '../shared/full-volume.js';
 import { renderPassword } from '../shared/password.js';
+import { addRestoreImagePreflight } from '../shared/preflight.js';
+import { renderedObject } from '../shared/rendered.js';
 import { serverUses } from '../shared/server.js';
-import { announceWarnings, noVolumeWarnings, settleVolume, type Storage } from '../shared/volume.js';
-import { reconcilePrometheus, sizedPrometheus } from './autoscaling.js';
+import {
+  announceWarnings,
+  markDefaultVolume,
+  noVolumeWarnings,
+  settleVolume,
+  type Storage,
+} from '../shared/volume.js';
+import { monitorPrometheus, sizedPrometheus } from './autoscaling.js';
 import { checkMonitorStack } from './checks.js';
 import { fitToGoObjects, goUses, isGoChild, releaseGoStack, retireGoObjects } from './from-go.js';
 import { MonitorStack } from './kind.js';
 import { addPromtoolStep } from './promtool-step.js';
-import { renderedObject } from './rendered.js';
 import { deferSizeBound, fitSecretFiles } from './running-pods.js';
 import { stackStatus } from './status.js';
 import { programs, volumeOf, workloadKinds, type Program } from './volumes.js';
@@ -91,13 +98,19 @@ export const monitorStackController = defineController(MonitorStack, {
       },
       grafana: { ...grafana, storage: storageOf('grafana', grafana.storage), adminPasswordSecretRef },
     });
+    for (const program of programs)
+      markDefaultVolume(scope, workloadKinds[program], names[program], volumeOf(program, self, uses, pass));
     const missing = await addPromtoolStep(scope, self, names.prometheus, uses, pass);
     if (missing) return missing;
+    addRestoreImagePreflight(scope, names.prometheus, pass);
 
-    const isGrowing = compareQuantities(volumeCapacity ?? 0, storage.size ?? 0) < 0;
+    // A restart for the bound is needed by then, and drops no sample yet.
+    const isNearBound =
+      self.status?.volume?.usedPercent === nearlyFull &&
+      compareQuantities(storage.size ?? 0, volumeCapacity ?? 0) >= 0;
     // With files in a Secret, a Prometheus that has a volume is restarted anyway.
     const hasSecretFiles = renderedObject(scope, Secret, `${names.prometheus.service}-config`);
-    if (!isGrowing && !hasSecretFiles && !prometheus.retentionSize)
+    if (!isNearBound && !hasSecretFiles && !prometheus.retentionSize)
       deferSizeBound(scope, names.prometheus, pass);
     for (const program of programs)
       await fitSecretFiles(scope, workloadKinds[program], names[program], uses, pass);
@@ -105,10 +118,9 @@ export const monitorStackController = defineController(MonitorStack, {
     return delay ? progressing('Migrating', delay) : undefined;
   },
 
-  async reconcile(self, uses, pass) {
-    await retireGoObjects(self, uses, pass);
-    return ready(await reconcilePrometheus(self, uses, pass));
-  },
+  reconcile: (self, uses, pass) => retireGoObjects(self, uses, pass),
+
+  monitor: (self, uses, pass) => monitorPrometheus(self, uses, pass),
 
   onDeleting: releaseGoStack,
 

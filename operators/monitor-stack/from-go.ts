@@ -15,7 +15,7 @@ import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
 import type { PodSpec } from 'kubernetes-types/core/v1.js';
 import { MonitorStack } from './kind.js';
-import { renderedObject } from './rendered.js';
+import { renderedObject } from '../shared/rendered.js';
 
 type Stack = Frozen<Stored<typeof MonitorStack>>;
 type AnyObject = Pick<Stack, 'metadata'>;

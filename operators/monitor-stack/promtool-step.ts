@@ -1,16 +1,16 @@
 // Before a change reaches a Prometheus that exists, promtool of the new image judges it, in a Job.
 import { isDeepStrictEqual } from 'node:util';
 import type { ApiObject } from 'cdk8s';
-import { ConfigMap, Job, Secret, Service, StatefulSet, waiting } from 'cdk8s-operator-kit';
+import { ConfigMap, Secret, Service, StatefulSet, waiting } from 'cdk8s-operator-kit';
 import type { Frozen, Handle, Outcome, Pass, Stored } from 'cdk8s-operator-kit';
-import { Manifest, restrictedContainer, type WorkloadNames } from 'cdk8s-operator-kit/constructs';
+import { Manifest, type WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
-import type { JobSpec } from 'kubernetes-types/batch/v1.js';
-import type { PodSpec, PodTemplateSpec, Volume } from 'kubernetes-types/core/v1.js';
+import type { PodSpec } from 'kubernetes-types/core/v1.js';
+import { addPreflight, preflightMetadata } from '../shared/preflight.js';
+import { filesAnnotation, renderedObject, templateOf } from '../shared/rendered.js';
 import { changesGoConfig, type GoUses } from './from-go.js';
 import type { MonitorStack } from './kind.js';
 import { promtoolScript } from './promtool-script.js';
-import { filesAnnotation, renderedObject, templateOf } from './rendered.js';
 
 type Files = Record<string, string>;
 
@@ -56,24 +56,31 @@ export async function addPromtoolStep(
 
   // The runtime prunes nothing while a step fails, so each attempt reuses the names. Its keys are its own: a kubelet
   // that still has the last attempt's Secret then waits for this one.
-  const name = `${names.workload}-check`;
-  const labels = { ...names.labels, 'app.kubernetes.io/name': 'promtool', 'opkit.dev/workload': name };
+  const metadata = preflightMetadata(names, 'check', 'promtool');
   const files = Object.entries(encodedFiles(config)).map(([path, content]) => ({
     key: `${self.metadata.generation}.${path}`,
     path,
     content,
   }));
   const candidate = new Manifest(scope, 'candidate', Secret, {
-    metadata: { name, labels },
+    metadata,
     data: Object.fromEntries(files.map(({ key, content }) => [key, content])),
   });
   const volume = {
     name: 'config',
-    secret: { secretName: name, items: files.map(({ key, path }) => ({ key, path })) },
+    secret: { secretName: metadata.name, items: files.map(({ key, path }) => ({ key, path })) },
   };
-  const job = new Manifest(scope, 'check', Job, {
-    metadata: { name, labels, annotations: { 'opkit.dev/recreate': 'true' } },
-    spec: jobSpec(template, labels, credentials ? [volume, credentials] : [volume]),
+  const job = addPreflight(scope, {
+    metadata,
+    template,
+    container: {
+      name: 'promtool',
+      // The distroless variant has no shell. The plain one has the same promtool.
+      image: imageOf(template.spec).replace(/-distroless(@.*)?$/, ''),
+      command: ['sh', '-c', promtoolScript, 'promtool', '/etc/prometheus'],
+    },
+    // promtool looks for the files that the configuration names.
+    volumes: credentials ? [volume, credentials] : [volume],
   });
   // Until then the Service must go on selecting the Go operator's Pod.
   const service = live ? undefined : renderedObject(scope, Service, names.service);
@@ -88,52 +95,4 @@ function encodedFiles(config: ApiObject): Files {
   return Object.fromEntries(
     Object.entries(data).map(([path, text]) => [path, Buffer.from(text).toString('base64')]),
   );
-}
-
-/** A Pod like the server's, as promtool looks for the files that the configuration names. It gets no data volume. */
-function jobSpec(
-  { metadata, spec: server }: Required<PodTemplateSpec>,
-  labels: Files,
-  volumes: Volume[],
-): JobSpec {
-  const { [filesAnnotation]: digest, ...annotations } = metadata.annotations ?? {};
-  const mounts = server.containers[0]?.volumeMounts?.filter(({ name }) =>
-    volumes.some((each) => each.name === name),
-  );
-  const container = {
-    name: 'promtool',
-    // The distroless variant has no shell. The plain one has the same promtool.
-    image: imageOf(server).replace(/-distroless(@.*)?$/, ''),
-    command: ['sh', '-c', promtoolScript, 'promtool', '/etc/prometheus'],
-    resources: { requests: { cpu: '10m', memory: '64Mi' }, limits: { cpu: '500m', memory: '256Mi' } },
-    volumeMounts: mounts,
-    securityContext: restrictedContainer(),
-    terminationMessagePolicy: 'FallbackToLogsOnError',
-  };
-  return {
-    backoffLimit: 2,
-    podFailurePolicy: {
-      rules: [
-        { action: 'Ignore', onPodConditions: [{ type: 'DisruptionTarget', status: 'True' }] },
-        { action: 'FailJob', onExitCodes: { operator: 'In', values: [1] } },
-      ],
-    },
-    template: {
-      // A mesh's sidecar would keep the Job from ending, and promtool needs no network.
-      metadata: {
-        labels: { ...labels, 'sidecar.istio.io/inject': 'false' },
-        annotations: { ...annotations, 'linkerd.io/inject': 'disabled' },
-      },
-      spec: {
-        ...server,
-        restartPolicy: 'Never',
-        terminationGracePeriodSeconds: 1,
-        // The server's anti-affinity could leave this Pod no node.
-        affinity: server.affinity?.nodeAffinity && { nodeAffinity: server.affinity.nodeAffinity },
-        initContainers: undefined,
-        containers: [container],
-        volumes,
-      },
-    },
-  };
 }

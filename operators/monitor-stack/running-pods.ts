@@ -7,7 +7,8 @@ import type { Deployment, Frozen, Handle, Pass, Pod, Secret } from 'cdk8s-operat
 import type { WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
 import type { PodTemplateSpec, Volume } from 'kubernetes-types/core/v1.js';
-import { filesAnnotation, renderedObject, templateOf } from './rendered.js';
+import { nearlyFull, type VolumeState } from '../shared/full-volume.js';
+import { filesAnnotation, renderedObject, templateOf } from '../shared/rendered.js';
 
 type WorkloadKind = typeof StatefulSet | typeof Deployment;
 type Template = Frozen<PodTemplateSpec>;
@@ -32,6 +33,19 @@ function hasSameFilesAndImage(a: Template, b: Template): boolean {
   return isDeepStrictEqual(summary(a), summary(b));
 }
 
+const isSizeBound = (arg: string): boolean => arg.startsWith('--storage.tsdb.retention.size=');
+
+/** For `status.warnings`: it has more data than a bound would leave it, so it is not given one unasked. */
+export function noBoundWarnings(
+  running: Template | undefined,
+  { usedPercent = 0 }: VolumeState = {},
+): string[] {
+  if (usedPercent <= nearlyFull || running?.spec?.containers[0]?.args?.some(isSizeBound)) return [];
+  return [
+    `Prometheus' data fills over ${usedPercent}% of its volume, and has no bound yet. Raise spec.prometheus.storage.size, or set spec.prometheus.retentionSize, which drops the oldest samples`,
+  ];
+}
+
 /** A Prometheus that runs with no bound on its data's size gets one when its flags, files or image next change. */
 export function deferSizeBound(
   scope: Construct,
@@ -42,9 +56,7 @@ export function deferSizeBound(
   const running = pass.child(StatefulSet, names.workload)?.spec?.template;
   if (!workload || !running) return;
   const template = templateOf(workload);
-  const args = template.spec.containers[0]?.args?.filter(
-    (arg) => !arg.startsWith('--storage.tsdb.retention.size='),
-  );
+  const args = template.spec.containers[0]?.args?.filter((arg) => !isSizeBound(arg));
   if (hasSameFilesAndImage(template, running) && isDeepStrictEqual(args, running.spec?.containers[0]?.args))
     workload.addJsonPatch(JsonPatch.replace(`${podSpec}/containers/0/args`, args));
 }
@@ -78,7 +90,8 @@ export async function fitSecretFiles(
   const inUse =
     mustRunOn &&
     (await secretsDigest(
-      volumes.filter((each) => !holdsFiles(each)),
+      // Only a restore reads restic's.
+      volumes.filter((each) => !holdsFiles(each) && each.name !== 'restic-secret'),
       handles,
     ));
   if (!inUse || (live.metadata.annotations?.[secretsAnnotation] ?? inUse) !== inUse) {

@@ -10,11 +10,13 @@ import type {
   Stored,
 } from 'cdk8s-operator-kit';
 import { MonitoringStack } from 'cdk8s-operator-kit/constructs';
-import { fullVolumeCause, serverStatus, type ServerHandles } from '../shared/server.js';
+import { defined } from '../shared/fields.js';
+import { dataWarnings, fullVolumeCause } from '../shared/server.js';
 import { missingClassAdvice, noVolumeWarnings } from '../shared/volume.js';
 import { serverOf } from './autoscaling.js';
 import type { GoUses } from './from-go.js';
 import type { MonitorStack } from './kind.js';
+import { noBoundWarnings } from './running-pods.js';
 import { programs, volumeOf, workloadKinds, type Program } from './volumes.js';
 
 type Stack = Frozen<Stored<typeof MonitorStack>>;
@@ -62,40 +64,45 @@ function component(program: Program, self: Stack, report: StackReport): Componen
   };
 }
 
-export function stackStatus(self: Stack, report: StackReport, uses: ServerHandles & GoUses): Status {
+export function stackStatus(self: Stack, report: StackReport, uses: GoUses): Status {
   const prometheus = component('prometheus', self, report);
   const grafana = component('grafana', self, report);
   let { state, reason, message } = report;
   const delays = [prometheus.delay, grafana.delay].filter((delay) => delay !== undefined);
-  if (delays.length > 0 && ['Progressing', 'RolloutStuck'].includes(reason)) {
+  const code = report.cause?.code;
+  if (delays.length > 0 && (code === 'Progressing' || code === 'RolloutStuck')) {
     // A claim whose volume is lost is stuck too, and only the runtime's message says so.
     const stuck = delays.some((delay) => delay.stuck);
     if (stuck || state !== 'stuck') message = delays.map((delay) => delay.message).join('. ');
     if (stuck) [state, reason] = ['stuck', 'RolloutStuck'];
   }
+  const isStalled = state === 'stuck';
   const names = MonitoringStack.names({ name: self.metadata.name });
   const volumes = programs.map((program) => ({ program, ...volumeOf(program, self, uses, report) }));
-  if (reason === 'Progressing') {
+  if (code === 'Progressing' && !isStalled) {
     const advice = volumes.flatMap(
       (volume) => (volume.enabled && missingClassAdvice(report, names[volume.program], volume)) || [],
     );
     message = [...advice, message].join('. ');
   }
-  const server = serverOf(self);
-  const data = serverStatus(self, server, report.status, uses);
-  const { autoscaling: sizes, ...dataFields } = data.fields;
-  const { enabled } = self.spec.prometheus;
-  const full = enabled && fullVolumeCause(data.fields, server, 'spec.prometheus');
+  const { autoscaling, volume, backup, restore } = report.status ?? {};
+  const full = fullVolumeCause({ autoscaling, volume }, serverOf(self), 'spec.prometheus');
   if (full && state !== 'refused' && state !== 'failed')
     [state, reason, message] = ['stuck', full.reason, full.message];
-  const warnings = [...(enabled ? data.warnings : []), ...volumes.flatMap(noVolumeWarnings)];
+  const running = report.child(workloadKinds.prometheus, names.prometheus.workload)?.spec?.template;
+  const warnings = [
+    ...dataWarnings({ backup, restore }),
+    ...noBoundWarnings(running, volume),
+    ...volumes.flatMap(noVolumeWarnings),
+  ];
 
+  // New sizes alone do not move lastUpdated.
   const {
     phase: before,
     lastUpdated,
     observedGeneration,
     conditions,
-    autoscaling,
+    autoscaling: sizes,
     ...stored
   } = self.status ?? {};
   const updating =
@@ -103,8 +110,10 @@ export function stackStatus(self: Stack, report: StackReport, uses: ServerHandle
   const phase =
     state === 'ready' ? 'Ready' : state !== 'waiting' ? 'Failed' : updating ? 'Updating' : 'Pending';
   const fields = {
-    ...(enabled && dataFields),
-    ...(warnings.length > 0 && { warnings }),
+    volume,
+    backup,
+    restore,
+    warnings: warnings.length > 0 ? warnings : undefined,
     message: message.slice(0, 2000).replace(/[\ud800-\udbff]$/, '') || 'The current spec has rolled out',
     prometheusStatus: full
       ? { ...prometheus.status, ready: false, message: full.message }
@@ -112,12 +121,17 @@ export function stackStatus(self: Stack, report: StackReport, uses: ServerHandle
     grafanaStatus: grafana.status,
   };
   const same =
-    phase === before && observedGeneration === self.metadata.generation && isDeepStrictEqual(fields, stored);
+    phase === before &&
+    observedGeneration === self.metadata.generation &&
+    isDeepStrictEqual(defined(fields), stored);
   return {
     ...fields,
-    autoscaling: sizes,
+    autoscaling,
     phase,
     lastUpdated: same && lastUpdated ? lastUpdated : new Date().toISOString().replace(/\.\d+/, ''),
-    conditions: [{ type: 'Ready', status: state === 'ready' ? 'True' : 'False', reason, message }],
+    conditions: [
+      { type: 'Ready', status: state === 'ready' ? 'True' : 'False', reason, message },
+      ...(isStalled ? [{ type: 'Stalled', status: 'True', reason, message } as const] : []),
+    ],
   };
 }

@@ -16,7 +16,7 @@ import {
   type Children,
   type Server,
 } from '../shared/autoscaling/sizes.js';
-import { reconcileServer, type ServerHandles, type ServerPass, type ServerStatus } from '../shared/server.js';
+import { monitorServer, type ServerHandles, type ServerPass, type ServerStatus } from '../shared/server.js';
 import type { Redis } from './kind.js';
 
 type Self = Frozen<Stored<typeof Redis>>;
@@ -50,7 +50,7 @@ export function sizedSpec(self: Self, pass: Children): Spec {
   return spec.resources?.limits?.memory ? spec : { ...spec, maxmemory: undefined };
 }
 
-export function reconcileRedis(
+export function monitorRedis(
   self: Self,
   handles: ServerHandles & { readonly secrets: Handle<typeof Secret, 'read'> },
   pass: ServerPass,
@@ -63,7 +63,7 @@ export function reconcileRedis(
     return readRedis(target, Buffer.from(password, 'base64'), share);
   };
   const needFor = (bytes: number): number => redisNeed(bytes, share);
-  return reconcileServer(self, server, { read, needFor, probesVolume: true }, handles, pass);
+  return monitorServer(self, server, { read, needFor, probesVolume: true }, handles, pass);
 }
 
 export function serverOf({ metadata: { name }, spec, status }: Self): Server<Spec> {

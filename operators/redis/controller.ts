@@ -4,7 +4,6 @@ import {
   defineController,
   Job,
   PersistentVolumeClaim,
-  ready,
   Secret,
   Service,
   StatefulSet,
@@ -13,9 +12,16 @@ import {
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
 import { backupGauges, backupOf } from '../shared/backup.js';
 import { renderPassword } from '../shared/password.js';
-import { fullVolumeCause, serverStatus, serverUses } from '../shared/server.js';
-import { announceWarnings, missingClassAdvice, noVolumeWarnings, settleVolume } from '../shared/volume.js';
-import { reconcileRedis, serverOf, sizedSpec } from './autoscaling.js';
+import { addRestoreImagePreflight } from '../shared/preflight.js';
+import { dataWarnings, fullVolumeCause, serverUses } from '../shared/server.js';
+import {
+  announceWarnings,
+  markDefaultVolume,
+  missingClassAdvice,
+  noVolumeWarnings,
+  settleVolume,
+} from '../shared/volume.js';
+import { monitorRedis, serverOf, sizedSpec } from './autoscaling.js';
 import { Redis } from './kind.js';
 import { checkPassword } from './password.js';
 
@@ -52,29 +58,27 @@ export const redisController = defineController(Redis, {
       backup: backupOf(self, { ...spec, storage }, names, uses, pass),
       passwordSecretRef: password,
     });
+    markDefaultVolume(scope, StatefulSet, names, volume);
+    addRestoreImagePreflight(scope, names, pass);
     return { endpoint: server.endpoint, passwordSecret: password.name };
   },
 
-  reconcile: async (self, uses, pass) => ready(await reconcileRedis(self, uses, pass)),
+  monitor: (self, uses, pass) => monitorRedis(self, uses, pass),
 
-  status(self, report, uses) {
-    const { endpoint, passwordSecret } = report.status ?? self.status ?? {};
+  status(self, report) {
+    const { state, reason, message, status = {} } = report;
     const server = serverOf(self);
     const { names } = server;
     const volume = { path, storage: self.spec.storage, workload: report.child(StatefulSet, names.workload) };
-    const { fields, warnings } = serverStatus(self, server, report.status, uses);
-    warnings.push(...noVolumeWarnings(volume));
+    const warnings = [...dataWarnings(status), ...noVolumeWarnings(volume)];
 
-    const { state, reason, message } = report;
-    const advice = reason === 'Progressing' && missingClassAdvice(report, names, volume);
+    const advice = report.cause?.code === 'Progressing' && missingClassAdvice(report, names, volume);
     const cause = advice
       ? { reason, message: `${advice}. ${message}` }
-      : fullVolumeCause(fields, server, 'spec');
+      : fullVolumeCause(status, server, 'spec');
     const explains = cause && state !== 'refused' && state !== 'failed';
     return {
-      endpoint,
-      passwordSecret,
-      ...fields,
+      ...status,
       warnings: warnings.length > 0 ? warnings : undefined,
       conditions: explains ? [{ type: 'Ready', status: 'False', ...cause }] : [],
     };

@@ -1,5 +1,5 @@
 // Tells a full volume from what the server says, as the API server knows nothing of a volume's use.
-import { z, type Frozen } from 'cdk8s-operator-kit';
+import { parseQuantity, z, type Frozen } from 'cdk8s-operator-kit';
 import { noSpace, type Usage } from './autoscaling/metrics.js';
 import { defined } from './fields.js';
 import { isReady, lastEnds, type StoredPod } from './server-pod.js';
@@ -7,6 +7,10 @@ import { isReady, lastEnds, type StoredPod } from './server-pod.js';
 export const volumeState = z
   .object({
     fullAt: z.string().optional().describe('The capacity at which it is full. Unset while it is not.'),
+    usedPercent: z
+      .int()
+      .optional()
+      .describe("How much of it Prometheus' data takes, rounded down to tens. Unset below 70."),
     growthTime: z.iso.datetime().optional().describe('When it last grew after it was full.'),
     failedWrites: z
       .number()
@@ -18,6 +22,9 @@ export const volumeState = z
   .describe('Whether the volume is full.');
 
 export type VolumeState = Frozen<NonNullable<z.infer<typeof volumeState>>>;
+
+/** The least `usedPercent` that is reported. */
+export const nearlyFull = 70;
 
 /** Time for the server to notice that its volume has grown. */
 const recoveryMs = 25_000;
@@ -40,8 +47,13 @@ export function observeVolume(facts: Facts, before: VolumeState = {}, now: numbe
     seen === 'unknown'
       ? before.fullAt === capacity
       : seen !== 'writable' && seen >= (growthTime ? Date.parse(growthTime) + recoveryMs : 0);
+  // Only Prometheus counts its writes, and only it is asked while all is well.
+  const used = usage?.writes
+    ? Math.floor((10 * (usage.disk ?? 0)) / parseQuantity(capacity)) * 10
+    : (before.usedPercent ?? 0);
   return defined({
     fullAt: full ? capacity : undefined,
+    usedPercent: used >= nearlyFull ? Math.min(used, 100) : undefined,
     growthTime,
     failedWrites: usage?.writes?.failed ?? before.failedWrites,
     storedSamples: full ? (usage?.writes?.stored ?? before.storedSamples) : undefined,

@@ -1,22 +1,21 @@
-// What the controllers of Redis and Prometheus do for a server once its children are written.
+// What the controllers of Redis and Prometheus do for a server that runs, whatever becomes of its spec.
 import {
   access,
   Job,
   parseDuration,
   PersistentVolumeClaim,
   Pod,
+  StatefulSet,
   type CronJob,
   type Handle,
   type Pass,
-  type StatefulSet,
 } from 'cdk8s-operator-kit';
-import type { AutoscalingStatus } from './autoscaling/fields.js';
+import { autoscalingProblems, type AutoscalingStatus } from './autoscaling/fields.js';
 import type { Target, Usage } from './autoscaling/metrics.js';
 import { autoscale } from './autoscaling/scale.js';
 import { hasVolume, type Server } from './autoscaling/sizes.js';
 import { clearBackupJobs } from './backup-jobs.js';
 import { backupStatus, backupTrouble, restoreMessage, type BackupStatus } from './backup.js';
-import { defined } from './fields.js';
 import { observeVolume, type VolumeState } from './full-volume.js';
 import { isReady, serverPod, targetOf, type StoredPod } from './server-pod.js';
 import { capacityOf } from './volume.js';
@@ -62,8 +61,8 @@ interface Program {
 /** A server that does not answer holds a worker until the timeout, so it is asked this many times less often. */
 const silentFactor = 4;
 
-/** Asks the server how it is, scales it, and reports and clears its backups. */
-export async function reconcileServer(
+/** Asks the server how it is, scales it, and reports and clears its backups. A field that is to go is undefined. */
+export async function monitorServer(
   self: Resource,
   server: Server,
   program: Program,
@@ -90,13 +89,21 @@ export async function reconcileServer(
   const answer = typeof usage === 'string' ? undefined : usage;
   const volume = observeVolume({ capacity, pod, usage: answer }, self.status?.volume, Date.now());
   const observation = { pod, usage, volumeFull: !!volume.fullAt, needFor: program.needFor ?? Number };
-  const { status: autoscaling, resized } = await autoscale(server, observation, handles.claims, pass);
+  // Bounds that are refused, or have not reached a workload, steer nothing.
+  const scales = [...autoscalingProblems(spec)].length === 0 && pass.child(StatefulSet, names.workload);
+  const { status: autoscaling, resized } = scales
+    ? await autoscale(server, observation, handles.claims, pass)
+    : { status: spec.autoscaling && server.status, resized: false };
 
   const wasSilent = !spec.autoscaling || server.status?.memory.reason === 'MetricsMissing';
   const factor = asked && !answer && wasSilent ? silentFactor : 1;
-  if (asked || spec.autoscaling)
-    pass.requeueAfter(resized ? 0 : parseDuration(spec.autoscaling?.interval ?? '30s') * factor);
-  return { autoscaling, volume, backup };
+  const interval = (scales && spec.autoscaling?.interval) || '30s';
+  if (asked || (scales && spec.autoscaling))
+    pass.requeueAfter(resized ? 0 : parseDuration(interval) * factor);
+  const restore =
+    (spec.backup ?? spec.restoreFrom) &&
+    (restoreMessage(handles.pods.get(`${names.workload}-0`)) ?? self.status?.restore);
+  return { autoscaling, volume: Object.keys(volume).length > 0 ? volume : undefined, backup, restore };
 }
 
 function announceBackup(
@@ -110,29 +117,10 @@ function announceBackup(
   else if (trouble && trouble !== backupTrouble(before)) pass.event('Warning', 'BackupFailed', trouble);
 }
 
-/** A server's part of status. `reconciled` is what the pass returned, which lacks these if it ended early. */
-export function serverStatus(
-  self: Resource,
-  { spec, names }: Server,
-  reconciled: ServerStatus | undefined,
-  handles: ServerHandles,
-): { fields: ServerStatus; warnings: string[] } {
-  const { autoscaling, volume = {} } = (reconciled?.volume ? reconciled : self.status) ?? {};
-  const backup =
-    spec.backup && (reconciled?.backup ?? backupStatus(self, spec.backup.schedule, names, handles));
-  const restore =
-    (spec.backup ?? spec.restoreFrom) &&
-    (restoreMessage(handles.pods.get(`${names.workload}-0`)) ?? self.status?.restore);
+/** For `status.warnings`. */
+export function dataWarnings({ backup, restore }: ServerStatus): string[] {
   const pending = restore?.startsWith('restoreFrom has not acted') && restore;
-  return {
-    fields: defined({
-      autoscaling: spec.autoscaling && autoscaling,
-      volume: Object.keys(volume).length > 0 ? volume : undefined,
-      backup,
-      restore,
-    }),
-    warnings: [backupTrouble(backup), pending].filter((each) => typeof each === 'string'),
-  };
+  return [backupTrouble(backup), pending].filter((each) => typeof each === 'string');
 }
 
 /** Why the server is not ready, if its volume is full. `path` is where the server is in the resource. */

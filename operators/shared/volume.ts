@@ -4,14 +4,18 @@ import {
   StatefulSet,
   TerminalError,
   type Frozen,
+  type Kind,
   type Pass,
   type Stored,
 } from 'cdk8s-operator-kit';
 import { Manifest, type WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
 import type { PodSpec, PodTemplateSpec } from 'kubernetes-types/core/v1.js';
+import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
+import { renderedObject } from './rendered.js';
 
 const keepAnnotation = 'opkit.dev/keep';
+const claimAnnotation = 'opkit.dev/claim';
 
 export interface Storage {
   readonly size?: string | number;
@@ -21,7 +25,7 @@ export interface Storage {
 }
 
 /** A live StatefulSet or Deployment. */
-type Workload = Frozen<{ spec?: { template: PodTemplateSpec } }>;
+type Workload = Frozen<{ metadata: ObjectMeta; spec?: { template: PodTemplateSpec } }>;
 type Claims = Pick<Pass<typeof PersistentVolumeClaim>, 'child'>;
 
 interface Volume {
@@ -39,9 +43,24 @@ function podWithoutVolume(workload: Workload | undefined): Frozen<PodSpec> | und
   return pod?.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim) ? undefined : pod;
 }
 
-/** A server that runs without a volume gets one only when its spec asks, as the restart empties it. */
+/**
+ * A server that was rendered without a volume gets one only when its spec asks, as the restart empties it. A claim
+ * that was taken out of its Pod template by hand is drift, and is put back.
+ */
 export function isEphemeral(storage: Storage | undefined, workload: Workload | undefined): boolean {
-  return storage?.ephemeral ?? (!storage?.size && !!podWithoutVolume(workload));
+  const hasClaim = storage?.size || workload?.metadata.annotations?.[claimAnnotation];
+  return storage?.ephemeral ?? (!hasClaim && !!podWithoutVolume(workload));
+}
+
+/** Where the spec does not say that the server has a volume, its rendered workload says so to `isEphemeral`. */
+export function markDefaultVolume(
+  scope: Construct,
+  kind: Kind,
+  names: WorkloadNames,
+  { storage, workload }: Volume,
+): void {
+  if (storage?.size || isEphemeral(storage, workload)) return;
+  renderedObject(scope, kind, names.workload)?.metadata.addAnnotation(claimAnnotation, names.claim);
 }
 
 /** Undefined for a claim that has no volume, or is being deleted. */

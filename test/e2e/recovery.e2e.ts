@@ -166,12 +166,28 @@ test.concurrent('a restore evicts nothing, and a damaged repository takes no bac
     .toMatch(/says that it is ready, but\nCause: The last backup failed: Cannot/);
 });
 
-test.concurrent('a mended spec replaces a backup that cannot start', async ({ expect }) => {
-  const backup = { ...(await newBackup('stuck')), image: 'restic/restic:0.18.99' };
-  await servers.create({ metadata: { name: 'stuck' }, spec: { resources, backup } });
-  await cluster.settles(Redis, 'stuck', 'RolloutStuck');
-  await cluster.kubectl(['create', 'job', 'typo', '--from=cronjob/stuck-redis-backup']);
-  await servers.patch('stuck', { merge: { spec: { backup: { image: null } } } });
-  await until('a backup', async () => (await servers.get('stuck')).status.backup.lastSuccess);
-  expect(await cluster.kubectl(['get', 'jobs'])).not.toMatch(/^typo /m);
-});
+test.concurrent(
+  'a mistyped image leaves the server running, and a mended spec replaces the backup that cannot start',
+  async ({ expect }) => {
+    const backup = await newBackup('stuck');
+    const change = (image: string | null) =>
+      stacks.patch('stuck', { merge: { spec: { prometheus: { backup: { image } } } } });
+    await stacks.create({
+      metadata: { name: 'stuck' },
+      spec: { grafana, prometheus: { resources, backup } },
+    });
+    await cluster.settles(MonitorStack, 'stuck');
+    const { uid } = (await pods.get('stuck-prometheus-0')).metadata;
+    await change('restic/restic:0.18.99');
+    expect((await cluster.settles(MonitorStack, 'stuck', 'StepFailed')).status.message).toMatch(
+      /restic.*Pull/,
+    );
+    await cluster.kubectl(['create', 'job', 'typo', '--from=cronjob/stuck-prometheus-backup']);
+    await expect.poll(() => eventsOf('stuck')).toMatch(/Warning +BackupFailed .*Job typo cannot start/);
+
+    await change(null);
+    await until('a backup', async () => (await stacks.get('stuck')).status.backup.lastSuccess);
+    expect(await cluster.kubectl(['get', 'jobs'])).not.toMatch(/^typo /m);
+    expect((await pods.get('stuck-prometheus-0')).metadata.uid).toBe(uid);
+  },
+);

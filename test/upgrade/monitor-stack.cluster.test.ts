@@ -23,6 +23,7 @@ test('secrets leave the ConfigMaps of the last release, and only a server with a
       grafana: off,
     },
     plain: { prometheus: { storage }, grafana: off },
+    filling: { prometheus: { storage }, grafana: off },
   };
   for (const [name, spec] of Object.entries(specs))
     await plane.request('POST', stacks, { apiVersion, kind, metadata: { name }, spec });
@@ -50,13 +51,25 @@ test('secrets leave the ConfigMaps of the last release, and only a server with a
   expect(await restarted()).toEqual(['stored-prometheus']);
   expect((await plane.request<any>('GET', `${stacks}/bare`)).status.warnings).toHaveLength(2);
 
+  // Over its bound it would lose samples, so only the warning comes.
+  const measure = (usedPercent: number) =>
+    plane.request('PATCH', `${stacks}/filling/status`, { status: { volume: { usedPercent } } });
+  await measure(80);
+  await expect
+    .poll(async () => (await plane.request<any>('GET', `${stacks}/filling`)).status.warnings)
+    .toEqual([expect.stringContaining('has no bound yet')]);
+  expect(await restarted()).toEqual(['stored-prometheus']);
+  await measure(70);
+
   // Each moves on when it needs a new Pod anyway.
   await plane.request('PATCH', `${stacks}/plain`, {
     spec: { prometheus: { storage: { size: '1Gi' }, retention: '1d' } },
   });
   const secret = `/api/v1/namespaces/${namespace}/secrets/bare-grafana-password`;
   await plane.request('PATCH', secret, { stringData: { password: 'another' } });
-  await expect.poll(restarted).toEqual(['bare-grafana', 'plain-prometheus', 'stored-prometheus']);
+  await expect
+    .poll(restarted)
+    .toEqual(['bare-grafana', 'filling-prometheus', 'plain-prometheus', 'stored-prometheus']);
   const after = await templates();
   expect(after['plain-prometheus']).toContain('retention.size');
   expect(after['bare-grafana']).toContain('"secretName":"bare-grafana-downloads"');

@@ -90,14 +90,34 @@ describe.each(releases)('the reference operators, from format $format', ({ forma
     const first = await startOperator(plane, referenceOperator, account);
     await first.settled();
     await first.stop();
-    const running = await startTwice(plane, referenceOperator, account);
+    let running = await startTwice(plane, referenceOperator, account);
     await allReady(plane, namespace, redis, stacks, sizes);
     await running.settled();
     expectResourcesKept(stored, await customResources());
     expectUndisturbed(before, await objectsIn(plane, namespace, resources), changes);
     const keepsSecret = ([id, verbs]: [string, string[]]) =>
       /^secrets\/.*-password$/.test(id) && verbs.length === 2;
-    expect((await repeated()).filter((each) => !keepsSecret(each))).toEqual([]);
+    // The Job that tries the restore step's image comes and goes, and so does its record.
+    const triesImage = ([id]: [string, string[]]) => ['jobs/saved-redis-restic', 'redis/saved'].includes(id);
+    expect((await repeated()).filter((each) => !keepsSecret(each) && !triesImage(each))).toEqual([]);
+
+    if (format >= 2) {
+      // New credentials would empty a server that has no volume. A new password must still reach it.
+      const secrets = `/api/v1/namespaces/${namespace}/secrets`;
+      const generations = async () => {
+        const now = await objectsIn(plane, namespace, ['sts']);
+        return ['bare-redis', 'bare-prometheus'].map(
+          (name) => now[`StatefulSet/${name}`].metadata.generation,
+        );
+      };
+      await plane.request('PATCH', `${secrets}/backups`, { stringData: { AWS_ACCESS_KEY_ID: 'new' } });
+      await running.stop();
+      running = await startOperator(plane, referenceOperator, account);
+      await running.settled();
+      expect(await generations()).toEqual([1, 1]);
+      await plane.request('PATCH', `${secrets}/bare-redis-password`, { stringData: { password: 'new' } });
+      await expect.poll(generations).toEqual([2, 1]);
+    }
 
     // They are the new release's to change, and not merely left alone.
     await plane.request('PATCH', `${redis}/stored`, { spec: { port: 6371 } });

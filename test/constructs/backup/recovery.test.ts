@@ -1,7 +1,7 @@
 // One manifest for install and disaster: the rendered containers of a Redis, as local processes.
 import { execFile } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
@@ -78,6 +78,9 @@ test('a lost volume comes back with its keys, and no other data pushes its snaps
   const third = await startPod({}, { volume: second.volume });
   const full = await third.backUp();
   await third.cli('flushall');
+  // It has as many keys as before, and they are others.
+  await third.cli('set', 'c', '3');
+  await third.backUp();
   const flushed = await third.backUp();
 
   // Someone clears the log to end a crash loop. Only the container restarts.
@@ -118,14 +121,11 @@ test('restoreFrom acts once for each value, and the snapshot that it names stays
 });
 
 test('a damaged repository takes no backup, and never passes for an empty one', slow, async () => {
-  const { startPod, refusal, snapshots, restic, repository } = newSite();
+  const { startPod, refusal, snapshots, restic, repository, losePack } = newSite();
   const server = await startPod();
   await server.cli('eval', "for i = 1, 300000 do redis.call('set', i, redis.sha1hex(i)) end", '0');
   const good = await server.backUp();
-  const [largest] = readdirSync(join(repository, 'data'), { recursive: true })
-    .map((path) => join(repository, 'data', String(path)))
-    .sort((a, b) => statSync(b).size - statSync(a).size);
-  rmSync(largest!);
+  losePack();
   expect(await server.tryBackup()).toEqual({
     code: 1,
     message: expect.stringMatching(

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:https';
@@ -261,6 +262,31 @@ describe('Prometheus', () => {
       expect((await restoreInto({})).message).toMatch(/^Restored snapshot .* needs about 512Mi of memory$/);
       // Its next backups are of other data.
       expect(readdirSync(join(volume, 'wal'))).toEqual(['00000001', '00000002', '00000003']);
+    },
+  );
+
+  test(
+    'a damaged repository takes no backup and gives no part of one, until it is repaired',
+    slow,
+    async () => {
+      const { backUp, restore, restic, snapshots, losePack } = newRepository('prometheus');
+      restic('init');
+      const data = filled({ ...files, [`${older}/chunks/000001`]: randomBytes(50_000).toString('hex') });
+      const first = idOf(await backUp(data, { keep: 1 }));
+      losePack();
+      expect((await backUp(data, { keep: 1 })).message).toMatch(/^Cannot read the new snapshot back: /);
+      expect(snapshots()).toEqual([first]);
+      const volume = folder();
+      expect((await restore(volume)).message).toMatch(`Cannot restore snapshot ${first}: `);
+      expect(readdirSync(volume)).toEqual([]);
+
+      restic('repair', 'index');
+      idOf(await backUp(data, { keep: 1 }));
+      // As after a retention of 15m where 15d was meant.
+      const [whole] = snapshots();
+      rmSync(join(data, older), { recursive: true });
+      const cut = idOf(await backUp(data, { keep: 1 }));
+      expect(snapshots()).toEqual([whole, cut]);
     },
   );
 

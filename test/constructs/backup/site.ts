@@ -1,6 +1,6 @@
 // The rendered scripts, run as local processes with the real restic on a repository in a folder.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Chart, Testing } from 'cdk8s';
 import { MonitoringStack, RedisServer } from 'cdk8s-operator-kit/constructs';
@@ -107,6 +107,13 @@ export function newRepository(program: 'redis' | 'prometheus') {
     repository,
     initialize,
     restic,
+    /** Deletes the largest file of data, as a bucket's lifecycle rule might. */
+    losePack() {
+      const [largest] = readdirSync(join(repository, 'data'), { recursive: true })
+        .map((path) => join(repository, 'data', String(path)))
+        .sort((a, b) => statSync(b).size - statSync(a).size);
+      rmSync(largest!);
+    },
     snapshots: (): string[] => JSON.parse(restic('snapshots', '--json')).map((each: any) => each.short_id),
     backUp(data: string, props: object = {}, options: Options = {}) {
       const { job } = render(

@@ -105,6 +105,17 @@ export function useSite(resource: keyof typeof kinds) {
           ...template,
           metadata: { ...template.metadata, name: `${metadata.name}-${suffix}` },
         }),
+      /** Swaps a workload's claim for an emptyDir, as `kubectl edit` would. */
+      async expectClaimPutBack(of: Resource, item: string) {
+        const volumes = async () => (await get(of, item)).spec.template.spec.volumes;
+        const before = await volumes();
+        const at = before.findIndex(({ persistentVolumeClaim }: any) => persistentVolumeClaim);
+        const value = { name: before[at].name, emptyDir: {} };
+        await plane.request('PATCH', path(of, item), [
+          { op: 'replace', path: `/spec/template/spec/volumes/${at}`, value },
+        ]);
+        await expect.poll(volumes).toEqual(before);
+      },
       /** Restarts the operator, and expects it to find nothing to write. */
       async expectQuietRestart() {
         await site.running.settled();
@@ -121,5 +132,10 @@ export function useSite(resource: keyof typeof kinds) {
   }
   return { plane, site, place };
 }
+
+export type Place = Awaited<ReturnType<ReturnType<typeof useSite>['place']>>;
+
+export const workloads = (here: Place) =>
+  Promise.all([here.get('statefulsets', 'demo-prometheus'), here.get('deployments', 'demo-grafana')]);
 
 export const readyOf = (object: any) => object.status.conditions.find((each: any) => each.type === 'Ready');

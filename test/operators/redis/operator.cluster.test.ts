@@ -195,3 +195,10 @@ test('a server that runs without a volume keeps its Pod and its image, with a wa
   expect(spec.containers[0].image).toBe('redis:8.2.10');
   expect(spec.volumes[0].persistentVolumeClaim).toEqual({ claimName: 'demo-redis-data' });
 });
+
+test('a claim that is swapped for an emptyDir by hand is put back', async () => {
+  const here = await place();
+  await here.create({});
+  await here.rollOut();
+  await here.expectClaimPutBack('statefulsets', 'demo-redis');
+});

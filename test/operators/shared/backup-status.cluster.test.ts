@@ -2,11 +2,10 @@
 import { RedisServer } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readyOf, useSite } from '../monitor-stack/site.js';
+import { readyOf, useSite, type Place } from '../monitor-stack/site.js';
 import { place as repository } from '../../constructs/backup/site.js';
 
 const { plane, site, place } = useSite('redis');
-type Place = Awaited<ReturnType<typeof place>>;
 const backup = { ...repository, schedule: '30 2 * * *' };
 const statusOf = (here: Place) => async () => (await here.get('redis', 'demo')).status.backup;
 const jobsOf = (here: Place) => async () => (await here.get('jobs')).items;
@@ -176,6 +175,25 @@ test('a new spec replaces a backup that is stuck, and lets one that runs go on',
   await here.change({ backup: { resources: null } }, 'Reconciled');
   const names = async () => (await jobsOf(here)()).map(({ metadata }: any) => metadata.name);
   await expect.poll(names).toEqual([expect.stringMatching(/^demo-redis-backup-/), 'running']);
+});
+
+test('an image for the restore step is tried in a Job before it replaces the Pod', async () => {
+  const here = await place();
+  await here.create({});
+  await here.rollOut();
+  const workload = () => here.get('statefulsets', 'demo-redis');
+  const tried = async () =>
+    (await here.get('jobs', 'demo-redis-restic')).spec.template.spec.containers[0].image;
+  await here.change({ backup: { ...backup, image: 'restic/restic:typo' } }, 'WaitingForStep');
+  expect(await tried()).toBe('restic/restic:typo');
+  expect((await workload()).metadata.generation).toBe(1);
+
+  await here.change({ backup: { image: 'mirror/restic:1' } }, 'WaitingForStep');
+  await expect.poll(tried).toBe('mirror/restic:1');
+  await endJob(here, 'demo-redis-restic', '2090-01-01T00:00:00Z');
+  await here.reaches('Progressing');
+  expect((await workload()).spec.template.spec.initContainers[0].image).toBe('mirror/restic:1');
+  await expect.poll(jobsOf(here)).toEqual([]);
 });
 
 test('a server that runs without a volume is given no backups', async () => {

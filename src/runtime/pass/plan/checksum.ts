@@ -4,11 +4,18 @@ import type { Desired } from '../../../converge/desired.js';
 import { describeObject, nameOf } from '../../../kube/kind.js';
 import { digest } from '../../../util/digest.js';
 import { stringify } from '../../../util/exact-json.js';
+import { dig } from '../../../util/json.js';
 import { invalidChild, type Child, type Rendering } from '../render/child.js';
 import { configId, referencesOf, rollingTemplate, type Reference } from '../render/references.js';
 import { resultOf, resultOfError, type PassResult } from '../result.js';
 import { podSpecOf } from './needs.js';
 import { blocked, type Action, type Config, type ConfigRead, type Observed } from './types.js';
+
+/** On a workload whose Pod template has a checksum from before `roll-ignore`: the one that it stands in for. */
+const standsForAnnotation = 'opkit.dev/checksum-stands-for';
+
+/** A checksum, which is undefined for no configuration; or what keeps it from being known; or why there can be none. */
+type Sum = { checksum?: string } | { pending: Action } | { refusal: Action };
 
 /** The child's object with its checksum, or what has to be done first. */
 export function withChecksum(
@@ -17,22 +24,50 @@ export function withChecksum(
   observed: Observed,
 ): { object: Desired } | { action: Action } {
   const { object } = child;
-  const { namespace, annotations: marks } = object.metadata;
+  const marks = object.metadata.annotations;
   const template = rollingTemplate(child);
   if (!template || marks?.[rollAnnotation] === 'false') return { object };
   const ignored = marks?.[rollIgnoreAnnotation]?.split(',').map((name) => name.trim());
+  const stamp = (checksum: string, metadata = object.metadata): { object: Desired } => {
+    const annotations = { ...template.metadata?.annotations, [checksumAnnotation]: checksum };
+    const stamped = { ...template, metadata: { ...template.metadata, annotations } };
+    return { object: { ...object, metadata, spec: { ...(object.spec as object), template: stamped } } };
+  };
 
+  const sum = sumOf(child, referencesOf(template, ignored), rendering, observed);
+  if ('pending' in sum) return { action: sum.pending };
+  if ('refusal' in sum) return { action: sum.refusal };
+  const live = observed.objects.get(child.id)?.live;
+  const running = dig(live, 'spec', 'template', 'metadata', 'annotations', checksumAnnotation);
+  if (ignored && typeof running === 'string' && running !== sum.checksum) {
+    // Adding roll-ignore changes no configuration, so it must not itself roll the workload.
+    const standsFor = sum.checksum ?? 'none';
+    const recorded = live?.metadata.annotations?.[standsForAnnotation];
+    const whole = recorded ? {} : sumOf(child, referencesOf(template), rendering, observed);
+    if ('pending' in whole) return { action: whole.pending };
+    if (recorded === standsFor || ('checksum' in whole && whole.checksum === running))
+      return stamp(running, {
+        ...object.metadata,
+        annotations: { ...marks, [standsForAnnotation]: standsFor },
+      });
+  }
+  return sum.checksum ? stamp(sum.checksum) : { object };
+}
+
+function sumOf(child: Child, references: Reference[], rendering: Rendering, observed: Observed): Sum {
+  const { object } = child;
+  const { namespace } = object.metadata;
   const parts: unknown[] = [];
-  for (const reference of referencesOf(template, ignored)) {
+  for (const reference of references) {
     const { kind, name, optional } = reference;
     const read = configOf(reference, namespace, rendering, observed);
     if (!read)
-      return { action: { id: configId(reference, namespace), do: 'read config', reference, namespace } };
-    if (read.is === 'unknown') return { action: blocked(child.id, read.result) };
+      return { pending: { id: configId(reference, namespace), do: 'read config', reference, namespace } };
+    if (read.is === 'unknown') return { pending: blocked(child.id, read.result) };
     if (read.is === 'unwatched') {
       if (kind === 'ConfigMap' || observed.offline) continue;
       const problem = `uses Secret ${name}, which the controller cannot watch; add access(Secret, 'read') to "uses", or annotate the workload ${rollAnnotation}: "false"`;
-      return { action: blocked(child.id, resultOfError(invalidChild(object, problem))) };
+      return { refusal: blocked(child.id, resultOfError(invalidChild(object, problem))) };
     }
     const config = read.is === 'found' ? read.config : undefined;
     if (config?.metadata.annotations?.[rollAnnotation] === 'false') continue;
@@ -43,7 +78,7 @@ export function withChecksum(
     const absent = keys.find((key) => !Object.hasOwn(data, key));
     // Rolling now would replace Pods that work with Pods that cannot start.
     if (!optional && !observed.offline && (!config || absent))
-      return { action: blocked(child.id, missing(object, reference, config && absent)) };
+      return { refusal: blocked(child.id, missing(object, reference, config && absent)) };
     // The UID salts the digest, which is shown to many who may not read the Secret.
     parts.push(
       what,
@@ -51,10 +86,7 @@ export function withChecksum(
       keys.map((key) => [key, data[key]]),
     );
   }
-  if (parts.length === 0) return { object };
-  const annotations = { ...template.metadata?.annotations, [checksumAnnotation]: digest(stringify(parts)) };
-  const stamped = { ...template, metadata: { ...template.metadata, annotations } };
-  return { object: { ...object, spec: { ...(object.spec as object), template: stamped } } };
+  return { checksum: parts.length > 0 ? digest(stringify(parts)) : undefined };
 }
 
 /** `waiter` waits for `step`. If the step's Pods lack a ConfigMap or Secret that is no child, that is the cause. */

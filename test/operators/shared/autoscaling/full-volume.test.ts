@@ -41,3 +41,12 @@ test('one crash grows a volume once, and a crash for another cause never does', 
   // The claim is replaced.
   expect([look({ capacity: undefined }), look({ capacity: '2Gi' })]).toEqual([undefined, undefined]);
 });
+
+test("Prometheus' share of its volume is told from 70% up, and kept while it gives no answer", () => {
+  const usedAt = (share: number | undefined, before?: VolumeState) => {
+    const usage = share === undefined ? undefined : { ...writes(0, 1).usage, disk: share * 2 ** 30 };
+    return observeVolume({ capacity: '1Gi', usage }, before, 0).usedPercent;
+  };
+  expect([0.69, 0.701, 0.799, 0.8, 3].map((share) => usedAt(share))).toEqual([undefined, 70, 70, 80, 100]);
+  expect([usedAt(undefined, { usedPercent: 80 }), usedAt(0.1, { usedPercent: 80 })]).toEqual([80, undefined]);
+});
