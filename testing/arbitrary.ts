@@ -68,24 +68,36 @@ function numbers({ type, format, minimum, maximum, multipleOf }: Schema): Arbitr
   return fc.bigInt(within).map((count) => Number(count) * step);
 }
 
-function objects(schema: Schema, path: string, samples: Samples): Arbitrary<unknown> {
+function objects(schema: Schema, path: string, samples: Samples, sparse: boolean): Arbitrary<unknown> {
   const { properties, additionalProperties, required = [], minProperties, maxProperties } = schema;
   const keys = fc.stringMatching(/^[a-z][-a-z0-9.]{0,8}$/);
   if (additionalProperties) {
-    const values = arbitraryOf(additionalProperties, `${path}.*`, samples);
-    return fc.dictionary(keys, values, { minKeys: minProperties, maxKeys: maxProperties });
+    const values = arbitraryOf(additionalProperties, `${path}.*`, samples, sparse);
+    return fc.dictionary(keys, values, {
+      minKeys: minProperties,
+      maxKeys: maxProperties ?? (sparse ? 2 : undefined),
+    });
   }
   if (schema['x-kubernetes-embedded-resource'])
     return text.map((value) => ({ apiVersion: 'v1', kind: 'ConfigMap', data: { value } }));
   if (!properties) return fc.dictionary(keys, fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 });
 
   const fields = Object.entries(properties).map(
-    ([key, field]) => [key, arbitraryOf(field, childPath(path, key), samples)] as const,
+    ([key, field]) => [key, arbitraryOf(field, childPath(path, key), samples, sparse)] as const,
   );
   const record = (needed: readonly string[], banned: readonly string[]): Arbitrary<object> =>
     fc.record(Object.fromEntries(fields.filter(([key]) => !banned.includes(key))), {
       requiredKeys: [...new Set(needed)],
     });
+  if (sparse) {
+    const names = Object.keys(properties);
+    return fc.subarray(names, { maxLength: Math.min(names.length, 3) }).chain((chosen) =>
+      record(
+        [...required, ...chosen],
+        names.filter((key) => !required.includes(key) && !chosen.includes(key)),
+      ),
+    );
+  }
   // Random choice would seldom pick the fields of just one branch, or just one field of a group.
   const branches = (schema.oneOf ?? schema.anyOf ?? []).map((branch) =>
     record(
@@ -104,7 +116,7 @@ function objects(schema: Schema, path: string, samples: Samples): Arbitrary<unkn
   return fc.oneof(record(required, []), ...branches, ...choices);
 }
 
-function candidates(schema: Schema, path: string, samples: Samples): Arbitrary<unknown> {
+function candidates(schema: Schema, path: string, samples: Samples, sparse: boolean): Arbitrary<unknown> {
   const listed = samples[path] ?? schema.enum;
   if (listed) return fc.constantFrom(...listed);
   if (schema['x-kubernetes-int-or-string']) return fc.oneof(fc.nat(), strings(schema, path));
@@ -118,13 +130,13 @@ function candidates(schema: Schema, path: string, samples: Samples): Arbitrary<u
       return fc.boolean();
     case 'array': {
       const { items = {}, minItems = 0, maxItems = Infinity } = schema;
-      const item = arbitraryOf(items, `${path}[]`, samples);
-      const length = { minLength: minItems, maxLength: Math.min(maxItems, minItems + 4) };
+      const item = arbitraryOf(items, `${path}[]`, samples, sparse);
+      const length = { minLength: minItems, maxLength: Math.min(maxItems, minItems + (sparse ? 2 : 4)) };
       const isSet = schema['x-kubernetes-list-type'] === 'set';
       return isSet ? fc.uniqueArray(item, { ...length, selector: canonical }) : fc.array(item, length);
     }
     case 'object':
-      return objects(schema, path, samples);
+      return objects(schema, path, samples, sparse);
     default:
       return fc.jsonValue({ maxDepth: 2 }).filter((value) => value !== null);
   }
@@ -144,9 +156,17 @@ export function filterOrFail<T>(
   });
 }
 
-/** Values that `schema` accepts, CEL aside, with their defaults filled in. */
-export function arbitraryOf(schema: Schema, path: string, samples: Samples): Arbitrary<unknown> {
-  const plain = candidates(schema, path, samples);
+/**
+ * Values that `schema` accepts, CEL aside, with their defaults filled in.
+ * @param sparse - sets few fields, as inside Kubernetes' own types: a Pod template would otherwise have thousands.
+ */
+export function arbitraryOf(
+  schema: Schema,
+  path: string,
+  samples: Samples,
+  sparse = false,
+): Arbitrary<unknown> {
+  const plain = candidates(schema, path, samples, sparse || !!schema[NOTES]?.builtIn);
   const values = schema.nullable ? fc.option(plain) : plain;
   return filterOrFail(
     values.map((value) => withDefaults(schema, editable(value), path)),

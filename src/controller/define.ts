@@ -27,7 +27,15 @@ export type StatusOf<K extends Kind> =
     ? Frozen<Partial<Omit<Status, 'conditions' | 'observedGeneration'>>> & {
         readonly conditions?: readonly ConditionInput[];
       }
-    : never;
+    : Stored<K> extends object
+      ? never
+      : { readonly [key: string]: Literals };
+
+/**
+ * Never reached. The compiler types a function's result before it knows the kind, by all branches of `StatusOf`, and
+ * without a literal there it would widen `{ phase: 'Up' }` to a string.
+ */
+type Literals = '' | 0 | boolean | readonly Literals[] | { readonly [key: string]: Literals };
 
 type LogMethod = ((message: string) => void) & ((fields: object, message: string) => void);
 

@@ -85,3 +85,18 @@ test('an operator installs every version, whichever handle comes last', () => {
     expect(kinds.map((kind) => kind.crd().spec.versions.length)).toEqual([2]);
   }
 });
+
+test("a kind with one of Kubernetes' own types is tried on small values, which still show a loss", () => {
+  const spec = z.object({ job: schema.k8s('JobTemplateSpec') });
+  const hub = defineKind({ group: 'example.com', version: 'v1', kind: 'Batch', spec });
+  const same = ({ spec }: any) => ({ spec });
+  const sizes: number[] = [];
+  checkRoundTrips(withVersion(hub, { version: 'v2', spec, toHub: same, fromHub: same }), {
+    where: (object) => sizes.push(JSON.stringify(object.spec).length) > 0,
+  });
+  expect(Math.max(...sizes)).toBeLessThan(10_000);
+  const lossy = ({ spec }: any) => ({ spec: { job: { spec: spec.job.spec } } });
+  expect(() =>
+    checkRoundTrips(withVersion(hub, { version: 'v2', spec, toHub: same, fromHub: lossy })),
+  ).toThrow('spec.job.metadata');
+});
