@@ -10,13 +10,14 @@ import { clusterName, type ProjectObject } from './installation.js';
 
 const hooksOf = ({ webhooks = [] }: ProjectObject): ValidatingWebhook[] => webhooks as ValidatingWebhook[];
 
+export function hasGuards(object: ProjectObject): boolean {
+  return object.kind === ValidatingWebhookConfiguration.kind && hooksOf(object).some(isGuard);
+}
+
 /** The project's configuration with only those webhooks, and any others that a deployment has already put there. */
 export async function guardsIn(client: Client, objects: readonly ProjectObject[]): Promise<ProjectObject[]> {
-  const guarding = objects.filter(
-    (each) => each.kind === ValidatingWebhookConfiguration.kind && hooksOf(each).some(isGuard),
-  );
   return Promise.all(
-    guarding.map(async (configuration) => {
+    objects.filter(hasGuards).map(async (configuration) => {
       const stored = await client.resource(ValidatingWebhookConfiguration).find(configuration.metadata.name);
       const isStored = ({ name }: ValidatingWebhook): boolean =>
         !!stored?.webhooks?.some((each) => each.name === name);
@@ -34,6 +35,29 @@ export async function bareGuardsIn(
   objects: readonly ProjectObject[],
 ): Promise<ProjectObject[]> {
   return (await guardsIn(client, objects)).filter((each) => hooksOf(each).every(isGuard));
+}
+
+/** Leaves only the guards in the stored forms of `configurations`. The other webhooks need the operator. */
+export async function keepOnlyGuards(
+  client: Client,
+  configurations: readonly ProjectObject[],
+  dryRun: boolean,
+): Promise<void> {
+  const stored = client.resource(ValidatingWebhookConfiguration);
+  for (const { metadata } of configurations) {
+    const { webhooks = [] } = (await stored.find(metadata.name)) ?? {};
+    if (webhooks.length === 0) continue;
+    const others = webhooks.flatMap((each, index) => (isGuard(each) ? [] : index)).reverse();
+    const json = others.flatMap(
+      (index) =>
+        [
+          { op: 'test', path: `/webhooks/${index}/name`, value: webhooks[index]?.name },
+          { op: 'remove', path: `/webhooks/${index}` },
+        ] as const,
+    );
+    if (json.length > 0) await stored.patch(metadata.name, { json }, { dryRun });
+    console.error(`The checks of writers' rights stay with the CRDs, in ${metadata.name}`);
+  }
 }
 
 /** Throws unless the cluster checks each right that the operator's kinds demand. */

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { isCrd } from '../../src/kube/groups.js';
 import { withClient } from '../cluster-options.js';
+import { hasGuards, keepOnlyGuards } from '../guards.js';
 import { projectObjects } from '../installation.js';
 import { removable } from '../ownership.js';
 import { withRecord } from '../deploy/record.js';
@@ -14,10 +15,13 @@ export function define(command: Command): void {
       withClient(flags, async (client) => {
         const project = await projectObjects(flags);
         // The namespace may hold resources too, and with the operator gone their finalizers would strand it.
+        // The next deploy acts on what is written meanwhile, so its writers' rights are still checked.
         const objects = withRecord(project).filter(
-          (object) => !flags.keepCrds || !(isCrd(object) || object.kind === 'Namespace'),
+          (object) => !flags.keepCrds || !(isCrd(object) || object.kind === 'Namespace' || hasGuards(object)),
         );
         await removeObjects(client, await removable(client, objects, project), flags);
+        if (flags.keepCrds)
+          await keepOnlyGuards(client, project.filter(hasGuards), flags.dryRun === 'server');
       }),
     );
 }

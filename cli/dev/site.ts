@@ -12,6 +12,7 @@ import { readManifests } from '../../src/manifests/read.js';
 import { stringify } from '../../src/util/exact-json.js';
 import { markReady } from '../../testing/ready.js';
 import type { ClusterOptions } from '../cluster-options.js';
+import { refuseIfDeployed } from '../deploy/running.js';
 import { guardsIn } from '../guards.js';
 import * as installation from '../installation.js';
 import { applicable, createNamespaces } from '../ownership.js';
@@ -88,6 +89,8 @@ export function namedSite({ kubeconfig, context }: ClusterOptions, say: (message
             `First run: kubectl --context ${client.context} -n ${namespace} scale deployment/${deployment} --replicas=0`,
         );
       }
+      // It may be in another namespace, as under OLM.
+      await refuseIfDeployed(client, deployment.replace(/-controller-manager$/, ''), []);
       const own = await applicable(client, objects, {});
       await createNamespaces(client, objects);
       if (webhookConfigurations.length > 0 || stringify(objects).includes('"conversionReviewVersions"'))

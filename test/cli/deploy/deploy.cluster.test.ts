@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApiObject, Chart, Testing } from 'cdk8s';
-import { defineKind, defineOperator, z } from 'cdk8s-operator-kit';
+import { defineKind, defineOperator, ValidatingWebhookConfiguration, z } from 'cdk8s-operator-kit';
 import { apply, readManifests } from 'cdk8s-operator-kit/apply';
 import { OperatorChart } from 'cdk8s-operator-kit/constructs';
 import { afterEach, describe, expect, test, vi } from 'vitest';
@@ -122,6 +122,8 @@ test('a namespace that was there before is neither changed nor deleted, and the 
     undefined,
     installed,
   ]);
+  const { webhooks } = await client().resource(ValidatingWebhookConfiguration).get('opkit-webhooks');
+  expect(new Set(webhooks!.map(isGuard))).toEqual(new Set([true]));
   expect(await opkit(plane, ['undeploy', '--yes', '-n', shared])).toMatchObject({ code: 0 });
   expect([await lookUp(plane, `/api/v1/namespaces/${shared}`), await crds()]).toEqual([before, []]);
 });
