@@ -1,5 +1,6 @@
 // `cdk8s-operator-kit`: kinds, controllers and webhooks. It does no I/O, and does not load cdk8s.
 export { z } from 'zod';
+export { isApiError } from './client/errors.js';
 export { access, type Access, type Handle } from './controller/access.js';
 export type { Cause } from './controller/cause.js';
 export { defineConnection, type Connection, type ConnectionContext } from './controller/connection.js';

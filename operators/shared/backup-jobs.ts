@@ -1,12 +1,12 @@
 import {
   CronJob,
+  isApiError,
   PersistentVolumeClaim,
   type Handle,
   type Job,
   type Pass,
   type Pod,
 } from 'cdk8s-operator-kit';
-import { isApiError } from 'cdk8s-operator-kit/client';
 import type { WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import type { JobSpec } from 'kubernetes-types/batch/v1.js';
 import { backupRuns, dueTime } from './backup.js';

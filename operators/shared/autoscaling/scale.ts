@@ -1,5 +1,6 @@
 // The half of autoscaling that `reconcile` does: it decides, and grows the claim.
 import {
+  isApiError,
   parseQuantity,
   PersistentVolumeClaim,
   type Frozen,
@@ -7,7 +8,6 @@ import {
   type Pass,
   type Stored,
 } from 'cdk8s-operator-kit';
-import { isApiError } from 'cdk8s-operator-kit/client';
 import { isReady, lastEnds, type StoredPod } from '../server-pod.js';
 import { capacityOf } from '../volume.js';
 import { decideMemory, decideVolume, type MemoryFacts, type Reading, type VolumeFacts } from './decide.js';
