@@ -18,7 +18,10 @@ export interface Settings<Values = unknown, Inputs = Record<string, unknown>> {
   readonly read?: FlagValues;
 }
 
-/** What the flags of all that is in a `uses` take: a union, with a member for each that has flags. */
+/**
+ * What the flags of all that is in a `uses` take: a union, with a member for each that has flags. The last `infer`
+ * keeps this name, which the package does not export, out of users' declaration files.
+ */
 export type InputsIn<U> = {
   [Name in keyof U]: U[Name] extends {
     readonly flags: unknown;
@@ -26,7 +29,9 @@ export type InputsIn<U> = {
   }
     ? I
     : never;
-}[keyof U];
+}[keyof U] extends infer Each
+  ? Each
+  : never;
 
 type NamesIn<Inputs> = Inputs extends unknown ? keyof Inputs : never;
 type InputAt<Inputs, Name> = Inputs extends unknown ? Inputs[Name & keyof Inputs] : never;
