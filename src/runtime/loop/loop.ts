@@ -4,9 +4,7 @@ import { parentKey } from '../../controller/ownership.js';
 import type { Resource } from '../../controller/status.js';
 import { isSecret } from '../../kube/groups.js';
 import { idOf, keyOf, resourceName, type Live } from '../../kube/kind.js';
-import { compileSelector } from '../../kube/selector.js';
 import { messageOf } from '../../util/errors.js';
-import { wait } from '../../util/wait.js';
 import type { Cache, Change } from '../cache/cache.js';
 import { isSameButForPeers } from '../pass/own-resource.js';
 import { namespaceTopic } from '../pass/reads.js';
@@ -18,7 +16,7 @@ import { Recorder } from '../record/recorder.js';
 import { tracer } from '../record/tracing.js';
 import type { PassRecord, TriggerType } from '../record/types.js';
 import { meterBlocking } from './blocking.js';
-import { departedUnseen } from './departures.js';
+import { Departures } from './departures.js';
 import { Dependencies } from './dependencies.js';
 import type { EventRecorder } from './events.js';
 import { backoffMs, WorkQueue, type Lane, type Next, type QueueObserver } from './queue.js';
@@ -70,13 +68,12 @@ export class Loop {
   private readonly metrics: ControllerMetrics;
   private readonly primary: Cache;
   private readonly gate?: Gate;
+  private readonly departures: Departures;
   /** Until `start` it takes no notice of changes: they are another replica's to act on. */
   private started = false;
   private filled = false;
   private swept = false;
   private overdue = 0;
-  private searches = 0;
-  private readonly stopped = new AbortController();
 
   constructor(private readonly props: LoopProps) {
     const { controller, cluster, events, connections, concurrency } = props;
@@ -88,6 +85,10 @@ export class Loop {
       log: props.log.child({ controller: controller.name }),
     };
     this.primary = cluster.primary(controller);
+    this.departures = new Departures(this.services, (key, heldUid) => {
+      this.stateOf(key).departed ??= { heldUid };
+      this.trigger(key, 'resource');
+    });
     this.metrics = props.metrics.forController(controller, concurrency, () => ({
       queue: this.queue,
       triggers: this.recorder.counts,
@@ -147,7 +148,7 @@ export class Loop {
 
   /** Nothing runs, waits, is due for a retry or has yet to return. */
   get idle(): boolean {
-    return this.queue.idle && this.overdue + this.searches === 0 && (this.gate?.idle ?? true);
+    return this.queue.idle && this.overdue === 0 && this.departures.idle && (this.gate?.idle ?? true);
   }
 
   /** Asks for a pass of one resource, or with no name of each in the namespace or in all. */
@@ -169,7 +170,7 @@ export class Loop {
 
   /** Starts nothing more, and resolves when what is under way has finished. */
   async stop(): Promise<void> {
-    this.stopped.abort();
+    this.departures.stop();
     await Promise.all([this.queue.stop(), this.gate?.stop()]);
   }
 
@@ -233,7 +234,7 @@ export class Loop {
         this.states.get(key)?.pass?.abort(new Interrupt(stale('The resource is gone')));
       this.props.events.forget(previous.metadata.uid);
       this.forget(key);
-      if (!next) this.onDeparture(key, previous);
+      if (!next) this.departures.onUncached(previous);
     }
     // A pass that changed its own spec has yet to act on that.
     const hasNewSpec = next && previous && next.metadata.generation !== previous.metadata.generation;
@@ -252,44 +253,11 @@ export class Loop {
     return isSameButForPeers(peers, next, previous);
   }
 
-  /** To the cache, an object that has left `only` looks deleted. */
-  private onDeparture(key: string, previous: Live): void {
-    const { controller, cluster } = this.services;
-    if (!controller.definition.only) return;
-    // `kubectl replace` takes the finalizer along with the label.
-    const wasHeld = cluster.peersOf(controller).finalizersOn(previous).length > 0;
-    if (wasHeld || controller.definition.render)
-      this.depart(key, wasHeld ? previous.metadata.uid : undefined);
-  }
-
-  private depart(key: string, heldUid?: string): void {
-    this.stateOf(key).departed ??= { heldUid };
-    this.trigger(key, 'resource');
-  }
-
-  private async findDepartures(namespace?: string): Promise<void> {
-    const { controller, log } = this.services;
-    const { signal } = this.stopped;
-    if (!controller.definition.only) return;
-    this.searches++;
-    while (!signal.aborted && (!namespace || this.primary.covers(namespace))) {
-      try {
-        for await (const key of departedUnseen(this.services, namespace, signal)) this.depart(key);
-        break;
-      } catch (error) {
-        if (!signal.aborted)
-          log.error({ error: messageOf(error) }, 'Cannot look for objects that have left "only"');
-        await wait(pollMs, signal).catch(() => undefined);
-      }
-    }
-    this.searches--;
-  }
-
   /** A namespace that comes or goes concerns only its own resources, and those that have had to wait for it. */
   private onNamespaceChange(cache: Cache, namespace: string): void {
     if (!cache.covers(namespace)) return;
     this.enqueue({ namespace }, 'resync');
-    void this.findDepartures(namespace);
+    void this.departures.search(namespace);
     for (const key of this.dependencies.readersOf(cache, namespaceTopic(namespace)))
       this.trigger(key, 'resync');
   }
@@ -339,7 +307,7 @@ export class Loop {
       for (const [key, self] of this.primary.store.objects)
         if (hasUnobservedSpec(self)) this.queue.add(key, 'backlog');
     this.enqueue({}, this.swept ? 'resync' : 'start');
-    void this.findDepartures();
+    void this.departures.search();
     this.swept = true;
     this.queue.start();
   }
@@ -357,10 +325,12 @@ export class Loop {
     if (namespace && !this.caches.every((cache) => cache.covers(namespace))) return;
     if (cached && !this.primary.props.metadataOnly) return this.workOn(key, state, cached, failures);
 
-    const { departed } = state;
+    const { departed, fetched } = state;
+    if (fetched && fetched.metadata.resourceVersion === cached?.metadata.resourceVersion)
+      return this.workOn(key, state, fetched, failures);
     let live: Live | undefined;
     try {
-      live = await this.fetch(key, state, cached);
+      live = await this.departures.fetch(key, !cached);
     } catch (error) {
       this.services.log.error({ key, error: messageOf(error) }, 'Cannot read the resource; trying again');
       return { retry: true };
@@ -368,16 +338,6 @@ export class Loop {
     // It has changed meanwhile, which has queued it again.
     if (this.states.get(key) !== state || state.departed !== departed) return;
     return live ? this.workOn(key, state, live, failures) : void this.forget(key);
-  }
-
-  /** Undefined if it is gone or another instance's. Also if it has come back to `only`, of which the watch will tell. */
-  private async fetch(key: string, { fetched }: ResourceState, cached?: Live): Promise<Live | undefined> {
-    const { controller, cluster } = this.services;
-    if (cached && fetched?.metadata.resourceVersion === cached.metadata.resourceVersion) return fetched;
-    const live = await cluster.fetch(controller, key);
-    if (!live || !compileSelector(cluster.props.selector ?? '')(live.metadata.labels)) return undefined;
-    const { selects, props } = this.primary;
-    return !cached && selects(live.metadata.labels) && (props.test?.(live) ?? true) ? undefined : live;
   }
 
   private async workOn(key: string, state: ResourceState, live: Live, failures: number): Promise<Next> {

@@ -201,10 +201,10 @@ export class RunningPass {
   private async report(ending: PassResult, stages: Stages): Promise<PassResult> {
     const { admitted, situation, status } = stages;
     let result = ending;
-    let statement = status.statement(undefined, false);
+    let statement = status.author.statement(undefined, false);
     try {
       const returned = this.authorsStatus(result, stages);
-      statement = status.statement(returned, stages.work.endedReady);
+      statement = status.author.statement(returned, stages.work.endedReady);
     } catch (error) {
       // A function written for valid resources is not at fault when it fails on an invalid one.
       if (!(error instanceof Interrupt) && result.state !== 'failed' && admitted.issues.length === 0)
@@ -247,7 +247,7 @@ export class RunningPass {
       reason,
       message,
       cause,
-      status: joined(joined(stored, status.interim), work.status),
+      status: joined(joined(stored, status.author.interim), work.status),
       child: (kind, name, namespace) => author.api.child(kind, name, namespace),
       rollout(kind, name, namespace) {
         const ref = author.childRef(kind, name, namespace);

@@ -2,9 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { newer } from '../../client/collection.js';
 import { isApiError } from '../../client/errors.js';
-import { notReadyAnnotation, parsed } from '../../controller/cause.js';
-import type { Controller, Log } from '../../controller/define.js';
-import { TerminalError } from '../../controller/outcome.js';
+import { notReadyAnnotation } from '../../controller/cause.js';
+import type { Log } from '../../controller/define.js';
 import { pausedAnnotation } from '../../controller/ownership.js';
 import {
   jobAnnotationsFor,
@@ -18,7 +17,6 @@ import {
   nextStatus,
   readyCondition,
   soundStated,
-  statedAfter,
   timeless,
   withCondition,
   withRecords,
@@ -29,13 +27,13 @@ import {
 } from '../../controller/status.js';
 import { rivalsOf } from '../../converge/drift.js';
 import { isCustomKind } from '../../kind/define.js';
-import { admitStatus } from '../../kind/validate/admit.js';
 import { groupKindOf, isBuiltInGroup } from '../../kube/groups.js';
 import { describeObject, keyOf, type Live } from '../../kube/kind.js';
 import { keepAnnotation } from '../../kube/marks.js';
 import { fitMessage } from '../../kube/refusal.js';
 import { digest } from '../../util/digest.js';
 import { editable } from '../../util/frozen.js';
+import { AuthorStatus } from './author-status.js';
 import type { Corrections } from './corrections.js';
 import type { Memory } from './memory.js';
 import type { Observer } from './observe.js';
@@ -57,51 +55,15 @@ export interface StatusProps {
   readonly log: Log;
 }
 
-/** What each controller has been warned of, as a warning for each pass would drown the log. */
-const warned = new WeakMap<Controller, Set<string>>();
 // The server drops an Event after an hour.
 const renewEventMs = 30 * 60_000;
 
 export class StatusWriter {
-  /** What `writeStatus` has written in this pass. */
-  interim?: Status;
+  readonly author: AuthorStatus;
   private turn: Promise<void> = Promise.resolve();
 
-  constructor(private readonly props: StatusProps) {}
-
-  /**
-   * The one rule. A pass that has ended ready states the whole of its status, and any other lays what it has `returned`
-   * over what is stored. One that returns no status says nothing of the fields.
-   */
-  statement(returned: Status | undefined, endedReady: boolean): Statement {
-    const { kind, live, peers } = this.props.self;
-    const said = returned && joined(this.interim, returned);
-    const whole = { conditions: endedReady, fields: endedReady && !!returned };
-    const stated = this.statedAfter(live, said ?? this.interim, whole);
-    if (!said) return { stated };
-    const own = this.statedIn(live)?.fields ?? [];
-    const kept = Object.entries(storedFields(kind, live)).filter(
-      ([name]) => !whole.fields || (peers.sharesStatus && !own.includes(name)),
-    );
-    return { given: this.checked({ ...Object.fromEntries(kept), ...said }), stated };
-  }
-
-  private statedIn({ metadata, status }: Resource): Stated | undefined {
-    const { kind, peers } = this.props.self;
-    return soundStated(
-      isCustomKind(kind)
-        ? status?.opkit?.stated
-        : parsed(metadata.annotations?.[statedAnnotation(peers.scope)]),
-    );
-  }
-
-  private statedAfter(
-    live: Resource,
-    said: Status | undefined,
-    whole: Parameters<typeof statedAfter>[3],
-  ): Stated | undefined {
-    const { conditions, fields } = statedAfter(this.statedIn(live), live.status, said, whole);
-    return soundStated({ conditions, fields: this.props.self.peers.sharesStatus ? fields : undefined });
+  constructor(private readonly props: StatusProps) {
+    this.author = new AuthorStatus(props);
   }
 
   /** Call it after the status is written. A CRD that drops conditions needs no record of them. */
@@ -118,27 +80,6 @@ export class StatusWriter {
     );
   }
 
-  /** The author's status as it can be stored. It throws if the schema refuses it. */
-  private checked(given: Status): Status | undefined {
-    const { kind, name, definition } = this.props.services.controller;
-    if (definition.secondary)
-      throw new TerminalError(
-        'StatusNotWritten',
-        `It gave a status, but has "writesStatus: false"; use editStatus through "uses", or an annotation`,
-      );
-    if (!definition.writesStatus)
-      return void this.warnOnce(
-        `Controller ${name} gave a status, which is dropped: ${kind.kind} is not its own kind; set "writesStatus" to write it`,
-      );
-    const { conditions, childKinds, opkit, ...fields } = editable(given);
-    if (!isCustomKind(kind)) return { ...fields, conditions };
-    const { value, issues } = admitStatus(kind, fields);
-    if (issues.length === 0) return { ...value, conditions };
-    throw new Error(
-      `The controller gave a status that its schema refuses: ${issues.map(({ message }) => message).join('. ')}`,
-    );
-  }
-
   /** Writes the author's fields and conditions in the middle of a pass. `Ready` and `observedGeneration` stay. */
   writeInterim(part: Status, signal: AbortSignal): Promise<void> {
     const { self, writer } = this.props;
@@ -147,9 +88,9 @@ export class StatusWriter {
       signal.throwIfAborted();
       // It says nothing about the spec, so a change to that need not stop it.
       const over = await this.latest();
-      const given = this.checked({ ...storedFields(self.kind, over), ...said });
+      const given = this.author.checked({ ...storedFields(self.kind, over), ...said });
       if (!given) return;
-      const stated = this.statedAfter(over, said, { conditions: false, fields: false });
+      const stated = this.author.statedAfter(over, said, { conditions: false, fields: false });
       const { observedGeneration, conditions, childKinds, opkit } = over.status ?? {};
       let status: Status = editable({ ...given, observedGeneration, conditions, childKinds });
       if (isCustomKind(self.kind)) status = withRecords(status, { ...opkit, stated });
@@ -157,7 +98,7 @@ export class StatusWriter {
         status = withCondition(status, condition.type, condition, self.live.metadata.generation);
       const isCurrent = over === self.live;
       if (!isDeepStrictEqual(status, over.status)) await self.writeStatus(status, over);
-      this.interim = joined(this.interim, said);
+      this.author.interim = joined(this.author.interim, said);
       if (isCurrent) await this.annotateStated(stated, writer);
     };
     // Tasks that run side by side would refuse each other, in every pass.
@@ -214,7 +155,7 @@ export class StatusWriter {
     if (!isCached && !memory.departed) return result;
     // Another controller's conditions are not this one's to repeat.
     const before = definition.writesStatus ? self.live.status : undefined;
-    const withdrawn = this.statedIn(self.live)?.conditions?.filter(
+    const withdrawn = this.author.statedIn(self.live)?.conditions?.filter(
       (type) => !stated?.conditions?.includes(type),
     );
     const over = (stored: Status | undefined): Status => {
@@ -247,7 +188,7 @@ export class StatusWriter {
         (name) => name !== 'conditions' && !(name in (self.live.status ?? {})),
       );
       if (dropped.length > 0)
-        this.warnOnce(
+        this.author.warnOnce(
           `The CRD of ${kind.kind} has no status.${dropped.join(', status.')}, so the server drops it`,
         );
     }
@@ -416,12 +357,5 @@ export class StatusWriter {
       condition,
       generation,
     );
-  }
-
-  private warnOnce(message: string): void {
-    const { controller } = this.props.services;
-    const said = warned.get(controller) ?? new Set<string>();
-    warned.set(controller, said);
-    if (said.size < 100 && said.size < said.add(message).size) this.props.log.warn(message);
   }
 }
