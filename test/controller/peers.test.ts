@@ -2,8 +2,10 @@
 import { Testing } from 'cdk8s';
 import { ConfigMap, defineController, defineOperator, Service } from 'cdk8s-operator-kit';
 import { Manifest, OperatorChart } from 'cdk8s-operator-kit/constructs';
+import { runPass } from 'cdk8s-operator-kit/testing';
 import { expect, test } from 'vitest';
 import { renderChildren } from '../../cli/preview/render.js';
+import { operator as replicator } from '../../examples/replicator/operator.js';
 import { readManifests } from '../../src/apply/index.js';
 import { compareControllers } from '../../src/check/controllers.js';
 import { Site } from '../runtime/fixtures.js';
@@ -64,3 +66,17 @@ test.each([
     expect([children.map(({ kind }) => kind), warnings]).toEqual([kinds, expected]);
   },
 );
+
+test('runPass runs a controller for Secrets, and finalizes one that has left only', async () => {
+  const controller = replicator.controllers[0]!;
+  const secret = (to: string | null): any => ({
+    metadata: { name: 'tls', annotations: { 'replicator.example.com/to': to } },
+    stringData: { key: 'value' },
+  });
+  const annotations = { 'replicator.example.com/accept-from': 'default' };
+  const given = [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop', annotations } }];
+  const copied = await runPass(controller, { resource: secret('shop'), given });
+  expect(copied.writes).toEqual(['add finalizer to Secret default/tls', 'create Secret shop/tls']);
+  const left = await runPass(controller, { resource: secret(null), after: copied });
+  expect(left.writes).toEqual(['delete Secret shop/tls', 'remove finalizer from Secret default/tls']);
+});

@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { isApiError } from '../../client/errors.js';
 import { isPaused, Parent } from '../../controller/ownership.js';
 import { withoutRecords } from '../../controller/records.js';
-import { joined, type Resource, type Statement, type Status } from '../../controller/status.js';
+import { joined, type Resource, type Status } from '../../controller/status.js';
 import type { Desired } from '../../converge/desired.js';
 import { isCustomKind } from '../../kind/define.js';
 import { admit } from '../../kind/validate/admit.js';
