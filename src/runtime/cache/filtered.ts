@@ -7,7 +7,10 @@ export function filtered(
   test: (object: StoredObject) => boolean,
 ): ListWatch<StoredObject> {
   return {
-    timing: source.timing,
+    // With no cluster there is none, and none is asked for.
+    get timing() {
+      return source.timing;
+    },
     latestVersion: (signal) => source.latestVersion(signal),
     async *pages(signal, limit) {
       for await (const page of source.pages(signal, limit)) yield { ...page, items: page.items.filter(test) };

@@ -56,7 +56,8 @@ export class Departures {
         await this.searchFinalizers(namespace);
         break;
       } catch (error) {
-        if (!signal.aborted) log.error({ error: messageOf(error) }, 'Cannot look for objects that have left "only"');
+        if (!signal.aborted)
+          log.error({ error: messageOf(error) }, 'Cannot look for objects that have left "only"');
         await wait(pollMs, signal).catch(() => undefined);
       }
     }

@@ -3,7 +3,15 @@ import { parsed } from '../../controller/cause.js';
 import type { Controller, Log } from '../../controller/define.js';
 import { TerminalError } from '../../controller/outcome.js';
 import { statedAnnotation } from '../../controller/records.js';
-import { joined, soundStated, statedAfter, type Resource, type Stated, type Statement, type Status } from '../../controller/status.js';
+import {
+  joined,
+  soundStated,
+  statedAfter,
+  type Resource,
+  type Stated,
+  type Statement,
+  type Status,
+} from '../../controller/status.js';
 import { isCustomKind } from '../../kind/define.js';
 import { admitStatus } from '../../kind/validate/admit.js';
 import { editable } from '../../util/frozen.js';
@@ -18,7 +26,9 @@ export class AuthorStatus {
   /** What `writeStatus` has written in this pass. */
   interim?: Status;
 
-  constructor(private readonly props: { readonly services: Services; readonly self: OwnResource; readonly log: Log }) {}
+  constructor(
+    private readonly props: { readonly services: Services; readonly self: OwnResource; readonly log: Log },
+  ) {}
 
   /**
    * The one rule. A pass that has ended ready states the whole of its status, and any other lays what it has `returned`

@@ -155,9 +155,9 @@ export class StatusWriter {
     if (!isCached && !memory.departed) return result;
     // Another controller's conditions are not this one's to repeat.
     const before = definition.writesStatus ? self.live.status : undefined;
-    const withdrawn = this.author.statedIn(self.live)?.conditions?.filter(
-      (type) => !stated?.conditions?.includes(type),
-    );
+    const withdrawn = this.author
+      .statedIn(self.live)
+      ?.conditions?.filter((type) => !stated?.conditions?.includes(type));
     const over = (stored: Status | undefined): Status => {
       const conditions = conditionsOf(stored).filter(({ type }) => !withdrawn?.includes(type));
       const next = this.withOrphans(
