@@ -34,6 +34,25 @@ export function findVolumes(client: Client, live: Live, signal?: AbortSignal): P
   });
 }
 
+/**
+ * The UIDs that own a claim in `namespace`. A built-in object does so only if someone has arranged it, so a writer who
+ * may not look is not held up. A Pod's claims are its ephemeral volumes.
+ */
+export async function claimOwners(
+  client: Client,
+  namespace: string,
+  signal?: AbortSignal,
+): Promise<string[]> {
+  try {
+    const claims = await client.resource(PersistentVolumeClaim, namespace).list({ signal });
+    const owners = claims.flatMap(({ metadata }) => metadata.ownerReferences ?? []);
+    return owners.filter(({ kind }) => kind !== 'Pod').map(({ uid }) => uid);
+  } catch (error) {
+    if (isApiError(error, 'Forbidden')) return [];
+    throw error;
+  }
+}
+
 /** Whether `live` is a volume, or deleting it would delete one. */
 export async function holdsVolumes(client: Client, live: Live, signal?: AbortSignal): Promise<boolean> {
   const known = deletesVolumes(live);

@@ -139,6 +139,15 @@ describe('pruning', () => {
     expect(await put(crd)).toEqual({ [crd.metadata.name]: 'unchanged', top: 'spared', bystander: 'pruned' });
   });
 
+  test('spares a built-in object that someone has made the owner of a claim', async () => {
+    const { put, namespace, core } = await site();
+    await put([configMap('stays'), configMap('owner'), configMap('other')]);
+    const { uid } = (await lookUp(plane, `${core}/configmaps/owner`)).metadata;
+    const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid }];
+    await apply(client(), claim('data', {}, { ownerReferences }), { namespace });
+    expect(await put(configMap('stays'))).toEqual({ stays: 'unchanged', owner: 'spared', other: 'pruned' });
+  });
+
   test('spares a namespace that the set still uses, even when told', async () => {
     const { put } = await site();
     const inside = configMap('inside', {}, { namespace: 'used' });
