@@ -1,6 +1,6 @@
 // Takes objects from one form to another on a real API server, and compares each with one that is created so.
 import { ServiceAccount, type Kind } from 'cdk8s-operator-kit';
-import { connect, isApiError } from 'cdk8s-operator-kit/client';
+import { connect, isApiError, retryOnConflict } from 'cdk8s-operator-kit/client';
 import { afterAll } from 'vitest';
 import { eckCrds } from '../../support/foreign-crds.js';
 import { until } from '../../support/operator.js';
@@ -114,8 +114,10 @@ export function useTrials(plane: TestPlane) {
     const before = await Promise.all(
       valid.map(async ({ trial, from, other }, index) => {
         if (!trial.beside || first[index]) return undefined;
-        const stored = await resource.get(from.metadata.name);
-        return resource.update(other(stored), { fieldManager: trial.beside }).catch(unlessRefused);
+        // The server itself writes the status of a new CRD.
+        return retryOnConflict(async () =>
+          resource.update(other(await resource.get(from.metadata.name)), { fieldManager: trial.beside }),
+        ).catch(unlessRefused);
       }),
     );
     const second = await route(valid.map(({ to }) => to));
