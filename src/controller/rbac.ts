@@ -82,10 +82,14 @@ export function rightsOf(controller: Controller): Right[] {
     ...grants.flatMap((rule) => rightsIn(rule, kind.namespaced)),
     // Whether its resources are in a namespace is not known, and a ClusterRole serves either way.
     ...rules.flatMap((rule) => rightsIn(rule, false)),
-    // Events about a cluster-scoped object go to the namespace "default".
+    // Events about a cluster-scoped object go to the namespace "default". Only reading one earns no right to write there.
     {
       ...on(Event, ['create', 'patch']),
-      namespaced: [{ kind }, ...Object.values(uses)].every((each) => each.kind.namespaced),
+      namespaced:
+        kind.namespaced &&
+        Object.values(uses).every(
+          (used) => used.kind.namespaced || used.verbs.every((verb) => verb === 'read'),
+        ),
     },
   ];
 }
