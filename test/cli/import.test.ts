@@ -1,14 +1,18 @@
-import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import ts from 'typescript';
-import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { cdk8sImport } from '../../cli/import/cdk8s-import.js';
 import { importInto } from '../../cli/import/import.js';
 import { readCrds } from '../../cli/import/read-crds.js';
 import { typeOf } from '../../cli/import/wire-types.js';
+import { packageRoot } from '../../cli/package.js';
+import { pins } from '../../scripts/foreign-crds.js';
+import { freshClone, sh } from '../package/shell.js';
+import { serveFiles } from '../support/file-server.js';
+import { pinned } from '../support/foreign-crds.js';
 import { filesOf, newProject, quiet, read, scratch, useSource, write } from './support.js';
 
 let root: string;
@@ -70,13 +74,9 @@ const text = (...objects: object[]) =>
 const file = (...objects: object[]) => join(scratch({ 'crds.yaml': text(...objects) }), 'crds.yaml');
 
 test('a controller can own and watch what is imported, with its status typed', async () => {
-  const server = createServer((_request, response) =>
-    response.end(text(crd('Backup', { scope: 'Cluster' }))),
-  );
-  onTestFinished(() => void server.close());
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const server = await serveFiles({ '/crds.yaml': text(crd('Backup', { scope: 'Cluster' })) });
   await importInto(root, [file(crd('Database'), crd('Unwanted'))], ['Database']);
-  await importInto(root, [`http://127.0.0.1:${(server.address() as any).port}/crds.yaml`], []);
+  await importInto(root, [`${server.url}/crds.yaml`], []);
 
   expect(
     read(root, 'imports/_cdk8s-db.example.org.ts').match(/(?<=^export class )\w+(?= extends ApiObject)/gm),
@@ -175,13 +175,6 @@ test('with --ship a CRD is a kind of its own, within what kubectl apply takes, a
   });
 });
 
-test('other files in imports/ are left alone', async () => {
-  write(root, { 'imports/k8s.ts': 'theirs' });
-  await importInto(root, [file(crd('Database'))], []);
-  expect(read(root, 'imports/db.example.org.kinds.ts')).toContain('export const Database');
-  expect(read(root, 'imports/k8s.ts')).toBe('theirs');
-});
-
 test('a file that cdk8s import wrote alone is not replaced', async () => {
   write(root, { 'imports/db.example.org.ts': 'export class Other {}' });
   await expect(importInto(root, [file(crd('Database'))], [])).rejects.toThrow('would be lost');
@@ -233,9 +226,9 @@ test('a long CRD that ends with a status, as controller-gen writes it, imports',
   expect(found.spec.versions).toEqual(versions);
 });
 
-test("cdk8s.yaml gains one entry for a group, and keeps the user's text", async () => {
+test("cdk8s.yaml gains one entry for a group, and the user's text and other imports stay", async () => {
   const mine = '# Mine.\nlanguage: typescript\nimports:\n  - k8s # pinned later\n';
-  write(root, { 'cdk8s.yaml': mine });
+  write(root, { 'cdk8s.yaml': mine, 'imports/k8s.ts': 'theirs' });
   await importInto(root, [file(crd('Database'))], []);
   expect(read(root, 'cdk8s.yaml')).toBe(`${mine}  - _cdk8s:=imports/schemas/db.example.org.yaml\n`);
 
@@ -245,4 +238,34 @@ test("cdk8s.yaml gains one entry for a group, and keeps the user's text", async 
   expect(read(root, 'cdk8s.yaml')).toBe(`${mine}  - imports/schemas/db.example.org.yaml\n`);
   expect(read(root, 'imports/db.example.org.ts')).toContain('class Database extends ApiObject');
   expect(Object.keys(filesOf(root)).filter((path) => path.includes('_cdk8s'))).toEqual([]);
+  expect(read(root, 'imports/k8s.ts')).toBe('theirs');
+});
+
+test('in a fresh clone of this repository, plain cdk8s import writes the committed classes', async (context) => {
+  const foreign = [pins['eck-2.13.0'], pins.ServiceMonitor];
+  const texts = await Promise.all(foreign.map(async (pin) => [`/${pin.path}`, await pinned(context, pin)]));
+  const mirror = await serveFiles(Object.fromEntries(texts));
+  const clone = await freshClone();
+  // Past the server's redirect, which is relative: cdk8s follows only whole URLs.
+  const config = read(clone, 'cdk8s.yaml').replaceAll(
+    'https://raw.githubusercontent.com',
+    `${mirror.url}/blob`,
+  );
+  expect(config).not.toContain('https:');
+  write(clone, { 'cdk8s.yaml': config });
+  await sh('rm imports/*.*.ts', { cwd: clone });
+
+  await cdk8sImport(clone);
+  // They gain their descriptions, and ECK's gains its earlier version at the end.
+  const described = ['imports/elasticsearch.k8s.elastic.co.ts', 'imports/monitoring.coreos.com.ts'];
+  expect(await sh('git status --porcelain imports', { cwd: clone })).toBe(
+    described.map((path) => ` M ${path}\n`).join(''),
+  );
+  for (const path of described) {
+    const code = (folder: string) =>
+      read(folder, path)
+        .replace(/\/\*\*[^]*?\*\/\s*/g, '')
+        .trim();
+    expect(code(clone).slice(0, code(packageRoot).length)).toBe(code(packageRoot));
+  }
 });

@@ -18,7 +18,8 @@ export async function needRealEck(context: Pick<TestContext, 'skip'>, version: E
   await pinned(context, pins[`eck-${version}`]);
 }
 
-function pinned(context: Pick<TestContext, 'skip'>, pin: Pin): Promise<string | undefined> {
+/** Inside a test: the text of a pinned file. Where it cannot be had, the test is skipped. */
+export function pinned(context: Pick<TestContext, 'skip'>, pin: Pin): Promise<string | undefined> {
   return readPinned(pin).catch((error) => {
     if (!(error instanceof UnreachableError)) throw error;
     return void need(context, false, `${pin.file} (${error.message})`);
