@@ -88,7 +88,7 @@ interface SecretReader<T> extends Pick<Reader<Frozen<StoredObject>>, 'list' | 'i
 }
 
 export interface CreateOptions {
-  /** Becomes its controller, so that it goes when that does. Mostly the resource itself. */
+  /** Gets the controller owner reference, so that deleting it deletes the object. Usually the resource itself. */
   readonly owner?: Frozen<StoredObject>;
 }
 

@@ -4,11 +4,11 @@ import type { Kind } from '../kube/kind.js';
 import type { Log } from './define.js';
 import { checkFlagNames, type FlagSchemas } from './flags.js';
 
-/** What the runtime lends a connection. */
+/** What a connection's `open` is given. */
 export interface ConnectionContext<F extends FlagSchemas = FlagSchemas> {
   /** Each setting, from its flag or else its variable, as its schema has parsed it. */
   readonly flags: { readonly [Name in keyof F]: z.output<F[Name]> };
-  /** It blanks the settings' passwords, and logs an error as its message. */
+  /** It redacts the settings' passwords, and logs an error as its message. */
   readonly log: Log;
   /** Aborts just before `close`, or when this call of `open` has failed. */
   readonly signal: AbortSignal;
@@ -31,16 +31,16 @@ export interface ConnectionProps<T, F extends FlagSchemas> {
   close?(opened: T): unknown;
 }
 
-/** An outside system, for a controller's `uses`. Its handle is what `open` gave. */
+/** An external system, for a controller's `uses`. Its handle is what `open` gave. */
 export interface Connection<T = unknown, Inputs = Record<string, unknown>> {
   readonly flags: FlagSchemas;
-  /** Only a type. */
+  /** For type inference only, and never set. */
   readonly types?: { readonly inputs: Inputs };
   open(context: ConnectionContext): T | Promise<T>;
   close?(opened: T): unknown;
 }
 
-/** Declares an outside system, such as a database pool, that the runtime opens and closes. */
+/** Declares an external system, such as a database pool, that the runtime opens and closes. */
 export function defineConnection<T, F extends FlagSchemas = Record<never, never>>(
   props: ConnectionProps<T, F>,
 ): Connection<T, { [Name in keyof F]: string | z.input<F[Name]> }> {

@@ -87,7 +87,7 @@ export interface Pass<Owned extends Kind = Kind, Status = object> {
   requeueAfter(ms: number): void;
 }
 
-/** What a pass came to, and so what the `Ready` condition says. */
+/** How a pass ended, and so what the `Ready` condition says. */
 export interface Verdict {
   /**
    * `waiting`: for a rollout or for something else. `stuck`: a child's rollout will not finish.
@@ -103,7 +103,7 @@ export interface Report<K extends Kind, Owned extends Kind = Kind>
   extends Verdict, Pick<Pass<Owned>, 'child'> {
   /** What the runtime has found in the way. An author's own reason has none. */
   readonly cause?: Cause;
-  /** What the pass has given. Unless it has ended ready, that is laid over the stored fields. */
+  /** The status that the pass has returned. Unless the pass ended ready, it is merged over the stored fields. */
   readonly status?: StatusOf<K>;
   /** How far a child's rollout is; undefined when there is no such child. */
   rollout(kind: Owned, name: string, namespace?: string): Rollout | undefined;
@@ -144,7 +144,7 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
   >;
   /** Runs while a resource is being deleted, but adds no finalizer: for removing one that another operator left. */
   onDeleting?(self: Self<K>, uses: Handles<U>, pass: Pass<Owned, StatusOf<K>>): Maybe<void>;
-  /** Cleans up before the resource goes, or leaves `only`. Declaring it adds a finalizer; return `waiting()` to hold on. */
+  /** Cleans up before the resource goes, or leaves `only`. It adds a finalizer, which `waiting()` keeps. */
   finalize?(
     self: Self<K>,
     uses: Handles<U>,
@@ -153,8 +153,8 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
   /** Runs last in each pass, also when `render` was refused or children wait: for looking after what already runs. */
   monitor?(self: Self<K>, uses: Handles<U>, pass: Pass<Owned, StatusOf<K>>): Maybe<StatusOf<K> | void>;
   /**
-   * Has the last word on status, after the children are applied and also when the pass was refused. A `Ready`
-   * condition in its result counts unless it says True: only the runtime can vouch for that.
+   * Computes the final status, after the children are applied and also when the pass was refused. A `Ready`
+   * condition in its result is used unless it is True, which only the runtime may set.
    */
   status?(self: Self<K>, report: Report<K, Owned>, uses: Handles<U>): StatusOf<K>;
   /** Every kind that `render` may produce. */
@@ -175,7 +175,7 @@ export interface ControllerProps<K extends Kind, U extends Uses, Owned extends K
     uses: Handles<U>,
     pass: Pass<Owned, StatusOf<K>>,
   ): Maybe<StatusOf<K> | Outcome<StatusOf<K>> | IConstruct | void>;
-  /** Acts through its handles. Beside `render` it runs once every child is written, ready or not, and has the later word. */
+  /** Acts through its handles. With `render` it runs once every child is written, ready or not. Its status wins. */
   reconcile?(
     self: Self<K>,
     uses: Handles<U>,
@@ -228,7 +228,7 @@ export interface Definition {
 export interface Controller<K extends Kind = Kind, Inputs = Record<string, unknown>> {
   readonly name: string;
   readonly kind: K;
-  /** Only a type: what its settings take. */
+  /** For type inference only, and never set: what its settings take. */
   readonly inputs?: Inputs;
   /** @internal */
   readonly definition: Definition;

@@ -18,7 +18,7 @@ export interface OperatorProps<C = Controller, W = Webhook> {
 
 /** All that one process runs, and that `OperatorChart` deploys. */
 export interface Operator<Inputs = Record<string, unknown>> extends Required<OperatorProps> {
-  /** Only a type: what its settings take. */
+  /** For type inference only, and never set: what its settings take. */
   readonly inputs?: Inputs;
 }
 

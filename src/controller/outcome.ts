@@ -21,7 +21,7 @@ export function ready<Status = never>(status?: Status): Outcome<Status> {
 
 /**
  * The resource is not ready, and no retry is due: the next pass comes when something that this one read has
- * changed. Returned from `render`, it leaves the children as they are. `status` is laid over the stored one.
+ * changed. Returned from `render`, it leaves the children as they are. `status` is merged over the stored one.
  */
 export function waiting<Status = never>(reason: string, message = '', status?: Status): Outcome<Status> {
   return new Outcome('waiting', checkReason(reason), message, status);

@@ -1,4 +1,5 @@
-// Whose child an object is, told from its marks. They are stored in users' clusters, so they never change.
+// The labels, annotations and owner references that say whose child an object is. Users' clusters store them, so they
+// never change.
 import type { OwnerReference } from 'kubernetes-types/meta/v1.js';
 import { groupKindOf } from '../kube/groups.js';
 import { keyOf, resourceName, splitApiVersion, type Kind, type KubeObject, type Live } from '../kube/kind.js';
@@ -12,7 +13,8 @@ export { checksumAnnotation, hashAnnotation };
 export const operatorLabel = 'opkit.dev/operator';
 /**
  * Two digests: of the resource's kind and name, which outlast a restore where a UID does not, and of the child's own
- * place, which is wrong on any copy. It is a label because a new annotation gives a Deployment a new generation.
+ * kind, namespace and name, which exposes a copy. It is a label because a new annotation gives a Deployment a new
+ * generation.
  */
 export const childLabel = 'opkit.dev/child';
 /** "false" on a workload, or on a ConfigMap or Secret, keeps a change of configuration from rolling it. */
@@ -32,7 +34,7 @@ export function isPaused({ metadata }: Live): boolean {
   return metadata.annotations?.[pausedAnnotation] === 'true';
 }
 
-/** The field manager under which format 1 created children. */
+/** The field manager under which children of storage format 1 (commit e73ae35) were created. */
 export function creatorOf(fieldManager: string): string {
   return `${fieldManager}-create`;
 }

@@ -1,4 +1,4 @@
-// Several controllers for one kind: which combinations can work, and whose each mark on a resource is.
+// Several controllers for one kind: which combinations can work, and which one owns each finalizer and annotation.
 import { resourceName, type Kind, type Live } from '../kube/kind.js';
 import { LABEL_KEY } from '../kube/selector.js';
 import { notReadyAnnotation } from './cause.js';
@@ -53,7 +53,7 @@ export class Peers {
   readonly keepsJobRecords: boolean;
   /** It may edit the kind's status through `uses`. */
   readonly editsStatus: boolean;
-  /** Another of the operator's controllers may. */
+  /** Another of the operator's controllers may edit it. */
   readonly sharesStatus: boolean;
   private readonly otherScopes: readonly string[];
   /** The first of a kind takes over the marks of controllers that a release has renamed or dropped. */
@@ -79,7 +79,7 @@ export class Peers {
     this.keepsJobRecords = ownsJobs(controller) || (this.inherits && !this.others.some(ownsJobs));
   }
 
-  /** The finalizers on `live` that are this controller's to lift. */
+  /** The finalizers on `live` that are this controller's to remove. */
   finalizersOn({ metadata }: Live): string[] {
     return (metadata.finalizers ?? []).filter((name) => this.isOwn(name, finalizerOf));
   }
@@ -89,7 +89,7 @@ export class Peers {
     return Object.keys(metadata.annotations ?? {}).filter((name) => this.isOwn(name, sort));
   }
 
-  /** `metadata` without what changes when another controller of the kind only keeps its own books. */
+  /** `metadata` without what changes when another controller of the kind writes only its finalizer or annotations. */
   withoutTheirMarks(metadata: Live['metadata']): object {
     const { resourceVersion, managedFields, finalizers = [], annotations = {}, ...rest } = metadata;
     const theirs = this.otherScopes.flatMap((scope) =>

@@ -57,12 +57,12 @@ export function rightsOf(controller: Controller): Right[] {
     ...(writesStatus || (isCustomKind(kind) && ownsJobs(controller))
       ? [on(kind, ['update'], '/status')]
       : []),
-    // Where owner references are policed, as on OpenShift, one that blocks deletion needs this.
+    // With OwnerReferencesPermissionEnforcement, as on OpenShift, `blockOwnerDeletion` needs this.
     ...(owns.length > 0 || Object.values(uses).some(({ verbs }) => verbs.includes('create'))
       ? [on(kind, ['update'], '/finalizers')]
       : []),
     ...owns.map((child) => on(child, [...read, 'create', 'patch', 'delete'])),
-    // To see that a claim only waits for a Pod. That is not worth a ClusterRole to an operator that has none.
+    // To recognise WaitForFirstConsumer. An operator that has only Roles goes without, and gets no ClusterRole for it.
     ...(ownsAny(PersistentVolumeClaim)
       ? [{ ...on(StorageClass, ['get']), namespaced: kind.namespaced }]
       : []),

@@ -31,8 +31,8 @@ export function drainLabel(ring: string): string {
 }
 
 /**
- * The sharder assigns only namespaced objects, and would label those outside `only` too. And a controller with a connection may rely on what its
- * `whileLeading` keeps in memory, which only the leader has.
+ * The sharder assigns only namespaced objects, and would label those outside `only` too. A controller with a
+ * connection may rely on what its `whileLeading` keeps in memory, which only the leader has.
  */
 export function isShardable({ kind, definition }: Controller): boolean {
   return kind.namespaced && !definition.only && Object.keys(definition.connections).length === 0;

@@ -12,7 +12,7 @@ import {
 /** Flags of the operator, for the `uses` of a controller or a webhook. Its handle holds their values. */
 export interface Settings<Values = unknown, Inputs = Record<string, unknown>> {
   readonly flags: FlagSchemas;
-  /** Only a type. */
+  /** For type inference only, and never set. */
   readonly types?: { readonly values: Values; readonly inputs: Inputs };
   /** @internal Set by `configured`. */
   readonly read?: FlagValues;

@@ -25,7 +25,7 @@ export interface Status {
   };
 }
 
-/** What in a status is the controller's own, and so goes once it no longer states it. */
+/** The parts of a status that the controller owns. Each is removed once the controller stops returning it. */
 export interface Stated {
   /** By type. */
   readonly conditions?: readonly string[];
@@ -107,7 +107,7 @@ export function nextStatus(
       ? stated
       : ({ status: state === 'ready' ? 'True' : 'False', reason, message } as const);
   set('Ready', ready);
-  // For kstatus, and so for Flux: waiting will not mend it.
+  // Stalled tells kstatus, and so Flux, that waiting will not help.
   const stalled = state === 'stuck' || state === 'refused';
   const theirs = own('Stalled') ?? (stalled ? { ...ready, status: 'True' } : {});
   set('Stalled', theirs);
@@ -117,8 +117,8 @@ export function nextStatus(
 }
 
 /**
- * What is the controller's own once it has `said` this. A part that is `whole` gives up what it does not repeat.
- * To pass on what someone else has stored is not to claim it.
+ * What the controller owns after returning `said`. In a part that is `whole`, it gives up whatever `said` omits.
+ * Returning someone else's stored value unchanged does not take ownership of it.
  */
 export function statedAfter(
   before: Stated | undefined,
@@ -168,7 +168,7 @@ export function joined(earlier: Status | undefined, later: Status | undefined): 
   return { ...earlier, ...later, conditions: [...(earlier.conditions ?? []), ...(later.conditions ?? [])] };
 }
 
-/** What a status says, without when it came to say so. */
+/** A status as JSON, without the conditions' `lastTransitionTime`. */
 export function timeless(status: Status): string {
   return stringify(status, { replacer: (key, value) => (key === 'lastTransitionTime' ? undefined : value) });
 }

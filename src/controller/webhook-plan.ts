@@ -16,7 +16,7 @@ export const webhookPort = 9443;
 export const conversionPath = '/convert';
 /** Answers after a pause. As a preStop hook it keeps a Pod serving until it has left the Service. */
 export const drainPath = '/drain';
-/** Has cert-manager keep the CA bundle of the object that bears it. */
+/** Has cert-manager inject the CA bundle into the annotated object. */
 export const certManagerAnnotation = 'cert-manager.io/inject-ca-from';
 
 /** One entry of a webhook configuration. */

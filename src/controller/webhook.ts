@@ -56,9 +56,9 @@ export interface WebhookProps<K extends Kind, U extends WebhookUses = Record<nev
    * missing or of the wrong type.
    */
   default?(draft: Incoming<K>, request: Admission<K>, uses: Readers<U>): void | Promise<void>;
-  /** Judges an object that has passed its schema, on create and update. */
+  /** Validates an object that has passed its schema, on create and update. */
   validate?(object: Frozen<Incoming<K>>, request: Admission<K>, uses: Readers<U>): void | Promise<void>;
-  /** Judges a deletion. */
+  /** Validates a deletion. */
   validateDelete?(object: Frozen<Stored<K>>, request: Admission<K>, uses: Readers<U>): void | Promise<void>;
   /**
    * What becomes of a request when the operator is down, or a function throws or runs out of time.
@@ -100,7 +100,7 @@ export interface WebhookDefinition extends Pick<
 /** Admission functions for one kind, ready for `defineOperator`. */
 export interface Webhook<Inputs = Record<string, unknown>> {
   readonly kind: Kind;
-  /** Only a type: what its settings take. */
+  /** For type inference only, and never set: what its settings take. */
   readonly inputs?: Inputs;
   /** @internal */
   readonly definition: WebhookDefinition;

@@ -37,9 +37,9 @@ export interface Policy {
   readonly isPredecessor: (entry: ManagedFieldsEntry) => boolean;
   /** This very object was applied last, so any difference is someone else's doing. */
   readonly wasApplied?: boolean;
-  /** Its corrections keep being undone. If a round trip through Go's types explains that, this one is the last. */
+  /** Our corrections keep being undone. If a round trip through Go's types explains that, this one is the last. */
   readonly isContested?: boolean;
-  /** The stored object is someone else's making, and is to become just what is desired. */
+  /** Someone else created the stored object, so the fields that they set and we do not are removed. */
   readonly adopt?: boolean;
   /** Fields that stay although they are no longer desired. */
   readonly retain?: readonly FieldPath[];
@@ -101,7 +101,7 @@ export function decide(
   const entry = own ?? entries.find(policy.isPredecessor);
   const wanted = withFamilyPolicy(lists.object, sides);
   const hasRecord = !!live.metadata.annotations?.[appliedAnnotation];
-  // Which items are ours is known now, and would not be after the next change.
+  // Record which list items are ours while we can still tell, which we cannot after the next change.
   const mustRecord = lists.joined.length > 0 && !hasRecord;
   const mayKeep = handOver.length === 0 && !policy.mustApply && !mustRecord;
   const compared = wasApplied ? lists.object : hasRecord ? withRecord(wanted, lists.record) : wanted;

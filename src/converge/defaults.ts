@@ -55,7 +55,7 @@ export async function staleDefaults(sides: Sides, server: Server): Promise<Field
   const { asUpdate, asNew } = dryRuns(sides, server);
   const agree = (a: unknown, b: unknown, path: FieldPath): boolean =>
     isDeepStrictEqual(valueAtPath(a, path), valueAtPath(b, path));
-  // An update is refused if it lacks what was allotted for good, such as a Job's selector.
+  // An update is refused if it lacks an immutable field that the server allocated, such as a Job's selector.
   for (const dryRun of [asUpdate, asNew]) {
     const next = await dryRun(after);
     if (!next) continue;
@@ -66,7 +66,7 @@ export async function staleDefaults(sides: Sides, server: Server): Promise<Field
     }
     const previous = await dryRun(before);
     const derived = previous ? moved.filter((path) => agree(previous, live, path)) : [];
-    // The rest was allotted or injected, unless an earlier change has left it behind. A custom resource's default may
+    // The rest was allocated or injected, unless an earlier change has left it behind. A custom resource's default may
     // be the version that was the latest then, and must not move.
     const doubtful = moved.filter(
       (path) => !derived.includes(path) && !agree(applied, live, path.slice(0, -1)),
@@ -141,7 +141,7 @@ function dryRuns(
     }
   };
   const { namespace, labels, annotations } = desired.metadata;
-  // The server finds its own name taken.
+  // Under its own name, a create would fail with AlreadyExists.
   const metadata = { name: 'opkit-dry-run', namespace, labels, annotations };
   return {
     asUpdate: (object) => {

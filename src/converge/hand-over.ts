@@ -87,7 +87,7 @@ export function inVersion(
 
 /**
  * What we applied and no longer want, where a plain write has set it too. A restore does that to every field, and
- * the field would then stay for ever. Another manager's apply is a claim that it means, and stands.
+ * the field would then stay for ever. A field that another manager has applied is deliberate, and stays.
  */
 export function droppedFields(sides: Sides): FieldPath[] {
   const writers = sides.entries.filter(isUpdate);

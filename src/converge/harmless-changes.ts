@@ -1,4 +1,4 @@
-// A new release of an operator makes the same change to thousands of children. One dry run speaks for all of them.
+// A new release of an operator makes the same change to thousands of children. One dry run covers them all.
 import { LRUCache } from 'lru-cache';
 import { fieldsOf, type FieldPath } from '../kube/managed-fields.js';
 import { checksumAnnotation } from '../kube/marks.js';
@@ -23,7 +23,7 @@ export class HarmlessChanges {
 
 /**
  * Equal for two objects of one kind and namespace that have the same fields set and the same defaults, and in which
- * the same values give way to the same others.
+ * the same old values change to the same new ones.
  */
 export function describeChange(
   { desired, live, entries }: Sides,
@@ -46,7 +46,7 @@ function differences(before: unknown, after: unknown, path: string): unknown[] {
   if (Array.isArray(before) && Array.isArray(after) && before.length === after.length)
     return before.flatMap((item, index) => differences(item, after[index], `${path}/${index}`));
   if (!isRecord(before) || !isRecord(after)) return [{ path, before, after }];
-  // The checksum is another in each workload, and no default follows it.
+  // The checksum differs in each workload, and no default depends on it.
   return Object.keys({ ...before, ...after })
     .filter((name) => name !== checksumAnnotation)
     .flatMap((name) => differences(before[name], after[name], `${path}/${name}`));

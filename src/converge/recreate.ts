@@ -38,8 +38,8 @@ export async function recreate(
 }
 
 /**
- * Whether the server would create what it has refused as an update, others' fields included. The change is then as
- * good as immutable, whatever the words. A custom resource's own rules, such as against a downgrade, are left to speak.
+ * Whether the server would create what it has refused as an update, others' fields included. The field is then
+ * immutable, whatever the error says. A custom resource's refusal, such as of a downgrade, is reported as it is.
  */
 export async function isValidOnlyAsNew(
   object: Desired,

@@ -83,7 +83,7 @@ export function rewritesOf(
 
 const isItem = (member: string): boolean => !member.startsWith('f:');
 
-/** The empty objects that it owns give such a writer away. */
+/** A manager that writes back a whole Go struct ends up owning empty objects. */
 function writesWholeObject(entry: ManagedFieldsEntry, live: object): boolean {
   return pathsOf(fieldsOf(entry)).some(
     (path) => isSpecField(path) && isEmptyObjectOrList(valueAtPath(live, path)),

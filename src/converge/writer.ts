@@ -108,7 +108,7 @@ export class ServerWriter implements Writer {
   }
 }
 
-/** The answer to the write that ends an object's life is that object, with nothing left to hold it. */
+/** The write that removes an object's last finalizer still returns the object, although it is deleted. */
 export function isGone({ metadata, spec }: Live & { spec?: { finalizers?: unknown[] } }): boolean {
   const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = metadata;
   return (

@@ -12,7 +12,7 @@ const leastSaving = 0.2;
 /** Past this share of the largest limit, setting a first limit would kill the server or evict its keys. */
 const tooTight = 0.85;
 /** Time for a cluster autoscaler to add a node. */
-export const placementMs = 5 * 60_000;
+const placementMs = 5 * 60_000;
 const dayMs = 24 * 3_600_000;
 
 /** A measurement, or why there is none. */

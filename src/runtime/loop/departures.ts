@@ -35,7 +35,7 @@ export class Departures {
     else if (only && render) this.onDeparted(keyOf(last.metadata));
   }
 
-  /** Undefined if it is gone or another instance's. Also if it had left and is back, of which the watch will tell. */
+  /** Undefined if it is gone or another instance's. Also if it matches again, as the watch will then deliver it. */
   async fetch(key: string, hasLeft: boolean): Promise<Live | undefined> {
     const { controller, cluster } = this.services;
     const live = await cluster.fetch(controller, key);

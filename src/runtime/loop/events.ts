@@ -30,7 +30,7 @@ const maxQueued = 1000;
 const burst = 25;
 const refillMs = 5 * 60_000;
 
-/** Writes Events in the background, one at a time. They are a courtesy: past the limits they are dropped. */
+/** Writes Events in the background, one at a time. They are best effort: past the limits they are dropped. */
 export class EventRecorder {
   private readonly subjects = new Map<string, Subject>();
   private queued = 0;

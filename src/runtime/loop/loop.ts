@@ -123,7 +123,7 @@ export class Loop {
       });
       cache.onState.push((namespace) => {
         if (namespace && this.swept) return this.onNamespaceChange(cache, namespace);
-        // No pass runs before every cache is full: it would take what it cannot see yet for missing.
+        // No pass runs before every cache is full: it would treat objects that are not listed yet as missing.
         this.filled = this.caches.every(({ filled }) => filled);
         this.sweep();
       });
@@ -219,7 +219,7 @@ export class Loop {
     this.queue.add(key);
   }
 
-  /** An object often goes because its resource has, and the two watches need not tell of it in that order. */
+  /** An object is often deleted because its resource was, and the two watch events may arrive in either order. */
   private doubtResource(key: string): void {
     const metadata = this.primary.store.objects.get(key)?.metadata;
     if (metadata) this.writerFor(key).markUncertain({ kind: this.primary.kind, metadata });
@@ -242,7 +242,7 @@ export class Loop {
       this.wake(key, 'resource', this.primary, change);
   }
 
-  /** Two controllers that both fail would else wake each other by saying so, and never back off. */
+  /** Otherwise two failing controllers would trigger each other with their annotations, and never back off. */
   private isPeersBookkeeping({ next, previous, origin }: Change): boolean {
     const peers = this.services.cluster.peersOf(this.services.controller);
     if (peers.others.length === 0 || !next || !previous) return false;
@@ -417,7 +417,7 @@ export class Loop {
     return { result, record };
   }
 
-  /** Code that has timed out may still act on an outside system, where no signal stops it. */
+  /** Code that has timed out may still act on an external system, where no signal stops it. */
   private holdUntilReturned(key: string, working: Promise<unknown>, started: number): void {
     const { controller, log } = this.services;
     this.stateOf(key).overdue = true;
@@ -439,7 +439,7 @@ export class Loop {
   }
 }
 
-/** Those that went during the pass stay for the next. */
+/** Children that were deleted during the pass are left for the next one. */
 function forgetDeleted(state: ResourceState, dealtWith: readonly [string, Live][]): void {
   for (const [id, child] of dealtWith) {
     if (state.deleted?.get(id) !== child) continue;

@@ -105,7 +105,7 @@ export class WorkQueue {
       const entry = this.take('fresh') ?? (this.backlogHasRoom() ? this.take('backlog') : undefined);
       if (!entry) return;
       this.run(entry);
-      // A pass that finds nothing to do never waits, so a run of them would keep fresh changes from being heard.
+      // A pass that finds nothing to do never waits, so a run of them would starve the watches.
       if (entry.lane === 'backlog') return this.schedule();
     }
   }

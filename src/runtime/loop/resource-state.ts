@@ -21,6 +21,6 @@ export interface ResourceState extends Memory, Recorded {
   overdue?: boolean;
   /** The reads that the pass under way has outdated by its own writes. */
   outdated?: (Read & { readonly change: Change })[];
-  /** How many passes in a row have ended with some. */
+  /** How many passes in a row have ended with `outdated` reads. */
   followUps?: number;
 }

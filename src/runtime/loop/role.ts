@@ -52,7 +52,7 @@ export interface FenceProps {
   readonly enqueue: (request: Enqueue) => void;
 }
 
-/** Stands before each pass, where replicas share the resources of a kind. */
+/** Wraps each pass, where replicas share the resources of a kind. */
 export interface Gate {
   readonly idle: boolean;
   /** Runs `pass`, or something in its place. It never rejects. */

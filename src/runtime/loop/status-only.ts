@@ -8,7 +8,7 @@ import type { Change } from '../cache/cache.js';
 
 /**
  * The kinds, by `resourceName`, of whose status a pass knows nothing but `rolloutOf`, unless it reads the child.
- * Code that acts, or asks an outside system, may count on being woken by any change, so its controller has none.
+ * Code that acts, or asks an external system, may count on being woken by any change, so its controller has none.
  */
 export function judgedByRollout({ definition }: Controller): Set<string> {
   const { owns, reconcile, monitor, finalize, onDeleting, pods, connections } = definition;
@@ -19,7 +19,7 @@ export function judgedByRollout({ definition }: Controller): Set<string> {
   return new Set(owns.filter(isPlain).map(resourceName));
 }
 
-/** Whether only the status has changed, and the rollout stands where it stood. */
+/** Whether only the status has changed, and `rolloutOf` gives the same result. */
 export function isSameProgress(kind: Kind, { next, previous }: Change): boolean {
   if (!next || !previous || entriesOf(next) !== entriesOf(previous)) return false;
   if (!sharesAllBut(next, previous, 'metadata', 'status')) return false;

@@ -31,8 +31,8 @@ export class AuthorStatus {
   ) {}
 
   /**
-   * The one rule. A pass that has ended ready states the whole of its status, and any other lays what it has `returned`
-   * over what is stored. One that returns no status says nothing of the fields.
+   * If the pass ended ready, what it `returned` replaces the stored status. Otherwise it is merged over that. A pass
+   * that returns no status leaves the fields alone.
    */
   statement(returned: Status | undefined, endedReady: boolean): Statement {
     const { kind, live, peers } = this.props.self;

@@ -56,7 +56,7 @@ export class Inspector {
   /** From the caches alone. */
   cached(kind: Kind, live: Resource, stated: Diagnosis = diagnose(kind, live)): Evidence {
     const { controller, cluster } = this.services;
-    // Having no status means nothing in general, but we know when one is on its way.
+    // A custom resource with no status usually counts as ready, but one of our own controllers will write this one's.
     const ours =
       isCustomKind(kind) &&
       cluster.props.controllers.some((each) => resourceName(each.kind) === resourceName(kind));
@@ -81,7 +81,7 @@ export class Inspector {
     };
   }
 
-  /** It asks the server where it must. */
+  /** Like `cached`, but it also reads the StorageClass and Secrets that the diagnosis needs. */
   async thorough(kind: Kind, live: Live): Promise<Evidence> {
     const evidence = this.cached(kind, live, await readinessOf(kind, live, this.writer));
     if (!evidence.pods?.some(({ status }) => troubleOf(status, true)?.output)) return evidence;

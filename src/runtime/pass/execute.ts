@@ -146,7 +146,10 @@ export class Executor {
     this.noteRecordedJobs();
   }
 
-  /** An orphaning delete strips owner references, and may reach the cache after its effects. One put back is fatal. */
+  /**
+   * `--cascade=orphan` strips the children's owner references, and the cache may see that before the resource's
+   * deletion. Putting one back would have the garbage collector delete the child.
+   */
   private async confirmOwner(id: string): Promise<PassResult | undefined> {
     const { owner, observed } = this.situation;
     const { metadata } = owner.self;
@@ -244,7 +247,7 @@ export class Executor {
     }
     switch (result.action) {
       case 'refuse': {
-        // No watch of ours tells of the end of an object that lacks our label.
+        // Our watches would not see the deletion of an object that lacks our label.
         const requeueMs = live && !owner.parent.isOperators(live) ? pollMs : undefined;
         observed.outcomes.set(id, { is: 'blocked', result: refused(object, result, requeueMs) });
         return live;

@@ -159,7 +159,7 @@ async function edit(
     try {
       return (await writer.send({ ...ref, verb: 'patch', patch, subresource, manager, dryRun })) as Live;
     } catch (error) {
-      // A rival that has moved a path makes the patch fail before the server compares versions.
+      // If another writer has moved a path, that makes the patch fail before the server compares versions.
       if (!isApiError(error, 'Invalid')) throw error;
       throw (await writer.find(ref))?.metadata.resourceVersion === resourceVersion
         ? error

@@ -110,8 +110,8 @@ export class OwnResource {
   }
 
   /**
-   * The controllers of a kind all start on the same change. If their books refused each other's writes, the loser
-   * would repeat its work, and lose the status that says it was done.
+   * The controllers of a kind all start on the same change. If their finalizer and annotation writes made each other
+   * conflict, the loser would repeat its work, and lose the status that says it was done.
    */
   private async update(part: 'metadata' | 'status', write: () => Promise<Live>): Promise<Live> {
     for (let rebases = 0; ; rebases++) {

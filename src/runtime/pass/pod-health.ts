@@ -47,7 +47,7 @@ export function needsPods(workload: Live, { state }: Diagnosis, wasStalled: bool
   return state !== 'ready' || (wasStalled && !isJob);
 }
 
-/** The child's own word, with its cause where its Pods or Events give one. */
+/** What the child's own status says, with the cause where its Pods or Events give one. */
 export function healthOf(workload: Live, evidence: Evidence, now: number): Diagnosis {
   const { stated, pods, secrets } = evidence;
   if (!pods) return stated;

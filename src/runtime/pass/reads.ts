@@ -45,7 +45,7 @@ export class Reads {
     if (!this.renderedFrom.has(id)) this.renderedFrom.set(id, object);
   }
 
-  /** Whoever asks this knows what an empty list means. */
+  /** Once the author has asked, listing a kind that is not served gives an empty list and does not end the pass. */
   installed(cache: Cache): boolean {
     this.optional.add(resourceName(cache.kind));
     return cache.installed;

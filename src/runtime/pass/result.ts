@@ -5,7 +5,7 @@ import type { Desired } from '../../converge/desired.js';
 import { explain } from '../../util/errors.js';
 import type { Problem } from '../cache/cache.js';
 
-/** What a pass, or its work on one object, came to. Status, Events, previews, tests and the recorder all read this. */
+/** How a pass, or its work on one object, ended. Status, Events, previews, tests and the recorder all read this. */
 export interface PassResult extends Explained {
   /** Another pass is due in this many milliseconds. One that has `failed` is also retried with backoff. */
   readonly requeueMs?: number;
@@ -19,7 +19,7 @@ export interface PassResult extends Explained {
   readonly children?: readonly Desired[];
 }
 
-/** For what no watch of ours would tell of, such as the end of someone else's object. */
+/** How often to check what we do not watch, such as the deletion of someone else's object. */
 export const pollMs = 10_000;
 
 export const reconciled: PassResult = { state: 'ready', reason: 'Reconciled', message: '' };

@@ -5,7 +5,7 @@ import type { Controller } from '../../controller/define.js';
 import type { Live } from '../../kube/kind.js';
 import type { Cluster } from '../cache/cluster.js';
 
-/** The outside systems, as passes see them. */
+/** The external systems, as passes see them. */
 export interface OpenConnections {
   /** What the connection of this name in `uses` has opened, or a stand-in that throws when it is used. */
   handle(name: string, connection: Connection): unknown;

@@ -101,7 +101,7 @@ export class StatusWriter {
       this.author.interim = joined(this.author.interim, said);
       if (isCurrent) await this.annotateStated(stated, writer);
     };
-    // Tasks that run side by side would refuse each other, in every pass.
+    // Concurrent calls would conflict with each other, in every pass.
     return (this.turn = this.turn.then(write, write));
   }
 
@@ -148,7 +148,7 @@ export class StatusWriter {
   async write(result: PassResult, { given, stated }: Statement, observed: Observed): Promise<PassResult> {
     const { self, services, memory } = this.props;
     const { kind, definition } = services.controller;
-    // It is gone, or no longer this replica's to speak of.
+    // It is deleted, or belongs to another replica now.
     const isCached = services.cluster
       .primary(services.controller)
       .store.objects.has(keyOf(self.live.metadata));
@@ -178,7 +178,7 @@ export class StatusWriter {
       message,
       cause: reason === result.reason ? result.cause : undefined,
     };
-    // A pass that has timed out can write no more, but must still be heard of.
+    // A pass that has timed out can write nothing else, but status must still report the timeout.
     const writer = this.props.writer.unabortable();
 
     if (definition.writesStatus && !self.has(status)) {
@@ -295,7 +295,7 @@ export class StatusWriter {
     return self.live !== before;
   }
 
-  /** Beside the main controller, one must say who is speaking. */
+  /** A secondary controller's messages start with its name. */
   private signed(message: string): string {
     const { name, definition } = this.props.services.controller;
     return definition.secondary ? `Controller ${name}${message && ': '}${message}` : message;

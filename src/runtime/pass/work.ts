@@ -90,7 +90,7 @@ export class Work {
     return this.monitor(await this.sync().catch(resultOfError));
   }
 
-  /** The pass's own trouble is not to be hidden by that of `monitor`. */
+  /** A failure of `monitor` must not hide an earlier failure of the pass. */
   private async monitor(result: PassResult): Promise<PassResult> {
     const { services, admitted, author, signal, secrets, log } = this.props;
     const { monitor } = services.controller.definition;
@@ -123,7 +123,7 @@ export class Work {
       if (outcome.state !== 'ready') return resultOf(outcome);
     }
     if (!isDeleted) {
-      // The garbage collector will not come for its children.
+      // It still exists, so the garbage collector will not delete its children.
       const pruned = render ? await this.writeChildren({ ...inWaves([]), seen: new Map() }) : reconciled;
       if (pruned.state !== 'ready') return pruned;
       await self.annotate({
@@ -190,7 +190,7 @@ export class Work {
       await self.record(self.marking(scheduleAnnotation, author.scheduled.last?.toISOString()));
   }
 
-  /** Sets `rendering`, unless the author would have the children left as they are. */
+  /** Sets `rendering`, unless `render` returns `waiting()`. */
   private async render(
     render: NonNullable<Services['controller']['definition']['render']>,
   ): Promise<Outcome<Status>> {

@@ -23,10 +23,10 @@ export interface PassWriterProps {
   readonly journal?: Journal;
 }
 
-// A write that was cut off is still with the server, and a read at once would overtake it.
+// The server may still be processing a write whose connection broke, so an immediate read could miss it.
 const landingMs = 1000;
 
-/** Only a watch can tell how a deleted Job has ended, so one that is watched stays in the cache until that has. */
+/** Only the watch's DELETED event shows how a deleted Job ended, so a watched Job stays cached until that arrives. */
 export function needsLastState({ kind, metadata }: Live, cache: Cache | undefined): boolean {
   return kind === 'Job' && !!metadata.annotations?.[runAnnotation] && !!cache?.selects(metadata.labels);
 }
@@ -93,7 +93,7 @@ export class PassWriter implements Writer {
       );
     } catch (error) {
       journal?.failed(write, this.why, error);
-      // A gateway's 502 and a 504 say no more than silence does.
+      // After a 502, a 504 or no answer, the write may still be applied.
       const code = isApiError(error) ? error.code : 504;
       if (code >= 500 && caches.length > 0) this.markUncertain(write, code > 500 ? landingMs : 0);
       throw error;
@@ -147,7 +147,7 @@ export class PassWriter implements Writer {
   }
 
   /**
-   * Reads what is uncertain, and says whether anything was. The fault that took a write's answer may have taken the
+   * Reads what is uncertain, and says whether anything was. The fault that lost a write's answer may have broken the
    * watches too, and a pass that went by the cache would then make an object twice, or forget to delete it.
    */
   async readBack(): Promise<boolean> {

@@ -1,4 +1,4 @@
-import { isSameObject, keyOf, nameOf, type ObjectName } from '../../kube/kind.js';
+import { isSameObject, nameOf } from '../../kube/kind.js';
 import type { Cache, Change } from '../cache/cache.js';
 import { changedPaths, fieldNames, lastWriter, managersOf, maxFields, more } from './changes.js';
 import { triggerTypes, type Trigger, type TriggerType } from './types.js';
@@ -15,10 +15,6 @@ const maxTriggers = 20;
 export const plain = Object.fromEntries(
   triggerTypes.map((type): [TriggerType, Pending] => [type, { triggers: [{ type }] }]),
 ) as Record<TriggerType, Pending>;
-
-export function describeName(object: ObjectName): string {
-  return `${object.kind} ${keyOf(object)}`;
-}
 
 export function triggerOf(type: TriggerType, cache: Cache, change: Change): Trigger {
   const { next, previous, managedFields = [] } = change;

@@ -34,7 +34,7 @@ function isLeftOver(job: Live, owner: Owner): boolean {
   return !!controllerOf(job) && !isControlled(job, owner) && owner.parent.claims(job);
 }
 
-/** The record that a Job has earned. `run` is for one of an earlier release, which does not say. */
+/** The record for a Job that has ended. Pass `run` for a Job of an earlier release, which has no `runAnnotation`. */
 function recordOf(
   job: Live,
   owner: Owner,
@@ -150,7 +150,7 @@ export function planJob(child: Child, isCurrent: boolean, situation: Situation):
         outcome: { is: 'written', health: healthOfRemoved(child, end, name, live, owner) },
       };
   } else if (live && isLeftOver(live, owner)) {
-    // Its end is not this resource's, and a step must not take it for that.
+    // It ran for an earlier resource, so its completion must not unblock this one's steps.
     return live.metadata.deletionTimestamp
       ? { id, do: 'none', kind, live }
       : { id, do: 'delete', kind, live, why: 'left by an earlier resource' };
@@ -159,7 +159,7 @@ export function planJob(child: Child, isCurrent: boolean, situation: Situation):
     const message = `it was removed while the operator was not watching, and may have ended; ${howToRerun(name, owner)}, or if it has completed, set that to "${run} Complete"`;
     return { id, do: 'conclude', outcome: { is: 'written', health: { state: 'stuck', message } } };
   } else if (record && !live) {
-    // The end of an earlier template must not pass for its next run, should it come back.
+    // Forget the earlier template's run, so that going back to that template runs it again.
     return { id, do: 'record', jobs: { [name]: null } };
   }
   const lacksTtl = ttlOf(untilRecorded(child, situation)) !== undefined && ttlOf(live) === undefined;

@@ -15,7 +15,7 @@ export function needs({ object }: Child, other: Child): boolean {
   const { name, namespace } = other.object.metadata;
   if (kind === 'Namespace') return object.metadata.namespace === name;
   if (isCrd(other.object)) return groupKindOf(object) === definedKind(other.object);
-  // Anything may have been made from a value that will be another in the next pass.
+  // Any child may derive from a generated value, which changes in the next pass unless it is stored.
   if (hasNewValue(other) && other.after.length === 0) return true;
   // A webhook that has no server would refuse others' writes.
   if (object.apiVersion.startsWith('admissionregistration.k8s.io/')) return true;

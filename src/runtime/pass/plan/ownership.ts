@@ -33,7 +33,7 @@ export function isControlled(live: Live, { self }: Owner): boolean {
   return controllerOf(live)?.uid === self.metadata.uid;
 }
 
-/** A copy has all of a child's marks and its owner too. But its label names another object, and we have not written it. */
+/** False for a copy, which has a child's marks and owner, but another object's `childLabel`, and no write of ours. */
 export function isOriginal(live: Live, entries: readonly ManagedFieldsEntry[], { parent }: Owner): boolean {
   if (!parent.claims(live)) return false;
   const { labels, annotations } = live.metadata;

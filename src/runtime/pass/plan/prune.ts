@@ -60,7 +60,7 @@ function planRemoval(unrendered: Unrendered, staying: readonly Live[], situation
     case 'spare': {
       if (removal.because === 'kept') return planKeeping(unrendered, { is: 'kept' }, situation);
       const outcome = { is: 'spared', live, message: removal.message } as const;
-      // It would else go with the resource, and take along the claims that are meant to outlive that.
+      // Otherwise it would be deleted with the resource, and take along the claims that are meant to outlive that.
       return groupKindOf(live) === 'Namespace'
         ? planKeeping(unrendered, outcome, situation)
         : { id, do: 'conclude', outcome };

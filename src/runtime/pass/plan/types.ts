@@ -29,7 +29,7 @@ export interface Owner {
   requiredLabels(kind: Kind): Readonly<Record<string, string>> | undefined;
 }
 
-/** What is known to be under one child's name. */
+/** What is known of the object that has one child's name. */
 export interface Sighting {
   readonly kind: Kind;
   /** Undefined if there is nothing. The cache has only what bears the operator's label. */
