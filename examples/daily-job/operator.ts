@@ -1,5 +1,5 @@
 import { CronJob, defineController, defineOperator, defineWebhook } from 'cdk8s-operator-kit';
-import { Manifest, restrictedContainer, restrictedPod } from 'cdk8s-operator-kit/constructs';
+import { childName, Manifest, restrictedContainer, restrictedPod } from 'cdk8s-operator-kit/constructs';
 import { DailyJob } from './kind.js';
 
 const controller = defineController(DailyJob, {
@@ -12,7 +12,8 @@ const controller = defineController(DailyJob, {
       containers: [{ name: 'job', image, securityContext: restrictedContainer() }],
     };
     new Manifest(scope, 'job', CronJob, {
-      metadata: { name: metadata.name },
+      // A resource's name may have 253 characters, and a CronJob's only 52.
+      metadata: { name: metadata.name.length > 52 ? childName(metadata.name) : metadata.name },
       spec: { schedule, timeZone, jobTemplate: { spec: { template: { spec: pod } } } },
     });
     return { schedule };

@@ -1,5 +1,5 @@
 import { access, defineController, Deployment, Job, Secret, waiting } from 'cdk8s-operator-kit';
-import { Manifest, restrictedContainer, restrictedPod } from 'cdk8s-operator-kit/constructs';
+import { childName, Manifest, restrictedContainer, restrictedPod } from 'cdk8s-operator-kit/constructs';
 import { DatabaseUser, Server } from './kinds.js';
 
 export const serverController = defineController(Server, {
@@ -7,11 +7,13 @@ export const serverController = defineController(Server, {
   // `secrets` lets the runtime roll the Deployment when the password changes.
   uses: { users: access(DatabaseUser, 'read'), secrets: access(Secret, 'read') },
 
-  render(scope, { metadata: { name }, spec }, { users }, pass) {
+  render(scope, { metadata, spec }, { users }, pass) {
     // What a pass reads is watched, so it runs again when the user has its role.
     const secret = users.get(spec.user)?.status?.secret;
     if (!secret) return waiting('UserMissing', `DatabaseUser ${spec.user} has no role yet`);
 
+    // A resource's name may have 253 characters, but a label's value, and so a Job's name, only 63.
+    const name = metadata.name.length > 55 ? childName(metadata.name) : metadata.name;
     const env = [
       // The kubelet expands $(NAME) in a variable, and takes $$ for $.
       { name: 'PGHOST', value: spec.host.replaceAll('$', '$$$$') },

@@ -19,7 +19,7 @@ type CheckName = 'convergence' | 'second pass' | 'secrecy' | 'drift' | 'deletion
 /** One thing that a user does to the resource, and what the operator must then reach. */
 interface Step {
   readonly name: 'creation' | 'update' | 'deletion';
-  act(trial: Trial): Promise<unknown>;
+  act(trial: Trial, crashAfter?: number): Promise<unknown>;
   problem(objects: Objects, trial: Trial): string | undefined;
 }
 
@@ -56,7 +56,7 @@ class Check {
     this.ignore = fixture.ignore;
     this.operator = new TestOperator(fixture);
     this.steps = [
-      { name: 'creation', act: (trial) => trial.begin(), problem },
+      { name: 'creation', act: (trial, crashAfter) => trial.begin(crashAfter), problem },
       ...(update ? [{ name: 'update', act: patch, problem } as const] : []),
       {
         name: 'deletion',
@@ -117,12 +117,12 @@ class Check {
     crashAfter: number | undefined,
     afterEach: (trial: Trial, step: Step) => Promise<void>,
   ): Promise<Trial['recorder']> {
-    const trial = new Trial(this.fixture, this.operator, crashAfter);
+    const trial = new Trial(this.fixture, this.operator);
     try {
       for (const step of this.steps) {
         // The state after the crash was as it should be, so the update would show nothing new.
         if (step.name === 'update' && trial.recorder.landed.length >= trial.recorder.crashAfter) continue;
-        await step.act(trial);
+        await step.act(trial, crashAfter);
         await afterEach(trial, step);
       }
       return trial.recorder;

@@ -4,7 +4,6 @@ import { objectPath } from '../../src/client/paths.js';
 import type { ListWatch } from '../../src/client/reflector.js';
 import { keyOf, resourceName, type Kind, type StoredObject } from '../../src/kube/kind.js';
 import { matchesFields } from '../../src/kube/selector.js';
-import type { Cache } from '../../src/runtime/cache/cache.js';
 import { passChannel, type PassRecord } from '../../src/runtime/record/types.js';
 import { launch, type Launched } from '../launch.js';
 import type { Fixture } from './fixture.js';
@@ -23,6 +22,8 @@ export class TestOperator {
   recorder = new WriteRecorder();
   readonly passes = new Map<string, LastPass>();
   passCount = 0;
+  /** By resource name: the kinds of which its watches have told. */
+  readonly changed = new Map<string, Kind>();
   /** Those of the check. What other tests have left elsewhere is none of its business. */
   readonly namespaces: Set<string>;
   private running?: Launched;
@@ -38,10 +39,6 @@ export class TestOperator {
 
   get idle(): boolean {
     return this.recorder.pending === 0 && (this.running?.manager.idle ?? true);
-  }
-
-  get caches(): readonly Cache[] {
-    return this.running?.manager.cluster.caches ?? [];
   }
 
   start(): void {
@@ -96,7 +93,7 @@ export class TestOperator {
   /** Whether its caches hold `objects` as they are, and nothing else whose UID is in `known`. */
   hasSeen(objects: readonly StoredObject[], known: ReadonlySet<string>): boolean {
     const versions = new Map(objects.map(({ metadata }) => [metadata.uid, metadata.resourceVersion]));
-    return this.caches.every((cache) => {
+    return (this.running?.manager.cluster.caches ?? []).every((cache) => {
       const { kind, store, props } = cache;
       if (resourceName(kind) === this.delayed?.resource || cache.problem()) return true;
       const isMissing = (object: StoredObject): boolean =>
@@ -146,6 +143,7 @@ export class TestOperator {
       watch: (position, watcher) => {
         const onEvent = (event: WatchEvent<StoredObject>): void => {
           if (!isShown(event.object)) return;
+          this.changed.set(resource, kind);
           if (this.delayed?.resource === resource) this.delayed.events.push(() => watcher.onEvent(event));
           else watcher.onEvent(event);
         };

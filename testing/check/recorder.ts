@@ -31,6 +31,8 @@ export class WriteRecorder {
   readonly created = new Map<string, object>();
   /** The server's message for the first request that RBAC refused. */
   forbidden?: string;
+  /** The number of the write after which the operator crashes, before it gets the response. */
+  crashAfter = Infinity;
   /** The operator has crashed, and can write nothing until it is restarted. */
   down = false;
   /** Awaited before each write is sent. */
@@ -38,9 +40,6 @@ export class WriteRecorder {
   /** Writes under way. They can outlast a pass that is abandoned. */
   pending = 0;
   private turn: Promise<unknown> = Promise.resolve();
-
-  /** @param crashAfter the number of the write after which the operator crashes, before it gets the response */
-  constructor(public crashAfter = Infinity) {}
 
   find(real: Writer, ref: Ref, signal?: AbortSignal): Promise<StoredObject | undefined> {
     return this.noteRefusal(real.find(ref, signal));

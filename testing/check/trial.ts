@@ -40,9 +40,8 @@ export class Trial {
   constructor(
     private readonly fixture: Fixture,
     private readonly operator: TestOperator,
-    crashAfter?: number,
   ) {
-    this.recorder = operator.recorder = new WriteRecorder(crashAfter);
+    this.recorder = operator.recorder = new WriteRecorder();
     operator.passes.clear();
     operator.start();
   }
@@ -64,8 +63,11 @@ export class Trial {
     return this.passes.some(({ result }) => (result.requeueMs ?? Infinity) <= this.fixture.patienceMs);
   }
 
-  async begin(): Promise<void> {
+  /** @param crashAfter the number of the write after which the operator crashes. Those for given objects do not count. */
+  async begin(crashAfter = Infinity): Promise<void> {
     await this.give(this.fixture.given);
+    this.recorder.landed.length = 0;
+    this.recorder.crashAfter = crashAfter;
     await this.create(this.fixture.resource);
   }
 

@@ -1,11 +1,17 @@
 // Histories in which the operator's view is stale, its resource is replaced under it, or it crashes.
-import { resourceName, type Kind } from '../../src/kube/kind.js';
+import { resourceName, type Kind, type KubeObject } from '../../src/kube/kind.js';
+import { leavesOf } from '../field-path.js';
 import type { Resource } from './fields.js';
 import type { Run, Step } from './judge.js';
 import type { OnServer, ServerLife } from './on-server.js';
 
 /** Two specs, each of which becomes ready, also after the other. */
 export type Pair = readonly [Resource, Resource];
+
+/** Whether `value` holds the name of `object`. */
+export function mentions(value: unknown, { metadata }: KubeObject): boolean {
+  return leavesOf(value).some(([, leaf]) => leaf === metadata.name);
+}
 
 /** A life in which each change is made while the watch on `kind` lags, until the operator has done all it can. */
 export function withStaleCache(server: OnServer, kind: Kind, [first, second]: Pair): Promise<Run> {
@@ -23,12 +29,10 @@ export function withStaleCache(server: OnServer, kind: Kind, [first, second]: Pa
     };
     /** What a spec is the first to name is created just before it, as one `kubectl apply` of both does. */
     const step = async (resource: Resource, previous?: Resource): Promise<void> => {
-      const names = (spec: Resource | undefined, name?: string): boolean =>
-        JSON.stringify(spec ?? {}).includes(`"${name}"`);
       const late = given.filter(
-        ({ kind: its, object: { metadata } }) =>
+        ({ kind: its, object }) =>
           resourceName(its) === resourceName(kind) &&
-          (!previous || (names(resource, metadata.name) && !names(previous, metadata.name))),
+          (!previous || (mentions(resource, object) && !mentions(previous, object))),
       );
       for (const { path } of late) await plane.request('DELETE', path);
       if (late.length > 0) await life.trial.rest();

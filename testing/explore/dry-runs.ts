@@ -54,7 +54,7 @@ export class DryRuns {
       } = object.metadata;
       // Digests of the namespace or of a generated value would make each child look new.
       const replacer = (key: string, value: unknown): unknown =>
-        /^opkit\.dev\/(hash|child|checksum|run)$/.test(key) ? '' : value;
+        /^opkit\.dev\/(hash|child|checksum|run|generated)$/.test(key) ? '' : value;
       const text = stringify({ ...object, metadata, status: undefined }, { replacer }).replaceAll(
         namespace,
         home,

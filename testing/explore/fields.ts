@@ -9,6 +9,11 @@ import { distinct, isUnion, isValid, plainValues, valuesOf, type ValueSource } f
 /** A resource as a user would write it, with no namespace. */
 export type Resource = KubeObject;
 
+/** The resource is created as the first, and updated to each of the others. */
+export type History = readonly Resource[];
+
+export const nameField = 'metadata.name';
+
 export interface Field {
   /** Such as `spec.rules[].host`. */
   readonly name: string;
@@ -22,6 +27,8 @@ export interface Field {
   readonly excludes: readonly string[];
   /** It holds part of a Kubernetes object, which only the API server can validate. */
   readonly isPassedOn: boolean;
+  /** Its values are the author's. */
+  readonly isGiven: boolean;
 }
 
 export interface Edit {
@@ -71,12 +78,21 @@ export function edited(resource: Resource, { field, value }: Edit): Resource {
 
 /** Every field of `root` that is not skipped, outer ones first. */
 export function fieldsOf(root: Schema, sample: Resource, options: FieldOptions): Field[] {
+  if (!Number.isSafeInteger(options.seed))
+    throw new Error(`explore: seed is ${options.seed}; use a whole number`);
+  const [empty] =
+    Object.entries(options.values).find(([, list]) => !Array.isArray(list) || list.length === 0) ?? [];
+  if (empty) throw new Error(`explore: give ${empty} a list of one or more values, or put it in "skip"`);
   const fields: Field[] = [];
   const named = [...Object.keys(options.values), ...options.skip];
   const met = new Set<string>();
 
   /** `depth` counts from the start of what is passed on. */
-  function visit(place: Omit<Field, 'values' | 'isPassedOn'>, isRequired: boolean, depth?: number): void {
+  function visit(
+    place: Omit<Field, 'values' | 'isPassedOn' | 'isGiven'>,
+    isRequired: boolean,
+    depth?: number,
+  ): void {
     const { name, path, schema, base } = place;
     met.add(name);
     if (options.skip.some((each) => isWithin(name, each))) {
@@ -89,7 +105,7 @@ export function fieldsOf(root: Schema, sample: Resource, options: FieldOptions):
     const values = distinct([...all, ...(isRequired ? [] : [undefined])]).filter(
       (value) => !isDeepStrictEqual(value, current),
     );
-    const field = { ...place, values, isPassedOn: depth !== undefined };
+    const field = { ...place, values, isPassedOn: depth !== undefined, isGiven: !!options.values[name] };
     // Its own fields say all that there is to say of an object that is always there.
     if (!(schema.properties && isRequired) || isUnion(schema) || options.values[name]) fields.push(field);
     if (options.values[name]) return;
@@ -140,7 +156,7 @@ export function fieldsOf(root: Schema, sample: Resource, options: FieldOptions):
     const isRequired = key === 'spec' || !!root.required?.includes(key);
     if (!['apiVersion', 'kind', 'metadata', 'status'].includes(key)) top([key], key, schema, isRequired);
   }
-  top(['metadata', 'name'], 'metadata.name', { type: 'string', enum: awkwardNames }, true);
+  top(['metadata', 'name'], nameField, { type: 'string', enum: awkwardNames }, true);
   // Labels and annotations mean nothing until an author says which.
   for (const name of Object.keys(options.values)) {
     const [, map, plain, quoted] =

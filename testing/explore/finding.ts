@@ -1,7 +1,7 @@
 // A broken law, and how it is put to the author.
 import { stringify } from '../../src/util/exact-json.js';
 import { differingPaths, nameOfPath, valueAt } from '../field-path.js';
-import type { Resource } from './fields.js';
+import type { History, Resource } from './fields.js';
 
 /** Each law, and what most often mends it. */
 const laws = {
@@ -43,8 +43,9 @@ export type Law = keyof typeof laws;
 
 export interface Finding {
   readonly law: Law;
-  /** The resource is created as the first, and updated to each of the others. */
-  readonly history: readonly Resource[];
+  readonly history: History;
+  /** The last of those is no update: the resource is deleted, and created again. */
+  readonly isRecreated?: boolean;
   readonly difference: string;
   /** What else was done to the operator, such as `while the cache of secrets lagged`. */
   readonly circumstance?: string;
@@ -60,11 +61,15 @@ function body({ apiVersion, kind, ...rest }: Resource): string {
   return show(rest);
 }
 
-export function describeFinding({ law, history, difference, circumstance }: Finding, seed: number): string {
+export function describeFinding(finding: Finding, seed: number): string {
+  const { law, history, isRecreated, difference, circumstance } = finding;
   const [rule, advice] = laws[law];
-  const steps = history.map((resource, index) => `${index === 0 ? 'Create:' : 'Then:  '} ${body(resource)}`);
+  const steps = history.map((resource, index) => {
+    if (isRecreated && index === history.length - 1) return `Then delete it, and create: ${body(resource)}`;
+    return `${index === 0 ? 'Create:' : 'Then:  '} ${body(resource)}`;
+  });
   const [to, from] = history.toReversed();
-  const changes = (from ? differingPaths(from, to) : []).map(
+  const changes = (from && !isRecreated ? differingPaths(from, to) : []).map(
     (path) => `${nameOfPath(path)} from ${show(valueAt(from, path))} to ${show(valueAt(to, path))}`,
   );
   return [

@@ -11,6 +11,7 @@ import { groupKindOf } from '../../src/kube/groups.js';
 import { keyOf, type Kind, type KubeObject, type StoredObject } from '../../src/kube/kind.js';
 import { offlineCluster, passAlone } from '../../src/runtime/pass/alone.js';
 import { editable } from '../../src/util/frozen.js';
+import { dig } from '../../src/util/json.js';
 import type { Fixture } from '../check/fixture.js';
 import { leftBehind } from '../check/state.js';
 import { withValue } from '../field-path.js';
@@ -100,18 +101,11 @@ class MemoryLife implements Life {
       namespace: kind.namespaced ? this.namespace : undefined,
       generation: (before?.metadata.generation ?? 0) + 1,
     };
-    const object = editable({
-      ...before,
-      ...admitted,
-      metadata,
-      status: (before as { status?: unknown })?.status,
-    });
-    for (const key of Object.keys(object))
-      if (key !== 'status' && !(key in admitted)) delete object[key as 'status'];
+    const object = editable({ ...admitted, metadata, status: dig(before, 'status') });
     if (before) this.objects.set(this.self, object as StoredObject);
     else this.add(kind, object);
 
-    const outcome = await this.rest();
+    const outcome = await this.rest(!before);
     const created = [...this.created].map(([path, kind]) => ({
       kind,
       object: this.objects.get(path) as StoredObject,
@@ -148,14 +142,16 @@ class MemoryLife implements Life {
     this.created.delete(path);
   }
 
-  private async rest(): Promise<Outcome> {
-    const { operator } = this.props.fixture;
+  /** Only a new resource gets one more pass to show that it is at rest, as that is true of a spec or not. */
+  private async rest(isNew = false): Promise<Outcome> {
+    const ownStatus = `status ${this.props.fixture.resource.kind.plural}`;
     for (let round = 1; ; round++) {
       this.simulate();
       const { writes, verdict } = await this.round();
-      if (writes.length > 0 && round < maxRounds && verdict.state !== 'failed') continue;
+      const isDone = writes.every((write) => write === ownStatus && !isNew && verdict.state === 'ready');
+      if (!isDone && round < maxRounds && verdict.state !== 'failed') continue;
       return {
-        objects: portable(this.objects, this.self, this.namespace, operator.name),
+        objects: portable(this.objects, this.self, this.namespace),
         self: this.self.replaceAll(this.namespace, anyNamespace),
         verdict,
         restless: round === maxRounds ? writes.join(', ') : undefined,

@@ -1,6 +1,6 @@
 // Plays a history, and holds what came of it against the laws. It needs no expected output: a new resource is the oracle.
 import { LRUCache } from 'lru-cache';
-import { hashAnnotation, ownerAnnotation } from '../../src/controller/ownership.js';
+import { controllerOf, hashAnnotation, ownerAnnotation } from '../../src/controller/ownership.js';
 import { deletesVolumes, isVolume } from '../../src/converge/volumes.js';
 import { canonical } from '../../src/kind/openapi.js';
 import type { StoredObject } from '../../src/kube/kind.js';
@@ -45,6 +45,11 @@ const refusedChild =
 /** Not the controller's fault: a local control plane can resize no volume, and a made-up namespace does not exist. */
 const outOfReach = /can be resized|not be less than (previous|status)|namespaces? ".*" not found/;
 
+function ownerOf(object: StoredObject, self: StoredObject | undefined): string | undefined {
+  const uid = controllerOf(object)?.uid;
+  return uid === self?.metadata.uid ? undefined : uid;
+}
+
 function isRefused({ verdict }: Outcome): boolean {
   return verdict.state === 'refused' || verdict.state === 'failed';
 }
@@ -81,6 +86,7 @@ export class Judge {
     const found = ([law, difference]: Breach, count: number): Finding => ({
       law,
       difference,
+      isRecreated: count > 1 && steps[count - 1]?.isRecreated,
       history: steps.slice(0, count).map(({ resource }) => resource),
     });
     for (const [index, step] of steps.entries()) {
@@ -121,7 +127,10 @@ export class Judge {
 
   private async twice(resource: Resource): Promise<[Objects, Objects]> {
     const { runs } = await this.runsOf(resource, 2);
-    return runs.map(({ steps }) => steps[0]?.outcome.objects ?? new Map()) as [Objects, Objects];
+    return runs.map(({ steps }) => steps[0]?.outcome.objects ?? new Map<string, StoredObject>()) as [
+      Objects,
+      Objects,
+    ];
   }
 
   private async expectedOf({ resource, outcome }: Step): Promise<Expected> {
@@ -200,6 +209,7 @@ export class Judge {
       return ['volumes', `The claim ${gone} gave way to ${added}, which is empty`];
 
     const [before, after] = [previous.outcome.objects, now.outcome.objects];
+    const self = after.get(now.outcome.self);
     const isNew = ({ path }: { path: string }): boolean => !old.objects.has(path);
     for (const was of dataKeysIn(before)) {
       const { object, key, text, path } = was;
@@ -209,6 +219,8 @@ export class Judge {
       );
       if (!is || is.text === text || isIgnored(ignore, object.kind, ['data', key])) continue;
       if (textAt(fresh.objects, is) === is.text) continue;
+      // A given object that the check has created again has new children.
+      if (ownerOf(is.object, self) !== ownerOf(object, self)) continue;
       const part = generatedPart(was, await this.twice(previous.resource));
       if (!part || is.text.includes(text.slice(part[0], text.length - part[1]))) continue;
       if (generatedPart(is, await this.twice(now.resource)))

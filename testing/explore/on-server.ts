@@ -1,5 +1,4 @@
 // Lives on the API server, with the real operator.
-import { isDeepStrictEqual } from 'node:util';
 import { allow, createNamespace } from '../../src/control-plane/fixtures.js';
 import { hashAnnotation } from '../../src/controller/ownership.js';
 import { readyCondition, type Status } from '../../src/controller/status.js';
@@ -9,7 +8,7 @@ import { place, type Fixture } from '../check/fixture.js';
 import { TestOperator } from '../check/operator.js';
 import { leftBehind } from '../check/state.js';
 import { ControllerFault, Trial } from '../check/trial.js';
-import { pointerTo, valueAt, withValue, type FieldPath } from '../field-path.js';
+import { differingPaths, pointerTo, valueAt, withValue } from '../field-path.js';
 import type { Resource } from './fields.js';
 import { anyNamespace, portable, worstOf, type Life, type Outcome, type World } from './world.js';
 
@@ -74,10 +73,11 @@ export class ServerLife implements Life {
   /** `apply` without the wait. Says whether the server took it. */
   async send(resource: Resource): Promise<boolean> {
     const { plane, namespace, resource: own } = this.fixture;
-    const request = this.sent
-      ? plane.request('PATCH', own.path, patchBetween(this.sent, resource))
-      : this.trial.create(place(resource, own.kind, namespace));
-    const isTaken = await request.then(() => true, allow(...refusals));
+    const request = async (): Promise<void> => {
+      if (!this.sent) return this.trial.create(place(resource, own.kind, namespace));
+      for (const patch of patchesBetween(this.sent, resource)) await plane.request('PATCH', own.path, patch);
+    };
+    const isTaken = await request().then(() => true, allow(...refusals));
     if (isTaken) this.sent = resource;
     return !!isTaken;
   }
@@ -122,7 +122,7 @@ export class ServerLife implements Life {
   }
 
   private describe(stored: Outcome['objects'], isRestless = false): Outcome {
-    const { namespace, resource, operator, ignore, writesStatus } = this.fixture;
+    const { namespace, resource, ignore, writesStatus } = this.fixture;
     const { recorder, failure, passes } = this.trial;
     const self: (StoredObject & { status?: Status }) | undefined = stored.get(resource.path);
     const results = [...(failure ? [failure] : []), ...(self ? passes : [])].map(({ result }) => result);
@@ -138,7 +138,7 @@ export class ServerLife implements Life {
       return [path, isLeftToScale ? withValue(object, ['spec', 'replicas'], undefined) : object] as const;
     });
     return {
-      objects: portable(new Map(objects), resource.path, namespace, operator.name),
+      objects: portable(new Map(objects), resource.path, namespace),
       self: resource.path.replaceAll(namespace, anyNamespace),
       verdict: worstOf(results),
       restless: isRestless ? [...new Set(recorder.attempts.slice(-5))].join(', ') : undefined,
@@ -147,20 +147,22 @@ export class ServerLife implements Life {
   }
 }
 
-/** It replaces the spec whole, so that defaults and webhooks see what they would in a new resource. */
-function patchBetween(from: Resource, to: Resource): object[] {
-  const keysAt = (path: FieldPath): FieldPath[] =>
-    Object.keys({ ...(valueAt(from, path) as object), ...(valueAt(to, path) as object) }).map((key) => [
-      ...path,
-      key,
-    ]);
-  const maps = ['labels', 'annotations'].flatMap((map) =>
-    valueAt(from, ['metadata', map]) ? keysAt(['metadata', map]) : [['metadata', map]],
-  );
-  return [...keysAt([]).filter(([key]) => key !== 'metadata'), ...maps]
-    .filter((path) => !isDeepStrictEqual(valueAt(from, path), valueAt(to, path)))
-    .map((path) => {
-      const value = valueAt(to, path);
-      return { op: value === undefined ? 'remove' : 'add', path: pointerTo(path), value };
-    });
+/**
+ * A JSON Patch that replaces the spec whole, so that defaults and webhooks see what they would in a new resource. Then
+ * a merge patch of the labels and annotations, to which the operator adds its own.
+ */
+function patchesBetween(from: Resource, to: Resource): object[] {
+  const changed = differingPaths(from, to);
+  const body = [...new Set(changed.map(([key]) => String(key)))].flatMap((key) => {
+    const value = valueAt(to, [key]);
+    return key === 'metadata'
+      ? []
+      : { op: value === undefined ? 'remove' : 'add', path: pointerTo([key]), value };
+  });
+  const maps = (['labels', 'annotations'] as const).map((map) => {
+    const removed = Object.keys(from.metadata[map] ?? {}).map((key) => [key, null] as const);
+    return [map, { ...Object.fromEntries(removed), ...to.metadata[map] }] as const;
+  });
+  const hasMetadata = changed.some(([key]) => key === 'metadata');
+  return [body, ...(hasMetadata ? [{ metadata: Object.fromEntries(maps) }] : [])];
 }

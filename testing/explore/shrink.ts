@@ -1,10 +1,7 @@
 import fc, { Arbitrary, Value, type Stream } from 'fast-check';
 import { canonical } from '../../src/kind/openapi.js';
 import { differingPaths, valueAt, withValue, type FieldPath } from '../field-path.js';
-import type { Resource } from './fields.js';
-import type { Finding } from './finding.js';
-
-type History = readonly Resource[];
+import type { History, Resource } from './fields.js';
 
 /** Outer ones first, as removing those removes the most. */
 function placesIn(value: unknown, path: FieldPath): FieldPath[] {
@@ -67,21 +64,18 @@ class Histories extends Arbitrary<History> {
   }
 }
 
-/** The smallest history for which `replay` finds the same law broken. */
+/** Asks `fails` of ever smaller forms of `found`, each time going on from one for which it says yes. */
 export async function shrink(
-  finding: Finding,
+  found: History,
   sample: Resource,
-  replay: (history: History) => Promise<Finding | undefined>,
-): Promise<Finding> {
-  let smallest = finding;
+  fails: (history: History) => Promise<boolean>,
+): Promise<void> {
   const tried = new Set<string>();
   const holds = async (history: History): Promise<boolean> => {
-    if (history === finding.history) return false;
-    if (tried.size === tried.add(canonical(history)).size) return true;
-    const found = await replay(history).catch(() => undefined);
-    if (found?.law === finding.law) smallest = found;
-    return found !== smallest;
+    if (history === found) return false;
+    const isNew = tried.size < tried.add(canonical(history)).size;
+    // What goes wrong with a smaller history in another way must not hide what has been found.
+    return !(isNew && (await fails(history).catch(() => false)));
   };
-  await fc.check(fc.asyncProperty(new Histories(finding.history, sample), holds), { numRuns: 1 });
-  return smallest;
+  await fc.check(fc.asyncProperty(new Histories(found, sample), holds), { numRuns: 1 });
 }

@@ -1,6 +1,6 @@
 // Where a resource's history is played: in memory, or on the API server.
-import { isRecordAnnotation } from '../../src/controller/records.js';
 import type { Explained } from '../../src/controller/cause.js';
+import { hashAnnotation, ownerAnnotation } from '../../src/controller/ownership.js';
 import { isSecret } from '../../src/kube/groups.js';
 import type { StoredObject } from '../../src/kube/kind.js';
 import { parse, stringify } from '../../src/util/exact-json.js';
@@ -41,6 +41,8 @@ export interface World<L extends Life = Life> {
 /** Stands for each life's own namespace. */
 export const anyNamespace = 'NAMESPACE';
 
+/** The two marks that say whether an object is rendered, and whether it is kept, are needed all the same. */
+const bookkeeping = /^managedFields$|opkit\.dev\/|^argocd\.argoproj\.io\//;
 const severity = ['failed', 'refused', 'stuck', 'waiting'];
 
 export function differ(a: Outcome, b: Outcome): boolean {
@@ -60,15 +62,9 @@ export function worstOf(results: readonly Outcome['verdict'][]): Outcome['verdic
  * `objects` as any other life's can be compared with: without the namespace, the resource's own spec, and the
  * runtime's records. A Secret's values are decoded, as they may hold the namespace too.
  */
-export function portable(objects: Objects, self: string, namespace: string, operatorName: string): Objects {
+export function portable(objects: Objects, self: string, namespace: string): Objects {
   const replacer = (key: string, value: unknown): unknown =>
-    key === 'managedFields' ||
-    key === 'opkit.dev/child' ||
-    key === 'opkit.dev/checksum' ||
-    key.startsWith('argocd.argoproj.io/') ||
-    isRecordAnnotation(operatorName, key)
-      ? undefined
-      : value;
+    bookkeeping.test(key) && key !== hashAnnotation && key !== ownerAnnotation ? undefined : value;
   const entries = [...objects].map(([path, stored]): [string, StoredObject] => {
     let object = stored;
     if (path === self) {

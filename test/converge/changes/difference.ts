@@ -1,6 +1,6 @@
 // How an object that was changed differs from one that was created so.
-import { isDeepStrictEqual } from 'node:util';
 import { isBuiltIn } from '../../../src/kube/groups.js';
+import { differingPaths, valueAt } from '../../../testing/field-path.js';
 
 const ourMarks = /opkit\.dev\/|^argocd\./;
 const jobMarks = /controller-uid$|job-name$/;
@@ -31,18 +31,16 @@ function comparable({ status, metadata, ...body }: any, form: any) {
   return JSON.parse(text.replace(/kube-api-access-\w+/g, 'kube-api-access'));
 }
 
-function lines(changed: any, created: any, path: string): string[] {
-  if (isDeepStrictEqual(changed, created)) return [];
-  if (![changed, created].every((each) => each && typeof each === 'object'))
-    return [`${path} is ${JSON.stringify(changed)}, and in a new object ${JSON.stringify(created)}`];
-  return Object.keys({ ...changed, ...created }).flatMap((key) =>
-    lines(changed[key], created[key], `${path}.${key}`),
-  );
+function lines(changed: object, created: object): string[] {
+  return differingPaths(changed, created).map((path) => {
+    const [is, wanted] = [changed, created].map((each) => JSON.stringify(valueAt(each, path)));
+    return `.${path.join('.')} is ${is}, and in a new object ${wanted}`;
+  });
 }
 
 /** A line for each field in which they differ. Both were last written as `form`. */
 export function difference(changed: object, created: object, form: any): string[] {
-  const found = lines(comparable(changed, form), comparable(created, form), '');
+  const found = lines(comparable(changed, form), comparable(created, form));
   // The exception to the law: a count that is no longer set stays, for an autoscaler.
   const count = form.kind === 'Widget' ? 'instances' : form.apiVersion === 'apps/v1' && 'replicas';
   const left = count && form.spec?.[count] === undefined && new RegExp(`^\\.spec\\.${count} is [1-9]`);
