@@ -22,7 +22,7 @@ const key = {
   tooling: 'applyset.kubernetes.io/tooling',
   kinds: 'applyset.kubernetes.io/contains-group-kinds',
   namespaces: 'applyset.kubernetes.io/additional-namespaces',
-  /** A digest of the set and of the member's own kind and name, so it is wrong on any copy. */
+  /** A digest of the set and of the member's own kind and name, so it does not match on a copy. */
   member: 'opkit.dev/applyset-member',
   lock: 'opkit.dev/applyset-turn',
   /** A new value each time that a run has written members. */

@@ -33,7 +33,7 @@ export class Multiplexer {
 
   /**
    * Sends a GET. The result is to be called if the request falls silent: that drops its connection, as the next
-   * watch would else be sent down the same dead one.
+   * watch would otherwise use the same dead one.
    */
   dispatch(options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): () => void {
     if (!this.supported) {

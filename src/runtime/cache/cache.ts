@@ -157,7 +157,7 @@ export class Cache {
     return scopes.map(({ namespace = '' }) => namespace);
   }
 
-  /** A namespace that was added later counts only once it is listed, as it would else look empty. */
+  /** A namespace that was added later counts only once it is listed, as it would look empty until then. */
   covers(namespace: string | undefined): boolean {
     const scope = this.scopeOf(namespace);
     return !!scope && (!scope.late || isSettled(scope));
@@ -265,7 +265,7 @@ export class Cache {
     const { log } = this.context;
     const { namespace, problem: previous } = scope;
     const wasInstalled = this.installed;
-    // A kind that is not served is not served in a new namespace either, which is no news to the others.
+    // A kind that is not served is not served in a new namespace either, which need not trigger the other namespaces' passes.
     const isLocal = scope.late && !isSettled(scope) && !wasInstalled;
     scope.problem = problem;
     if (problem?.reason === 'Forbidden')

@@ -36,7 +36,7 @@ export function entriesOf(live: Live): readonly ManagedFieldsEntry[] {
   return (live as { [record]?: readonly ManagedFieldsEntry[] })[record] ?? [];
 }
 
-/** A Pod with just what says whether it is well. */
+/** A Pod with only the fields that show its health. */
 export function podStatusOnly({ apiVersion, kind, metadata, status }: Live & { status?: unknown }): Live {
   const { managedFields, annotations, ...rest } = metadata;
   return deepFreeze({ apiVersion, kind, metadata: rest, status });

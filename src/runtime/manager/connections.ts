@@ -34,7 +34,7 @@ const openMs = 60_000;
 // With the 20 s for draining passes, these fit in the default termination grace period of 30 s.
 const workEndsMs = 2000;
 const closeMs = 5000;
-// An outside system that does not answer must not keep the other controllers from starting.
+// An external system that does not answer must not keep the other controllers from starting.
 const firstTryMs = 5000;
 
 /** Throws whenever it is used, so that a pass which does without it can go on. */
@@ -165,7 +165,7 @@ export class Connections implements OpenConnections {
         const value = await unlessAborted(open(), signal);
         this.states.set(connection, { open: true, value });
         for (const task of starts) void task();
-        // Their passes have failed meanwhile, and would else wait for their backoff.
+        // Their passes have failed meanwhile, and would otherwise wait for their backoff.
         for (const { kind, definition } of controllers)
           if (Object.values(definition.connections).includes(connection)) enqueue(kind);
         return;

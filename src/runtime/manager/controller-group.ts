@@ -127,7 +127,7 @@ export class ControllerGroup {
     return this.namespaces ? [this.namespaces.cache, ...this.cluster.caches] : this.cluster.caches;
   }
 
-  /** Why the Lease cannot be had. A group that waits for its fence has not tried, and must not block a rollout. */
+  /** Why the Lease cannot be acquired. A group that waits for its fence has not tried, and must not block a rollout. */
   get problem(): string | undefined {
     return this.fence?.valid === false ? undefined : this.election?.problem;
   }

@@ -2,7 +2,7 @@ import type { Writable } from 'node:stream';
 import { pino, type DestinationStream, type Logger } from 'pino';
 import { wait } from '../../util/wait.js';
 
-// What is held back for a reader that has stalled.
+// How much is buffered for a reader that has stalled.
 const maxBacklog = 4 * 2 ** 20;
 
 /** JSON lines, or on a terminal lines for people. They go to standard error unless `to` is given. */

@@ -55,7 +55,7 @@ export function metricsGuard(client: Client): (authorization: string | undefined
     if (known && now < known.until) return known.code;
 
     if (Math.floor(now / 1000) !== second) [second, reviews] = [Math.floor(now / 1000), 0];
-    // A scraper that was let in before keeps its turn while strangers use up the allowance.
+    // A scraper that was accepted before is still reviewed when unknown tokens have used up the rate limit.
     if (known?.code !== 200 && ++reviews > reviewsPerSecond) return 429;
     const code = await review(token);
     if (answers.size >= maxRemembered) {

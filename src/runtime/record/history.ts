@@ -7,7 +7,7 @@ const overhead = 100;
  * which keeps no object of the cluster alive.
  */
 export class History {
-  // Apart, so that a flood of resources that are well does not push out the few that people ask about.
+  // Apart, so that a flood of ready resources does not push out the few that people ask about.
   private readonly ready: Shelf;
   private readonly unready: Shelf;
 

@@ -59,7 +59,7 @@ export function openTelemetry(
 function tracerOn({ trace, SpanKind, SpanStatusCode }: typeof Api): Tracer {
   const spans = trace.getTracer('cdk8s-operator-kit');
 
-  /** An error's message may quote a Secret, so only the pass's span has it, blanked. */
+  /** An error's message may quote a Secret, so only the pass's span has it, redacted. */
   function within<T>(name: string, options: Api.SpanOptions, run: (span: Api.Span) => T): T {
     return spans.startActiveSpan(name, options, (span) => {
       const fail = (error: unknown): void => {

@@ -8,7 +8,7 @@ export const enqueuedAnnotation = 'opkit.dev/enqueued';
 interface Published {
   /** Of the process that counts. */
   readonly id: string;
-  /** The number of the latest request that has had to make room. */
+  /** The number of the latest request that was dropped to make room. */
   readonly dropped: number;
   readonly requests: readonly (readonly [number, Enqueue])[];
 }

@@ -54,7 +54,7 @@ export class ShardFence implements Fence {
     const sentAt = performance.now();
     try {
       const lease = await leases.find(leaderLease, { signal: AbortSignal.timeout(timing.leaseRequestMs) });
-      // Whoever held a Lease that has been deleted makes it again.
+      // The holder of a deleted Lease creates it again.
       if (!lease) return;
       const { annotations = {} } = lease.metadata;
       const sharded = annotations[shardedLeaderAnnotation];

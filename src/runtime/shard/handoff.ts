@@ -107,7 +107,7 @@ export class ShardHandoff implements Gate {
       return await pass();
     } finally {
       for (const release of releases) release(undefined, '');
-      // It has a past, so there may be more, which are no longer rendered and must be pruned.
+      // It already has children, so there may be more, which are no longer rendered and must be pruned.
       if (this.foundStrays.delete(originOf(this.props.controller, key))) this.expect(key);
     }
   }

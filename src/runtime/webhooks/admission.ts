@@ -114,9 +114,9 @@ async function decide(
       ),
     );
   } catch (cause) {
-    // The function tripped over a fault that the API server is about to name far better.
+    // The function failed on an invalid object, for which the API server is about to give a better error.
     if (mutating && isCustomKind(kind) && admit(kind, object).issues.length > 0) return { allowed: true };
-    // The sender gets the message, and only the log what lies behind it.
+    // The sender gets the error's message. Its causes go only to the log.
     const message = messageOf(cause);
     const behind = explain(cause).replace(message, '').replace(/^: /, '');
     throw new Error(`${subject}: ${name} failed: ${secrets.redact(message)}`, {

@@ -26,7 +26,7 @@ interface Write {
   readonly stored?: KubeObject;
 }
 
-/** Answers the AdmissionReviews of one version. `manager` is the operator's own user, which borrows from nobody. */
+/** Answers the AdmissionReviews of one version. `manager` is the operator's own user, which is not checked. */
 export function authorizeEndpoint(version: GuardedVersion, client: Client, manager: string): Endpoint {
   return {
     maxBytes: maxAdmissionBytes,

@@ -15,7 +15,7 @@ export type CallerObject = Frozen<
 
 /**
  * The patch that makes `caller` trust `bundle` wherever it calls `service`; empty if it does already. What
- * calls another Service, or is in cert-manager's care, is left alone: two writers would fight for ever.
+ * calls another Service, or is managed by cert-manager, is left alone: two writers would fight for ever.
  */
 export function injection(
   caller: CallerObject,

@@ -136,7 +136,7 @@ async function readPair(folder: string): Promise<KeyPair> {
   return { cert: await read('tls.crt'), key: await read('tls.key') };
 }
 
-/** A sleep that can be cut short, also by a ring that came before it began. */
+/** A sleep that can be interrupted, also by a wake-up that came before it began. */
 class Alarm {
   private rung = false;
   private end?: () => void;
