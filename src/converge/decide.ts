@@ -6,7 +6,7 @@ import { fieldsAt, fieldsOf, isApplyBy, pathsOf, type FieldPath } from '../kube/
 import { appliedAnnotation, recreateAnnotation } from '../kube/marks.js';
 import { dig } from '../util/json.js';
 import { changesSpec } from './defaults.js';
-import { toApplied, withoutStringData, type Desired } from './desired.js';
+import { isEmptyList, toApplied, withoutStringData, type Desired } from './desired.js';
 import { inStep } from './drift.js';
 import {
   isReplicas,
@@ -56,7 +56,7 @@ export interface Apply {
   readonly handOver: readonly FieldPath[];
   /** The fields that stay although the object leaves them out. */
   readonly retain?: readonly FieldPath[];
-  /** The objects and lists to empty first. */
+  /** The objects and lists to empty first. A list that is empty already is removed. */
   readonly clear?: readonly FieldPath[];
   /** The managed fields that this was decided on. */
   readonly entries?: Entries;
@@ -132,7 +132,14 @@ function prepare(
   if (isBuiltIn(sides.desired)) return { handOver, retain: retained(afterHandOver(sides, handOver), policy) };
   if (!policy.wasApplied) handOver.push(...lostFields(sides, recordOf(sides.live).fields, policy.force));
   handOver.push(...derivedFields(afterHandOver(sides, handOver)));
-  return { handOver, clear: emptied(afterHandOver(sides, handOver)) };
+  // The server counts an empty list of keyed items as no field, so an apply never removes it.
+  const leftEmpty = handOver.filter(
+    (path) =>
+      isEmptyList(valueAtPath(sides.live, path)) &&
+      valueAtPath(sides.desired, path) === undefined &&
+      valueAtPath(sides.desired, path.slice(0, -1)) !== undefined,
+  );
+  return { handOver, clear: [...emptied(afterHandOver(sides, handOver)), ...leftEmpty] };
 }
 
 /** The fields of predecessors and former owners, which are ours to remove. */

@@ -76,7 +76,7 @@ async function prepareAndApply(
   }
 
   const cleared = clear.reduce<Json>(
-    (each, path) => withValueAt(each, path, Array.isArray(valueAtPath(each, path)) ? [] : {}),
+    (each, path) => withValueAt(each, path, emptier(valueAtPath(live, path))),
     { ...live },
   );
   const json = [
@@ -89,4 +89,9 @@ async function prepareAndApply(
   const patched = await resource.patch(name, { json }, options);
   const metadata = { ...object.metadata, resourceVersion: guard && patched.metadata.resourceVersion };
   return resource.apply({ ...object, metadata }, { ...options, force });
+}
+
+function emptier(value: unknown): unknown {
+  if (!Array.isArray(value)) return {};
+  return value.length > 0 ? [] : undefined;
 }

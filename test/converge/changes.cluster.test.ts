@@ -11,6 +11,8 @@ import { useTrials, type Trial } from './changes/trial.js';
 
 const seed = Number(process.env.OPKIT_SEED ?? 1);
 const perKind = Number((process.env.OPKIT_CHANGES ?? '12').replace('all', 'Infinity'));
+// The Widget stands for every custom resource, and is tried beside more writers.
+const drawsOf = (kind: string) => (kind === 'Widget' ? 5 * perKind : perKind);
 
 const trials = useTrials(usePlane({ controllerManager: false, crowd: false }));
 
@@ -32,7 +34,7 @@ test.for(bases.map(([kind, ...objects]) => ({ name: kind.kind, kind, objects }))
         rank: dice[index]! * 3 ** change.path.length,
       }))
       .sort((a, b) => a.rank - b.rank)
-      .slice(0, perKind)
+      .slice(0, drawsOf(kind.kind))
       .map(({ from, to, die }): Trial => ({
         from,
         to,
