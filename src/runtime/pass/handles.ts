@@ -9,6 +9,7 @@ import type { LogOptions } from '../../client/resource.js';
 import type { Access, CreateOptions, DeletePolicy, ListFilter, Verb } from '../../controller/access.js';
 import { rivalsOf } from '../../converge/drift.js';
 import { isNamespaceTerminating } from '../../converge/refusals.js';
+import { isCustomKind } from '../../kind/define.js';
 import { Pod } from '../../kube/built-in.js';
 import { groupKindOf, isSecret } from '../../kube/groups.js';
 import { describeObject, type Input, type Kind, type Live } from '../../kube/kind.js';
@@ -26,6 +27,7 @@ import type { OwnResource } from './own-resource.js';
 import type { Interest, Reads } from './reads.js';
 import { Interrupt, namespaceTerminating, stale } from './result.js';
 import type { Services } from './services.js';
+import { asAuthorSees } from './stored-status.js';
 import type { PassWriter } from './writer.js';
 
 export interface HandleContext {
@@ -119,13 +121,16 @@ function interestIn(
 /** Sends the difference that `change` makes, guarded by the version that it was made from. */
 async function edit(
   kind: Kind,
-  given: Live,
+  seen: Live,
   change: (draft: never) => unknown,
   context: HandleContext,
   subresource?: 'status',
 ): Promise<Live> {
-  const { writer, manager, secrets } = context;
-  const ref = refTo(kind, given);
+  const { writer, manager, secrets, self } = context;
+  const ref = refTo(kind, seen);
+  // The author's `self` is from before the finalizer was added, so each first pass would do its work twice.
+  const latest = (): Live => (isCustomKind(self.kind) ? asAuthorSees(self.kind, self.live) : self.live);
+  const given = self.supersedes(seen) ? latest() : seen;
   const { resourceVersion } = given.metadata;
   const changedMeanwhile = (): Error =>
     new Interrupt(stale(`${describeObject(given)} changed during the pass`));
@@ -133,7 +138,7 @@ async function edit(
   let live: Live | undefined =
     isSecret(kind) && !('type' in given) ? secrets.track(await writer.find(ref)) : given;
   // So would one made to the author's view of the resource, which has none of the runtime's records.
-  const own = context.self.live;
+  const own = self.live;
   if (own.metadata.uid === given.metadata.uid && own.metadata.resourceVersion === resourceVersion)
     live = { ...given, metadata: own.metadata };
   if (live?.metadata.resourceVersion !== resourceVersion) throw changedMeanwhile();
@@ -188,6 +193,7 @@ async function edit(
     rivals,
   };
   const written = await correct(context, correction, () => send(false));
+  self.onEdited(live, written);
   context.log.info({ object: describeObject(live) }, 'Edited');
   return written;
 }

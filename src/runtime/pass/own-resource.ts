@@ -1,15 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
+import { newer } from '../../client/collection.js';
 import { isApiError } from '../../client/errors.js';
 import type { Peers } from '../../controller/peers.js';
 import { timeless, type Resource, type Status } from '../../controller/status.js';
 import type { Intent } from '../../converge/writer.js';
 import { isCustomKind } from '../../kind/define.js';
 import { isBuiltInGroup } from '../../kube/groups.js';
-import type { Kind, Live, StoredObject } from '../../kube/kind.js';
+import { describeObject, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
 import { deepFreeze, editable } from '../../util/frozen.js';
 import { isTooDeep } from '../../util/json-size.js';
 import type { WriteReason } from '../record/types.js';
 import type { Memory } from './memory.js';
+import { Interrupt, stale } from './result.js';
 import type { PassWriter } from './writer.js';
 
 type Annotations = Readonly<Record<string, string | null>>;
@@ -46,6 +48,10 @@ function statusIntent(status: Status, over: Resource, inline: boolean): Intent {
 /** The resource that a pass is for, and the writes to it. Each is refused if it has changed in a way that matters. */
 export class OwnResource {
   wroteStatus = false;
+  /** The versions that only the runtime's writes in this pass have replaced. */
+  private readonly replaced = new Set<string>();
+  /** What the author's edits have made of `live`. */
+  private edited?: Resource;
 
   constructor(
     readonly kind: Kind,
@@ -56,6 +62,20 @@ export class OwnResource {
     private readonly memory: Pick<Memory, 'sentStatus'>,
     readonly peers: Peers,
   ) {}
+
+  /** Whether it is this resource, and lacks nothing but a finalizer, a record or a status that this pass has written. */
+  supersedes({ apiVersion, metadata: { uid, resourceVersion } }: Live): boolean {
+    const { live, replaced } = this;
+    return uid === live.metadata.uid && apiVersion === live.apiVersion && replaced.has(resourceVersion);
+  }
+
+  /** Call it for each edit through a handle. */
+  onEdited({ metadata }: Live, written: Resource): void {
+    const { uid, resourceVersion } = (this.edited ?? this.live).metadata;
+    if (metadata.uid !== uid || metadata.resourceVersion !== resourceVersion) return;
+    if (written.apiVersion === this.live.apiVersion && isDeepStrictEqual(written.status, this.live.status))
+      this.edited = written;
+  }
 
   /** Leaves these as the controller's only finalizers. */
   setFinalizers(own: readonly string[]): Promise<Live> {
@@ -103,10 +123,14 @@ export class OwnResource {
   }
 
   /** The whole object carries its version, so a status worked out from an old spec is refused. */
-  writeStatus(status: Status, over = this.live, writer = this.writer): Promise<Live> {
-    return over === this.live
-      ? this.update('status', () => this.putStatus(status, this.live, writer))
-      : this.putStatus(status, over, writer);
+  async writeStatus(status: Status, over = this.live, writer = this.writer): Promise<Live> {
+    const { live, edited } = this;
+    if (over !== live) return this.putStatus(status, over, writer);
+    if (!edited || !newer(edited.metadata.resourceVersion, live.metadata.resourceVersion))
+      return this.update('status', () => this.putStatus(status, this.live, writer));
+    // Its own edit calls for another pass, but must not cost it the status, which may hold an outside system's ID.
+    await this.putStatus(status, edited, writer);
+    throw new Interrupt(stale(`${describeObject(live)} was edited during the pass`));
   }
 
   /**
@@ -115,6 +139,7 @@ export class OwnResource {
    */
   private async update(part: 'metadata' | 'status', write: () => Promise<Live>): Promise<Live> {
     for (let rebases = 0; ; rebases++) {
+      this.replaced.add(this.live.metadata.resourceVersion);
       try {
         return (this.live = await write());
       } catch (error) {

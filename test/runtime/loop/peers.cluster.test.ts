@@ -201,6 +201,62 @@ test("what one records with editStatus is neither refused nor erased by the othe
   expect([(await settles(App, 'web')).status.note, promotions]).toEqual(['pod-1', 1]);
 });
 
+describe('a pass that edits its own resource', () => {
+  const own = { apps: access(App, 'patch') };
+  const label = (draft: any) => (draft.metadata.labels = { id: '7' });
+
+  test('is not refused for the finalizer or the status that it has written', async () => {
+    const { run, create, settles } = await site();
+    let made = 0;
+    async function reconcile(self: any, { apps }: any, pass: any) {
+      if (self.metadata.labels) return;
+      made++;
+      await pass.writeStatus({ note: 'id-7' });
+      await apps.edit(self, label);
+    }
+    await run([main({ uses: own, reconcile, finalize: nothing })]);
+    await create(App, 'web', { spec: {} });
+    const { metadata, status } = await settles(App, 'web');
+    expect([made, metadata.labels, metadata.finalizers, status.note]).toEqual([
+      1,
+      { id: '7' },
+      ['opkit.dev/apps'],
+      'id-7',
+    ]);
+  });
+
+  test('keeps the status that it returns, and is followed by a pass that sees the edit', async () => {
+    const { run, create } = await site();
+    const seen: unknown[] = [];
+    async function reconcile(self: any, { apps }: any) {
+      seen.push([self.metadata.labels?.id, self.status?.note]);
+      await apps.edit(self, label);
+      return { note: 'id-7' };
+    }
+    await run([main({ uses: own, reconcile })]);
+    await create(App, 'web', { spec: {} });
+    await expect.poll(() => seen.length).toBeGreaterThan(1);
+    expect(seen.slice(0, 2)).toEqual([
+      [undefined, undefined],
+      ['7', 'id-7'],
+    ]);
+  });
+
+  test("is still refused for someone else's change", async () => {
+    const { run, create, patch, settles } = await site();
+    const seen: string[] = [];
+    async function reconcile(self: any, { apps }: any) {
+      if (self.spec.value === '1') await patch(App, 'web', { spec: { value: '2' } });
+      await apps.edit(self, label);
+      seen.push(self.spec.value);
+    }
+    await run([main({ uses: own, reconcile, finalize: nothing })]);
+    await create(App, 'web', { spec: {} });
+    await settles(App, 'web');
+    expect(new Set(seen)).toEqual(new Set(['2']));
+  });
+});
+
 test('a label that each new object of one name needs is no fight', async () => {
   const { run, create, get, delete: remove } = await site();
   await create(App, 'web', { spec: {} });
