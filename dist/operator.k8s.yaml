@@ -7135,6 +7135,7 @@ spec:
                 - ALL
             readOnlyRootFilesystem: true
           terminationMessagePolicy: FallbackToLogsOnError
+      enableServiceLinks: false
       securityContext:
         fsGroup: 65532
         fsGroupChangePolicy: OnRootMismatch

@@ -93,6 +93,8 @@ export function managerPod(
       hostAliases,
       dnsConfig,
       nodeName,
+      // A Service named redis in its namespace would set REDIS_PORT, and so the setting redis-port.
+      enableServiceLinks: false,
       securityContext: restrictedPod(65532),
       topologySpreadConstraints: props.replicas > 1 ? spreadOf(selector) : undefined,
       initContainers: initContainers?.map(withoutCapabilities),

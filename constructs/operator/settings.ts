@@ -1,7 +1,7 @@
 import type { EnvVar } from 'kubernetes-types/core/v1.js';
-import { faultOf, flagText, parseFlag, passwordsIn, variableOf } from '../../src/controller/flags.js';
+import { faultOf, flagText, parseFlag, secretsIn, variableOf } from '../../src/controller/flags.js';
 import type { Operator } from '../../src/controller/operator.js';
-import { flagsOf } from '../../src/controller/settings.js';
+import { flagsOf, secretName } from '../../src/controller/settings.js';
 import { isRecord } from '../../src/util/json.js';
 
 /** A key of a Secret in the operator's namespace. */
@@ -32,9 +32,9 @@ export function passSettings(operator: Operator, settings: object = {}): { args:
       continue;
     }
     const text = flagText(value);
-    if (passwordsIn(text).length > 0)
+    const { data, error } = parseFlag(schema, text);
+    if (secretsIn({ flag, text, data }, secretName).length > 0)
       fail('holds a password, which would be written to dist/; use { secret, key }');
-    const { error } = parseFlag(schema, text);
     if (error) fail(`is refused: ${faultOf(error)}`);
     // An empty variable counts as unset.
     if (text === '') args.push(`--${flag}=`);

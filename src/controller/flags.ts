@@ -103,7 +103,7 @@ export function faultOf({ issues: [issue] }: z.ZodError): string {
   return [issue?.path.join('.'), issue?.message].filter(Boolean).join(': ');
 }
 
-/** Throws if one is missing or wrong. The whole value of a flag whose name matches `secretName` is a secret. */
+/** Throws if one is missing or wrong. */
 export function readFlags(flags: FlagSchemas, { given, env }: FlagSource, secretName: RegExp): FlagValues {
   const secrets: string[] = [];
   const values = Object.entries(flags).map(([flag, schema]) => {
@@ -114,13 +114,20 @@ export function readFlags(flags: FlagSchemas, { given, env }: FlagSource, secret
       throw new Error(
         `--${flag} or ${variableOf(flag)}: ${text === undefined ? 'one must be set' : faultOf(error)}`,
       );
-    const passwords = passwordsIn(text ?? '');
-    if (passwords.length > 0) secrets.push(...passwords);
-    else if (text && !['boolean', 'number'].includes(typeof data) && secretName.test(flag))
-      secrets.push(text);
+    secrets.push(...secretsIn({ flag, text, data }, secretName));
     return [flag, data] as const;
   });
   return { values: Object.fromEntries(values), secrets };
+}
+
+/** The passwords in a URL, or else the whole text of a flag whose name matches `secretName`. */
+export function secretsIn(
+  { flag, text = '', data }: { readonly flag: string; readonly text?: string; readonly data: unknown },
+  secretName: RegExp,
+): string[] {
+  const passwords = passwordsIn(text);
+  if (passwords.length > 0) return passwords;
+  return text && !['boolean', 'number'].includes(typeof data) && secretName.test(flag) ? [text] : [];
 }
 
 /** The passwords in a URL, each as it is written and as it is meant. The URL need not be valid. */

@@ -44,7 +44,7 @@ export type SettingValues<Inputs = Record<string, unknown>, Also = never> = {
 /** A flag is also read from its variable, and the system sets these. */
 const systemName = /^(home|hostname|lang|path|pwd|shell|term|user|node-(env|options|path|version))$/;
 /** Unlike a connection's, a setting with "secret" or "key" in its name mostly holds a name. */
-const secretName = /(password|token|(api|access|private|secret)-key|client-secret)$/;
+export const secretName = /(password|token|(api|access|private|secret)-key|client-secret)$/;
 
 /** Declares flags of the operator. `default-image` is `--default-image`, or else the variable `DEFAULT_IMAGE`. */
 export function defineSettings<F extends FlagSchemas>(

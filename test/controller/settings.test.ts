@@ -85,4 +85,10 @@ test('the chart passes them whole, and refuses a bad one', () => {
     expect(valuesFrom(args, env)).toEqual({ ...defaults, ...settings });
   }
   expect(() => chart({ copies: 1.5 })).toThrow('settings["copies"] is refused');
+  expect(() => chart({ 'api-token': 'hunter2' })).toThrow('would be written to dist/; use { secret, key }');
+});
+
+test("no Service in the operator's namespace can set one", () => {
+  const objects = new OperatorChart(Testing.app(), 'c', { operator, image: 'i' }).toJson();
+  expect(objects.find(({ kind }) => kind === 'Deployment').spec.template.spec.enableServiceLinks).toBe(false);
 });
