@@ -24,6 +24,9 @@ export function parseSchedule(cron: string, timeZone = 'UTC'): Schedule {
     // Given a date in place of a pattern, the library would run once.
     if (cron.includes(':')) throw new Error('it holds ":"');
     const fields = cron.trim().replace('@midnight', '@daily').split(/\s+/).map(forCroner);
+    // The library's own message offers six or seven.
+    if (fields.length !== 5 && !/^@\w+$/.test(cron.trim()))
+      throw new Error('it needs five fields, or a name such as @daily');
     const read = (pattern: readonly string[]): Cron =>
       new Cron(pattern.join(' '), { timezone: timeZone, mode: '5-part', sloppyRanges: true });
     // To check every term, also those that the next line drops.

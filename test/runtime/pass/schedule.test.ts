@@ -51,6 +51,10 @@ test.each([
   );
 });
 
+test.each(['daily', '@every 1h', '0 0 3 * * *'])('%s is told how many fields a schedule has', (cron) => {
+  expect(() => stand('01T13:00', undefined, cron)).toThrow('it needs five fields, or a name such as @daily');
+});
+
 describe("a port of kubebuilder's CronJob", () => {
   const Cron = defineKind({
     group: 'test.opkit.dev',
