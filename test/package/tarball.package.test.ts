@@ -102,7 +102,7 @@ test('the tutorial works as it is written', async (context) => {
         })
         .toMatch(/^cache +6380 +True /m);
       await job.interrupt();
-    } else {
+    } else if (info !== 'text') {
       expect(info).toBe('sh');
       if (code!.includes('opkit image')) {
         // The one departure: the real base is not on loopback.

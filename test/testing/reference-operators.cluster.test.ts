@@ -1,5 +1,10 @@
 import { checkController, markReady, startOperator, type CheckOptions } from 'cdk8s-operator-kit/testing';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { DailyJob } from '../../examples/daily-job/kind.js';
+import { operator as dailyJob } from '../../examples/daily-job/operator.js';
+import { DatabaseUser, Server } from '../../examples/postgres/kinds.js';
+import { operator as postgres } from '../../examples/postgres/operator.js';
+import { operator as replicator } from '../../examples/replicator/operator.js';
 import { Elasticsearch } from '../../operators/elasticsearch/eck.js';
 import { operator } from '../../operators/operator.js';
 import { Redis } from '../../operators/redis/kind.js';
@@ -29,15 +34,52 @@ const playEck: CheckOptions['simulate'] = async (client, namespace) => {
   }
 };
 
+// Exploring these takes minutes. OPKIT_EXPLORE=quick leaves out the fields in `others`, and =all tries every one.
+const mode = process.env.OPKIT_EXPLORE;
+const explore = (values = {}, others: string[] = []) =>
+  !!mode && {
+    seed: Number(process.env.OPKIT_SEED ?? 1),
+    steps: mode === 'all' ? 20 : 1,
+    values,
+    skip: mode === 'all' ? [] : others,
+  };
+const under = (at: string, fields: string[]) => fields.map((field) => `${at}.${field}`);
+const podFields = [
+  'resources',
+  'tolerations',
+  'affinity',
+  'priorityClassName',
+  'imagePullSecrets',
+  'nodeSelector',
+  'podAnnotations',
+];
+
+const keys = ['password', 'token', 'ca.crt', 'RESTIC_PASSWORD', 'AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'];
+const secret = {
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { name: 'keys' },
+  stringData: Object.fromEntries(keys.map((key) => [key, 'given'])),
+};
+const secretRefs = (...fields: string[]) =>
+  Object.fromEntries(fields.map((field) => [field, [{ name: 'keys' }]]));
+const backups = (at: string) => ({
+  ...secretRefs(`${at}.backup.secretRef`, `${at}.restoreFrom.secretRef`),
+  [`${at}.backup.repository`]: ['s3:https://a.invalid/a', 's3:https://b.invalid/b', ''],
+});
+
 test('Elasticsearch, with a cluster of its own', async () => {
-  const { drifts, crashes } = await checkController(plane, {
+  const { drifts, crashes, explored } = await checkController(plane, {
     operator: only('mycustomresource1'),
     resource: sample('elasticsearch'),
     update: { spec: { version: '9.1.0', elastic_configuration: { memory: '8Gi' } } },
     // Elasticsearch cannot go back a version, so one that someone has raised is refused and not put back.
-    ignore: ['Elasticsearch.spec.version'],
+    ignore: ['Elasticsearch.spec.version', 'MyCustomResource1.status.version'],
     simulate: playEck,
+    explore: explore({ 'spec.nodeSets[].roles': [['master', 'data'], ['master']] }),
   });
+  if (mode)
+    expect(explored!.fields).toEqual(expect.arrayContaining(['spec.version', 'spec.nodeSets[].storage']));
   expect(drifts).toEqual([
     expect.stringMatching(/^changed \d+ of/),
     'deleted Elasticsearch search',
@@ -60,11 +102,18 @@ test("Elasticsearch, sizing someone else's cluster", async () => {
 });
 
 test('Redis', async () => {
-  const { drifts } = await checkController(plane, {
+  const { drifts, explored } = await checkController(plane, {
     operator: only('redis'),
     resource: sample('redis'),
     update: { spec: { port: 6380 } },
+    given: secret,
+    explore: explore(
+      { ...secretRefs('spec.passwordSecretRef'), ...backups('spec') },
+      under('spec', [...podFields, 'backup.resources', 'restoreFrom', 'autoscaling']),
+    ),
   });
+  if (mode)
+    expect(explored!.fields).toEqual(expect.arrayContaining(['spec.backup.keep', 'spec.storage.size']));
   expect(drifts).toEqual(
     expect.arrayContaining(['deleted Secret cache-redis-password', 'deleted StatefulSet cache-redis']),
   );
@@ -79,10 +128,50 @@ test('MonitorStack', async () => {
     adminPassword: 'canary4',
     dashboards: [{ name: 'a', url: 'http://a?key=canary5' }],
   });
-  const { writes, crashes, sensitive } = await checkController(plane, {
+  const credentials = ['remoteWrite', 'alertmanagers'].flatMap((list) =>
+    ['basicAuth.passwordSecretRef', 'bearerTokenSecretRef', 'caSecretRef'].map(
+      (ref) => `spec.prometheus.${list}[].${ref}`,
+    ),
+  );
+  const values = {
+    ...secretRefs('spec.grafana.adminPasswordSecretRef', ...credentials),
+    ...backups('spec.prometheus'),
+    'spec.prometheus.rules[].rules': [
+      [{ record: 'a', expr: 'up' }],
+      [{ alert: 'A', expr: 'up', for: '1d' }],
+      [],
+    ],
+  };
+  const server = [...podFields, 'image', 'tag', 'storage'];
+  const others = [
+    ...under('spec.prometheus', [...server, 'backup', 'restoreFrom', 'autoscaling', 'service', 'rules']),
+    ...under('spec.prometheus', [
+      'remoteWrite',
+      'alertmanagers',
+      'externalLabels',
+      'config',
+      'retentionSize',
+    ]),
+    ...under('spec.grafana', [
+      ...server,
+      'dashboards',
+      'datasources',
+      'service.labels',
+      'adminPasswordSecretRef',
+    ]),
+    ...['spec.labels', 'spec.namespace'],
+  ];
+  const { writes, crashes, sensitive, explored } = await checkController(plane, {
     operator: only('monitorstack'),
     resource,
+    update: { spec: { prometheus: { retention: '1d' } } },
+    given: secret,
+    explore: explore(values, others),
   });
+  if (mode)
+    expect(explored!.fields).toEqual(
+      expect.arrayContaining(['spec.grafana.service.type', 'spec.grafana.enabled']),
+    );
   expect(writes.join()).toMatch(/rolebindings/);
   expect(crashes).toBeGreaterThanOrEqual(12);
   expect(sensitive).toHaveLength(5);
@@ -102,5 +191,63 @@ test('Redis reports its endpoint, as the page on testing shows', async () => {
   await expect.poll(status).toMatchObject({
     endpoint: expect.stringContaining(':6380'),
     conditions: [{ type: 'Ready', status: 'True' }],
+  });
+});
+
+describe('the example', () => {
+  const resourceOf = ({ apiVersion, kind }: any, spec: object, name = 'a') => ({
+    apiVersion,
+    kind,
+    metadata: { name },
+    spec,
+  });
+
+  test('daily-job', async () => {
+    const resource = resourceOf(DailyJob, { image: 'a:1', at: { hour: 3 } });
+    const { explored } = await checkController(plane, {
+      operator: dailyJob,
+      resource,
+      explore: { steps: 1, onProgress: () => undefined },
+    });
+    expect(explored).toMatchObject({ untried: [], hints: [] });
+  });
+
+  test.runIf(mode)("postgres's Server", async () => {
+    const spec = { image: 'a:1', migrate: ['migrate'], user: 'one', host: 'db', database: 'shop' };
+    const { explored } = await checkController(plane, {
+      operator: postgres,
+      resource: resourceOf(Server, spec),
+      update: { spec: { image: 'a:2' } },
+      given: ['one', 'two'].map((name) => resourceOf(DatabaseUser, {}, name)),
+      // Its own test explores DatabaseUser, on a real PostgreSQL.
+      connections: { roles: { ensure: async () => 'unchanged', drop: async () => true } },
+      explore: explore({ 'spec.user': ['two', 'absent'] }),
+    });
+    expect(explored).toMatchObject({ untried: [], hints: [] });
+  });
+
+  test.runIf(mode)('replicator', async () => {
+    const annotated = (name: string, key: string, value: string) => ({
+      name,
+      annotations: { [`replicator.example.com/${key}`]: value },
+    });
+    const to = 'metadata.annotations["replicator.example.com/to"]';
+    const { explored } = await checkController(plane, {
+      operator: replicator,
+      resource: {
+        ...secret,
+        stringData: { a: 'b' },
+        metadata: { ...annotated('tls', 'to', 'shop'), namespace: 'certs' },
+      },
+      given: ['shop', 'blog'].map((name) => ({
+        apiVersion: 'v1',
+        kind: 'Namespace',
+        metadata: annotated(name, 'accept-from', 'certs'),
+      })),
+      // A copy that has lost its label is someone else's Secret.
+      ignore: ['Secret.metadata.labels'],
+      explore: explore({ [to]: ['blog', 'shop,blog', 'absent', ''] }),
+    });
+    expect(explored!.fields).toEqual(['data', 'data.*', 'metadata.name', to]);
   });
 });

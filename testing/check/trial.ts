@@ -104,10 +104,12 @@ export class Trial {
   /** Forces a pass though nothing has changed, and says whether that wrote anything. */
   async writesAgain(): Promise<boolean> {
     const { kind, object } = this.fixture.resource;
-    const before = this.recorder.attempts.length;
+    const { attempts, landed } = this.recorder;
+    const before = landed.length;
     this.operator.enqueue(kind, object.metadata);
-    await this.quiet(Date.now() + hungMs, before);
-    return this.recorder.attempts.length > before;
+    await this.quiet(Date.now() + hungMs, attempts.length);
+    // Only the server can say that a field is immutable, so each pass asks it again.
+    return landed.length > before;
   }
 
   /**

@@ -11,5 +11,18 @@ const resource = { apiVersion: __Handle__.apiVersion, kind: __Handle__.kind, ...
 const given = ['imports/crds'].filter((folder) => existsSync(folder));
 
 // On a real API server, with the operator's own RBAC: it becomes ready, a second pass writes nothing, a crash
-// after any write is recovered from, drift is put back, and deletion leaves nothing behind.
-test('the __Kind__ controller converges', () => checkController(plane, { operator, resource, given }));
+// after any write is recovered from, drift is put back, and deletion leaves nothing behind. Then every field of the
+// spec is set, changed and removed, and each update must end as a new resource does.
+test('the __Kind__ controller converges', () =>
+  checkController(plane, {
+    operator,
+    resource,
+    given,
+    explore: {
+      steps: 6,
+      // #if cluster
+      // A field that names other things needs values that exist.
+      values: { 'spec.namespace': ['default', 'kube-public'] },
+      // #end
+    },
+  }));

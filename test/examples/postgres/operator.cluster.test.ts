@@ -161,6 +161,7 @@ describe('a DatabaseUser', () => {
       operator,
       resource,
       update: { spec: { connectionLimit: 2 } },
+      explore: !!process.env.OPKIT_EXPLORE,
     });
     expect(crashes).toBeGreaterThanOrEqual(5);
     expect(postgres.log).toMatch(/ALTER ROLE "check-\w+.checked" .* CONNECTION LIMIT 2 /);
