@@ -67,9 +67,8 @@ export function allWritten({ children }: Rendering, { outcomes }: Observed): boo
 
 /** Whether a child waits for a ConfigMap or Secret that is no child, and so may be for `reconcile` to create. */
 export function lacksConfig({ outcomes }: Observed): boolean {
-  return [...outcomes.values()].some(
-    (each) => each.is === 'blocked' && /^(ConfigMap|Secret)Missing$/.test(each.result.reason),
-  );
+  const codes = [...outcomes.values()].map((each) => each.is === 'blocked' && each.result.cause?.code);
+  return codes.includes('ConfigMapMissing') || codes.includes('SecretMissing');
 }
 
 function planRemovals(rendering: Rendering, situation: Situation): Action[] {
