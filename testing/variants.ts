@@ -38,5 +38,5 @@ export function variantsOf<K extends CustomKind>(
   const isAllowed = skipping(start, skip);
   return distinct([...edits.map((edit) => edited(edit.field.base, edit)), ...combined]).filter(
     (resource) => isAllowed(resource) && admit(kind, resource, { strict: true }).issues.length === 0,
-  ) as unknown as Input<K>[];
+  );
 }

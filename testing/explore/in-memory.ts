@@ -5,7 +5,7 @@ import { objectPath } from '../../src/client/paths.js';
 import type { Controller } from '../../src/controller/define.js';
 import { asFlags, configured } from '../../src/controller/settings.js';
 import { madeUpUid } from '../../src/converge/offline.js';
-import { withoutStringData, type Desired } from '../../src/converge/desired.js';
+import { withoutStringData } from '../../src/converge/desired.js';
 import { canonical } from '../../src/kind/openapi.js';
 import { groupKindOf } from '../../src/kube/groups.js';
 import { keyOf, type Kind, type KubeObject, type StoredObject } from '../../src/kube/kind.js';
@@ -134,7 +134,7 @@ class MemoryLife implements Life {
     const metadata = { creationTimestamp: new Date().toISOString(), generation: 1, ...object.metadata, uid };
     this.uids.add(uid);
     const path = objectPath(kind, metadata.namespace, metadata.name);
-    this.objects.set(path, withoutStringData(editable({ ...object, metadata }) as Desired) as StoredObject);
+    this.objects.set(path, withoutStringData(editable({ ...object, metadata })) as StoredObject);
   }
 
   private drop(path: string): void {

@@ -78,6 +78,7 @@ test('the real timings', () => {
   expect(defaultTiming).toEqual({
     requestMs: 30_000,
     versionCheckMs: 120_000,
+    verifyMs: 300_000,
     watchSeconds: 25,
     watchGraceMs: 8000,
     watchProvenMs: 1000,
