@@ -46,14 +46,17 @@ const controller = defineController(Secret, {
       throw new TerminalError('NotCopied', "A ServiceAccount's token is valid only in its own namespace");
 
     // A list has no data, and sends no request. Any change to what it gives brings another pass.
-    const namesakes = secrets.list({ allNamespaces: true, where: (each) => each.metadata.name === name });
+    const namesakes = secrets.list({
+      allNamespaces: true,
+      where: ({ metadata }) => metadata.name === name && metadata.namespace !== home,
+    });
     const problems: string[] = [];
     const targets = namesIn(annotations?.[toKey]).filter((namespace) => {
       const target = namespaces.get(namespace)?.metadata;
       const there = namesakes.find((each) => each.metadata.namespace === namespace);
       if (!target || target.deletionTimestamp || !namesIn(target.annotations?.[acceptKey]).includes(home))
         problems.push(`Namespace ${namespace} does not list ${home} in its annotation ${acceptKey}`);
-      else if (there && !isCopy(there, self))
+      else if (namespace === home || (there && !isCopy(there, self)))
         problems.push(`Secret ${namespace}/${name} is not a copy of this one`);
       else return true;
       return false;

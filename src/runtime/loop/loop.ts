@@ -328,6 +328,8 @@ export class Loop {
     const { departed, fetched } = state;
     if (fetched && fetched.metadata.resourceVersion === cached?.metadata.resourceVersion)
       return this.workOn(key, state, fetched, failures);
+    // The pass will see what changes during this read, so that needs no pass of its own.
+    this.dependencies.clear(key, state);
     let live: Live | undefined;
     try {
       live = await this.departures.fetch(key, !cached);
