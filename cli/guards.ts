@@ -2,9 +2,8 @@
 import type { ValidatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import type { Client } from '../src/client/client.js';
 import { isApiError } from '../src/client/errors.js';
-import { guardWebhooks } from '../src/controller/guard-webhooks.js';
+import { isGuard } from '../src/controller/authorize-path.js';
 import type { Operator } from '../src/controller/operator.js';
-import { guardedVersions, isGuard } from '../src/controller/webhook-guards.js';
 import { ValidatingWebhookConfiguration } from '../src/kube/built-in.js';
 import { clusterName, type ProjectObject } from './installation.js';
 
@@ -62,6 +61,9 @@ export async function keepOnlyGuards(
 
 /** Throws unless the cluster checks each right that the operator's kinds demand. */
 export async function refuseIfUnguarded(client: Client, { kinds }: Operator): Promise<void> {
+  // These load zod, which the other commands here do without.
+  const { guardWebhooks } = await import('../src/controller/guard-webhooks.js');
+  const { guardedVersions } = await import('../src/controller/webhook-guards.js');
   const wanted = guardWebhooks(kinds.flatMap(guardedVersions), () => ({}), '');
   if (wanted.length === 0) return;
   const refuse = (problem: string, remedy: string): never => {

@@ -209,10 +209,8 @@ function asChildOf(parent: Parent, child: Desired): Desired {
 }
 
 /** Connections that are never opened: `given` stand in for them. */
-export function replacing(
-  { name, definition }: Controller,
-  given: Readonly<Record<string, unknown>>,
-): OpenConnections {
+export function replacing(controller: Controller, given: Readonly<Record<string, unknown>>): OpenConnections {
+  const { name, definition } = controller;
   const unknown = Object.keys(given).find((each) => !Object.hasOwn(definition.connections, each));
   if (unknown) throw new Error(`runPass: controller ${name} has no connection named "${unknown}" in "uses"`);
   return {

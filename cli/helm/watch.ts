@@ -1,7 +1,7 @@
 // The value watchNamespaces, which does to the manager's flags, rights and webhooks what the prop of that name does.
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
-import { isGuard } from '../../src/controller/webhook-guards.js';
+import { isGuard } from '../../src/controller/authorize-path.js';
 import type { KubeObject } from '../../src/kube/kind.js';
 import { dig } from '../../src/util/json.js';
 import { namespaceNameLabel, type Watch } from '../packaging/watch.js';

@@ -1,7 +1,7 @@
 // The operator's webhooks as OLM describes them. OLM makes the Service, the certificate and the configurations.
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
-import { isGuard } from '../../src/controller/webhook-guards.js';
+import { isGuard } from '../../src/controller/authorize-path.js';
 import { conversionPath, type WebhookPlan } from '../../src/controller/webhook-plan.js';
 import { CustomResourceDefinition, ValidatingWebhookConfiguration } from '../../src/kube/built-in.js';
 import { resourceName, type Kind, type KubeObject } from '../../src/kube/kind.js';

@@ -14,12 +14,12 @@ export function controllersOf(kind: Kind, all: readonly Controller[]): Controlle
 }
 
 /** What a controller's finalizer and annotations are named after. An operator's name has no dot. */
-export function scopeOf(operatorName: string, { name, definition }: Controller): string {
-  return definition.secondary ? `${operatorName}.${name}` : operatorName;
+export function scopeOf(operatorName: string, controller: Controller): string {
+  return controller.definition.secondary ? `${operatorName}.${controller.name}` : operatorName;
 }
 
-export function ownsJobs({ definition }: Controller): boolean {
-  return definition.owns.some((kind) => resourceName(kind) === 'jobs.batch');
+export function ownsJobs(controller: Controller): boolean {
+  return controller.definition.owns.some((kind) => resourceName(kind) === 'jobs.batch');
 }
 
 /** Why `controller` cannot run beside the ones that are listed before it, if it cannot. */

@@ -1,16 +1,9 @@
 // The kinds whose fields demand rights of their writers, as the chart and the runtime both see them.
-import type { ValidatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import { internalsOf, type CustomKind } from '../kind/define.js';
 import { describeRight, guardsOnScale, rightsByField, type Guard } from '../kind/guards/guards.js';
 import { versionsOf } from '../kind/versions.js';
 import { resourceName } from '../kube/kind.js';
-
-const authorizePath = '/authorize/';
-
-/** Whether an entry of a synthesized configuration checks a writer's rights. */
-export function isGuard({ clientConfig }: ValidatingWebhook): boolean {
-  return clientConfig.service?.path?.startsWith(authorizePath) ?? false;
-}
+import { authorizePath } from './authorize-path.js';
 
 /** On a CRD: `WriterRights` as JSON, for `opkit check` to compare with the next release's. */
 export const writerRightsAnnotation = 'opkit.dev/writer-rights';

@@ -4,7 +4,7 @@ import { App, Chart } from 'cdk8s';
 import { beforeEach, expect, test } from 'vitest';
 import { withSynth } from '../../cli/project.js';
 import { createApi, createWebhook } from '../../cli/scaffold/create.js';
-import { isGuard } from '../../src/controller/webhook-guards.js';
+import { isGuard } from '../../src/controller/authorize-path.js';
 import { kindNames } from '../../cli/scaffold/names.js';
 import { readManifests } from '../../src/apply/index.js';
 import { filesOf, newProject, quiet, read, useSource, write } from './support.js';

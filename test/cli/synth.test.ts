@@ -9,7 +9,7 @@ import { writePackage } from '../../cli/packaging/folder.js';
 import { scriptCommand } from '../../cli/project.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
 import { operator } from '../../operators/operator.js';
-import { isGuard } from '../../src/controller/webhook-guards.js';
+import { isGuard } from '../../src/controller/authorize-path.js';
 import { newProject, quiet, useSource } from './support.js';
 import { buildValidator } from './olm/validator.js';
 import { sh } from '../package/shell.js';

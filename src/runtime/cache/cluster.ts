@@ -118,7 +118,8 @@ export class Cluster {
     return this.partitioned.has(kind) ? this.props.partition?.labels : undefined;
   }
 
-  used({ kind, selector, fieldSelector }: Access): Cache {
+  used(access: Access): Cache {
+    const { kind, selector, fieldSelector } = access;
     return this.cache({ kind, selector, fieldSelector, metadataOnly: isSecret(kind) || undefined });
   }
 
@@ -136,7 +137,8 @@ export class Cluster {
   }
 
   /** For a controller with `pods`: those, and the Events that say why one could not be created. */
-  podCaches({ definition: { pods } }: Controller): { pods: Cache; refusals: Cache } | undefined {
+  podCaches(controller: Controller): { pods: Cache; refusals: Cache } | undefined {
+    const { pods } = controller.definition;
     if (!pods) return undefined;
     const selector = pods === true ? undefined : formatSelector(pods);
     return {

@@ -14,7 +14,7 @@ import { writerAs, writerIn } from '../../runtime/webhooks/writers.js';
 import { storedForms } from '../../../cli/installation.js';
 import { operator as dailyJob } from '../../../examples/daily-job/operator.js';
 import { newProject, quiet, useSource } from '../support.js';
-import { isGuard } from '../../../src/controller/webhook-guards.js';
+import { isGuard } from '../../../src/controller/authorize-path.js';
 import { needControllerManager, needProgram } from '../../support/needs.js';
 import { usePlane } from '../../support/plane.js';
 import { claim, configMap, folderOf, lookUp, opkit, root, useClient } from '../../apply/support.js';
