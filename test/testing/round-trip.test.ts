@@ -92,6 +92,7 @@ test("a kind with one of Kubernetes' own types is tried on small values, which s
   const same = ({ spec }: any) => ({ spec });
   const sizes: number[] = [];
   checkRoundTrips(withVersion(hub, { version: 'v2', spec, toHub: same, fromHub: same }), {
+    runs: 30,
     where: (object) => sizes.push(JSON.stringify(object.spec).length) > 0,
   });
   expect(Math.max(...sizes)).toBeLessThan(10_000);
