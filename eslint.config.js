@@ -33,7 +33,7 @@ const up = (folders) => `^(\\.\\./)+(src/)?(${folders.join('|')})/|^cdk8s-operat
 const allBut = (allowed) => [...Object.keys(layers), ...above].filter((each) => !allowed.includes(each));
 
 export default defineConfig(
-  { ignores: ['imports', 'lib', 'build', 'dist', 'helm', 'cli/template'] },
+  { ignores: ['imports', 'lib', '**/build', 'dist', 'helm', 'cli/template'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   {
