@@ -45,6 +45,15 @@ export const Shop = defineKind({
   status: z.object({ report: z.string().optional() }),
 });
 
+/** The spec of a Shop with nothing optional, but for a Job with each release. */
+export const plainTraits = {
+  jobPerRelease: true,
+  copiesAnnotations: false,
+  scheduled: false,
+  tls: false,
+  database: false,
+};
+
 export const fingerprint = (password: string) => createHash('sha256').update(password).digest('hex');
 
 const unjudged = { 'opkit.dev/ready': 'ignore' };

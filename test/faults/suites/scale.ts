@@ -6,7 +6,7 @@ import { ConfigMap } from '../../../src/kube/built-in.js';
 import { inBatches } from '../../client/fixtures.js';
 import { installOperator, settles, spawnOperator, type Account } from '../../support/operator.js';
 import { pathOf } from '../histories/journal.js';
-import { Shop, shops } from '../operators/shop.js';
+import { plainTraits, Shop, shops } from '../operators/shop.js';
 import { startRelay } from '../relay.js';
 import { ask, logged, program } from '../site.js';
 import type { TestPlane } from '../../support/plane.js';
@@ -21,14 +21,7 @@ export function scaleTests(plane: TestPlane) {
   /** Shows that the operator works in this namespace. */
   async function served(namespace: string) {
     const { apiVersion, kind } = Shop;
-    const traits = {
-      jobPerRelease: true,
-      copiesAnnotations: false,
-      scheduled: false,
-      tls: false,
-      database: false,
-    };
-    const spec = { ...traits, edit: 1, release: 1, suffix: 'a' };
+    const spec = { ...plainTraits, edit: 1, release: 1, suffix: 'a' };
     await plane.request('POST', pathOf('shops', namespace), {
       apiVersion,
       kind,

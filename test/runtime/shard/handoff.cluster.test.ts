@@ -2,7 +2,7 @@
 import { expect, test, type TestContext } from 'vitest';
 import { shardLabel } from '../../../src/controller/ring.js';
 import { pathOf, type Plural } from '../../faults/histories/journal.js';
-import { Shop, shops } from '../../faults/operators/shop.js';
+import { plainTraits, Shop, shops } from '../../faults/operators/shop.js';
 import { startFaultProxy } from '../../support/fault-proxy.js';
 import { installOperator, markReady, settles, startOperator, type Account } from '../../support/operator.js';
 import { usePlane } from '../../support/plane.js';
@@ -10,14 +10,6 @@ import { usePlane } from '../../support/plane.js';
 const plane = usePlane({ controllerManager: false, crowd: false });
 let account: Account;
 plane.beforeAll(async () => (account = await installOperator(plane, shops)));
-
-const traits = {
-  jobPerRelease: true,
-  copiesAnnotations: false,
-  scheduled: false,
-  tls: false,
-  database: false,
-};
 
 async function orphaned({ onTestFinished }: TestContext) {
   const namespace = await plane.namespace();
@@ -31,7 +23,11 @@ async function orphaned({ onTestFinished }: TestContext) {
     const running = await startOperator(plane, shops, account, { args, kubeconfig });
     onTestFinished(async () => void (await running.stop()));
     await plane.request('POST', path('shops'), {
-      ...{ apiVersion: Shop.apiVersion, kind: Shop.kind, spec: { ...traits, edit, release: 1, suffix: 'a' } },
+      ...{
+        apiVersion: Shop.apiVersion,
+        kind: Shop.kind,
+        spec: { ...plainTraits, edit, release: 1, suffix: 'a' },
+      },
       metadata: { name: 'shop', labels: { [shardLabel('shops')]: shard } },
     });
     return running;
@@ -90,7 +86,7 @@ test('resources that arrive in many namespaces share one list of each kind', asy
   for (const namespace of namespaces) {
     await plane.request('POST', pathOf('shops', namespace), {
       ...{ apiVersion: Shop.apiVersion, kind: Shop.kind, metadata: metadataFor('old') },
-      spec: { ...traits, edit: 1, release: 1, suffix: 'a' },
+      spec: { ...plainTraits, edit: 1, release: 1, suffix: 'a' },
     });
     await settles(plane, pathOf('shops', namespace, 'shop'), 'WaitingForStep');
   }
