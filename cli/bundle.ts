@@ -6,6 +6,7 @@ import type { BuildFailure, BuildOptions, Message, Plugin } from 'esbuild';
 import { includeScript, tidyHelm } from './bundle-cdk8s.js';
 import { withK8sIfUsed } from './bundle-k8s.js';
 import { requireBuiltIns } from './bundle-node.js';
+import { loadOnDemand } from './bundle-on-demand.js';
 import { warn } from './common.js';
 import { fitHeap } from './heap.js';
 import { toIndexMap } from './index-map.js';
@@ -33,8 +34,14 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
     format: 'esm',
     target: 'node20',
     logLevel: 'silent',
+    banner: { js: requireShim },
+    // Code may tell things apart by their class's name, which bundling would otherwise change.
+    keepNames: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    legalComments: 'eof',
   } satisfies BuildOptions;
-  let tracing: string | undefined;
+  const libraries: Record<string, string> = {};
   const {
     outputFiles: written,
     warnings,
@@ -45,22 +52,11 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
       entryPoints: Object.fromEntries(entries),
       banner: { js: requireShim + fitHeap },
       define: { __dirname: 'import.meta.dirname' },
-      plugins: [
-        tidyHelm,
-        requireBuiltIns,
-        leaveOutTracing((path) => (tracing = path)),
-        sourceStacks,
-        ...more,
-      ],
+      plugins: [tidyHelm, requireBuiltIns, loadOnDemand(libraries), sourceStacks, ...more],
       inject: [sourceStacks.name],
       sourcemap: 'external',
       sourcesContent: false,
       metafile: true,
-      // Code may tell things apart by their class's name, which bundling would otherwise change.
-      keepNames: true,
-      minifyWhitespace: true,
-      lineLimit: 200,
-      legalComments: 'eof',
     }),
   ).catch((error: BuildFailure) => {
     if (!error.errors) throw error;
@@ -78,23 +74,12 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
       return { path, contents: JSON.stringify(toIndexMap({ ...map, sources })) };
     }),
   ];
-  if (tracing) {
-    const options = {
-      entryPoints: [tracing],
-      plugins: [optionalSdk],
-      banner: { js: requireShim },
-      minifyWhitespace: true,
-      lineLimit: 200,
-    };
-    outputFiles.push(...(await build({ ...common, ...options })).outputFiles);
-  }
+  outputFiles.push(
+    ...(await build({ ...common, entryPoints: libraries, plugins: [optionalSdk] })).outputFiles,
+  );
   const script = includeScript(Object.keys(metafile.inputs));
   if (script) {
-    const options = {
-      entryPoints: [join(root, script)],
-      banner: { js: requireShim },
-      outExtension: { '.js': '.mjs' },
-    };
+    const options = { entryPoints: [join(root, script)], outExtension: { '.js': '.mjs' } };
     outputFiles.push(...(await build({ ...common, ...options })).outputFiles);
   }
 
@@ -120,20 +105,6 @@ const sourceStacks: Plugin = {
     }));
   },
 };
-
-/** Node keeps a whole file in memory, even code that never runs, so the OpenTelemetry SDK is a separate file. */
-function leaveOutTracing(onFound: (path: string) => void): Plugin {
-  return {
-    name: 'leave-out-tracing',
-    setup(bundler) {
-      bundler.onResolve({ filter: /^\.\/open-telemetry\.js$/ }, ({ path, importer, resolveDir }) => {
-        if (!/start-tracing\.[jt]s$/.test(importer)) return undefined;
-        onFound(join(resolveDir, path));
-        return { path, external: true };
-      });
-    },
-  };
-}
 
 /** Keeps the import of a part of the SDK that is not installed. It fails only if the operator is asked for traces. */
 const optionalSdk: Plugin = {

@@ -1,6 +1,6 @@
 // No Docker engine is assumed: a script in its place records how it is called. crane runs for real.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { bundle } from '../../cli/bundle.js';
@@ -202,6 +202,42 @@ test.each([
   const printed = execFileSync(process.execPath, [manager!], { encoding: 'utf8' });
   for (const text of [printed, readFileSync(manager!, 'utf8')])
     expect(text.includes('awsElasticBlockStore')).toBe(uses);
+});
+
+test('a bundle loads a large library only at its first use', async () => {
+  const from = (path: string) => JSON.stringify(resolve(path));
+  const uses = {
+    'cdk8s-yaml': ["Yaml.stringify({ a: 'b' })", 'a: b\n'],
+    cel: ["parseCel('a && b').op", '&&'],
+    croner: ["parseSchedule('@daily').next(new Date(0)).getTime()", 86_400_000],
+    re2js: ["matches('^a+$', 'aa')", true],
+    undici: ["typeof new (await import('./exec.js')).Handshake().compose", 'function'],
+    x509: [
+      "(await (await import('./certificate.js')).createAuthority({ commonName: 'a', lifetimeMs: 1000 })).cert.slice(5, 10)",
+      'BEGIN',
+    ],
+    yaml: ["writeYaml('0o17')", '"0o17"\n'],
+    'zod-locales': [
+      'z.string().safeParse(1, { error: z.locales.de().localeError }).error.issues[0].message.slice(0, 9)',
+      'Ungültige',
+    ],
+  };
+  write(root, {
+    'operators/exec.ts': `export * from ${from('src/client/exec.js')};`,
+    'operators/certificate.ts': `export * from ${from('src/util/certificate.js')};`,
+    'operators/manager.ts': `import { Yaml } from ${from('node_modules/cdk8s')};
+      import { parseSchedule, z } from ${from('src/index.js')};
+      import { parseCel } from ${from('src/kind/cel.js')};
+      import { matches } from ${from('src/kind/validate/pattern.js')};
+      import { writeYaml } from ${from('src/util/yaml/write.js')};
+      console.log(JSON.stringify(process.argv[2] ? [${Object.values(uses).map(([code]) => code)}] : []));`,
+  });
+  const [manager] = await bundle(root);
+  const run = (...args: string[]) =>
+    JSON.parse(execFileSync(process.execPath, [manager!, ...args], { encoding: 'utf8' }));
+  expect(run('use')).toEqual(Object.values(uses).map(([, result]) => result));
+  for (const name of Object.keys(uses)) rmSync(join(root, `build/${name}.js`));
+  expect(run()).toEqual([]);
 });
 
 test('a fault in the code stops the bundle, with its place', async () => {

@@ -34,12 +34,21 @@ test("this repository's image, built by crane, reconciles with its Deployment's 
   const { rootfs, config } = await unpack(image);
   expect(readdirSync(join(rootfs, 'app')).sort()).toEqual([
     '_loadurl.mjs',
+    'cdk8s-yaml.js',
+    'cel.js',
+    'croner.js',
     'manager.js',
     'manager.js.map',
     'open-telemetry.js',
     'package.json',
+    'pino-pretty.js',
+    're2js.js',
     'sync.js',
     'sync.js.map',
+    'undici.js',
+    'x509.js',
+    'yaml.js',
+    'zod-locales.js',
   ]);
   expect(config.Cmd).toBeUndefined();
   expect(readDockerfile(join(cwd, 'Dockerfile')).steps).toEqual([
