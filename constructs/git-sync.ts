@@ -109,7 +109,7 @@ export class GitSync extends Construct {
   }
 
   private addRoles(props: GitSyncProps, namespaces: readonly string[] | 'all', home: string): void {
-    const { kinds, prune, allowPrune = [] } = props;
+    const { kinds, prune } = props;
     const rule = ({ group, plural }: Kind, verbs: string[]): PolicyRule => ({
       apiGroups: [group],
       resources: [plural],
@@ -126,10 +126,9 @@ export class GitSync extends Construct {
     for (const kind of kinds) {
       for (const where of kind.namespaced && namespaces !== 'all' ? namespaces : [undefined]) {
         grant(where, rule(kind, ['create', ...(prune ? ['delete'] : []), 'get', 'list', 'patch']));
-        // Before it prunes a custom resource, it looks for volumes that would go with it.
-        if (prune && !isBuiltInGroup(kind.group) && !allowPrune.includes('volumes')) {
-          for (const each of [PersistentVolumeClaim, StatefulSet]) grant(where, rule(each, ['list']));
-        }
+        // Before it deletes an object, it looks for volumes that would go with it.
+        if (prune) grant(where, rule(PersistentVolumeClaim, ['list']));
+        if (prune && !isBuiltInGroup(kind.group)) grant(where, rule(StatefulSet, ['list']));
       }
     }
     if (prune) {

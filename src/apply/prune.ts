@@ -1,6 +1,6 @@
 import { isApiError } from '../client/errors.js';
 import { decideRemoval, isContainer, isKept } from '../converge/removal.js';
-import { claimOwners, definedKind, findVolumes } from '../converge/volumes.js';
+import { definedKind, VolumeFinder } from '../converge/volumes.js';
 import { groupKindOf, isCrd } from '../kube/groups.js';
 import { describeObject, type Live, type StoredObject } from '../kube/kind.js';
 import { identityOf } from '../manifests/objects.js';
@@ -70,12 +70,12 @@ async function planPrune(run: Run<ApplyOptions>, set: ApplySet, applied: readonl
   const left = members.filter(({ object }) => !wanted.has(identityOf(object)));
   const plan: Plan = { toDelete: [], spared: new Map(), staying: [set.parent, ...applied], unserved };
   const isLast = ({ object }: Target): boolean => isContainer(object);
-  const owners = new Map<string, Promise<string[]>>();
+  const volumes = new VolumeFinder(run.client, run.options.signal);
   for (const group of [left.filter((each) => !isLast(each)), left.filter(isLast)]) {
     await run.each(group, async (member) => {
       const unknown = unserved.find((kind) => mayHold(member.object, kind));
       const reason =
-        (await reasonToSpare(run, member.object, plan.staying, owners)) ??
+        (await reasonToSpare(run, member.object, plan.staying, volumes)) ??
         (unknown && set.unservedAdvice(unknown));
       (reason ? plan.staying : plan.toDelete).push(member);
       if (reason) plan.spared.set(member, reason);
@@ -136,24 +136,14 @@ async function reasonToSpare(
   run: Run<ApplyOptions>,
   live: Live,
   staying: readonly Target[],
-  /** By namespace, so that its claims are listed once. */
-  owners = new Map<string, Promise<string[]>>(),
+  volumes = new VolumeFinder(run.client, run.options.signal),
 ): Promise<string | undefined> {
   const controller = live.metadata.ownerReferences?.find((owner) => owner.controller);
   if (controller && !isKept(live)) return `${controller.kind} ${controller.name} controls it now`;
   const facts = { staying: staying.map(({ object }) => object), allow: run.options.allowPrune ?? [] };
   let removal = decideRemoval(live, facts);
-  const { namespace, uid } = live.metadata;
-  if (removal.action === 'delete' && namespace && !facts.allow.includes('volumes')) {
-    if (!owners.has(namespace)) owners.set(namespace, claimOwners(run.client, namespace, run.options.signal));
-    if ((await owners.get(namespace))?.includes(uid))
-      removal = decideRemoval(live, { ...facts, volumes: true });
-  }
   if (removal.action === 'find volumes')
-    removal = decideRemoval(live, {
-      ...facts,
-      volumes: await findVolumes(run.client, live, run.options.signal),
-    });
+    removal = decideRemoval(live, { ...facts, volumes: await volumes.find(live) });
   if (removal.action !== 'spare') return undefined;
   const { because, message } = removal;
   return because === 'kept' || because === 'in use'

@@ -7,7 +7,7 @@ import { decide, type Policy } from '../converge/decide.js';
 import { toApplied } from '../converge/desired.js';
 import { recreate } from '../converge/recreate.js';
 import { conflictsOf, immutableFields } from '../converge/refusals.js';
-import { holdsVolumes } from '../converge/volumes.js';
+import { VolumeFinder } from '../converge/volumes.js';
 import { describeObject, type KubeObject, type Live } from '../kube/kind.js';
 import type { Frozen } from '../util/frozen.js';
 import { applyClassic, isClassic } from './classic.js';
@@ -74,7 +74,7 @@ async function send(run: Run<ApplyOptions>, target: Target, live: Live | undefin
     writer,
     // The server merges an update, and finds conflicts itself. But what has appeared meanwhile was never looked at.
     exclusive: !live,
-    holdsVolumes: (each) => holdsVolumes(run.client, each, signal),
+    holdsVolumes: (each) => new VolumeFinder(run.client, signal).holdsVolumes(each),
     signal,
   };
   const classic = options.serverSide === false;

@@ -1,6 +1,6 @@
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import { isCustomKind } from '../kind/define.js';
-import { Event, Namespace, PersistentVolumeClaim, Pod, StatefulSet, StorageClass } from '../kube/built-in.js';
+import { Event, PersistentVolumeClaim, Pod, StatefulSet, StorageClass } from '../kube/built-in.js';
 import { isBuiltInGroup } from '../kube/groups.js';
 import { resourceName, type Kind } from '../kube/kind.js';
 import type { Frozen } from '../util/frozen.js';
@@ -66,11 +66,13 @@ export function rightsOf(controller: Controller): Right[] {
     ...(ownsAny(PersistentVolumeClaim)
       ? [{ ...on(StorageClass, ['get']), namespaced: kind.namespaced }]
       : []),
-    // To see that pruning a child would delete no volume.
-    ...(owns.some(({ group }) => !isBuiltInGroup(group))
-      ? [on(PersistentVolumeClaim, ['list']), on(StatefulSet, ['list'])]
-      : []),
-    ...(ownsAny(Namespace) ? [on(PersistentVolumeClaim, ['list'])] : []),
+    // To see that deleting a child would delete no volume. A cluster-scoped one may own claims in any namespace.
+    ...owns.flatMap(({ group, namespaced }) =>
+      [PersistentVolumeClaim, ...(isBuiltInGroup(group) ? [] : [StatefulSet])].map((listed) => ({
+        ...on(listed, ['list']),
+        namespaced,
+      })),
+    ),
     ...(pods
       ? [on(Pod, ownsAny(StatefulSet) ? [...read, 'delete'] : read), on(Event, ['list', 'watch'])]
       : []),

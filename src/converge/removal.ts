@@ -12,7 +12,7 @@ export interface RemovalFacts {
   /** The caller's other objects that stay: those that are desired, and those that were spared. */
   readonly staying: readonly Frozen<KubeObject>[];
   readonly allow: readonly Protected[];
-  /** What `findVolumes` has said of it, once that was asked for, or true if it is known to own a claim. */
+  /** What a `VolumeFinder` has said of it, once that was asked for. */
   readonly volumes?: Volumes;
 }
 
@@ -52,7 +52,7 @@ export function decideRemoval(live: Live, { staying, allow, volumes }: RemovalFa
     return spare('namespaces', 'all that is in it would go too');
   if (kind === crdKind && !allow.includes('crds')) return spare('crds', 'all its resources would go too');
   if (allow.includes('volumes')) return { action: 'delete' };
-  const found = volumes ?? deletesVolumes(live);
+  const found = deletesVolumes(live) || volumes;
   if (found === undefined) return { action: 'find volumes' };
   if (found === false) return { action: 'delete' };
   return spare(

@@ -1,9 +1,11 @@
+import type { OwnerReference } from 'kubernetes-types/meta/v1.js';
 import type { Client } from '../client/client.js';
+import { Collection } from '../client/collection.js';
 import { discoverKinds } from '../client/discovery.js';
 import { isApiError } from '../client/errors.js';
 import { PersistentVolumeClaim, StatefulSet } from '../kube/built-in.js';
-import { groupKindOf, isBuiltIn, isCrd } from '../kube/groups.js';
-import type { KubeObject, Live } from '../kube/kind.js';
+import { groupKindOf, isBuiltIn, isCrd, type Typed } from '../kube/groups.js';
+import type { Kind, KubeObject, Live } from '../kube/kind.js';
 import type { Frozen } from '../util/frozen.js';
 import { dig } from '../util/json.js';
 
@@ -14,12 +16,11 @@ export function isVolume(object: Frozen<KubeObject>): boolean {
   return ['PersistentVolume', 'PersistentVolumeClaim'].includes(groupKindOf(object));
 }
 
-/** What the object itself says of that. Undefined if only a look at the cluster's claims can tell. */
-export function deletesVolumes(object: Frozen<KubeObject>): boolean | undefined {
-  const kind = groupKindOf(object);
-  if (kind === 'StatefulSet.apps')
-    return dig(object, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete';
-  return kind === 'Namespace' || isCrd(object) || !isBuiltIn(object) ? undefined : isVolume(object);
+/** Whether the object itself says so. Any other may be the owner of a claim, which only the claims show. */
+export function deletesVolumes(object: Frozen<KubeObject>): boolean {
+  return groupKindOf(object) === 'StatefulSet.apps'
+    ? dig(object, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete'
+    : isVolume(object);
 }
 
 /** The kind that a CRD defines, as `groupKindOf` gives it. */
@@ -27,62 +28,78 @@ export function definedKind(crd: Frozen<KubeObject>): string {
   return `${dig(crd, 'spec', 'names', 'kind') as string}.${dig(crd, 'spec', 'group') as string}`;
 }
 
-export function findVolumes(client: Client, live: Live, signal?: AbortSignal): Promise<Volumes> {
-  return holdsVolumes(client, live, signal).catch((error: unknown) => {
-    if (!isApiError(error, 'Forbidden')) throw error;
-    return { refusal: error.message };
-  });
-}
+/** Looks for the claims that would go with an object. It lists each kind once, so use one for one batch of deletes. */
+export class VolumeFinder {
+  private readonly lists = new Map<string, Promise<Live[]>>();
 
-/**
- * The UIDs that own a claim in `namespace`. A built-in object does so only if someone has arranged it, so a writer who
- * may not look is not held up. A Pod's claims are its ephemeral volumes.
- */
-export async function claimOwners(
-  client: Client,
-  namespace: string,
-  signal?: AbortSignal,
-): Promise<string[]> {
-  try {
-    const claims = await client.resource(PersistentVolumeClaim, namespace).list({ signal });
-    const owners = claims.flatMap(({ metadata }) => metadata.ownerReferences ?? []);
-    return owners.filter(({ kind }) => kind !== 'Pod').map(({ uid }) => uid);
-  } catch (error) {
-    if (isApiError(error, 'Forbidden')) return [];
-    throw error;
+  constructor(
+    private readonly client: Client,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** Like `holdsVolumes`, with a 403 as an answer. */
+  find(live: Live): Promise<Volumes> {
+    return this.holdsVolumes(live).catch((error: unknown) => {
+      if (!isApiError(error, 'Forbidden')) throw error;
+      return { refusal: error.message };
+    });
+  }
+
+  /** Whether `live` is a volume, or deleting it would delete one. */
+  async holdsVolumes(live: Live): Promise<boolean> {
+    if (deletesVolumes(live)) return true;
+    const { name, namespace, uid } = live.metadata;
+    if (groupKindOf(live) === 'Namespace') return (await this.list(PersistentVolumeClaim, name)).length > 0;
+
+    const defined = isCrd(live) && definedKind(live);
+    const isCustom = !!defined || !isBuiltIn(live);
+    // An operator may make its resource the owner of a StatefulSet that has yet to mark its claims.
+    const sets = isCustom ? await this.list(StatefulSet, namespace) : [];
+    // This grows as it is walked, from the claims up through their owners.
+    const dependents = [
+      ...(await this.list(PersistentVolumeClaim, namespace)),
+      ...sets.filter(deletesVolumes),
+    ];
+    const seen = new Set<string>();
+    for (const { metadata } of dependents) {
+      for (const owner of metadata.ownerReferences ?? []) {
+        if (seen.has(owner.uid) || isEphemeralVolumeOwner(owner)) continue;
+        if (owner.uid === uid || groupKindOf(owner) === defined) return true;
+        seen.add(owner.uid);
+        const owners = await this.list(owner, namespace).catch((error: unknown) => {
+          // Only custom resources commonly own each other. Otherwise any other operator's claims would stop all pruning.
+          if (!isApiError(error, 'Forbidden') || (isCustom && !isBuiltIn(owner))) throw error;
+          return [];
+        });
+        dependents.push(...owners.filter((each) => each.metadata.uid === owner.uid));
+      }
+    }
+    return false;
+  }
+
+  /** In all namespaces if none is given. */
+  private list(type: Typed, namespace: string | undefined): Promise<Live[]> {
+    const key = `${type.apiVersion} ${type.kind} ${namespace}`;
+    const list = this.lists.get(key) ?? this.fetch(type, namespace);
+    this.lists.set(key, list);
+    return list;
+  }
+
+  private async fetch({ apiVersion, kind: name }: Typed, namespace: string | undefined): Promise<Live[]> {
+    const { transport } = this.client;
+    const isNamed = (each: Kind): boolean => each.apiVersion === apiVersion && each.kind === name;
+    const kind =
+      [PersistentVolumeClaim, StatefulSet].find(isNamed) ??
+      (await discoverKinds(transport, apiVersion, this.signal)).find(isNamed);
+    if (!kind) return [];
+    const collection = new Collection(transport, kind, { namespace, metadataOnly: kind !== StatefulSet });
+    const objects: Live[] = [];
+    for await (const { items } of collection.pages(this.signal)) objects.push(...items);
+    return objects;
   }
 }
 
-/** Whether `live` is a volume, or deleting it would delete one. */
-export async function holdsVolumes(client: Client, live: Live, signal?: AbortSignal): Promise<boolean> {
-  const known = deletesVolumes(live);
-  if (known !== undefined) return known;
-  const { name, namespace, uid } = live.metadata;
-  if (groupKindOf(live) === 'Namespace')
-    return (await client.resource(PersistentVolumeClaim, name).list({ signal })).length > 0;
-
-  // An operator may make its resource the owner of claims, or of a StatefulSet that takes them along.
-  const defined = isCrd(live) && definedKind(live);
-  const seen = new Set<string>();
-  // Other custom resources may stand between, such as an Elasticsearch that this one owns.
-  const owned = async ({ metadata }: Live): Promise<boolean> => {
-    const owners = metadata.ownerReferences ?? [];
-    if (owners.some((owner) => owner.uid === uid || groupKindOf(owner) === defined)) return true;
-    for (const owner of owners) {
-      if (isBuiltIn(owner) || seen.has(owner.uid)) continue;
-      seen.add(owner.uid);
-      const kind = (await discoverKinds(client.transport, owner.apiVersion, signal)).find(
-        (each) => each.kind === owner.kind,
-      );
-      const found = kind && (await client.resource(kind, metadata.namespace).find(owner.name, { signal }));
-      if (found?.metadata.uid === owner.uid && (await owned(found))) return true;
-    }
-    return false;
-  };
-  const all = { allNamespaces: !namespace, signal };
-  for (const claim of await client.resource(PersistentVolumeClaim, namespace).list(all))
-    if (await owned(claim)) return true;
-  for (const set of await client.resource(StatefulSet, namespace).list(all))
-    if (deletesVolumes(set) && (await owned(set))) return true;
-  return false;
+/** The claim of a generic ephemeral volume is meant to go with its Pod. */
+function isEphemeralVolumeOwner(owner: OwnerReference): boolean {
+  return groupKindOf(owner) === 'Pod' && !!owner.controller;
 }

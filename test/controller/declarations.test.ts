@@ -38,6 +38,7 @@ test('the RBAC holds what is declared, and no more', () => {
   expect(rulesOf({ owns: [ConfigMap], render, finalize: reconcile })).toEqual([
     'configmaps: create delete get list patch watch',
     'events: create patch',
+    'persistentvolumeclaims: list',
     'sites: get list patch watch',
     'sites/finalizers: update',
     'sites/status: update',

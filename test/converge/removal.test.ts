@@ -20,13 +20,15 @@ const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', {
 const inside = { ...claim, metadata: { name: 'data', namespace: 'shop' } };
 
 test.each<[string, any, object, string]>([
-  ['a ConfigMap', map, {}, 'delete'],
+  ['a ConfigMap', map, {}, 'find volumes'],
+  ['one that owns no claim', map, { volumes: false }, 'delete'],
+  ['one that may own a claim', map, { volumes: { refusal: 'no' } }, 'volumes'],
   ['one that is kept', keep(map, 'true'), { allow: ['volumes'] }, 'kept'],
   ['one that is kept in other words', keep(map, 'True'), {}, 'kept'],
   ['a claim', claim, {}, 'volumes'],
   ['a claim that may go', keep(claim, 'false'), {}, 'delete'],
   ['a claim, where volumes may go', claim, { allow: ['volumes'] }, 'delete'],
-  ['a StatefulSet that retains its claims', set('Retain'), {}, 'delete'],
+  ['a StatefulSet that retains its claims', set('Retain'), { volumes: false }, 'delete'],
   ['a StatefulSet that deletes its claims', set('Delete'), {}, 'volumes'],
   ['such a StatefulSet that may go', keep(set('Delete'), 'false'), {}, 'delete'],
   ['a custom resource', database, {}, 'find volumes'],

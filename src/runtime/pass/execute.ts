@@ -10,7 +10,7 @@ import { converge } from '../../converge/converge.js';
 import { rivalsOf } from '../../converge/drift.js';
 import type { HarmlessChanges } from '../../converge/harmless-changes.js';
 import { isNamespaceTerminating } from '../../converge/refusals.js';
-import { findVolumes, holdsVolumes } from '../../converge/volumes.js';
+import { VolumeFinder } from '../../converge/volumes.js';
 import { describeObject, nameOf, type Kind, type Live } from '../../kube/kind.js';
 import type { Corrections } from './corrections.js';
 import type { Inspector } from './evidence.js';
@@ -49,6 +49,8 @@ const maxWrites = 5;
 
 export class Executor {
   private readonly writes = new Map<string, number>();
+  /** Shared by the actions of one plan. */
+  private volumes?: VolumeFinder;
 
   constructor(
     private readonly situation: Situation,
@@ -74,6 +76,7 @@ export class Executor {
       await Promise.all(actions.map((action) => (limit ? limit(attempt, action) : attempt(action))));
       if (stop) return stop;
       observed.now = Date.now();
+      this.volumes = undefined;
     }
   }
 
@@ -99,7 +102,8 @@ export class Executor {
       case 'read config':
         return void observed.configs.set(id, await inspector.config(action.reference, action.namespace));
       case 'find volumes':
-        return void observed.volumes.set(id, !!client && (await findVolumes(client, action.live, signal)));
+        this.volumes ??= client && new VolumeFinder(client, signal);
+        return void observed.volumes.set(id, (await this.volumes?.find(action.live)) ?? false);
       case 'confirm owner':
         return this.confirmOwner(id);
       case 'none':
@@ -238,7 +242,7 @@ export class Executor {
       harmless: this.tools.harmless,
       exclusive: true,
       irreplaceable: generated?.some(({ isNew }) => !isNew),
-      holdsVolumes: async (each) => !!client && holdsVolumes(client, each, signal),
+      holdsVolumes: async (each) => !!client && new VolumeFinder(client, signal).holdsVolumes(each),
     });
     const fields = { object: describeObject(object) };
     if (policy.isContested && recordOf(object).rewrites) {

@@ -22,6 +22,9 @@ const site = useScripts(plane);
 const claim = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
 const ignored = { annotations: { 'opkit.dev/ready': 'ignore' } };
 const isGiven = ({ metadata }: any) => metadata.name === 'given';
+const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: any) => ({
+  ownerReferences: [{ apiVersion, kind, name, uid }],
+});
 
 function gate() {
   let open!: () => void;
@@ -48,6 +51,22 @@ describe('data goes only on purpose', () => {
     await patch(StatefulSet, 'web', { metadata: { annotations: { 'opkit.dev/keep': 'false' } } });
     await expect.poll(() => condition('Orphaned')).toBeUndefined();
     expect(await get(StatefulSet, 'web')).toBeUndefined();
+  });
+
+  test('a child that someone has made the owner of a claim is not replaced', async () => {
+    const { start, change, get, create, ready } = await site({
+      render: ({ add, value }) =>
+        void add(ConfigMap, {
+          metadata: { annotations: { 'opkit.dev/recreate': 'true' } },
+          ...{ immutable: true, data: { value } },
+        }),
+    });
+    await start();
+    const map = await get(ConfigMap, 'web');
+    await create(PersistentVolumeClaim, 'data', { metadata: ownedBy(map), ...claim });
+    await change('2', 'ImmutableField');
+    expect((await ready()).message).toContain('could delete stored data');
+    expect((await get(ConfigMap, 'web')).metadata.uid).toBe(map.metadata.uid);
   });
 
   test('a resource that is made again has the password of the data that it finds', async () => {

@@ -68,6 +68,62 @@ test('a custom resource that owns a claim is spared, and its twin that owns none
   );
 });
 
+test('a built-in child that owns a claim is spared, and so is each while claims cannot be listed', async () => {
+  const spec = z.object({ names: z.array(z.string()) });
+  const Shelf = defineKind({ group, version: 'v1', kind: 'Shelf', plural: 'shelves', spec });
+  const controller = defineController(Shelf, {
+    owns: [ConfigMap],
+    render(scope, { spec }) {
+      for (const name of spec.names) new Manifest(scope, name, ConfigMap, { metadata: { name } });
+    },
+  });
+  const { account } = await run('shelves', controller);
+  const { create, get, patch, settles, namespace } = await workspace(plane);
+  const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: any) => ({
+    metadata: { ownerReferences: [{ apiVersion, kind, name, uid }] },
+  });
+  const all = ['direct', 'indirect', 'plain', 'late'];
+  const render = async (...names: string[]) => {
+    await patch(Shelf, 'shop', { spec: { names } });
+    const { status } = await settles(Shelf, 'shop');
+    const found = await Promise.all(all.map((name) => get(ConfigMap, name)));
+    const { message } = status.conditions.find(({ type }: any) => type === 'Orphaned') ?? {};
+    return { left: found.flatMap((each) => each?.metadata.name ?? []), message };
+  };
+  await create(Shelf, 'shop', { spec: { names: all } });
+  await settles(Shelf, 'shop');
+  const between = await create(ConfigMap, 'between', ownedBy(await get(ConfigMap, 'indirect')));
+  // The last is of a kind that the operator may not read, which must not hold up its pruning.
+  for (const owner of [await get(ConfigMap, 'direct'), between, await create(Extra, 'unrelated')])
+    await create(PersistentVolumeClaim, owner.metadata.name, { ...ownedBy(owner), ...claim });
+  expect(await render('late')).toEqual({
+    left: ['direct', 'indirect', 'late'],
+    message: expect.stringMatching(/\/direct is no longer rendered, and stays: stored data would be lost/),
+  });
+
+  // The role of the previous release, as when only the image is upgraded.
+  const role = '/apis/rbac.authorization.k8s.io/v1/clusterroles/shelves-manager-role';
+  const { rules } = await plane.request<any>('GET', role);
+  const grant = async (granted: any[], allowed: boolean) => {
+    await plane.request('PATCH', role, { rules: granted });
+    const resourceAttributes = { namespace, verb: 'list', resource: 'persistentvolumeclaims' };
+    const review = { spec: { user: account.user, resourceAttributes } };
+    await expect
+      .poll(() => plane.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', review))
+      .toMatchObject({ status: { allowed } });
+  };
+  await grant(
+    rules.filter(({ resources }: any) => resources[0] !== 'persistentvolumeclaims'),
+    false,
+  );
+  expect(await render()).toEqual({
+    left: ['direct', 'indirect', 'late'],
+    message: expect.stringMatching(/\/late is no longer [^.]*cannot list resource "persistentvolumeclaims"/),
+  });
+  await grant(rules, true);
+  expect((await render('plain')).left).toEqual(['direct', 'indirect', 'plain']);
+});
+
 test('a Namespace with a claim in it outlasts pruning and its resource, whoever made the claim', async () => {
   const spec = z.object({ spaces: z.array(z.string()) });
   const Tenant = defineKind({ group, version: 'v1', kind: 'Tenant', scope: 'Cluster', spec });

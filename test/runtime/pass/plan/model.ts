@@ -282,6 +282,8 @@ export class Model {
       case 'confirm owner':
         observed.objects.set(id, { ...seen, ownerConfirmed: true });
         return this.self.metadata.uid === owner.self.metadata.uid;
+      case 'find volumes':
+        return !!observed.volumes.set(id, false);
       case 'none':
         return !!observed.outcomes.set(id, {
           is: 'written',
