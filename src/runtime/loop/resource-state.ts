@@ -10,7 +10,7 @@ export interface Read extends Interest {
   readonly topic: string;
 }
 
-/** All that a loop knows of one resource between its passes. `Loop.forget` drops it. */
+/** All that a loop knows of one resource between its passes. `ResourceStates.forget` drops it. */
 export interface ResourceState extends Memory, Recorded {
   /** Those of its latest pass. */
   reads?: Read[];
