@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { App, Yaml } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { writeYaml } from '../src/util/yaml/write.js';
+import { isAmbiguous, writeYaml } from '../src/util/yaml/write.js';
 
 const quotingApps = new WeakSet<App>();
 
@@ -25,12 +25,26 @@ export function quoteOutput({ node: { root: app } }: Construct): void {
   };
 }
 
-/** The text that cdk8s has written may have lost what was meant, so each document is written anew from its object. */
-function quoterOf(app: App): (text: string) => string {
-  const objects = app.charts.flatMap((chart) => chart.toJson() as unknown[]);
-  const exact = new Map(
-    objects.map((each) => [Yaml.stringify(each), writeYaml(each, { keepUndefined: true })]),
+const exactly = (value: unknown): string => writeYaml(value, { keepUndefined: true });
+
+/** The keys and values that are ambiguous or may need escapes, as a list. cdk8s writes all others as we would. */
+function doubtfulIn(value: unknown): unknown[] {
+  const isDoubtful = (text: string): boolean => isAmbiguous(text) || /[^ -~]/.test(text);
+  if (typeof value === 'string') return isDoubtful(value) ? [value] : [];
+  return Object.entries(value ?? {}).flatMap(([key, each]) =>
+    !Array.isArray(value) && isDoubtful(key) ? [{ [key]: 0 }, ...doubtfulIn(each)] : doubtfulIn(each),
   );
+}
+
+/** The text that cdk8s has written may have lost what was meant, so such a document is written anew from its object. */
+function quoterOf(app: App): (text: string) => string {
+  const miswritten = app.charts
+    .flatMap((chart) => chart.toJson() as unknown[])
+    .filter((each) => {
+      const doubtful = doubtfulIn(each);
+      return doubtful.length > 0 && Yaml.stringify(doubtful) !== exactly(doubtful);
+    });
+  const exact = new Map(miswritten.map((each) => [Yaml.stringify(each), exactly(each)]));
   return (text) =>
     text
       .split(/(?<=\n)---\n/)

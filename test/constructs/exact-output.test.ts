@@ -1,4 +1,4 @@
-import { ApiObject, Chart, Lazy, Testing, Yaml, YamlOutputType } from 'cdk8s';
+import { ApiObject, Chart, Lazy, Testing, Yaml, YamlOutputType, type App } from 'cdk8s';
 import { ConfigMap, externalKind } from 'cdk8s-operator-kit';
 import { Manifest } from 'cdk8s-operator-kit/constructs';
 import fc from 'fast-check';
@@ -93,6 +93,9 @@ test('any text, as a key or a value, is the same text to Kubernetes and in YAML 
         const [read] = readYaml(yaml, { scalar: kubectlScalar, key: kubectlKey });
         expect([read.value, parse(yaml), parse(yaml, { version: '1.1' })]).toEqual([value, value, value]);
       }
+      const chart = Testing.chart();
+      const release = new Manifest(chart, 'r', Release, { metadata: {}, spec: value });
+      expect((chart.node.root as App).synthYaml()).toBe(writeYaml(release.toJson()));
     }),
     { seed: 1, numRuns: 200, examples: [['0o17', '0o17'] as const, ['<<', '<<'] as const] as any },
   );

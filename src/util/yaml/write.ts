@@ -2,19 +2,20 @@ import { Document, visit, type DocumentOptions, type SchemaOptions, type ToStrin
 import { escapeForGo } from '../go-yaml.js';
 import { plainScalar } from './scalar.js';
 
-/** Quotes each text that the library would write plain and another reader take for something else, as Go does `0o17`. */
+/** Whether the library may write `text` in a way that another reader takes for something else, as Go does `0o17`. */
+export function isAmbiguous(text: string): boolean {
+  // An escape means something only in quotes.
+  if (plainScalar(text) !== text || /^(=|<<|0o\d+)$/.test(text) || escapeForGo(text) !== text) return true;
+  // In a block, Go takes a leading tab for indentation, and text of nothing but blank lines loses its spaces.
+  return text.includes('\n') && /^\n*\t|^\s*$/.test(text);
+}
+
 export function quoteAmbiguous(document: Document): void {
   visit(document, {
     Scalar(place, node) {
-      const text = node.value;
-      if (typeof text !== 'string') return;
+      if (typeof node.value === 'string' && isAmbiguous(node.value)) node.type = 'QUOTE_DOUBLE';
       // The library writes this key plain even when told to quote it, and it would merge.
-      if (place === 'key' && text === '<<') node.tag = 'tag:yaml.org,2002:str';
-      // An escape means something only in quotes.
-      if (plainScalar(text) !== text || /^(=|<<|0o\d+)$/.test(text) || escapeForGo(text) !== text)
-        node.type = 'QUOTE_DOUBLE';
-      // In a block, Go takes a leading tab for indentation, and text of nothing but blank lines loses its spaces.
-      if (text.includes('\n') && /^\n*\t|^\s*$/.test(text)) node.type = 'QUOTE_DOUBLE';
+      if (place === 'key' && node.value === '<<') node.tag = 'tag:yaml.org,2002:str';
     },
   });
 }
