@@ -4,7 +4,7 @@ import { withClient } from '../cluster-options.js';
 import { hasGuards, keepOnlyGuards } from '../guards.js';
 import { projectObjects } from '../installation.js';
 import { removable } from '../ownership.js';
-import { withRecord } from '../deploy/record.js';
+import { withDeployRecord } from '../deploy/record.js';
 import { removeObjects, withRemovalFlags, type RemovalFlags } from '../removal.js';
 
 export function define(command: Command): void {
@@ -16,7 +16,7 @@ export function define(command: Command): void {
         const project = await projectObjects(flags);
         // The namespace may hold resources too, and with the operator gone their finalizers would strand it.
         // The next deploy acts on what is written meanwhile, so its writers' rights are still checked.
-        const objects = withRecord(project).filter(
+        const objects = withDeployRecord(project).filter(
           (object) => !flags.keepCrds || !(isCrd(object) || object.kind === 'Namespace' || hasGuards(object)),
         );
         await removeObjects(client, await removable(client, objects, project), flags);

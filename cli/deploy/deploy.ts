@@ -7,7 +7,7 @@ import { applyObjects, type InstallationFlags, type ProjectObject } from '../ins
 import { applicable, createNamespaces } from '../ownership.js';
 import { withCurrentImage } from './image.js';
 import { podCauses } from './pods.js';
-import { recordOf } from './record.js';
+import { deployRecordOf } from './record.js';
 
 export interface DeployFlags extends InstallationFlags, Pick<ApplyOptions, 'prune' | 'allowPrune'> {
   readonly image: string;
@@ -24,7 +24,7 @@ export async function deploy(
   const { image, prune, allowPrune } = flags;
   if (!stringify(objects).includes(`"image":${stringify(image)}`))
     throw new Error('main.ts has no OperatorChart, so --image would have no effect');
-  const record = recordOf(objects);
+  const record = deployRecordOf(objects);
   if (prune && !record)
     throw new Error('--prune needs an OperatorChart in main.ts, whose name the record takes');
   if (allowPrune && !prune) throw new Error('--allow-prune has no effect without --prune');

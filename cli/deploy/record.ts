@@ -8,14 +8,14 @@ export interface DeployRecord {
   readonly namespace: string;
 }
 
-export function recordOf(objects: readonly ProjectObject[]): DeployRecord | undefined {
+export function deployRecordOf(objects: readonly ProjectObject[]): DeployRecord | undefined {
   const [manager] = managersIn(objects);
   const namespace = manager?.deployment.metadata.namespace;
   return namespace ? { name: `${manager.name}-deployed`, namespace } : undefined;
 }
 
-export function withRecord(objects: readonly ProjectObject[]): readonly ProjectObject[] {
-  const record = recordOf(objects);
+export function withDeployRecord(objects: readonly ProjectObject[]): readonly ProjectObject[] {
+  const record = deployRecordOf(objects);
   if (!record) return objects;
   const { name, namespace } = record;
   return [...objects, { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace } }];

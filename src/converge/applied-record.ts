@@ -19,7 +19,7 @@ export interface AppliedRecord {
   readonly items?: unknown;
 }
 
-export function recordOf(object: Frozen<KubeObject> | undefined): AppliedRecord {
+export function appliedRecordOf(object: Frozen<KubeObject> | undefined): AppliedRecord {
   try {
     return { ...(JSON.parse(object?.metadata.annotations?.[appliedAnnotation] ?? '{}') as AppliedRecord) };
   } catch {

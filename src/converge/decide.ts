@@ -20,7 +20,7 @@ import {
 } from './fields.js';
 import { afterHandOver, creatorsFields, droppedFields, renamedItems, unsetFields } from './hand-over.js';
 import { emptied } from './merge.js';
-import { recordOf, withoutRecord, withRecord } from './applied-record.js';
+import { appliedRecordOf, withoutRecord, withRecord } from './applied-record.js';
 import { conflictMessage, conflictsOver } from './refusals.js';
 import { isContainer } from './removal.js';
 import { derivedFields, lostFields, rewritesOf } from './round-trip.js';
@@ -107,7 +107,7 @@ export function decide(
   const compared = wasApplied ? lists.object : hasRecord ? withRecord(wanted, lists.record) : wanted;
   if (mayKeep && inStep(compared, live, entry, wasApplied)) return { action: 'keep' };
   const rewrites = wasApplied && !isBuiltIn(given) ? rewritesOf(sides, entry) : undefined;
-  if (mayKeep && rewrites && rewrites === recordOf(live).rewrites) return { action: 'keep' };
+  if (mayKeep && rewrites && rewrites === appliedRecordOf(live).rewrites) return { action: 'keep' };
 
   // An object without a record gets one with a change of its spec, so that the record alone never counts as a change.
   const accepted = policy.isContested ? rewrites : undefined;
@@ -130,7 +130,8 @@ function prepare(
 ): Pick<Apply, 'handOver' | 'retain' | 'clear'> {
   const handOver = [...taken, ...(policy.wasApplied ? renamedItems(sides) : droppedFields(sides))];
   if (isBuiltIn(sides.desired)) return { handOver, retain: retained(afterHandOver(sides, handOver), policy) };
-  if (!policy.wasApplied) handOver.push(...lostFields(sides, recordOf(sides.live).fields, policy.force));
+  if (!policy.wasApplied)
+    handOver.push(...lostFields(sides, appliedRecordOf(sides.live).fields, policy.force));
   handOver.push(...derivedFields(afterHandOver(sides, handOver)));
   // The server counts an empty list of keyed items as no field, so an apply never removes it.
   const leftEmpty = handOver.filter(

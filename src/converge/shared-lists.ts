@@ -11,7 +11,7 @@ import { stringify } from '../util/exact-json.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import type { Desired } from './desired.js';
 import { valueAtPath, withValueAt } from './fields.js';
-import { recordOf } from './applied-record.js';
+import { appliedRecordOf } from './applied-record.js';
 
 function sharedLists(object: Desired): FieldPath[] {
   const kind = groupKindOf(object);
@@ -57,7 +57,7 @@ export function withOthersItems(
   own: Fields | undefined,
   wasApplied: boolean,
 ): SharedLists {
-  const last = recordOf(live).items;
+  const last = appliedRecordOf(live).items;
   let object = desired;
   const record: Json = {};
   const [joined, dropped]: [FieldPath[], FieldPath[]] = [[], []];

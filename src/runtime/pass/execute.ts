@@ -5,7 +5,7 @@ import { isApiError, isTransient } from '../../client/errors.js';
 import type { Log } from '../../controller/define.js';
 import { creatorOf, hashAnnotation } from '../../controller/ownership.js';
 import type { JobRecords } from '../../controller/records.js';
-import { recordOf } from '../../converge/applied-record.js';
+import { appliedRecordOf } from '../../converge/applied-record.js';
 import { converge } from '../../converge/converge.js';
 import { rivalsOf } from '../../converge/drift.js';
 import type { HarmlessChanges } from '../../converge/harmless-changes.js';
@@ -245,7 +245,7 @@ export class Executor {
       holdsVolumes: async (each) => !!client && new VolumeFinder(client, signal).holdsVolumes(each),
     });
     const fields = { object: describeObject(object) };
-    if (policy.isContested && recordOf(object).rewrites) {
+    if (policy.isContested && appliedRecordOf(object).rewrites) {
       const message = `${fields.object} keeps losing a zero value or having a value respelled, as when a controller in Go updates it. That is accepted until its rendering changes`;
       this.tools.events.record(owner.self, 'Warning', 'RewriteAccepted', message);
     }

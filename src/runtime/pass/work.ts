@@ -120,7 +120,7 @@ export class Work {
     if (isDeleted && onDeleting) await traced('onDeleting', () => onDeleting(...args));
     if (finalize && (held || wasHeld)) {
       const outcome = this.conclude(await traced('finalize', () => finalize(...args)));
-      if (outcome.state !== 'ready') return resultOf(outcome);
+      if (outcome.state !== 'ready') return resultOfOutcome(outcome);
     }
     if (!isDeleted) {
       // It still exists, so the garbage collector will not delete its children.
@@ -141,7 +141,7 @@ export class Work {
     let [rendered, children] = [reconciled, reconciled];
     if (render) {
       const outcome = await this.render(render);
-      rendered = resultOf(outcome);
+      rendered = resultOfOutcome(outcome);
       if (!this.rendering) return rendered;
       const { rendering } = this;
       children = await traced('write children', () => this.writeChildren(rendering));
@@ -178,7 +178,7 @@ export class Work {
       const outcome = this.conclude(
         await traced('reconcile', () => reconcile(admitted.value, author.uses, author.api)),
       );
-      [acted, isDone] = [resultOf(outcome), outcome.applies];
+      [acted, isDone] = [resultOfOutcome(outcome), outcome.applies];
     }
     if (isDone) await this.recordScheduledRun();
     return acted;
@@ -245,6 +245,6 @@ export class Work {
   }
 }
 
-function resultOf({ state, reason, message }: Outcome<Status>): PassResult {
+function resultOfOutcome({ state, reason, message }: Outcome<Status>): PassResult {
   return { state, reason, message };
 }

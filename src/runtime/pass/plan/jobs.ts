@@ -35,7 +35,7 @@ function isLeftOver(job: Live, owner: Owner): boolean {
 }
 
 /** The record for a Job that has ended. Pass `run` for a Job of an earlier release, which has no `runAnnotation`. */
-function recordOf(
+function endRecordOf(
   job: Live,
   owner: Owner,
   run = job.metadata.annotations?.[runAnnotation],
@@ -77,7 +77,7 @@ function* jobsIn({ owner, observed, memory }: Situation): Generator<[string, Liv
 export function recordedJobs(situation: Situation): [string, string][] {
   const { owner, observed } = situation;
   return [...jobsIn(situation)].flatMap(([id, job]): [string, string][] => {
-    const record = recordOf(job, owner);
+    const record = endRecordOf(job, owner);
     return record && record === observed.jobs[annotationOf(job, owner)] ? [[id, job.metadata.uid]] : [];
   });
 }
@@ -99,7 +99,7 @@ function planRecord(
   const { owner, observed, memory } = situation;
   if (!run || isLeftOver(job, owner)) return undefined;
   if (!endOf(job)) return planStart(id, job, startOf(run, owner), situation);
-  const [name, record] = [annotationOf(job, owner), recordOf(job, owner, run)];
+  const [name, record] = [annotationOf(job, owner), endRecordOf(job, owner, run)];
   if (!record || observed.jobs[name] === record) return undefined;
   // Someone has removed the record, to have the Job run again. It only comes back for a Job that is still there.
   if (memory.recordedJobs?.get(id) === job.metadata.uid) {

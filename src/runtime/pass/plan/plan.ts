@@ -15,7 +15,7 @@ import { needs } from './needs.js';
 import { childIn } from './ownership.js';
 import { planPruning } from './prune.js';
 import { planStuckPods } from './stuck-pods.js';
-import { blocked, type Action, type Observed, type Outcome, type Situation } from './types.js';
+import { blocked, type Action, type Observed, type ChildOutcome, type Situation } from './types.js';
 
 /** The actions can run side by side. With none, the children are as far as this pass can take them. */
 export function plan(rendering: Rendering, situation: Situation): Action[] {
@@ -132,31 +132,31 @@ function planWaiting(
   { owner, observed }: Situation,
 ): Action | undefined {
   const [{ id }, { children }] = [child, rendering];
-  const conclude = (outcome: Outcome): Action => ({ id, do: 'conclude', outcome });
-  const obstacles = (owner.preview ? [] : child.after).flatMap((each): Outcome[] => {
-    const [step, outcome] = [children.get(each) as Child, observed.outcomes.get(each) as Outcome];
+  const conclude = (outcome: ChildOutcome): Action => ({ id, do: 'conclude', outcome });
+  const obstacles = (owner.preview ? [] : child.after).flatMap((each): ChildOutcome[] => {
+    const [step, outcome] = [children.get(each) as Child, observed.outcomes.get(each) as ChildOutcome];
     if (outcome.is !== 'written') return [outcome];
     return isFinished(step, outcome) ? [] : [{ is: 'held', step }];
   });
-  const hasFailed = (obstacle: Outcome): boolean => {
+  const hasFailed = (obstacle: ChildOutcome): boolean => {
     const outcome = obstacle.is === 'held' && observed.outcomes.get(obstacle.step.id);
     return !!outcome && outcome.is === 'written' && outcome.health.state === 'stuck';
   };
   for (const step of obstacles.flatMap((each) => (each.is === 'held' ? [each.step] : []))) {
-    const { live } = observed.outcomes.get(step.id) as Extract<Outcome, { is: 'written' }>;
+    const { live } = observed.outcomes.get(step.id) as Extract<ChildOutcome, { is: 'written' }>;
     const action = live && !endOf(live) && planMissingConfig(child, step, rendering, observed);
     if (action) return action;
   }
   if (obstacles[0]) return conclude(obstacles.find(hasFailed) ?? obstacles[0]);
 
   const needed = unwritten.find((other) => needs(child, other));
-  if (needed) return conclude(observed.outcomes.get(needed.id) as Outcome);
+  if (needed) return conclude(observed.outcomes.get(needed.id) as ChildOutcome);
   const { namespace = '' } = child.object.metadata;
   return observed.terminating.has(namespace) ? blocked(id, namespaceTerminating(namespace)) : undefined;
 }
 
 /** A suspended Job counts as ready, but still blocks later steps. */
-function isFinished(step: Child, { live, health }: Extract<Outcome, { is: 'written' }>): boolean {
+function isFinished(step: Child, { live, health }: Extract<ChildOutcome, { is: 'written' }>): boolean {
   const isSuspended = isJob(step) && dig(live, 'spec', 'suspend') && !dig(live, 'status', 'completionTime');
   return health.state === 'ready' && !isSuspended;
 }

@@ -7,7 +7,7 @@ import { keepAnnotation } from '../../../kube/marks.js';
 import type { Rendering } from '../render/child.js';
 import { withKeepMarks } from './keep.js';
 import { isControlled, isOriginal } from './ownership.js';
-import type { Action, Outcome, Sighting, Situation } from './types.js';
+import type { Action, ChildOutcome, Sighting, Situation } from './types.js';
 
 type Unrendered = Sighting & { readonly id: string; readonly live: Live };
 
@@ -68,7 +68,7 @@ function planRemoval(unrendered: Unrendered, staying: readonly Live[], situation
   }
 }
 
-function planKeeping({ id, kind, live }: Unrendered, outcome: Outcome, { owner }: Situation): Action {
+function planKeeping({ id, kind, live }: Unrendered, outcome: ChildOutcome, { owner }: Situation): Action {
   const { annotations: stored, ownerReferences } = live.metadata;
   const annotations = withKeepMarks({ ...stored, [ownerAnnotation]: owner.parent.id });
   const isMarked =

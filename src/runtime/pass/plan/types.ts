@@ -56,7 +56,7 @@ export type ConfigRead =
   | { readonly is: 'unknown'; readonly result: PassResult };
 
 /** How a pass has left one child. */
-export type Outcome =
+export type ChildOutcome =
   /** `live` is undefined for a Job that has ended and gone. */
   | { readonly is: 'written'; readonly live?: Live; readonly health: Diagnosis; readonly evidence?: Evidence }
   | { readonly is: 'held'; readonly step: Child }
@@ -80,7 +80,7 @@ export interface Observed {
   readonly volumes: Map<string, Volumes>;
   /** The namespaces that are being deleted. */
   readonly terminating: Set<string>;
-  readonly outcomes: Map<string, Outcome>;
+  readonly outcomes: Map<string, ChildOutcome>;
 }
 
 /** The part of a resource's memory that the plan reads. */
@@ -100,7 +100,7 @@ export type Action = { readonly id: string } & (
   | { readonly do: 'find volumes'; readonly live: Live }
   /** It is in step. Its health is next. */
   | { readonly do: 'none'; readonly kind: Kind; readonly live: Live }
-  | { readonly do: 'conclude'; readonly outcome: Outcome }
+  | { readonly do: 'conclude'; readonly outcome: ChildOutcome }
   | {
       readonly do: 'apply';
       readonly child: Child;
@@ -113,7 +113,7 @@ export type Action = { readonly id: string } & (
       readonly kind: Kind;
       readonly live: Live;
       readonly annotations: object;
-      readonly outcome: Outcome;
+      readonly outcome: ChildOutcome;
     }
   | { readonly do: 'delete'; readonly kind: Kind; readonly live: Live; readonly why: WriteReason }
   /** Null forgets a Job's end. */

@@ -19,7 +19,7 @@ import { invalidChild, type Child } from './child.js';
 /** One call of `pass.order`. */
 export type Order = readonly (IConstruct | readonly IConstruct[])[];
 
-interface Owner {
+interface RenderedFor {
   readonly operatorName: string;
   readonly controller: Controller;
   readonly namespace: string | undefined;
@@ -33,7 +33,11 @@ export function scopeFor(kind: Kind, { metadata: { name, namespace } }: Live): C
 }
 
 /** What the apps of `scopes` hold, checked and labelled. */
-export function childrenIn(scopes: readonly IConstruct[], orders: readonly Order[], owner: Owner): Child[] {
+export function childrenIn(
+  scopes: readonly IConstruct[],
+  orders: readonly Order[],
+  owner: RenderedFor,
+): Child[] {
   const children = new Map<string, Child>();
   // A chart's own JSON leaves out the charts inside it.
   const apps = [...new Set(scopes.map(({ node }) => node.root))];
@@ -89,7 +93,7 @@ function isForAnotherTime({ metadata }: KubeObject): boolean {
   );
 }
 
-function toChild(rendered: Desired, { operatorName, controller, namespace }: Owner): Child {
+function toChild(rendered: Desired, { operatorName, controller, namespace }: RenderedFor): Child {
   const kind = controller.definition.owns.find(
     (each) => each.kind === rendered.kind && each.apiVersion === rendered.apiVersion,
   );
