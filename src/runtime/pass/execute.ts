@@ -18,7 +18,7 @@ import type { Memory } from './memory.js';
 import type { Observer } from './observe.js';
 import { refused } from './plan/child.js';
 import { recordedJobs } from './plan/jobs.js';
-import type { Action, Sighting, Situation } from './plan/types.js';
+import type { Action, Observation, PlanInput } from './plan/types.js';
 import { healthOf } from './pod-health.js';
 import { pollMs, resultOfError, stale, type PassResult } from './result.js';
 import type { Events } from './services.js';
@@ -53,13 +53,13 @@ export class Executor {
   private volumes?: VolumeFinder;
 
   constructor(
-    private readonly situation: Situation,
+    private readonly planInput: PlanInput,
     private readonly tools: Tools,
   ) {}
 
   /** Runs each plan that `next` gives until one is empty. Resolves to a result only if the pass must stop. */
   async run(next: () => Action[]): Promise<PassResult | undefined> {
-    const { observed, owner } = this.situation;
+    const { observed, owner } = this.planInput;
     for (;;) {
       observed.latest = this.tools.writer.newerThan(this.tools.kind, owner.self);
       const actions = next();
@@ -82,13 +82,13 @@ export class Executor {
 
   /** Remembers which Jobs' ends are on record, to tell a record that was removed from one that is yet to be made. */
   noteRecordedJobs(): void {
-    for (const [id, uid] of recordedJobs(this.situation))
+    for (const [id, uid] of recordedJobs(this.planInput))
       (this.tools.memory.recordedJobs ??= new Map()).set(id, uid);
   }
 
   private async execute(action: Action): Promise<PassResult | undefined> {
     const { id } = action;
-    const { observed } = this.situation;
+    const { observed } = this.planInput;
     const { observer, inspector, client, signal } = this.tools;
     switch (action.do) {
       case 'stop':
@@ -122,7 +122,7 @@ export class Executor {
     const result = resultOfError(error);
     // A 500 is what an admission webhook for just this kind gives when it is down.
     const isRefusal = isApiError(error) && !result.raced && (error.code === 500 || !isTransient(error));
-    const { outcomes, configs } = this.situation.observed;
+    const { outcomes, configs } = this.planInput.observed;
     if (!isRefusal) return result;
     const cause = {
       code: 'ReconcileError',
@@ -134,7 +134,7 @@ export class Executor {
   }
 
   private async record(actions: readonly Of<'record'>[]): Promise<void> {
-    const { observed, owner } = this.situation;
+    const { observed, owner } = this.planInput;
     const all = [observed.jobs, ...actions.map(({ jobs }) => jobs)].reduce((a, b) => ({ ...a, ...b }));
     const jobs = Object.fromEntries(
       Object.entries(all).filter((entry): entry is [string, string] => entry[1] !== null),
@@ -155,17 +155,17 @@ export class Executor {
    * deletion. Putting one back would have the garbage collector delete the child.
    */
   private async confirmOwner(id: string): Promise<PassResult | undefined> {
-    const { owner, observed } = this.situation;
+    const { owner, observed } = this.planInput;
     const { metadata } = owner.self;
     const now = await this.tools.writer.find({ kind: this.tools.kind, metadata });
     if (now?.metadata.uid !== metadata.uid || now.metadata.deletionTimestamp)
       return stale(`${describeObject(owner.self)} is being deleted`);
-    observed.objects.set(id, { ...(observed.objects.get(id) as Sighting), ownerConfirmed: true });
+    observed.objects.set(id, { ...(observed.objects.get(id) as Observation), ownerConfirmed: true });
     return undefined;
   }
 
   private async inspect({ id, kind, live }: Of<'none'>): Promise<undefined> {
-    const { observed } = this.situation;
+    const { observed } = this.planInput;
     if (live.kind === 'Namespace' && live.metadata.deletionTimestamp)
       observed.terminating.add(live.metadata.name);
     const evidence = await this.tools.inspector.thorough(kind, live);
@@ -179,11 +179,11 @@ export class Executor {
 
   private async apply(action: Of<'apply'>): Promise<PassResult | undefined> {
     const { id, child, step, policy } = action;
-    const { observed, owner } = this.situation;
+    const { observed, owner } = this.planInput;
     const { observer, corrections, writer, memory } = this.tools;
     const { metadata } = step.object;
     const ref = { kind: child.kind, metadata };
-    const { live } = observed.objects.get(id) as Sighting;
+    const { live } = observed.objects.get(id) as Observation;
     if (observed.terminating.has(metadata.namespace ?? '')) return undefined;
     const count = (this.writes.get(id) ?? 0) + 1;
     if (count > maxWrites) return stale(`${describeObject(step.object)} keeps changing during the pass`);
@@ -220,11 +220,11 @@ export class Executor {
 
   /** Resolves to the child as the write has left it. */
   private async write({ id, child, step, policy, why }: Of<'apply'>): Promise<Live | undefined> {
-    const { observed, owner } = this.situation;
+    const { observed, owner } = this.planInput;
     const { client, memory, log, signal } = this.tools;
     const { kind, generated } = child;
     const { object } = step;
-    const { live, from } = observed.objects.get(id) as Sighting;
+    const { live, from } = observed.objects.get(id) as Observation;
     const writer = this.tools.writer.because(why);
     const wrote = (after: Live | undefined): Live | undefined => {
       observed.objects.set(id, { kind, live: after, entries: [], from: 'write' });
@@ -274,7 +274,7 @@ export class Executor {
   }
 
   private async keep({ id, kind, live: { metadata }, annotations, outcome }: Of<'keep'>): Promise<undefined> {
-    const { owner, observed } = this.situation;
+    const { owner, observed } = this.planInput;
     const merge = {
       metadata: { resourceVersion: metadata.resourceVersion, annotations, ownerReferences: null },
     };
@@ -285,7 +285,7 @@ export class Executor {
   }
 
   private async delete({ id, kind, live, why }: Of<'delete'>): Promise<undefined> {
-    const { owner, observed } = this.situation;
+    const { owner, observed } = this.planInput;
     const { writer, events, log } = this.tools;
     // The version too, in case someone has just kept it, or a Pod has just become ready.
     const { uid, resourceVersion } = live.metadata;

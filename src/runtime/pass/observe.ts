@@ -8,7 +8,7 @@ import { entriesOf } from '../cache/cached-form.js';
 import type { Cluster } from '../cache/cluster.js';
 import type { Memory } from './memory.js';
 import { childIn } from './plan/ownership.js';
-import type { Observed, Owner, Sighting } from './plan/types.js';
+import type { Observed, Owner, Observation } from './plan/types.js';
 import type { Reads } from './reads.js';
 import type { Child } from './render/child.js';
 import { stale } from './result.js';
@@ -53,7 +53,7 @@ export class Observer {
       for (const { metadata } of this.marked(kind)) add({ kind, metadata });
   }
 
-  cached({ kind, metadata }: Ref): Sighting {
+  cached({ kind, metadata }: Ref): Observation {
     const cache = this.cluster.children(kind);
     const live = cache.store.objects.get(keyOf(metadata));
     return {
@@ -67,10 +67,10 @@ export class Observer {
   }
 
   /** Asks the server who has the name. What may be adopted stays in the cache, with or without our label. */
-  async lookUp(ref: Ref): Promise<Sighting> {
+  async lookUp(ref: Ref): Promise<Observation> {
     const { kind } = ref;
     const cached = this.cached(ref).live;
-    const sightingOf = (live: Live | undefined): Sighting => ({
+    const observationOf = (live: Live | undefined): Observation => ({
       kind,
       live,
       entries: live?.metadata.managedFields ?? [],
@@ -79,19 +79,19 @@ export class Observer {
       discovered: live && !cached,
     });
     const read = (): Promise<Live | undefined> =>
-      this.writer.refresh(ref, (live) => !!childIn(sightingOf(live), this.owner));
+      this.writer.refresh(ref, (live) => !!childIn(observationOf(live), this.owner));
     const found = await read();
     if (!found && cached && needsLastState(cached, this.cluster.children(kind)))
       return {
-        ...sightingOf(found),
+        ...observationOf(found),
         unknown: stale(`${describeObject(cached)} is gone, and its watch has yet to say how it ended`),
       };
     const other = found && !this.owner.parent.claims(found) && this.uncachedOwnerOf(found);
-    if (!other) return sightingOf(found);
+    if (!other) return observationOf(found);
     const ownerless = (this.memory.ownerless ??= new Set());
     if (await this.writer.find(other)) ownerless.delete(found.metadata.uid);
     else ownerless.add(found.metadata.uid);
-    return sightingOf(await read());
+    return observationOf(await read());
   }
 
   /** Whether the resource has a child of this kind that is not kept. Undefined if that cannot be known. */

@@ -24,7 +24,7 @@ import type { Memory } from './memory.js';
 import { Observer } from './observe.js';
 import { OwnResource } from './own-resource.js';
 import { isToBeKept, withOwner } from './plan/keep.js';
-import type { Owner, Situation } from './plan/types.js';
+import type { Owner, PlanInput } from './plan/types.js';
 import { healthOf } from './pod-health.js';
 import { Reads, type Watch } from './reads.js';
 import type { Child, Rendering } from './render/child.js';
@@ -53,7 +53,7 @@ export interface PassProps {
   readonly failures: number;
 }
 
-interface Stages extends Pick<WorkProps, 'admitted' | 'situation' | 'author'> {
+interface Stages extends Pick<WorkProps, 'admitted' | 'planInput' | 'author'> {
   readonly inspector: Inspector;
   readonly work: Work;
   readonly status: StatusWriter;
@@ -138,7 +138,7 @@ export class RunningPass {
   private async runStages(): Promise<PassResult> {
     const { live, memory, failures } = this.props;
     const stages = this.stages();
-    const { work, status, author, situation } = stages;
+    const { work, status, author, planInput } = stages;
     const unchecked = this.props.services.controller.definition.unchecked?.(live);
     let result = unchecked
       ? resultOf('refused', { code: 'WriterUnchecked' }, unchecked)
@@ -151,7 +151,7 @@ export class RunningPass {
       memory.nextScheduled = author.scheduled?.next.getTime();
     const { rendering } = work;
     const marked = (child: Child): Desired =>
-      withOwner(child.object, isToBeKept(child, rendering as Rendering, situation), this.owner);
+      withOwner(child.object, isToBeKept(child, rendering as Rendering, planInput), this.owner);
     const children =
       rendering && this.owner.preview ? [...rendering.children.values()].map(marked) : undefined;
     return { ...withRequeue(result, work.requeueMs, author.requeueMs, memory.nextScheduled), children };
@@ -168,8 +168,8 @@ export class RunningPass {
     const observer = new Observer(controller, cluster, owner, reads, writer, memory);
     const inspector = new Inspector(services, live, reads, writer, secrets);
     const status = new StatusWriter({ services, self, observer, corrections, memory, writer, log, manager });
-    const situation: Situation = { owner, memory, observed: observer.observe(live) };
-    const executor = new Executor(situation, {
+    const planInput: PlanInput = { owner, memory, observed: observer.observe(live) };
+    const executor = new Executor(planInput, {
       ...{ kind, observer, inspector, writer, corrections, memory, events, log, signal },
       client: cluster.props.client,
       harmless: cluster.harmless,
@@ -194,12 +194,12 @@ export class RunningPass {
     };
     const author = new AuthorContext(tools, owner, observer, (part) => status.writeInterim(part, signal));
     const wasHeld = memory.departed?.heldUid === live.metadata.uid;
-    const work = new Work({ ...tools, wasHeld, admitted, author, situation, observer, executor });
-    return { admitted, situation, inspector, author, work, status };
+    const work = new Work({ ...tools, wasHeld, admitted, author, planInput, observer, executor });
+    return { admitted, planInput, inspector, author, work, status };
   }
 
   private async report(ending: PassResult, stages: Stages): Promise<PassResult> {
-    const { admitted, situation, status } = stages;
+    const { admitted, planInput, status } = stages;
     let result = ending;
     let statement = status.author.statement(undefined, false);
     try {
@@ -211,7 +211,7 @@ export class RunningPass {
         result = this.settled(resultOfError(error));
     }
     try {
-      return await status.write(result, statement, situation.observed);
+      return await status.write(result, statement, planInput.observed);
     } catch (error) {
       const failure = this.settled(resultOfError(error));
       // The status itself was refused, so only an Event can say so.
@@ -237,7 +237,7 @@ export class RunningPass {
 
   private authorsStatus(
     { state, reason, message, cause }: PassResult,
-    { admitted, author, situation, inspector, work, status }: Stages,
+    { admitted, author, planInput, inspector, work, status }: Stages,
   ): Status | undefined {
     const { status: hook } = this.props.services.controller.definition;
     if (!hook || cause?.code === 'WriterUnchecked') return work.status;
@@ -251,7 +251,7 @@ export class RunningPass {
       child: (kind, name, namespace) => author.api.child(kind, name, namespace),
       rollout(kind, name, namespace) {
         const ref = author.childRef(kind, name, namespace);
-        const outcome = situation.observed.outcomes.get(idOf(ref));
+        const outcome = planInput.observed.outcomes.get(idOf(ref));
         if (outcome?.is === 'written') return plainRollout(outcome.health);
         const live = author.api.child(kind, name, namespace);
         return live && plainRollout(healthOf(live, inspector.cached(kind, live), Date.now()));

@@ -21,7 +21,7 @@ import type { OwnResource } from './own-resource.js';
 import { planJobRecords } from './plan/jobs.js';
 import { allWritten, lacksConfig, plan } from './plan/plan.js';
 import { unrenderedChildren } from './plan/prune.js';
-import type { Situation } from './plan/types.js';
+import type { PlanInput } from './plan/types.js';
 import type { Reads } from './reads.js';
 import type { Rendering } from './render/child.js';
 import { childrenIn, scopeFor } from './render/synthesize.js';
@@ -38,7 +38,7 @@ export interface WorkProps {
   readonly wasHeld: boolean;
   readonly log: Log;
   readonly author: AuthorContext;
-  readonly situation: Situation;
+  readonly planInput: PlanInput;
   readonly observer: Observer;
   readonly executor: Executor;
   readonly corrections: Corrections;
@@ -60,10 +60,10 @@ export class Work {
   constructor(private readonly props: WorkProps) {}
 
   async run(): Promise<PassResult> {
-    const { services, admitted, self, corrections, executor, situation } = this.props;
+    const { services, admitted, self, corrections, executor, planInput } = this.props;
     if (!self.live.metadata.deletionTimestamp) {
       executor.noteRecordedJobs();
-      const stopped = await executor.run(() => planJobRecords(situation));
+      const stopped = await executor.run(() => planJobRecords(planInput));
       if (stopped) return stopped;
     }
     if (isPaused(self.live))
@@ -136,7 +136,7 @@ export class Work {
   }
 
   private async sync(): Promise<PassResult> {
-    const { services, situation } = this.props;
+    const { services, planInput } = this.props;
     const { render, reconcile } = services.controller.definition;
     let [rendered, children] = [reconciled, reconciled];
     if (render) {
@@ -148,8 +148,8 @@ export class Work {
       this.requeueMs = children.requeueMs;
       // A child that is held or refused is the cause of whatever the author then has to wait for.
       if (children.state === 'failed') return children;
-      if (!allWritten(rendering, situation.observed))
-        return lacksConfig(situation.observed) && children.state === 'waiting'
+      if (!allWritten(rendering, planInput.observed))
+        return lacksConfig(planInput.observed) && children.state === 'waiting'
           ? this.actEarly(children)
           : children;
     }
@@ -194,7 +194,7 @@ export class Work {
   private async render(
     render: NonNullable<Services['controller']['definition']['render']>,
   ): Promise<Outcome<Status>> {
-    const { services, admitted, author, reads, secrets, signal, situation } = this.props;
+    const { services, admitted, author, reads, secrets, signal, planInput } = this.props;
     const { controller } = services;
     const scope = scopeFor(controller.kind, admitted.value);
     reads.rendering = true;
@@ -206,7 +206,7 @@ export class Work {
       if (!outcome.applies) return outcome;
       signal.throwIfAborted();
       const owner = {
-        operatorName: situation.owner.operatorName,
+        operatorName: planInput.owner.operatorName,
         controller,
         namespace: admitted.value.metadata.namespace,
       };
@@ -222,14 +222,14 @@ export class Work {
   }
 
   private async writeChildren(rendering: Rendering): Promise<PassResult> {
-    const { situation, observer, executor } = this.props;
-    observer.refresh(situation.observed, rendering.children.values());
-    const stopped = await executor.run(() => plan(rendering, situation));
-    const result = stopped ?? healthOfChildren(rendering, situation.observed);
+    const { planInput, observer, executor } = this.props;
+    observer.refresh(planInput.observed, rendering.children.values());
+    const stopped = await executor.run(() => plan(rendering, planInput));
+    const result = stopped ?? healthOfChildren(rendering, planInput.observed);
     // A child under its old name may hold a port, a host name or the last of a quota, and it goes only after this one.
     const kind = isApiError(result.error, 'Invalid', 'Forbidden', 'BadRequest') && result.cause?.object?.kind;
     const earlier = kind
-      ? unrenderedChildren(rendering, situation).filter(({ live }) => live.kind === kind)
+      ? unrenderedChildren(rendering, planInput).filter(({ live }) => live.kind === kind)
       : [];
     if (earlier.length === 0) return result;
     const names = earlier.map(({ live }) => describeObject(live)).sort();

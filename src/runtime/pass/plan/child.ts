@@ -16,7 +16,7 @@ import { withChecksum } from './checksum.js';
 import { isJob, planJob, runOf, untilRecorded } from './jobs.js';
 import { isToBeKept, keptValues, withKeepMarks, withOwner } from './keep.js';
 import { isControlled, isMadeByAnother, nameTaken, ownershipOf } from './ownership.js';
-import { blocked, type Action, type Sighting, type Situation } from './types.js';
+import { blocked, type Action, type Observation, type PlanInput } from './types.js';
 
 /** The value of `hashAnnotation` for a child. One of format 1 stays for as long as it is right. */
 export function hashOf(object: Desired, live: Live | undefined): string {
@@ -27,25 +27,25 @@ export function hashOf(object: Desired, live: Live | undefined): string {
   return digest(stringify({ ...object, metadata: { ...object.metadata, ownerReferences } }));
 }
 
-export function planChild(child: Child, rendering: Rendering, situation: Situation): Action {
+export function planChild(child: Child, rendering: Rendering, input: PlanInput): Action {
   const { id, kind } = child;
-  const { owner, observed, memory } = situation;
+  const { owner, observed, memory } = input;
   const { parent, manager } = owner;
-  const sighting = observed.objects.get(id) as Sighting;
-  const { live, entries, from } = sighting;
-  if (sighting.unknown) return blocked(id, sighting.unknown);
+  const observation = observed.objects.get(id) as Observation;
+  const { live, entries, from } = observation;
+  if (observation.unknown) return blocked(id, observation.unknown);
   if (live && from === 'write' && !isJob(child)) return { id, do: 'none', kind, live };
 
-  const kept = isToBeKept(child, rendering, situation);
+  const kept = isToBeKept(child, rendering, input);
   const isHeld = !!live && (kept || isControlled(live, owner));
   // Only a child with all its marks is taken from the cache. A create is refused if the name is not free.
   const isPlain = live ? isHeld && parent.isOperators(live) && parent.claims(live) : !owner.nameWasTaken;
   if (!isPlain && from === 'cache') return { id, do: 'read', kind, metadata: child.object.metadata };
   if (live && from !== 'write') {
-    const ownership = ownershipOf(live, sighting.hasOtherOwner, owner);
+    const ownership = ownershipOf(live, observation.hasOtherOwner, owner);
     if (ownership === 'sibling' || ownership === 'foreign')
       return blocked(id, nameTaken(kind, live, ownership, owner));
-    if (!isHeld && !sighting.ownerConfirmed) return { id, do: 'confirm owner' };
+    if (!isHeld && !observation.ownerConfirmed) return { id, do: 'confirm owner' };
   }
 
   const stamped = withChecksum(child, rendering, observed);
@@ -53,7 +53,7 @@ export function planChild(child: Child, rendering: Rendering, situation: Situati
   const object = withOwner(stamped.object, kept, owner);
   const hash = hashOf(object, live);
   const wasApplied = live?.metadata.annotations?.[hashAnnotation] === hash;
-  const forJob = isJob(child) ? planJob(child, wasApplied, situation) : undefined;
+  const forJob = isJob(child) ? planJob(child, wasApplied, input) : undefined;
   if (forJob) return forJob;
   if (live && wasApplied && memory.unchanged?.get(id) === live.metadata.resourceVersion && !isJob(child))
     return { id, do: 'none', kind, live };
@@ -72,7 +72,7 @@ export function planChild(child: Child, rendering: Rendering, situation: Situati
   };
   const isPredecessor: Policy['isPredecessor'] = (entry) => entry.manager === creatorOf(manager);
   const others = entries.filter((entry) => entry.manager !== manager && !isPredecessor(entry));
-  const sent = isJob(child) ? untilRecorded({ ...child, object }, situation) : object;
+  const sent = isJob(child) ? untilRecorded({ ...child, object }, input) : object;
   const wanted = new Set(metadata.ownerReferences?.map(({ uid }) => uid));
   const policy: Policy = {
     manager,

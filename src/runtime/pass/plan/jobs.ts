@@ -11,7 +11,7 @@ import { stringify } from '../../../util/exact-json.js';
 import { dig, type Json } from '../../../util/json.js';
 import type { Child, Rendering } from '../render/child.js';
 import { isControlled, isOriginal } from './ownership.js';
-import type { Action, Owner, Sighting, Situation } from './types.js';
+import type { Action, Owner, Observation, PlanInput } from './types.js';
 
 export function isJob({ kind }: Pick<Child, 'kind'>): boolean {
   return kind.group === 'batch' && kind.kind === 'Job';
@@ -60,7 +60,7 @@ function annotationOf({ metadata }: Desired | Live, { operatorName, self }: Owne
 }
 
 /** The resource's Jobs by id: those that exist, and those that were deleted since the last pass. */
-function* jobsIn({ owner, observed, memory }: Situation): Generator<[string, Live]> {
+function* jobsIn({ owner, observed, memory }: PlanInput): Generator<[string, Live]> {
   for (const [id, { kind, live, entries }] of observed.objects)
     if (live && isJob({ kind }) && isOriginal(live, entries, owner)) yield [id, live];
   for (const [id, live] of memory.deleted ?? [])
@@ -74,69 +74,70 @@ function* jobsIn({ owner, observed, memory }: Situation): Generator<[string, Liv
 }
 
 /** By id, the UID of each Job whose end is on record. */
-export function recordedJobs(situation: Situation): [string, string][] {
-  const { owner, observed } = situation;
-  return [...jobsIn(situation)].flatMap(([id, job]): [string, string][] => {
+export function recordedJobs(input: PlanInput): [string, string][] {
+  const { owner, observed } = input;
+  return [...jobsIn(input)].flatMap(([id, job]): [string, string][] => {
     const record = endRecordOf(job, owner);
     return record && record === observed.jobs[annotationOf(job, owner)] ? [[id, job.metadata.uid]] : [];
   });
 }
 
 /** Brings the records up to date. It needs no rendering, so it also serves a paused or refused resource. */
-export function planJobRecords(situation: Situation): Action[] {
-  const actions = [...jobsIn(situation)]
-    .filter(([id]) => !situation.observed.outcomes.has(id))
-    .flatMap(([id, job]) => planRecord(id, job, situation) ?? []);
-  return actions.length > 0 || situation.observed.jobsStored ? actions : [{ id: '', do: 'record', jobs: {} }];
+export function planJobRecords(input: PlanInput): Action[] {
+  const actions = [...jobsIn(input)]
+    .filter(([id]) => !input.observed.outcomes.has(id))
+    .flatMap(([id, job]) => planRecord(id, job, input) ?? []);
+  return actions.length > 0 || input.observed.jobsStored ? actions : [{ id: '', do: 'record', jobs: {} }];
 }
 
 function planRecord(
   id: string,
   job: Live,
-  situation: Situation,
+  input: PlanInput,
   run = job.metadata.annotations?.[runAnnotation],
 ): Action | undefined {
-  const { owner, observed, memory } = situation;
+  const { owner, observed, memory } = input;
   if (!run || isLeftOver(job, owner)) return undefined;
-  if (!endOf(job)) return planStart(id, job, startOf(run, owner), situation);
+  if (!endOf(job)) return planStart(id, job, startOf(run, owner), input);
   const [name, record] = [annotationOf(job, owner), endRecordOf(job, owner, run)];
   if (!record || observed.jobs[name] === record) return undefined;
   // Someone has removed the record, to have the Job run again. It only comes back for a Job that is still there.
   if (memory.recordedJobs?.get(id) === job.metadata.uid) {
-    const sighting = observed.objects.get(id);
-    if (sighting?.live !== job || job.metadata.deletionTimestamp) return undefined;
-    if (sighting.from === 'cache') return { id, do: 'read', kind: sighting.kind, metadata: job.metadata };
+    const observation = observed.objects.get(id);
+    if (observation?.live !== job || job.metadata.deletionTimestamp) return undefined;
+    if (observation.from === 'cache')
+      return { id, do: 'read', kind: observation.kind, metadata: job.metadata };
   }
   return { id, do: 'record', jobs: { [name]: record } };
 }
 
 /** The start is on record until the Job ends, or is seen to be deleted before that. One that merely vanishes may have ended. */
-function planStart(id: string, job: Live, start: string, { owner, observed }: Situation): Action | undefined {
+function planStart(id: string, job: Live, start: string, { owner, observed }: PlanInput): Action | undefined {
   const name = annotationOf(job, owner);
-  const [record, sighting] = [observed.jobs[name], observed.objects.get(id)];
+  const [record, observation] = [observed.jobs[name], observed.objects.get(id)];
   const { metadata } = job;
-  if (sighting?.live) {
+  if (observation?.live) {
     const isNew = record !== start && !endIn(record).end && !metadata.deletionTimestamp;
     // One that is yet to be adopted lacks the marks by which its deletion would reach this resource.
     const isWatched =
       (isControlled(job, owner) || !!metadata.annotations?.[ownerAnnotation]) &&
-      within(owner.requiredLabels(sighting.kind) ?? {}, metadata.labels);
+      within(owner.requiredLabels(observation.kind) ?? {}, metadata.labels);
     return isNew && isWatched ? { id, do: 'record', jobs: { [name]: start } } : undefined;
   }
-  if (record !== start || !metadata.deletionTimestamp || sighting?.unknown) return undefined;
+  if (record !== start || !metadata.deletionTimestamp || observation?.unknown) return undefined;
   // To a watch, a Job that has moved to another shard looks deleted.
-  if (!sighting || sighting.from === 'cache') return { id, do: 'read', kind: Job, metadata };
+  if (!observation || observation.from === 'cache') return { id, do: 'read', kind: Job, metadata };
   return { id, do: 'record', jobs: { [name]: null } };
 }
 
 /** What a rendered Job needs besides being written like any child. `isCurrent`: it was written from this rendering. */
-export function planJob(child: Child, isCurrent: boolean, situation: Situation): Action | undefined {
+export function planJob(child: Child, isCurrent: boolean, input: PlanInput): Action | undefined {
   const { id, kind } = child;
-  const { owner, observed, memory } = situation;
-  const { live, from } = observed.objects.get(id) as Sighting;
+  const { owner, observed, memory } = input;
+  const { live, from } = observed.objects.get(id) as Observation;
   const run = runOf(child);
   const last = live ?? memory.deleted?.get(id);
-  const unrecorded = last && planRecord(id, last, situation, isCurrent ? run : undefined);
+  const unrecorded = last && planRecord(id, last, input, isCurrent ? run : undefined);
   if (unrecorded) return unrecorded;
 
   const name = annotationOf(child.object, owner);
@@ -162,7 +163,7 @@ export function planJob(child: Child, isCurrent: boolean, situation: Situation):
     // Forget the earlier template's run, so that going back to that template runs it again.
     return { id, do: 'record', jobs: { [name]: null } };
   }
-  const lacksTtl = ttlOf(untilRecorded(child, situation)) !== undefined && ttlOf(live) === undefined;
+  const lacksTtl = ttlOf(untilRecorded(child, input)) !== undefined && ttlOf(live) === undefined;
   const isInStep =
     from === 'write' || (isCurrent && memory.unchanged?.get(id) === live?.metadata.resourceVersion);
   return live && isInStep && !lacksTtl ? { id, do: 'none', kind, live } : undefined;
@@ -173,7 +174,7 @@ function ttlOf(job: Desired | Live | undefined): unknown {
 }
 
 /** The Job gets its time to live once its end is on record, or it could come and go while the operator is down. */
-export function untilRecorded(child: Child, { owner, observed }: Situation): Desired {
+export function untilRecorded(child: Child, { owner, observed }: PlanInput): Desired {
   const { object } = child;
   const { ttlSecondsAfterFinished: ttl, ...untimed } = (object.spec ?? {}) as Json;
   const isRecorded = endIn(observed.jobs[annotationOf(object, owner)]).run === runOf(child);
@@ -201,8 +202,8 @@ function howToRerun(annotation: string, { self }: Owner): string {
 }
 
 /** Forgets the Jobs that are no longer rendered, and are gone. */
-export function planForgetting({ children }: Rendering, situation: Situation): Action[] {
-  const { owner, observed } = situation;
+export function planForgetting({ children }: Rendering, input: PlanInput): Action[] {
+  const { owner, observed } = input;
   const names = Object.keys(observed.jobs);
   if (names.length === 0) return [];
   const rendered = [...children.values()].filter(isJob).map(({ object }) => object);

@@ -9,12 +9,12 @@ import { fieldsAt, fieldsOf, isApplyBy } from '../../../kube/managed-fields.js';
 import { generatedAnnotation, keepAnnotation } from '../../../kube/marks.js';
 import { dig } from '../../../util/json.js';
 import type { Child, Rendering } from '../render/child.js';
-import type { Owner, Sighting, Situation } from './types.js';
+import type { Owner, Observation, PlanInput } from './types.js';
 
 /** Data stays, and so does what it cannot be used without: its Namespace, and the generated values that guard it. */
-export function isToBeKept(child: Child, rendering: Rendering, situation: Situation): boolean {
+export function isToBeKept(child: Child, rendering: Rendering, input: PlanInput): boolean {
   const { object } = child;
-  const { owner, observed } = situation;
+  const { owner, observed } = input;
   const rendered = object.metadata.annotations?.[keepAnnotation];
   if (rendered) return rendered === 'true';
   if (isVolume(object) || isCrd(object) || isKeptByHand(observed.objects.get(child.id), owner)) return true;
@@ -29,7 +29,7 @@ export function isToBeKept(child: Child, rendering: Rendering, situation: Situat
   for (const other of rendering.children.values()) {
     if (other === child || !isNear(other.object)) continue;
     if (leavesClaims(other.object)) return true;
-    if ((isNamespace || isVolume(other.object)) && isToBeKept(other, rendering, situation)) return true;
+    if ((isNamespace || isVolume(other.object)) && isToBeKept(other, rendering, input)) return true;
   }
   // What was kept earlier is still there when it is no longer rendered.
   return [...observed.objects].some(
@@ -69,9 +69,9 @@ function leavesClaims(object: Desired): boolean {
 }
 
 /** The annotation that an earlier rendering has left does not count. */
-function isKeptByHand(sighting: Sighting | undefined, { manager }: Owner): boolean {
-  if (!sighting?.live || !isKept(sighting.live)) return false;
-  return !sighting.entries.some(
+function isKeptByHand(observation: Observation | undefined, { manager }: Owner): boolean {
+  if (!observation?.live || !isKept(observation.live)) return false;
+  return !observation.entries.some(
     (entry) =>
       (isApplyBy(entry, manager) || entry.manager === creatorOf(manager)) &&
       fieldsAt(fieldsOf(entry), ['f:metadata', 'f:annotations', `f:${keepAnnotation}`]),

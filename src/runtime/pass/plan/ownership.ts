@@ -10,7 +10,7 @@ import {
 } from '../../../controller/ownership.js';
 import { describeObject, nameOf, type Kind, type Live } from '../../../kube/kind.js';
 import { pollMs, resultOf, type PassResult } from '../result.js';
-import type { Owner, Sighting } from './types.js';
+import type { Owner, Observation } from './types.js';
 
 export type Ownership = 'own' | 'adoptable' | 'sibling' | 'foreign';
 
@@ -24,7 +24,7 @@ export function ownershipOf(live: Live, hasOtherOwner: boolean | undefined, owne
 }
 
 /** The object, if it is this resource's child or is about to be adopted. */
-export function childIn({ live, hasOtherOwner }: Sighting, owner: Owner): Live | undefined {
+export function childIn({ live, hasOtherOwner }: Observation, owner: Owner): Live | undefined {
   const ownership = live && ownershipOf(live, hasOtherOwner, owner);
   return ownership === 'own' || ownership === 'adoptable' ? live : undefined;
 }

@@ -15,14 +15,14 @@ import { needs } from './needs.js';
 import { childIn } from './ownership.js';
 import { planPruning } from './prune.js';
 import { planStuckPods } from './stuck-pods.js';
-import { blocked, type Action, type Observed, type ChildOutcome, type Situation } from './types.js';
+import { blocked, type Action, type Observed, type ChildOutcome, type PlanInput } from './types.js';
 
 /** The actions can run side by side. With none, the children are as far as this pass can take them. */
-export function plan(rendering: Rendering, situation: Situation): Action[] {
-  const actions = planNext(rendering, situation);
-  const outdated = actions.find((action) => isOutdated(action, situation));
+export function plan(rendering: Rendering, input: PlanInput): Action[] {
+  const actions = planNext(rendering, input);
+  const outdated = actions.find((action) => isOutdated(action, input));
   if (!outdated) return actions;
-  const result = stale(`${describeObject(situation.owner.self)} changed during the pass`);
+  const result = stale(`${describeObject(input.owner.self)} changed during the pass`);
   return [{ id: outdated.id, do: 'stop', result }];
 }
 
@@ -30,7 +30,7 @@ export function plan(rendering: Rendering, situation: Situation): Action[] {
  * A pause stops every write. A newer spec stops only what the next pass could not undo, so that a spec which keeps
  * changing still gets its children.
  */
-function isOutdated(action: Action, { owner, observed: { latest, objects } }: Situation): boolean {
+function isOutdated(action: Action, { owner, observed: { latest, objects } }: PlanInput): boolean {
   if (!latest || !['apply', 'keep', 'delete'].includes(action.do)) return false;
   if (isPaused(latest)) return true;
   if (latest.metadata.generation === owner.self.metadata.generation) return false;
@@ -43,22 +43,19 @@ function isOutdated(action: Action, { owner, observed: { latest, objects } }: Si
   return isJob(child) || (!!live && (mayBeRecreated || undesiredKeys(child.object, live).length > 0));
 }
 
-function planNext(rendering: Rendering, situation: Situation): Action[] {
-  const { outcomes } = situation.observed;
+function planNext(rendering: Rendering, input: PlanInput): Action[] {
+  const { outcomes } = input.observed;
   const index = rendering.waves.findIndex((wave) => wave.some(({ id }) => !outcomes.has(id)));
-  if (index < 0) return planRemovals(rendering, situation);
+  if (index < 0) return planRemovals(rendering, input);
 
-  const first = planPreconditions(rendering, situation);
+  const first = planPreconditions(rendering, input);
   if (first.length > 0) return first;
   const unwritten = rendering.waves
     .slice(0, index)
     .flatMap((wave) => wave.filter(({ id }) => outcomes.get(id)?.is !== 'written'));
   return (rendering.waves[index] as Child[])
     .filter(({ id }) => !outcomes.has(id))
-    .map(
-      (child) =>
-        planWaiting(child, unwritten, rendering, situation) ?? planChild(child, rendering, situation),
-    );
+    .map((child) => planWaiting(child, unwritten, rendering, input) ?? planChild(child, rendering, input));
 }
 
 export function allWritten({ children }: Rendering, { outcomes }: Observed): boolean {
@@ -71,16 +68,16 @@ export function lacksConfig({ outcomes }: Observed): boolean {
   return codes.includes('ConfigMapMissing') || codes.includes('SecretMissing');
 }
 
-function planRemovals(rendering: Rendering, situation: Situation): Action[] {
-  const pods = planStuckPods(situation);
+function planRemovals(rendering: Rendering, input: PlanInput): Action[] {
+  const pods = planStuckPods(input);
   // A workload that is not written still runs on what the last rendering gave it.
-  if (pods.length > 0 || !allWritten(rendering, situation.observed)) return pods;
-  const pruning = planPruning(rendering, situation);
-  return pruning.length > 0 ? pruning : planForgetting(rendering, situation);
+  if (pods.length > 0 || !allWritten(rendering, input.observed)) return pods;
+  const pruning = planPruning(rendering, input);
+  return pruning.length > 0 ? pruning : planForgetting(rendering, input);
 }
 
 /** No child is written from a rendering that cannot work, or that rests on a child which has changed since. */
-function planPreconditions({ children, seen }: Rendering, { owner, observed }: Situation): Action[] {
+function planPreconditions({ children, seen }: Rendering, { owner, observed }: PlanInput): Action[] {
   const { objects, outcomes } = observed;
   if (outcomes.size === 0) {
     for (const child of children.values()) {
@@ -96,11 +93,12 @@ function planPreconditions({ children, seen }: Rendering, { owner, observed }: S
   const reads: Action[] = [];
   let changed: Child | undefined;
   for (const [id, before] of seen) {
-    const [child, sighting] = [children.get(id), objects.get(id)];
-    if (!child || !sighting || sighting.unknown || sighting.from === 'write' || outcomes.has(id)) continue;
-    if (sighting.from === 'cache' && (hasNewValue(child) || (hasMissed && !sighting.live)))
+    const [child, observation] = [children.get(id), objects.get(id)];
+    if (!child || !observation || observation.unknown || observation.from === 'write' || outcomes.has(id))
+      continue;
+    if (observation.from === 'cache' && (hasNewValue(child) || (hasMissed && !observation.live)))
       reads.push({ id, do: 'read', kind: child.kind, metadata: child.object.metadata });
-    if (!isSameButForStatus(before, childIn(sighting, owner))) changed ??= child;
+    if (!isSameButForStatus(before, childIn(observation, owner))) changed ??= child;
   }
   if (reads.length > 0 || !changed) return reads;
   return [
@@ -129,7 +127,7 @@ function planWaiting(
   child: Child,
   unwritten: readonly Child[],
   rendering: Rendering,
-  { owner, observed }: Situation,
+  { owner, observed }: PlanInput,
 ): Action | undefined {
   const [{ id }, { children }] = [child, rendering];
   const conclude = (outcome: ChildOutcome): Action => ({ id, do: 'conclude', outcome });

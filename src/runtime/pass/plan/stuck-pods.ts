@@ -1,10 +1,10 @@
 import { Pod } from '../../../kube/built-in.js';
 import { idOf } from '../../../kube/kind.js';
 import { stuckPodOf } from '../pod-health.js';
-import type { Action, Situation } from './types.js';
+import type { Action, PlanInput } from './types.js';
 
 /** Deletes each Pod that keeps a StatefulSet's corrected spec from rolling out. */
-export function planStuckPods({ owner, observed: { objects, outcomes, now } }: Situation): Action[] {
+export function planStuckPods({ owner, observed: { objects, outcomes, now } }: PlanInput): Action[] {
   const actions: Action[] = [];
   for (const outcome of owner.preview ? [] : outcomes.values()) {
     if (outcome.is !== 'written' || !outcome.live || !outcome.evidence) continue;

@@ -30,7 +30,7 @@ export interface Owner {
 }
 
 /** What is known of the object that has one child's name. */
-export interface Sighting {
+export interface Observation {
   readonly kind: Kind;
   /** Undefined if there is nothing. The cache has only what bears the operator's label. */
   readonly live?: Live;
@@ -43,7 +43,7 @@ export interface Sighting {
   readonly hasOtherOwner?: boolean;
   /** The server has it, and the cache did not. */
   readonly discovered?: boolean;
-  /** After this sighting, the server has shown that the resource is not being deleted. */
+  /** After this observation, the server has shown that the resource is not being deleted. */
   readonly ownerConfirmed?: boolean;
 }
 
@@ -75,7 +75,7 @@ export interface Observed {
   jobs: JobRecords;
   /** Whether the resource has `jobs` as they are to be stored. */
   jobsStored: boolean;
-  readonly objects: Map<string, Sighting>;
+  readonly objects: Map<string, Observation>;
   readonly configs: Map<string, ConfigRead>;
   readonly volumes: Map<string, Volumes>;
   /** The namespaces that are being deleted. */
@@ -86,7 +86,7 @@ export interface Observed {
 /** The part of a resource's memory that the plan reads. */
 export type Remembered = Readonly<Pick<Memory, 'corrections' | 'deleted' | 'recordedJobs' | 'unchanged'>>;
 
-export interface Situation {
+export interface PlanInput {
   readonly owner: Owner;
   readonly observed: Observed;
   readonly memory: Remembered;

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jobRecordsOf } from '../../../../src/controller/records.js';
 import { Model, paused, secretId } from './model.js';
-import { ended, resource } from './situation.js';
+import { ended, resource } from './plan-input.js';
 
 const ownerOf = (object: any) => object?.metadata.ownerReferences?.[0]?.uid;
 const imageOf = (object: any) => object.spec.template.spec.containers[0].image;

@@ -13,9 +13,9 @@ import { mergePatched } from '../../../../src/converge/offline.js';
 import { diagnose } from '../../../../src/kube/rollout.js';
 import { planJobRecords, recordedJobs } from '../../../../src/runtime/pass/plan/jobs.js';
 import { plan } from '../../../../src/runtime/pass/plan/plan.js';
-import type { Action, Situation } from '../../../../src/runtime/pass/plan/types.js';
+import type { Action, PlanInput } from '../../../../src/runtime/pass/plan/types.js';
 import { stale } from '../../../../src/runtime/pass/result.js';
-import { child, pod, renderingOf, resource, situationOf } from './situation.js';
+import { child, pod, renderingOf, resource, planInputOf } from './plan-input.js';
 
 export const paused = 'opkit.dev/paused';
 export const secretId = child(Secret, 'login').id;
@@ -170,12 +170,12 @@ export class Model {
   private *run(): Generator<void, boolean> {
     const self = this.cachedSelf;
     const jobs = jobRecordsOf('apps', self);
-    const situation = situationOf(self, { jobs, memory: this.memory });
-    situation.observed.jobsStored = !jobAnnotationsFor('apps', self, jobs);
+    const input = planInputOf(self, { jobs, memory: this.memory });
+    input.observed.jobsStored = !jobAnnotationsFor('apps', self, jobs);
     const own = { self };
-    this.observe(situation, []);
-    this.noteRecorded(situation);
-    if (!(yield* this.execute(situation, own, () => planJobRecords(situation)))) return false;
+    this.observe(input, []);
+    this.noteRecorded(input);
+    if (!(yield* this.execute(input, own, () => planJobRecords(input)))) return false;
     if (self.metadata.annotations?.[paused]) return true;
 
     const secret = this.cache.get(secretId);
@@ -186,41 +186,39 @@ export class Model {
     );
     yield;
     const rendering = { ...waves, seen: new Map([[secretId, secret]]) };
-    this.observe(situation, children);
-    const finished = yield* this.execute(situation, own, () => {
-      situation.observed.latest = this.cachedSelf;
-      return plan(rendering, situation);
+    this.observe(input, children);
+    const finished = yield* this.execute(input, own, () => {
+      input.observed.latest = this.cachedSelf;
+      return plan(rendering, input);
     });
-    const outcome = situation.observed.outcomes.get(children[1]!.id);
+    const outcome = input.observed.outcomes.get(children[1]!.id);
     this.stuck =
       outcome?.is === 'written' && outcome.health.state === 'stuck' ? outcome.health.message : undefined;
-    const isStale = [...situation.observed.outcomes.values()].some(
+    const isStale = [...input.observed.outcomes.values()].some(
       (each) => each.is === 'blocked' && each.result.raced,
     );
     return finished && !isStale;
   }
 
-  private observe({ observed: { objects } }: Situation, rendered: { id: string; kind: Kind }[]) {
+  private observe({ observed: { objects } }: PlanInput, rendered: { id: string; kind: Kind }[]) {
     for (const [id, { from }] of objects) if (from === 'cache') objects.delete(id);
     const cached = [...this.cache].map(([id, live]) => ({ id, kind: kinds.get(live.kind)! }));
     for (const { id, kind } of [...rendered, ...cached])
       if (!objects.has(id)) objects.set(id, { kind, live: this.cache.get(id), entries: [], from: 'cache' });
   }
 
-  private noteRecorded(situation: Situation) {
-    for (const [id, uid] of recordedJobs(situation)) this.memory.recordedJobs.set(id, uid);
+  private noteRecorded(input: PlanInput) {
+    for (const [id, uid] of recordedJobs(input)) this.memory.recordedJobs.set(id, uid);
   }
 
   /** False if the pass must stop. */
-  private *execute(situation: Situation, own: { self: any }, next: () => Action[]): Generator<void, boolean> {
+  private *execute(input: PlanInput, own: { self: any }, next: () => Action[]): Generator<void, boolean> {
     for (let actions, rounds = 0; (actions = next()).length > 0; rounds++) {
       if (rounds > 200) throw new Error(`The plan never ends: ${actions[0]!.do} ${actions[0]!.id}`);
-      this.onPlan(actions, situation.owner.self);
+      this.onPlan(actions, input.owner.self);
       for (const action of actions) {
         if (action.do !== 'none' && action.do !== 'conclude') yield;
-        if (
-          !(action.do === 'record' ? yield* this.record(action, situation, own) : this.act(action, situation))
-        )
+        if (!(action.do === 'record' ? yield* this.record(action, input, own) : this.act(action, input)))
           return false;
       }
     }
@@ -229,10 +227,10 @@ export class Model {
 
   private *record(
     { jobs: changes }: Extract<Action, { do: 'record' }>,
-    situation: Situation,
+    input: PlanInput,
     own: { self: any },
   ): Generator<void, boolean> {
-    const { observed } = situation;
+    const { observed } = input;
     const jobs = JSON.parse(JSON.stringify(mergePatched(observed.jobs, changes)));
     if (own.self !== this.self) return false;
     this.self = { ...this.self, status: { opkit: { jobs } } };
@@ -243,11 +241,11 @@ export class Model {
       metadata: { annotations: jobAnnotationsFor('apps', this.self, jobs) ?? {} },
     });
     Object.assign(observed, { jobs, jobsStored: true });
-    this.noteRecorded(situation);
+    this.noteRecorded(input);
     return true;
   }
 
-  private act(action: Action, { observed, owner }: Situation): boolean {
+  private act(action: Action, { observed, owner }: PlanInput): boolean {
     const { id } = action;
     const seen = observed.objects.get(id)!;
     const current = this.server.get(id);

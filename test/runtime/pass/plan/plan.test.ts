@@ -16,7 +16,7 @@ import {
 } from 'cdk8s-operator-kit';
 import { describe, expect, test } from 'vitest';
 import { planJobRecords, runOf } from '../../../../src/runtime/pass/plan/jobs.js';
-import { child, ended, play, pod, resource, situationOf, stored } from './situation.js';
+import { child, ended, play, pod, resource, planInputOf, stored } from './plan-input.js';
 
 const Database = externalKind({
   group: 'db.example.com',
@@ -80,8 +80,8 @@ describe('ownership', () => {
       {},
       { unknown: { reason: 'Forbidden' } },
     ],
-  ])('%s', (_name, live, expected, owner, sighting) => {
-    expect(play([map], live ? [[map, live]] : [], situationOf(resource(), { owner }), sighting)).toEqual(
+  ])('%s', (_name, live, expected, owner, observation) => {
+    expect(play([map], live ? [[map, live]] : [], planInputOf(resource(), { owner }), observation)).toEqual(
       expected,
     );
   });
@@ -180,13 +180,13 @@ describe('Jobs and steps', () => {
       ['confirm the resource', withTtl, goesOn],
     ],
   ])('%s', (_name, live, record, expected) => {
-    const situation = situationOf(resource(), { jobs: record && { [name]: record } });
-    expect(play([job, next], live ? [[job, live]] : [], situation)).toEqual(expected);
+    const input = planInputOf(resource(), { jobs: record && { [name]: record } });
+    expect(play([job, next], live ? [[job, live]] : [], input)).toEqual(expected);
   });
 
   test('a suspended Job holds the next step, and a preview shows every step', () => {
     expect(play([suspended, next])).toEqual([...runs, waits]);
-    expect(play([job, next], [], situationOf(resource(), { owner: { preview: true } }))).toEqual([
+    expect(play([job, next], [], planInputOf(resource(), { owner: { preview: true } }))).toEqual([
       ...runs,
       goesOn,
     ]);
@@ -194,7 +194,7 @@ describe('Jobs and steps', () => {
 
   test('a record goes with its Job, and nothing is pruned while a step is held', () => {
     const jobs = { [name]: `${runOf(job)} Complete` };
-    expect(play([], [[job, stored(job, ended())]], situationOf(resource(), { jobs }))).toEqual([
+    expect(play([], [[job, stored(job, ended())]], planInputOf(resource(), { jobs }))).toEqual([
       'delete jobs/migrate',
       'forget migrate',
     ]);
@@ -210,7 +210,7 @@ describe('Jobs and steps', () => {
     ['is not recorded again once someone has removed that', new Map([[job.id, `uid-${job.id}`]]), []],
   ])('the end of a deleted Job %s', (_name, recordedJobs, expected) => {
     const memory = { deleted: new Map([[job.id, stored(job, ended())]]), recordedJobs };
-    expect(planJobRecords(situationOf(resource(), { memory }))).toMatchObject(expected);
+    expect(planJobRecords(planInputOf(resource(), { memory }))).toMatchObject(expected);
   });
 });
 
@@ -285,6 +285,6 @@ describe('a child that is no longer rendered', () => {
       ['mark namespaces/shop as kept', 'namespaces/shop is spared'],
     ],
   ])('%s', (_name, each, live, expected) => {
-    expect(play([], [[each, live]], situationOf(each === namespace ? tenant : resource()))).toEqual(expected);
+    expect(play([], [[each, live]], planInputOf(each === namespace ? tenant : resource()))).toEqual(expected);
   });
 });

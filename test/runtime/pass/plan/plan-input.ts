@@ -4,7 +4,7 @@ import { Parent } from '../../../../src/controller/ownership.js';
 import { idOf } from '../../../../src/kube/kind.js';
 import { diagnose } from '../../../../src/kube/rollout.js';
 import { plan } from '../../../../src/runtime/pass/plan/plan.js';
-import type { Action, Sighting, Situation } from '../../../../src/runtime/pass/plan/types.js';
+import type { Action, Observation, PlanInput } from '../../../../src/runtime/pass/plan/types.js';
 import type { Child, Rendering } from '../../../../src/runtime/pass/render/child.js';
 import { inWaves } from '../../../../src/runtime/pass/render/waves.js';
 
@@ -32,10 +32,10 @@ export function renderingOf(children: Child[], seen = new Map()): Rendering {
   return { ...inWaves(children), seen };
 }
 
-export function situationOf(
+export function planInputOf(
   self = resource(),
   more: { owner?: object; jobs?: any; memory?: object } = {},
-): Situation {
+): PlanInput {
   return {
     owner: {
       ...{
@@ -58,11 +58,11 @@ export function situationOf(
 /** `each` as a pass for `self` would have created it, with `changes` laid over it. */
 export function stored(each: Child, changes: any = {}, self = resource()): any {
   const alone = { ...each, after: [] };
-  const situation = situationOf(self);
-  situation.observed.objects.set(each.id, { kind: each.kind, entries: [], from: 'server' });
+  const input = planInputOf(self);
+  input.observed.objects.set(each.id, { kind: each.kind, entries: [], from: 'server' });
   const [action] = plan(renderingOf([alone]), {
-    ...situation,
-    observed: { ...situation.observed, offline: true },
+    ...input,
+    observed: { ...input.observed, offline: true },
   });
   const { object } = (action as Extract<Action, { do: 'apply' }>).step;
   const annotations = { ...object.metadata.annotations, ...changes.metadata?.annotations };
@@ -83,10 +83,10 @@ export function stored(each: Child, changes: any = {}, self = resource()): any {
 export function play(
   children: Child[],
   existing: [Child, any][] = [],
-  situation = situationOf(),
-  more: Partial<Sighting> = {},
+  input = planInputOf(),
+  more: Partial<Observation> = {},
 ): string[] {
-  const { observed } = situation;
+  const { observed } = input;
   const server = new Map(existing.map(([{ id }, live]) => [id, live]));
   for (const { id, kind } of [...children, ...existing.map(([each]) => each)]) {
     const live = server.get(id);
@@ -95,13 +95,14 @@ export function play(
   }
   const rendering = renderingOf(children);
   const said: string[] = [];
-  for (let actions; (actions = plan(rendering, situation)).length > 0;) {
+  for (let actions; (actions = plan(rendering, input)).length > 0;) {
     if (said.length > 100) throw new Error(`It never ends: ${said.slice(-5).join('; ')}`);
     for (const action of actions) {
       const { id } = action;
       const name = id.replace(/^(\w+)\S* (shop\/)?/, '$1/');
       const before = observed.objects.get(id)!;
-      const see = (live: any, from: Sighting['from']) => observed.objects.set(id, { ...before, live, from });
+      const see = (live: any, from: Observation['from']) =>
+        observed.objects.set(id, { ...before, live, from });
       switch (action.do) {
         case 'stop':
           return [...said, `stop: ${action.result.reason}`];
