@@ -12,17 +12,17 @@ export interface Strategy {
   field(name: string): Strategy;
 }
 
-interface Sides<T> {
+interface ThreeWay<T> {
   readonly last: T;
   readonly wanted: T;
   readonly live: T;
 }
 
 /** A strategic merge patch, or without a strategy a JSON merge patch. Empty when there is nothing to do. */
-export function threeWayPatch(sides: Sides<Json>, strategy?: Strategy): Json {
+export function threeWayPatch(versions: ThreeWay<Json>, strategy?: Strategy): Json {
   const patch: Json = {};
-  for (const [key, wanted] of Object.entries(sides.wanted)) {
-    const [last, live] = [dig(sides.last, key), dig(sides.live, key)];
+  for (const [key, wanted] of Object.entries(versions.wanted)) {
+    const [last, live] = [dig(versions.last, key), dig(versions.live, key)];
     const field = strategy?.field(key);
     if (isRecord(wanted) && isRecord(live) && !field?.modes.includes('replace')) {
       const inner = threeWayPatch({ last: isRecord(last) ? last : {}, wanted, live }, field);
@@ -40,17 +40,18 @@ export function threeWayPatch(sides: Sides<Json>, strategy?: Strategy): Json {
       );
     } else if (wanted === null && !strategy ? last !== null : !equal(wanted, live)) put(patch, key, wanted);
   }
-  for (const key of Object.keys(sides.last)) if (!Object.hasOwn(sides.wanted, key)) put(patch, key, null);
+  for (const key of Object.keys(versions.last))
+    if (!Object.hasOwn(versions.wanted, key)) put(patch, key, null);
 
   if (strategy?.modes.includes('retainKeys')) {
-    const kept = Object.keys(sides.wanted).filter((key) => sides.wanted[key] !== null);
-    const extra = Object.keys(sides.live).some((key) => !Object.hasOwn(sides.wanted, key));
+    const kept = Object.keys(versions.wanted).filter((key) => versions.wanted[key] !== null);
+    const extra = Object.keys(versions.live).some((key) => !Object.hasOwn(versions.wanted, key));
     if (kept.length > 0 && (extra || Object.keys(patch).length > 0)) patch.$retainKeys = kept.sort();
   }
   return patch;
 }
 
-function scalarList(name: string, { last, wanted, live }: Sides<unknown[]>): Json {
+function scalarList(name: string, { last, wanted, live }: ThreeWay<unknown[]>): Json {
   const added = wanted.filter((item) => !live.includes(item));
   const removed = last.filter((item) => !wanted.includes(item));
   return {
@@ -61,20 +62,20 @@ function scalarList(name: string, { last, wanted, live }: Sides<unknown[]>): Jso
   };
 }
 
-function keyedList(name: string, sides: Sides<unknown[]>, strategy: Strategy, mergeKey: string): Json {
+function keyedList(name: string, versions: ThreeWay<unknown[]>, strategy: Strategy, mergeKey: string): Json {
   const keyOf = (item: unknown): unknown => dig(item, mergeKey);
-  if (sides.wanted.some((item) => keyOf(item) === undefined)) {
+  if (versions.wanted.some((item) => keyOf(item) === undefined)) {
     throw new Error(`every item of ${name} needs the field ${mergeKey}`);
   }
-  if (repeatsPort(sides, keyOf)) return wholePortList(name, sides, keyOf);
+  if (repeatsPort(versions, keyOf)) return wholePortList(name, versions, keyOf);
   // A key may repeat, as a variable's name does. Such items pair up in order.
-  const [last, live] = [[...sides.last], [...sides.live]];
+  const [last, live] = [[...versions.last], [...versions.live]];
   const take = (items: unknown[], key: unknown): Json | undefined => {
     const index = items.findIndex((item) => keyOf(item) === key);
     return index < 0 ? undefined : (items.splice(index, 1)[0] as Json);
   };
   const items: Json[] = [];
-  for (const wanted of sides.wanted as Json[]) {
+  for (const wanted of versions.wanted as Json[]) {
     const key = keyOf(wanted);
     const [before = {}, now] = [take(last, key), take(live, key)];
     const patch = now ? threeWayPatch({ last: before, wanted, live: now }, strategy) : wanted;
@@ -82,8 +83,8 @@ function keyedList(name: string, sides: Sides<unknown[]>, strategy: Strategy, me
   }
   for (const item of last) items.push({ $patch: 'delete', [mergeKey]: keyOf(item) });
 
-  const order = sides.wanted.map(keyOf);
-  const reorder = order.length > 0 && (items.length > 0 || !equal(order, sides.live.map(keyOf)));
+  const order = versions.wanted.map(keyOf);
+  const reorder = order.length > 0 && (items.length > 0 || !equal(order, versions.live.map(keyOf)));
   return {
     ...(items.length > 0 && { [name]: items }),
     ...(reorder && { [`$setElementOrder/${name}`]: order.map((key) => ({ [mergeKey]: key })) }),
@@ -93,7 +94,7 @@ function keyedList(name: string, sides: Sides<unknown[]>, strategy: Strategy, me
 const protocolOf = (item: unknown): unknown => dig(item, 'protocol') ?? 'TCP';
 
 /** Whether one number is served over two protocols. A patch tells ports apart by number alone, and would lose one. */
-function repeatsPort({ wanted, live }: Sides<unknown[]>, keyOf: (item: unknown) => unknown): boolean {
+function repeatsPort({ wanted, live }: ThreeWay<unknown[]>, keyOf: (item: unknown) => unknown): boolean {
   return [wanted, live].some((items) =>
     items.some((a) => items.some((b) => keyOf(a) === keyOf(b) && protocolOf(a) !== protocolOf(b))),
   );
@@ -101,7 +102,7 @@ function repeatsPort({ wanted, live }: Sides<unknown[]>, keyOf: (item: unknown) 
 
 function wholePortList(
   name: string,
-  { last, wanted, live }: Sides<unknown[]>,
+  { last, wanted, live }: ThreeWay<unknown[]>,
   keyOf: (item: unknown) => unknown,
 ): Json {
   const twin = (items: unknown[], item: unknown): Json | undefined =>

@@ -7,7 +7,7 @@ import { foreignEntries, type Apply, type Policy, type Refuse } from './decide.j
 import { staleDefaults } from './defaults.js';
 import type { Desired } from './desired.js';
 import { dependentFields, exclusiveFields } from './exclusive-fields.js';
-import { subtree, valueAtPath, versionOf, withValueAt, type Sides } from './fields.js';
+import { subtree, valueAtPath, versionOf, withValueAt, type Comparison } from './fields.js';
 import { afterHandOver, unsetFields } from './hand-over.js';
 import type { HarmlessChanges } from './harmless-changes.js';
 import { emptied } from './merge.js';
@@ -45,16 +45,23 @@ export async function converge(step: Apply, props: ConvergeProps): Promise<Conve
   const { live, policy } = props;
   if (!live) return apply({ ...step, retain: [], clear: [] }, props);
   if (policy.wasApplied) return apply(step, props);
-  const sides = sidesAfter(step, live, policy);
-  if (staysHeadless(sides)) return recreate(step.object, { ...props, live }, ['spec.clusterIP']);
-  const handOver = [...step.handOver, ...(await staleDefaults(sides, props))];
-  const count = isBuiltIn(step.object) ? undefined : await droppedCount(sides, props);
+  const comparison = comparisonAfter(step, live, policy);
+  if (staysHeadless(comparison)) return recreate(step.object, { ...props, live }, ['spec.clusterIP']);
+  const handOver = [...step.handOver, ...(await staleDefaults(comparison, props))];
+  const count = isBuiltIn(step.object) ? undefined : await droppedCount(comparison, props);
   if (!count) return apply({ ...step, handOver }, props);
-  const clear = emptied({ ...sides, desired: withValueAt(step.object, count, valueAtPath(live, count)) });
+  const clear = emptied({
+    ...comparison,
+    desired: withValueAt(step.object, count, valueAtPath(live, count)),
+  });
   return apply({ ...step, handOver, clear, retain: [count] }, props);
 }
 
-function sidesAfter({ object, handOver, entries = [] }: Apply, live: Live, { manager }: Policy): Sides {
+function comparisonAfter(
+  { object, handOver, entries = [] }: Apply,
+  live: Live,
+  { manager }: Policy,
+): Comparison {
   return afterHandOver({ desired: object, live, entries, manager }, handOver);
 }
 
@@ -69,7 +76,10 @@ async function apply(step: Apply, props: ConvergeProps, mayRemoveObstacles = tru
   } catch (error) {
     const object = withoutRefusedNulls(step.object, error);
     if (object)
-      return apply({ ...withMore(live ? unsetFields(sidesAfter(step, live, policy)) : []), object }, props);
+      return apply(
+        { ...withMore(live ? unsetFields(comparisonAfter(step, live, policy)) : []), object },
+        props,
+      );
     if (!live || !isApiError(error, 'Invalid')) throw error;
     const immutable = immutableFields(error);
     if (immutable.includes('metadata.uid')) throw error;
@@ -128,11 +138,11 @@ async function obstacles(
   const isEnough = async (paths: FieldPath[]): Promise<boolean> =>
     paths.length <= maxCandidates && (await isValidWithout(paths));
 
-  const sides = { desired: step.object, live, entries, manager: policy.manager };
-  let needed = exclusiveFields(sides);
+  const comparison = { desired: step.object, live, entries, manager: policy.manager };
+  let needed = exclusiveFields(comparison);
   if (!(await isEnough(needed))) {
     // Only to undo an edit. A new value of our own is no reason to remove what was there before it.
-    const more = policy.wasApplied ? dependentFields(sides) : [];
+    const more = policy.wasApplied ? dependentFields(comparison) : [];
     needed = [...needed, ...more];
     if (more.length === 0 || !(await isEnough(needed))) return undefined;
   }

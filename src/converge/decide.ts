@@ -16,7 +16,7 @@ import {
   undesiredKeys,
   valueAtPath,
   type Entries,
-  type Sides,
+  type Comparison,
 } from './fields.js';
 import { afterHandOver, creatorsFields, droppedFields, renamedItems, unsetFields } from './hand-over.js';
 import { emptied } from './merge.js';
@@ -87,33 +87,33 @@ export function decide(
   const lists = withOthersItems(applied, live, fieldsOf(own), wasApplied);
   if (!live) return { action: 'apply', object: withRecord(applied, lists.record), handOver: [], warnings };
 
-  const sides: Sides = { desired: lists.object, live, entries, manager };
+  const comparison: Comparison = { desired: lists.object, live, entries, manager };
   const others = entries.filter((entry) => entry !== own && !entry.subresource);
   const unset =
     nullMeansUnset(given) && others.length > 0
-      ? unsetFields({ ...sides, desired: withoutStringData(given) })
+      ? unsetFields({ ...comparison, desired: withoutStringData(given) })
       : [];
   const conflicts = policy.force ? [] : conflictsOver(unset, foreignEntries(entries, policy));
   if (conflicts.length > 0)
     return { action: 'refuse', reason: 'Conflict', message: conflictMessage(conflicts) };
 
-  const handOver = [...unset, ...lists.dropped, ...takenOver(sides, policy)];
+  const handOver = [...unset, ...lists.dropped, ...takenOver(comparison, policy)];
   const entry = own ?? entries.find(policy.isPredecessor);
-  const wanted = withFamilyPolicy(lists.object, sides);
+  const wanted = withFamilyPolicy(lists.object, comparison);
   const hasRecord = !!live.metadata.annotations?.[appliedAnnotation];
   // Record which list items are ours while we can still tell, which we cannot after the next change.
   const mustRecord = lists.joined.length > 0 && !hasRecord;
   const mayKeep = handOver.length === 0 && !policy.mustApply && !mustRecord;
   const compared = wasApplied ? lists.object : hasRecord ? withRecord(wanted, lists.record) : wanted;
   if (mayKeep && inStep(compared, live, entry, wasApplied)) return { action: 'keep' };
-  const rewrites = wasApplied && !isBuiltIn(given) ? rewritesOf(sides, entry) : undefined;
+  const rewrites = wasApplied && !isBuiltIn(given) ? rewritesOf(comparison, entry) : undefined;
   if (mayKeep && rewrites && rewrites === appliedRecordOf(live).rewrites) return { action: 'keep' };
 
   // An object without a record gets one with a change of its spec, so that the record alone never counts as a change.
   const accepted = policy.isContested ? rewrites : undefined;
-  const isRecorded = hasRecord || mustRecord || accepted || changesSpec(sides);
+  const isRecorded = hasRecord || mustRecord || accepted || changesSpec(comparison);
   const object = isRecorded ? withRecord(wanted, lists.record, accepted) : wanted;
-  const preparation = prepare([...handOver, ...lists.joined], { ...sides, live }, policy);
+  const preparation = prepare([...handOver, ...lists.joined], { ...comparison, live }, policy);
   return { action: 'apply', object, ...preparation, entries, warnings };
 }
 
@@ -125,40 +125,44 @@ export function foreignEntries(entries: Entries, { manager, isPredecessor }: Pol
 /** What an apply alone would not remove, and what it would remove and must not. */
 function prepare(
   taken: readonly FieldPath[],
-  sides: Sides & { readonly live: Live },
+  comparison: Comparison & { readonly live: Live },
   policy: Policy,
 ): Pick<Apply, 'handOver' | 'retain' | 'clear'> {
-  const handOver = [...taken, ...(policy.wasApplied ? renamedItems(sides) : droppedFields(sides))];
-  if (isBuiltIn(sides.desired)) return { handOver, retain: retained(afterHandOver(sides, handOver), policy) };
+  const handOver = [...taken, ...(policy.wasApplied ? renamedItems(comparison) : droppedFields(comparison))];
+  if (isBuiltIn(comparison.desired))
+    return { handOver, retain: retained(afterHandOver(comparison, handOver), policy) };
   if (!policy.wasApplied)
-    handOver.push(...lostFields(sides, appliedRecordOf(sides.live).fields, policy.force));
-  handOver.push(...derivedFields(afterHandOver(sides, handOver)));
+    handOver.push(...lostFields(comparison, appliedRecordOf(comparison.live).fields, policy.force));
+  handOver.push(...derivedFields(afterHandOver(comparison, handOver)));
   // The server counts an empty list of keyed items as no field, so an apply never removes it.
   const leftEmpty = handOver.filter(
     (path) =>
-      isEmptyList(valueAtPath(sides.live, path)) &&
-      valueAtPath(sides.desired, path) === undefined &&
-      valueAtPath(sides.desired, path.slice(0, -1)) !== undefined,
+      isEmptyList(valueAtPath(comparison.live, path)) &&
+      valueAtPath(comparison.desired, path) === undefined &&
+      valueAtPath(comparison.desired, path.slice(0, -1)) !== undefined,
   );
-  return { handOver, clear: [...emptied(afterHandOver(sides, handOver)), ...leftEmpty] };
+  return { handOver, clear: [...emptied(afterHandOver(comparison, handOver)), ...leftEmpty] };
 }
 
 /** The fields of predecessors and former owners, which are ours to remove. */
-function takenOver(sides: Sides, { isPredecessor, wasApplied, adopt, disown = [] }: Policy): FieldPath[] {
-  const { desired, entries } = sides;
+function takenOver(
+  comparison: Comparison,
+  { isPredecessor, wasApplied, adopt, disown = [] }: Policy,
+): FieldPath[] {
+  const { desired, entries } = comparison;
   const stopsAggregating =
-    fieldsAt(ownFields(sides), ['f:aggregationRule']) && !dig(desired, 'aggregationRule');
+    fieldsAt(ownFields(comparison), ['f:aggregationRule']) && !dig(desired, 'aggregationRule');
   return [
     // The controller manager has filled these in, and never takes them back.
     ...(stopsAggregating && isBuiltIn(desired) ? [['f:rules']] : []),
     // While the same object is applied, a predecessor's fields are as good as ours, and can stay where they are.
     ...(wasApplied ? [] : entries.filter(isPredecessor).flatMap((entry) => pathsOf(fieldsOf(entry)))),
-    ...(adopt ? creatorsFields(sides) : []),
+    ...(adopt ? creatorsFields(comparison) : []),
     ...disown.flatMap((uid) =>
       subtree(entries, ['f:metadata', 'f:ownerReferences', `k:${JSON.stringify({ uid })}`]),
     ),
     // kubectl's apply of `stringData` is on record under that name, while the keys are stored in `data`.
-    ...pathsOf(fieldsAt(ownFields(sides), ['f:stringData']), ['f:data']),
+    ...pathsOf(fieldsAt(ownFields(comparison), ['f:stringData']), ['f:data']),
   ];
 }
 
@@ -166,9 +170,9 @@ function takenOver(sides: Sides, { isPredecessor, wasApplied, adopt, disown = []
  * What stays although it is not desired: the data of an adopted object, and a count that is left to an autoscaler.
  * No autoscaler scales up from zero, so that goes.
  */
-function retained(sides: Sides, { adopt, wasApplied, retain = [] }: Policy): FieldPath[] {
-  const { desired, live, entries } = sides;
-  const isOurs = entries.length === 0 ? !wasApplied : fieldsAt(ownFields(sides), replicasPath);
+function retained(comparison: Comparison, { adopt, wasApplied, retain = [] }: Policy): FieldPath[] {
+  const { desired, live, entries } = comparison;
+  const isOurs = entries.length === 0 ? !wasApplied : fieldsAt(ownFields(comparison), replicasPath);
   const isLeft =
     isOurs && isReplicas(desired, replicasPath) && valueAtPath(desired, replicasPath) === undefined;
   return [

@@ -8,7 +8,7 @@ import type { Kind, Live } from '../kube/kind.js';
 import { descend, fieldsOf, membersOf, pathsOf, toFields, valueAt } from '../kube/managed-fields.js';
 import type { FieldPath, Fields } from '../kube/managed-fields.js';
 import { dig, isRecord, type Json } from '../util/json.js';
-import { isReplicas, isSpecField, ownFields, valueAtPath, type Sides } from './fields.js';
+import { isReplicas, isSpecField, ownFields, valueAtPath, type Comparison } from './fields.js';
 import { describeChange, type HarmlessChanges } from './harmless-changes.js';
 import { merged, patchBetween } from './merge.js';
 import { isRoundTrip } from './round-trip.js';
@@ -25,9 +25,9 @@ interface Server {
 type DryRun = (object: Json) => Promise<Live | undefined>;
 
 /** The defaults in `live` that the change makes wrong. It sends nothing unless the spec changes and has defaults. */
-export async function staleDefaults(sides: Sides, server: Server): Promise<FieldPath[]> {
-  const { desired, live, manager } = sides;
-  const entries = isBuiltIn(desired) ? sides.entries.map(withoutEmptyStrategy) : sides.entries;
+export async function staleDefaults(comparison: Comparison, server: Server): Promise<FieldPath[]> {
+  const { desired, live, manager } = comparison;
+  const entries = isBuiltIn(desired) ? comparison.entries.map(withoutEmptyStrategy) : comparison.entries;
   // Without a record in this version of the kind, an owned field cannot be told from a default.
   if (
     entries.length === 0 ||
@@ -47,12 +47,12 @@ export async function staleDefaults(sides: Sides, server: Server): Promise<Field
   ) as Json;
   const applied = merged(desired, live, entries, manager);
   const defaults = unowned.filter((path) => valueAtPath(applied, path) !== undefined);
-  if (defaults.length === 0 || !changesSpec(sides, applied)) return [];
-  const change = describeChange(sides, applied, defaults);
+  if (defaults.length === 0 || !changesSpec(comparison, applied)) return [];
+  const change = describeChange(comparison, applied, defaults);
   if (server.harmless?.has(change)) return [];
 
   const after = merged(desired, before, entries, manager);
-  const { asUpdate, asNew } = dryRuns(sides, server);
+  const { asUpdate, asNew } = dryRuns(comparison, server);
   const agree = (a: unknown, b: unknown, path: FieldPath): boolean =>
     isDeepStrictEqual(valueAtPath(a, path), valueAtPath(b, path));
   // An update is refused if it lacks an immutable field that the server allocated, such as a Job's selector.
@@ -86,14 +86,14 @@ function withoutEmptyStrategy(entry: ManagedFieldsEntry): ManagedFieldsEntry {
 }
 
 export function changesSpec(
-  sides: Sides,
-  applied = merged(sides.desired, sides.live, sides.entries, sides.manager),
+  comparison: Comparison,
+  applied = merged(comparison.desired, comparison.live, comparison.entries, comparison.manager),
 ): boolean {
-  const { desired, live } = sides;
+  const { desired, live } = comparison;
   const drops = (path: FieldPath): boolean => isSpecField(path) && valueAtPath(desired, path) === undefined;
   const changes = (name: string): boolean =>
     isSpecField([`f:${name}`]) && !isRoundTrip(applied[name], dig(live, name));
-  return pathsOf(ownFields(sides)).some(drops) || Object.keys(applied).some(changes);
+  return pathsOf(ownFields(comparison)).some(drops) || Object.keys(applied).some(changes);
 }
 
 /** `value` without the fields that none of `owners` has and that `drop` agrees to. */
@@ -129,7 +129,7 @@ function leftOut(desired: object, live: object, path: FieldPath): FieldPath[] {
 }
 
 function dryRuns(
-  { desired, live, manager }: Sides,
+  { desired, live, manager }: Comparison,
   { kind, writer, signal }: Server,
 ): Record<'asUpdate' | 'asNew', DryRun> {
   const send = async (metadata: typeof desired.metadata, intent: Intent): Promise<Live | undefined> => {

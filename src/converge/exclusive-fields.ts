@@ -3,15 +3,15 @@
 import { fieldsAt, fieldsOf, type FieldPath } from '../kube/managed-fields.js';
 import { dig, isRecord } from '../util/json.js';
 import { isEmptyList } from './desired.js';
-import { isSpecField, pairsOf, valueAtPath, type Sides } from './fields.js';
+import { isSpecField, pairsOf, valueAtPath, type Comparison } from './fields.js';
 import { exchanged } from './hand-over.js';
 
 /**
  * What may stand in the way of an apply that the server finds invalid: whatever we do not want beside a field or an
  * item that we would add, or beside a `type` that we would change. Only the server knows which fields exclude each other.
  */
-export function exclusiveFields(sides: Sides): FieldPath[] {
-  return pairsOf(sides).flatMap((pair) => {
+export function exclusiveFields(comparison: Comparison): FieldPath[] {
+  return pairsOf(comparison).flatMap((pair) => {
     const { path, want, have } = pair;
     if (!isSpecField(path)) return [];
     if (!isRecord(want) || !isRecord(have)) {
@@ -30,11 +30,11 @@ export function exclusiveFields(sides: Sides): FieldPath[] {
  * What others have added beside a value of ours that they changed, and that may be valid only with their value:
  * `privileged` beside `allowPrivilegeEscalation`, or a request above our limit.
  */
-export function dependentFields(sides: Sides): FieldPath[] {
+export function dependentFields(comparison: Comparison): FieldPath[] {
   const isAdded = (path: FieldPath): boolean =>
-    valueAtPath(sides.desired, path) === undefined &&
-    sides.entries.some((entry) => fieldsAt(fieldsOf(entry), path));
-  return pairsOf(sides).flatMap(({ path, want, have }) => {
+    valueAtPath(comparison.desired, path) === undefined &&
+    comparison.entries.some((entry) => fieldsAt(fieldsOf(entry), path));
+  return pairsOf(comparison).flatMap(({ path, want, have }) => {
     if (!isSpecField(path) || !isRecord(want) || !isRecord(have)) return [];
     const changed = Object.keys(want).filter(
       (name) => typeof want[name] !== 'object' && want[name] !== have[name],

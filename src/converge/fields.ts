@@ -17,7 +17,7 @@ import { dig, isRecord } from '../util/json.js';
 export type Entries = readonly ManagedFieldsEntry[];
 
 /** A desired object and the stored one, with who owns what in it. */
-export interface Sides {
+export interface Comparison {
   readonly desired: KubeObject;
   readonly live: object;
   readonly entries: Entries;
@@ -38,11 +38,11 @@ export function withValueAt<T>(object: T, [member, ...rest]: FieldPath, value: u
 }
 
 /** What our last apply has set, and we still own. */
-export function ownFields({ entries, manager }: Sides): Fields | undefined {
+export function ownFields({ entries, manager }: Comparison): Fields | undefined {
   return fieldsOf(entries.find((entry) => isApplyBy(entry, manager)));
 }
 
-export function isOwnedByOthers({ entries, manager }: Sides, path: FieldPath): boolean {
+export function isOwnedByOthers({ entries, manager }: Comparison, path: FieldPath): boolean {
   return entries.some((entry) => !isApplyBy(entry, manager) && fieldsAt(fieldsOf(entry), path));
 }
 
@@ -111,7 +111,7 @@ function* pairs(want: unknown, have: unknown, sets: Fields[], path: FieldPath = 
   }
 }
 
-export function pairsOf({ desired, live, entries }: Sides): Pair[] {
+export function pairsOf({ desired, live, entries }: Comparison): Pair[] {
   const sets = entries.map((entry) => fieldsOf(entry) ?? {});
   return [...pairs(desired, live, sets)];
 }

@@ -28,7 +28,7 @@ import {
   valueAtPath,
   type Entries,
   type Pair,
-  type Sides,
+  type Comparison,
 } from './fields.js';
 
 const idOfPath = (path: FieldPath): string => path.join('\n');
@@ -57,15 +57,15 @@ export function handedOver(
 }
 
 /** If no manager is known, that stays so. */
-export function afterHandOver(sides: Sides, paths: readonly FieldPath[]): Sides {
+export function afterHandOver(comparison: Comparison, paths: readonly FieldPath[]): Comparison {
   const {
     desired: { apiVersion },
     entries,
     manager,
-  } = sides;
+  } = comparison;
   return entries.length > 0
-    ? { ...sides, entries: handedOver(entries, paths, { manager, apiVersion }) }
-    : sides;
+    ? { ...comparison, entries: handedOver(entries, paths, { manager, apiVersion }) }
+    : comparison;
 }
 
 /** `entries`, with those that `isStale` on record under `apiVersion`. A path that this version lacks does no harm. */
@@ -89,8 +89,8 @@ export function inVersion(
  * What we applied and no longer want, where a plain write has set it too. A restore does that to every field, and
  * the field would then stay for ever. A field that another manager has applied is deliberate, and stays.
  */
-export function droppedFields(sides: Sides): FieldPath[] {
-  const writers = sides.entries.filter(isUpdate);
+export function droppedFields(comparison: Comparison): FieldPath[] {
+  const writers = comparison.entries.filter(isUpdate);
   const walk = (want: unknown, own: Fields, path: FieldPath): FieldPath[] =>
     membersOf(own).flatMap((member) => {
       const [inner, here] = [own[member] as Fields, [...path, member]];
@@ -103,11 +103,11 @@ export function droppedFields(sides: Sides): FieldPath[] {
       const theirs = sharers.map((entry) => pathsOf(fieldsAt(fieldsOf(entry), here), here));
       return theirs.filter((paths) => paths.some((each) => ours.has(idOfPath(each)))).flat();
     });
-  return walk(sides.desired, ownFields(sides) ?? {}, []);
+  return walk(comparison.desired, ownFields(comparison) ?? {}, []);
 }
 
 /** The fields of whoever made an object that is being adopted: the managers of any field that we want too. */
-export function creatorsFields({ desired, entries }: Sides): FieldPath[] {
+export function creatorsFields({ desired, entries }: Comparison): FieldPath[] {
   const isWanted = (path: FieldPath): boolean => {
     const value = valueAtPath(desired, path);
     return value !== undefined && !isRecord(value);
@@ -128,9 +128,9 @@ export function creatorsFields({ desired, entries }: Sides): FieldPath[] {
 }
 
 /** The fields that `desired` sets to null while another manager has a value there. */
-export function unsetFields(sides: Sides): FieldPath[] {
-  const others = sides.entries.filter((entry) => !isApplyBy(entry, sides.manager));
-  return pairsOf(sides).flatMap(({ path, want, have, members }) =>
+export function unsetFields(comparison: Comparison): FieldPath[] {
+  const others = comparison.entries.filter((entry) => !isApplyBy(entry, comparison.manager));
+  return pairsOf(comparison).flatMap(({ path, want, have, members }) =>
     members
       .filter((member) => valueAt(want, member) === null && (valueAt(have, member) ?? null) !== null)
       .filter((member) => others.some((entry) => fieldsAt(fieldsOf(entry), [...path, member])))
@@ -152,8 +152,8 @@ export function exchanged({ want, have, members }: Pair): { gone: Json[]; added:
  * Items of ours whose key someone has changed, such as a port's number or a variable's name. To the server that is
  * another item, so an apply would leave both. One is known by standing where ours stood, and being otherwise alike.
  */
-export function renamedItems(sides: Sides): FieldPath[] {
-  return pairsOf(sides).flatMap((pair) => {
+export function renamedItems(comparison: Comparison): FieldPath[] {
+  return pairsOf(comparison).flatMap((pair) => {
     const { path, want, have, members } = pair;
     if (!Array.isArray(want) || !Array.isArray(have) || path[0] === 'f:metadata') return [];
     const { gone, added } = exchanged(pair);
@@ -167,7 +167,7 @@ export function renamedItems(sides: Sides): FieldPath[] {
         const theirs = valueAt(have, member) as Json;
         return rank(want, item, have) === rank(have, theirs, want) && isAlike(item, theirs, member);
       });
-      return index < 0 ? [] : subtree(sides.entries, [...path, ...added.splice(index, 1)]);
+      return index < 0 ? [] : subtree(comparison.entries, [...path, ...added.splice(index, 1)]);
     });
   });
 }

@@ -5,7 +5,7 @@ import { checksumAnnotation } from '../kube/marks.js';
 import { digest } from '../util/digest.js';
 import { stringify } from '../util/exact-json.js';
 import { dig, isRecord, type Json } from '../util/json.js';
-import { isSpecField, valueAtPath, type Sides } from './fields.js';
+import { isSpecField, valueAtPath, type Comparison } from './fields.js';
 
 /** The changes that a dry run has shown to leave every default as it is. */
 export class HarmlessChanges {
@@ -26,7 +26,7 @@ export class HarmlessChanges {
  * the same old values change to the same new ones.
  */
 export function describeChange(
-  { desired, live, entries }: Sides,
+  { desired, live, entries }: Comparison,
   applied: Json,
   defaults: readonly FieldPath[],
 ): string {

@@ -10,7 +10,7 @@ import {
   type Fields,
 } from '../kube/managed-fields.js';
 import { dig, isRecord, type Json } from '../util/json.js';
-import { isEmptyObjectOrList, isSpecField, ownFields, valueAtPath, type Sides } from './fields.js';
+import { isEmptyObjectOrList, isSpecField, ownFields, valueAtPath, type Comparison } from './fields.js';
 
 /**
  * What a forced apply of `desired` by `manager` makes of `live`, before defaults, if `entries` were its managed
@@ -73,15 +73,15 @@ function ownsItself(fields: Fields): boolean {
 }
 
 /** The objects and lists that an apply would empty. The server would make them null, which a custom resource refuses. */
-export function emptied(sides: Sides): FieldPath[] {
-  const { desired, live, entries, manager } = sides;
+export function emptied(comparison: Comparison): FieldPath[] {
+  const { desired, live, entries, manager } = comparison;
   const walk = (after: unknown, own: Fields | undefined, path: FieldPath): FieldPath[] =>
     membersOf(own).flatMap((member) => {
       const [here, value, fields] = [[...path, member], valueAt(after, member), own?.[member]];
       if (!isEmptyObjectOrList(value)) return value === undefined ? [] : walk(value, fields, here);
       return membersOf(fields).length > 0 && !isEmptyObjectOrList(valueAtPath(live, here)) ? [here] : [];
     });
-  return walk(merged(desired, live, entries, manager), ownFields(sides), []).filter(isSpecField);
+  return walk(merged(desired, live, entries, manager), ownFields(comparison), []).filter(isSpecField);
 }
 
 /** A JSON patch that makes `after` of `before`, a top-level field at a time. */

@@ -8,7 +8,7 @@ import { dig, type Json } from '../util/json.js';
 import type { Converged, ConvergeProps } from './converge.js';
 import { decideRecreate, isNeverRecreated, wouldLoseData, type Refuse } from './decide.js';
 import type { Desired } from './desired.js';
-import { ownFields, undesiredKeys, versionOf, type Sides } from './fields.js';
+import { ownFields, undesiredKeys, versionOf, type Comparison } from './fields.js';
 import { merged } from './merge.js';
 import { immutableFields } from './refusals.js';
 import type { Write, Writer } from './writer.js';
@@ -47,7 +47,7 @@ export async function isValidOnlyAsNew(
 ): Promise<boolean> {
   if (!isBuiltIn(object) || isNeverRecreated(object)) return false;
   const { kind, writer, signal } = props;
-  const { live, entries, manager } = await storedSides(object, props);
+  const { live, entries, manager } = await compareWithStored(object, props);
   const { metadata } = object;
   const whole = { ...merged(object, live, entries, manager), metadata };
   return writer.send({ verb: 'create', kind, metadata, object: whole, manager, dryRun: true }, signal).then(
@@ -57,7 +57,10 @@ export async function isValidOnlyAsNew(
 }
 
 /** The stored object as it is now, which has its managed fields. */
-async function storedSides(desired: Desired, props: ConvergeProps & { live: Live }): Promise<Sides> {
+async function compareWithStored(
+  desired: Desired,
+  props: ConvergeProps & { live: Live },
+): Promise<Comparison> {
   const { kind, writer, policy, signal } = props;
   const live = (await writer.find({ kind, metadata: desired.metadata }, signal)) ?? props.live;
   return {
@@ -72,8 +75,11 @@ async function storedSides(desired: Desired, props: ConvergeProps & { live: Live
 async function holdsOthersData(object: Desired, props: ConvergeProps & { live: Live }): Promise<boolean> {
   const keys = undesiredKeys(object, props.live);
   if (keys.length === 0) return false;
-  const sides = await storedSides(object, props);
-  const ours = [ownFields(sides), ...sides.entries.filter(props.policy.isPredecessor).map(fieldsOf)];
+  const comparison = await compareWithStored(object, props);
+  const ours = [
+    ownFields(comparison),
+    ...comparison.entries.filter(props.policy.isPredecessor).map(fieldsOf),
+  ];
   return keys.some((key) => !ours.some((fields) => fieldsAt(fields, key)));
 }
 
@@ -85,7 +91,7 @@ async function named(
 ): Promise<string[]> {
   if (!fields.includes('spec')) return [...fields];
   const { kind, writer, signal } = props;
-  const { live, entries, manager } = await storedSides(object, props);
+  const { live, entries, manager } = await compareWithStored(object, props);
   const after = merged(object, live, entries, manager);
   const parts = new Set(fields.filter((field) => field !== 'spec'));
   const changed: string[] = [];

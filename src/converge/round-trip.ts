@@ -26,7 +26,7 @@ import {
   pairsOf,
   valueAtPath,
 } from './fields.js';
-import type { Sides } from './fields.js';
+import type { Comparison } from './fields.js';
 
 /** Whether `have` may be `want` as a Go program has written it back. It may have more fields, but no more items. */
 export function isRoundTrip(want: unknown, have: unknown): boolean {
@@ -68,7 +68,7 @@ function isDuration(value: unknown): value is string {
  * the same, so it is put back like any other, and accepted only where the alternative is a fight between two writers.
  */
 export function rewritesOf(
-  { desired, live }: Sides,
+  { desired, live }: Comparison,
   entry: ManagedFieldsEntry | undefined,
 ): string | undefined {
   const found: unknown[] = [];
@@ -95,11 +95,11 @@ function writesWholeObject(entry: ManagedFieldsEntry, live: object): boolean {
  * field that we drop, or beside a `type` that we change, such as the `nodePort` of an embedded Service. Items that they
  * have added to a list stay, and so do their labels.
  */
-export function derivedFields(sides: Sides): FieldPath[] {
-  const { desired, live, entries } = sides;
-  const own = ownFields(sides);
+export function derivedFields(comparison: Comparison): FieldPath[] {
+  const { desired, live, entries } = comparison;
+  const own = ownFields(comparison);
   const dropped = outermost(own ?? {}, [], (path) => valueAtPath(desired, path) === undefined);
-  const retyped = pairsOf(sides)
+  const retyped = pairsOf(comparison)
     .filter(({ path, want, have }) => {
       const isOurs = dig(want, 'type') !== undefined || fieldsAt(own, [...path, 'f:type']);
       // What `spec` itself holds is too loosely related.
@@ -137,8 +137,8 @@ function outermost(fields: Fields, path: FieldPath, test: (path: FieldPath) => b
  * The fields that we applied last, by their `record`, and drop now, but have lost to an update in the meantime. Without
  * `force`, one that has a new value stays: leaving it out is how a conflict is settled.
  */
-export function lostFields(sides: Sides, record: unknown, force: boolean): FieldPath[] {
-  const { desired, live, entries, manager } = sides;
+export function lostFields(comparison: Comparison, record: unknown, force: boolean): FieldPath[] {
+  const { desired, live, entries, manager } = comparison;
   const others = entries.filter((entry) => !isApplyBy(entry, manager));
   const claimed = others.filter((entry) => !isUpdate(entry));
   const isAsApplied = (tree: unknown, value: unknown): boolean =>
@@ -152,7 +152,7 @@ export function lostFields(sides: Sides, record: unknown, force: boolean): Field
       const isWanted = valueAt(valueAtPath(desired, path), `f:${name}`) !== undefined;
       const hasParts = sets.some((set) => membersOf(set).length > 0);
       if (isWanted && !hasParts && sets.length > 0) return [];
-      const isOursAlone = sets.length === 0 && fieldsAt(ownFields(sides), here);
+      const isOursAlone = sets.length === 0 && fieldsAt(ownFields(comparison), here);
       const isEdited = !force && !hasParts && !isAsApplied(inner, valueAtPath(live, here));
       const stays =
         isWanted || isOursAlone || isEdited || claimed.some((entry) => fieldsAt(fieldsOf(entry), here));

@@ -3,7 +3,7 @@ import { isApiError } from '../client/errors.js';
 import type { Kind } from '../kube/kind.js';
 import type { FieldPath } from '../kube/managed-fields.js';
 import { pathsOf } from '../kube/managed-fields.js';
-import { ownFields, valueAtPath, withValueAt, type Sides } from './fields.js';
+import { ownFields, valueAtPath, withValueAt, type Comparison } from './fields.js';
 import { patchBetween } from './merge.js';
 import type { Writer } from './writer.js';
 
@@ -12,11 +12,11 @@ import type { Writer } from './writer.js';
  * read it. But the server refuses a negative count, and names it by the CRD's own path, which starts with a dot.
  */
 export async function droppedCount(
-  sides: Sides,
+  comparison: Comparison,
   { kind, writer, signal }: { kind: Kind; writer: Writer; signal?: AbortSignal },
 ): Promise<FieldPath | undefined> {
-  const { desired, live, manager } = sides;
-  const numbers = pathsOf(ownFields(sides)).filter((path) => {
+  const { desired, live, manager } = comparison;
+  const numbers = pathsOf(ownFields(comparison)).filter((path) => {
     const value = valueAtPath(live, path);
     const isDropped = valueAtPath(desired, path) === undefined;
     return path[0] === 'f:spec' && isDropped && Number.isInteger(value) && (value as number) > 0;

@@ -3,9 +3,9 @@ import { groupKindOf } from '../kube/groups.js';
 import { fieldsAt } from '../kube/managed-fields.js';
 import { dig } from '../util/json.js';
 import type { Desired } from './desired.js';
-import { isOwnedByOthers, ownFields, withValueAt, type Sides } from './fields.js';
+import { isOwnedByOthers, ownFields, withValueAt, type Comparison } from './fields.js';
 
-function hasAddress(object: Sides['desired']): boolean {
+function hasAddress(object: Comparison['desired']): boolean {
   return groupKindOf(object) === 'Service' && dig(object, 'spec', 'type') !== 'ExternalName';
 }
 
@@ -16,10 +16,10 @@ function clusterIpOf(service: object): unknown {
 }
 
 /** Whether the Service should get an address, which only a new one can. */
-export function staysHeadless(sides: Sides): boolean {
-  const { desired, live } = sides;
+export function staysHeadless(comparison: Comparison): boolean {
+  const { desired, live } = comparison;
   const isTheirs = ['f:clusterIP', 'f:clusterIPs'].some((member) =>
-    isOwnedByOthers(sides, ['f:spec', member]),
+    isOwnedByOthers(comparison, ['f:spec', member]),
   );
   return hasAddress(desired) && !clusterIpOf(desired) && clusterIpOf(live) === 'None' && !isTheirs;
 }
@@ -30,10 +30,11 @@ function defaultPolicy(service: object): string {
 }
 
 /** `desired`, with the default `ipFamilyPolicy` written out if we have set one before, or if that default changes. */
-export function withFamilyPolicy(desired: Desired, sides: Sides): Desired {
+export function withFamilyPolicy(desired: Desired, comparison: Comparison): Desired {
   const path = ['f:spec', 'f:ipFamilyPolicy'];
-  if (!hasAddress(desired) || dig(desired, 'spec', 'ipFamilyPolicy') || isOwnedByOthers(sides, path))
+  if (!hasAddress(desired) || dig(desired, 'spec', 'ipFamilyPolicy') || isOwnedByOthers(comparison, path))
     return desired;
-  const isStale = fieldsAt(ownFields(sides), path) ?? defaultPolicy(desired) !== defaultPolicy(sides.live);
+  const isStale =
+    fieldsAt(ownFields(comparison), path) ?? defaultPolicy(desired) !== defaultPolicy(comparison.live);
   return isStale ? withValueAt(desired, path, defaultPolicy(desired)) : desired;
 }
