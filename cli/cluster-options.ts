@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { connect, type Client } from '../src/client/client.js';
 import { warn } from './common.js';
@@ -19,6 +20,8 @@ export async function withClient<T>(
   options: ClusterOptions,
   work: (client: Client) => Promise<T>,
 ): Promise<T> {
+  // V8 would optimize undici's WebAssembly parser after a few dozen answers, which costs more than all the parsing.
+  setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   const shown = new Set<string>();
   const client = connect({
     kubeconfig: options.kubeconfig,
