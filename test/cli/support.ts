@@ -64,6 +64,8 @@ export function useSource(root: string) {
   tsconfig.compilerOptions.paths = Object.fromEntries(
     Object.keys(paths).map((name) => [name, [join(packageRoot, paths[name][0])]]),
   );
-  write(root, { 'tsconfig.json': JSON.stringify(tsconfig) });
+  // Only tsx can load the source.
+  const config = read(root, 'cdk8s.yaml').replace('--import cdk8s-operator-kit/constructs ', '');
+  write(root, { 'tsconfig.json': JSON.stringify(tsconfig), 'cdk8s.yaml': config });
   symlinkSync(join(packageRoot, 'node_modules'), join(root, '../node_modules'));
 }
