@@ -74,9 +74,9 @@ export async function bundle(root: string, outDir = join(root, 'build')): Promis
       return { path, contents: JSON.stringify(toIndexMap({ ...map, sources })) };
     }),
   ];
-  outputFiles.push(
-    ...(await build({ ...common, entryPoints: libraries, plugins: [optionalSdk] })).outputFiles,
-  );
+  // They are found in any order, and the image's digest depends on the order of its files.
+  const entryPoints = Object.fromEntries(Object.entries(libraries).sort());
+  outputFiles.push(...(await build({ ...common, entryPoints, plugins: [optionalSdk] })).outputFiles);
   const script = includeScript(Object.keys(metafile.inputs));
   if (script) {
     const options = { entryPoints: [join(root, script)], outExtension: { '.js': '.mjs' } };

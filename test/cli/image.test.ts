@@ -232,11 +232,13 @@ test('a bundle loads a large library only at its first use', async () => {
       import { writeYaml } from ${from('src/util/yaml/write.js')};
       console.log(JSON.stringify(process.argv[2] ? [${Object.values(uses).map(([code]) => code)}] : []));`,
   });
-  const [manager] = await bundle(root);
+  const [manager, ...others] = await bundle(root);
+  const libraries = Object.keys(uses).map((name) => join(root, `build/${name}.js`));
+  expect(others.filter((path) => path.endsWith('.js'))).toEqual(libraries);
   const run = (...args: string[]) =>
     JSON.parse(execFileSync(process.execPath, [manager!, ...args], { encoding: 'utf8' }));
   expect(run('use')).toEqual(Object.values(uses).map(([, result]) => result));
-  for (const name of Object.keys(uses)) rmSync(join(root, `build/${name}.js`));
+  for (const path of libraries) rmSync(path);
   expect(run()).toEqual([]);
 });
 
