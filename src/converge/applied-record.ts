@@ -3,10 +3,11 @@
 import { isBuiltIn } from '../kube/groups.js';
 import type { KubeObject } from '../kube/kind.js';
 import type { FieldPath } from '../kube/managed-fields.js';
-import { appliedAnnotation } from '../kube/marks.js';
+import { appliedAnnotation, hashAnnotation } from '../kube/marks.js';
 import type { Frozen } from '../util/frozen.js';
 import { isRecord, type Json } from '../util/json.js';
 import type { Desired } from './desired.js';
+import { fieldNamesOf } from './field-names.js';
 import { isSpecField } from './fields.js';
 import { roundTripDigest } from './round-trip.js';
 
@@ -17,6 +18,8 @@ export interface AppliedRecord {
   readonly rewrites?: unknown;
   /** Which items of each shared list are ours. */
   readonly items?: unknown;
+  /** What `fieldNamesOf` gave for a controller's child. */
+  readonly names?: unknown;
 }
 
 export function appliedRecordOf(object: Frozen<KubeObject> | undefined): AppliedRecord {
@@ -29,8 +32,11 @@ export function appliedRecordOf(object: Frozen<KubeObject> | undefined): Applied
 }
 
 export function withRecord(object: Desired, items: Json, rewrites?: string): Desired {
-  if (isBuiltIn(object) && Object.keys(items).length === 0) return object;
-  const record: AppliedRecord = isBuiltIn(object) ? { items } : { fields: fieldTree(object), rewrites };
+  const names = object.metadata.annotations?.[hashAnnotation] && fieldNamesOf(object);
+  if (isBuiltIn(object) && !names && Object.keys(items).length === 0) return object;
+  const record: AppliedRecord = isBuiltIn(object)
+    ? { items, names }
+    : { fields: fieldTree(object), rewrites, names };
   const annotations = { ...object.metadata.annotations, [appliedAnnotation]: JSON.stringify(record) };
   return { ...object, metadata: { ...object.metadata, annotations } };
 }

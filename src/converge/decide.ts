@@ -3,11 +3,13 @@ import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { groupKindOf, isBuiltIn, nullMeansUnset } from '../kube/groups.js';
 import type { KubeObject, Live } from '../kube/kind.js';
 import { fieldsAt, fieldsOf, isApplyBy, pathsOf, type FieldPath } from '../kube/managed-fields.js';
-import { appliedAnnotation, recreateAnnotation } from '../kube/marks.js';
+import { appliedAnnotation, hashAnnotation, recreateAnnotation } from '../kube/marks.js';
 import { dig } from '../util/json.js';
+import { staleMetrics } from './autoscaler.js';
 import { changesSpec } from './defaults.js';
 import { isEmptyList, toApplied, withoutStringData, type Desired } from './desired.js';
 import { inStep } from './drift.js';
+import { editedFields } from './field-names.js';
 import {
   isReplicas,
   ownFields,
@@ -56,7 +58,7 @@ export interface Apply {
   readonly handOver: readonly FieldPath[];
   /** The fields that stay although the object leaves them out. */
   readonly retain?: readonly FieldPath[];
-  /** The objects and lists to empty first. A list that is empty already is removed. */
+  /** The objects and lists to empty first. A list that is empty already is removed, and so is a scalar. */
   readonly clear?: readonly FieldPath[];
   /** The managed fields that this was decided on. */
   readonly entries?: Entries;
@@ -109,9 +111,10 @@ export function decide(
   const rewrites = wasApplied && !isBuiltIn(given) ? rewritesOf(comparison, entry) : undefined;
   if (mayKeep && rewrites && rewrites === appliedRecordOf(live).rewrites) return { action: 'keep' };
 
-  // An object without a record gets one with a change of its spec, so that the record alone never counts as a change.
+  // An object without a record gets one with a change of its spec or hash, so that the record alone never counts as a change.
   const accepted = policy.isContested ? rewrites : undefined;
-  const isRecorded = hasRecord || mustRecord || accepted || changesSpec(comparison);
+  const isNewRendering = !wasApplied && !!given.metadata.annotations?.[hashAnnotation];
+  const isRecorded = hasRecord || mustRecord || accepted || isNewRendering || changesSpec(comparison);
   const object = isRecorded ? withRecord(wanted, lists.record, accepted) : wanted;
   const preparation = prepare([...handOver, ...lists.joined], { ...comparison, live }, policy);
   return { action: 'apply', object, ...preparation, entries, warnings };
@@ -129,10 +132,15 @@ function prepare(
   policy: Policy,
 ): Pick<Apply, 'handOver' | 'retain' | 'clear'> {
   const handOver = [...taken, ...(policy.wasApplied ? renamedItems(comparison) : droppedFields(comparison))];
+  const record = appliedRecordOf(comparison.live);
+  if (!policy.wasApplied && policy.force) handOver.push(...editedFields(comparison, record.names));
   if (isBuiltIn(comparison.desired))
-    return { handOver, retain: retained(afterHandOver(comparison, handOver), policy) };
-  if (!policy.wasApplied)
-    handOver.push(...lostFields(comparison, appliedRecordOf(comparison.live).fields, policy.force));
+    return {
+      handOver,
+      retain: retained(afterHandOver(comparison, handOver), policy),
+      clear: staleMetrics(comparison),
+    };
+  if (!policy.wasApplied) handOver.push(...lostFields(comparison, record.fields, policy.force));
   handOver.push(...derivedFields(afterHandOver(comparison, handOver)));
   // The server counts an empty list of keyed items as no field, so an apply never removes it.
   const leftEmpty = handOver.filter(

@@ -1,9 +1,9 @@
 // The requests of one apply. Where the server would not do the right thing with it, a patch prepares the object first.
 import { isApiError } from '../client/errors.js';
-import type { Resource } from '../client/resource.js';
+import type { JsonPatchOperation, Resource } from '../client/resource.js';
 import type { Kind, StoredObject } from '../kube/kind.js';
-import type { Json } from '../util/json.js';
-import { valueAtPath, withValueAt } from './fields.js';
+import { isRecord, type Json } from '../util/json.js';
+import { isUpdate, valueAtPath, withValueAt, type Entries } from './fields.js';
 import { handedOver, inVersion } from './hand-over.js';
 import { merged, patchBetween } from './merge.js';
 import { conflictsOf } from './refusals.js';
@@ -68,30 +68,35 @@ async function prepareAndApply(
       if (!isApiError(error) || isRemovedVersion(error) || conflicts.length > 0) throw error;
     });
   }
-  // Nothing is emptied for a change that the server will then refuse.
-  if (options.dryRun || clear.length > 0) {
-    const json = patchBetween(live, merged(object, live, managedFields, manager));
-    const foreseen = await resource.patch(name, { json }, { ...options, strict: true, dryRun: true });
-    if (options.dryRun) return foreseen;
-  }
-
   const cleared = clear.reduce<Json>(
     (each, path) => withValueAt(each, path, emptier(valueAtPath(live, path))),
     { ...live },
   );
-  const json = [
-    { op: 'replace', path: '/metadata/resourceVersion', value: live.metadata.resourceVersion } as const,
-    { op: 'add', path: '/metadata/managedFields', value: managedFields } as const,
-    ...patchBetween(live, cleared).filter(({ path }) =>
-      clear.some(([first]) => first === `f:${path.slice(1)}`),
-    ),
+  // Nothing is emptied for a change that the server will then refuse.
+  if (options.dryRun || clear.length > 0) {
+    const json = patchBetween(live, merged(object, cleared, managedFields, manager));
+    const foreseen = await resource.patch(name, { json }, { ...options, strict: true, dryRun: true });
+    if (options.dryRun) return foreseen;
+  }
+
+  const record = ({ metadata }: StoredObject): JsonPatchOperation[] => [
+    { op: 'replace', path: '/metadata/resourceVersion', value: metadata.resourceVersion },
+    { op: 'add', path: '/metadata/managedFields', value: managedFields },
   ];
-  const patched = await resource.patch(name, { json }, options);
+  const clearing = patchBetween(live, cleared).filter(({ path }) =>
+    clear.some(([first]) => first === `f:${path.slice(1)}`),
+  );
+  const updatesIn = (entries: Entries = []): number =>
+    entries.filter((entry) => isUpdate(entry) && entry.manager === manager).length;
+  let patched = await resource.patch(name, { json: [...clearing, ...record(live)] }, options);
+  // The patch owns a default that has filled a cleared field, and would be in conflict with our later applies.
+  if (clear.length > 0 && updatesIn(patched.metadata.managedFields) > updatesIn(managedFields))
+    patched = await resource.patch(name, { json: record(patched) }, options);
   const metadata = { ...object.metadata, resourceVersion: guard && patched.metadata.resourceVersion };
   return resource.apply({ ...object, metadata }, { ...options, force });
 }
 
 function emptier(value: unknown): unknown {
-  if (!Array.isArray(value)) return {};
-  return value.length > 0 ? [] : undefined;
+  if (Array.isArray(value)) return value.length > 0 ? [] : undefined;
+  return isRecord(value) ? {} : undefined;
 }

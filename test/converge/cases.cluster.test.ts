@@ -285,6 +285,43 @@ test('a field that is left out of a manifest to settle a conflict keeps the valu
   expect((await resourceOf(Widget).get(name)).spec).toEqual({ size: 2, mode: 'Fast' });
 });
 
+test.for([{}, { targetCPUUtilizationPercentage: 70 }])(
+  'an autoscaler that goes back to autoscaling/v1 with %j is as new',
+  async (target) => {
+    const utilization = (name: string) => ({
+      type: 'Resource',
+      resource: { name, target: { type: 'Utilization', averageUtilization: 50 } },
+    });
+    const both = {
+      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+      maxReplicas: 3,
+    };
+    const behavior = { scaleDown: { stabilizationWindowSeconds: 10 } };
+    const spec = { ...both, minReplicas: 2, metrics: ['cpu', 'memory'].map(utilization), behavior };
+    const [changed, fresh] = [1, 2].map(() => objectOf(kit.HorizontalPodAutoscaler, { spec }));
+    const asV1 = (object: any) => ({ ...object, apiVersion: 'autoscaling/v1', spec: { ...both, ...target } });
+    const specOf = async ({ metadata }: any) =>
+      (await resourceOf(kit.HorizontalPodAutoscaler).get(metadata.name)).spec;
+    await apply(trials.client(), changed);
+    // As its controller does. The server then converts each apply to that version too.
+    const path = `/apis/autoscaling/v2/namespaces/horizontalpodautoscaler/horizontalpodautoscalers`;
+    await plane.request('PATCH', `${path}/${changed.metadata.name}/status`, {
+      status: { desiredReplicas: 2 },
+    });
+    await apply(trials.client(), [changed, fresh].map(asV1));
+    expect(await specOf(changed)).toEqual(await specOf(fresh));
+    // And forward again.
+    const plain = { ...changed, spec: both };
+    await apply(trials.client(), plain);
+    const created = objectOf(kit.HorizontalPodAutoscaler, { spec: both });
+    await apply(trials.client(), created);
+    expect(await specOf(changed)).toEqual(await specOf(created));
+    // What was cleared is nobody's, so it is no conflict.
+    await apply(trials.client(), changed);
+    expect(await specOf(changed)).toMatchObject(spec);
+  },
+);
+
 test('a kind that is not served is not taken for an object that does not exist', async () => {
   expect(await resourceOf(Widget).find('none')).toBeUndefined();
   for (const other of [{ plural: 'others' }, { group: 'other.example.com' }, { version: 'v2' }]) {

@@ -11,6 +11,49 @@ const pod = '/spec/template/spec';
 const main = `${pod}/containers/0`;
 const replace = (path: string, value: unknown) => ({ op: 'replace', path, value });
 
+test('a field that is edited and stops being rendered while no operator runs goes, and what was added stays', async () => {
+  const { start, get, patch, restart, reaches } = await site({
+    render({ add, value }) {
+      const old = (fields: object) => (value === '1' ? fields : {});
+      add(ConfigMap, {
+        metadata: old({ labels: { tier: 'a' } }),
+        data: { stays: '1', ...old({ goes: '1' }) },
+      });
+      const container = old({ args: ['a'], resources: { limits: { cpu: '1' } } });
+      add(Deployment, {
+        metadata: { annotations: { 'opkit.dev/ready': 'ignore' } },
+        ...workload(
+          container,
+          old({ replicas: 2, minReadySeconds: 1 }),
+          old({ nodeSelector: { disk: 'a' } }),
+        ),
+      });
+    },
+  });
+  await start();
+  await restart(async () => {
+    await patch(ConfigMap, 'web', { metadata: { labels: { tier: 'b' } }, data: { goes: '2', added: '2' } });
+    await patch(Deployment, 'web', [
+      replace('/spec/replicas', 3),
+      replace('/spec/minReadySeconds', 2),
+      replace(`${pod}/nodeSelector/disk`, 'b'),
+      replace(`${main}/args`, ['b']),
+      replace(`${main}/resources/limits`, { cpu: '2', memory: '1Gi' }),
+      { op: 'add', path: `${pod}/containers/-`, value: { name: 'sidecar', image: 'side:1', args: ['c'] } },
+    ]);
+    await patch(App, 'web', { spec: { value: '2' } });
+  });
+  await reaches();
+  const [map, { spec }] = [await get(ConfigMap, 'web'), await get(Deployment, 'web')];
+  expect([map.data, map.metadata.labels.tier]).toEqual([{ stays: '1', added: '2' }, undefined]);
+  const { nodeSelector, containers } = spec.template.spec;
+  expect([spec.replicas, spec.minReadySeconds, nodeSelector]).toEqual([3, undefined, undefined]);
+  expect(containers.map(({ args, resources }: any) => ({ args, resources }))).toEqual([
+    { resources: { limits: { memory: '1Gi' } } },
+    { args: ['c'], resources: {} },
+  ]);
+});
+
 test('a hand edit of a key, or a swap of exclusive fields, is put back, and what was merely added stays', async () => {
   const { start, get, patch, change } = await site({
     render({ add, value }) {

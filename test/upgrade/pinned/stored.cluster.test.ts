@@ -62,7 +62,9 @@ async function digestsIn(namespace: string) {
 
 function marksOf({ metadata: { labels, annotations, ownerReferences, managedFields } }: any) {
   const managers = managedFields.map(({ manager, operation }: any) => `${manager} ${operation}`);
-  return { labels, annotations, ownerReferences, managers };
+  // The record of the last apply is pinned for one child.
+  const { 'opkit.dev/applied': applied, ...marks } = annotations;
+  return { labels, annotations: marks, ownerReferences, managers };
 }
 
 describe('digests and marks', () => {
@@ -81,6 +83,9 @@ describe('digests and marks', () => {
     });
     const owner = { apiVersion, kind: 'Pin', name: 'marks', uid: metadata.uid };
     const { ownerReferences, ...marks } = marksOf((await childrenIn('marks'))['ConfigMap/bare']);
+    expect((await childrenIn('marks'))['ConfigMap/bare'].metadata.annotations['opkit.dev/applied']).toBe(
+      '{"items":{},"names":"AAAAAB+r3KZYWuUDfg2G1ZF3sqGvto8w9K8Ufw=="}',
+    );
     expect(ownerReferences).toEqual([{ ...owner, controller: true, blockOwnerDeletion: true }]);
     expect(marks).toEqual({
       labels: {
