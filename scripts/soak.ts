@@ -33,7 +33,7 @@ console.error(
 );
 // Under CI a missing program is a failure, where it would otherwise skip the test and pass.
 Object.assign(process.env, {
-  OPKIT_SOAK_SEED: seed,
+  OPKIT_SEED: seed,
   OPKIT_SOAK_COUNT: count,
   OPKIT_SOAK_MINUTES: minutes ?? 0,
   CI: 'true',

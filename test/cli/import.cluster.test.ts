@@ -18,7 +18,7 @@ import { codeFor } from './typed-value.js';
 
 const plane = usePlane({ audit: true, controllerManager: false });
 const samples = 'test/cli/fixtures/import';
-const { crds, cases } = awkwardCrds(Number(process.env.FUZZ_SEED ?? 1));
+const { crds, cases } = awkwardCrds(Number(process.env.OPKIT_SEED ?? 1));
 const sample = (group: string, kind: string, spec: object) =>
   cases.push({ apiVersion: `${group}.example.com/v1`, kind, body: { spec } });
 sample('mixed', 'Mixer', { since: '1970-01-01T00:00:00Z', size: 1, extra: 2, values: { limits: null } });

@@ -8,7 +8,7 @@ import { usePlane } from '../support/plane.js';
 import { modeOf, playRound, seedsInRound } from './histories/round.js';
 import { shops } from './operators/shop.js';
 
-const { OPKIT_SOAK_SEED: first, OPKIT_SOAK_COUNT: count } = process.env;
+const { OPKIT_SEED: first, OPKIT_SOAK_COUNT: count } = process.env;
 
 const plane = usePlane();
 let account: Account;

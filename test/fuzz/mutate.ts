@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 
-// `npm run fuzz` sets the time for each parser. A failure prints its seed, which FUZZ_SEED then repeats.
+// `npm run fuzz` sets the time for each parser. A failure prints its seed, which OPKIT_SEED then repeats.
 const seconds = Number(process.env.FUZZ_SECONDS ?? 0);
-const seed = Number(process.env.FUZZ_SEED ?? (seconds ? Date.now() : 1));
+const seed = Number(process.env.OPKIT_SEED ?? (seconds ? Date.now() : 1));
 
 /** Expects `check` to pass on every input. Without FUZZ_SECONDS it tries the same `quickRuns` each time. */
 export function fuzz<T>(inputs: fc.Arbitrary<T>, quickRuns: number, check: (input: T) => unknown) {

@@ -10,7 +10,7 @@ import { fields, objectOf } from './arbitraries.js';
 import { objectOfKind, verdict } from './server.js';
 
 const plane = usePlane({ controllerManager: false });
-const seed = Number(process.env.OPKIT_TEST_SEED ?? 1);
+const seed = Number(process.env.OPKIT_SEED ?? 1);
 
 /** Asks the server and our validator about each spec. Gives how many passed, and where the two differ. */
 async function compare(kind: CustomKind, specs: unknown[], strict = false) {

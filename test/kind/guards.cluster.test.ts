@@ -233,7 +233,7 @@ describe('while the operator is down', () => {
     const { guards, object: root } = internalsOf(App).schemas();
     const verdicts: boolean[] = [];
     const cases = fc.sample(fc.tuple(some(fields), fc.array(change, { minLength: 10, maxLength: 10 })), {
-      seed: Number(process.env.OPKIT_TEST_SEED ?? 1),
+      seed: Number(process.env.OPKIT_SEED ?? 1),
       numRuns: 25,
     });
     for (const [index, [spec, changes]] of cases.entries()) {

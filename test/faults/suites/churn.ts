@@ -5,7 +5,7 @@ import type { TestPlane } from '../../support/plane.js';
 
 export function churnTests(plane: TestPlane) {
   // `npm run soak -- --minutes N` sets these.
-  const seed = Number(process.env.OPKIT_SOAK_SEED ?? 1);
+  const seed = Number(process.env.OPKIT_SEED ?? 1);
   const soakMs = Number(process.env.OPKIT_SOAK_MINUTES ?? 0) * 60_000;
 
   const maxGrowth = 0.05;

@@ -161,5 +161,8 @@ test('no history breaks a law, and each comes to rest with every child written',
     if (named('PersistentVolumeClaim').length > 0)
       expect(ownerOf(model.server.get(secretId))).toBeUndefined();
   });
-  fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 1500) });
+  fc.assert(property, {
+    seed: Number(process.env.OPKIT_SEED ?? 1),
+    numRuns: Number(process.env.OPKIT_RUNS ?? 1500),
+  });
 });
