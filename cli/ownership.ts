@@ -6,6 +6,7 @@ import type { Crd } from '../src/kind/compile/crd.js';
 import { Namespace } from '../src/kube/built-in.js';
 import { groupKindOf, isCrd } from '../src/kube/groups.js';
 import { describeObject, type Live } from '../src/kube/kind.js';
+import { lastAppliedAnnotation } from '../src/kube/marks.js';
 import { dig } from '../src/util/json.js';
 import { storedForms, type InstallationFlags, type ProjectObject } from './installation.js';
 
@@ -13,7 +14,6 @@ type Stored = ReadonlyMap<ProjectObject, Live>;
 
 // Every release of OperatorChart has put this on all its objects, so it holds however they were applied.
 const nameLabel = 'app.kubernetes.io/name';
-const lastApplied = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const ownerOf = (object: unknown): unknown => dig(object, 'metadata', 'labels', nameLabel);
 
@@ -132,7 +132,7 @@ function wasOverwritten(live: Live): boolean {
     operation === 'Apply'
       ? !dig(fieldsV1, 'f:metadata', 'f:labels', `f:${nameLabel}`)
       : manager === 'kubectl-client-side-apply' &&
-        ownerOf(JSON.parse(live.metadata.annotations?.[lastApplied] ?? '{}')) !== ownerOf(live);
+        ownerOf(JSON.parse(live.metadata.annotations?.[lastAppliedAnnotation] ?? '{}')) !== ownerOf(live);
   return managers.length > 0 && managers.every(lacksLabel);
 }
 

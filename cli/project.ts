@@ -9,9 +9,10 @@ import { messageOf } from '../src/util/errors.js';
 import { explainMissingTool, folderWith, packageName, packageRoot } from './package.js';
 import { runTool, type ToolOptions } from './run-tool.js';
 
-/** The root of the project that `from` is in: this repository, or one that `opkit init` wrote. */
-export function findProject(from = process.cwd()): string {
-  const root = folderWith('operators/operator.ts', resolve(from));
+/** The root of the project that the working directory is in: this repository, or one that `opkit init` wrote. */
+export function findProject(): string {
+  const from = process.cwd();
+  const root = folderWith('operators/operator.ts', from);
   if (root) return root;
   throw new Error(`${from} is not in a project, which has operators/operator.ts; "opkit init" starts one`);
 }

@@ -5,13 +5,8 @@ import { planWebhooks, type Route } from '../../src/controller/webhook-plan.js';
 import type { CustomKind } from '../../src/kind/define.js';
 import { admit, type Issue } from '../../src/kind/validate/admit.js';
 import { convert, versionsOf } from '../../src/kind/versions.js';
-import {
-  describeObject,
-  splitApiVersion,
-  type Kind,
-  type KubeObject,
-  type StoredObject,
-} from '../../src/kube/kind.js';
+import { isOfKind } from '../../src/kube/groups.js';
+import { describeObject, type Kind, type KubeObject, type StoredObject } from '../../src/kube/kind.js';
 import { compileSelector } from '../../src/kube/selector.js';
 import { admissionEndpoint } from '../../src/runtime/webhooks/admission.js';
 import type { ObjectSource } from '../../src/runtime/webhooks/readers.js';
@@ -26,11 +21,6 @@ interface Review {
     readonly warnings?: readonly string[];
     readonly patch?: string;
   };
-}
-
-/** Whether `object` is of `kind`, in any version. */
-export function isOfKind(kind: Kind, object: KubeObject): boolean {
-  return kind.kind === object.kind && kind.group === splitApiVersion(object.apiVersion).group;
 }
 
 /** `given` as it would be stored: defaulted and checked by its schema and by the operator's webhooks, which can read the rest of `input`. */

@@ -4,14 +4,14 @@ import { pausedAnnotation } from '../../src/controller/ownership.js';
 import { configured } from '../../src/controller/settings.js';
 import { withoutStringData, type Desired } from '../../src/converge/desired.js';
 import { madeUpUid } from '../../src/converge/offline.js';
-import { isSecret } from '../../src/kube/groups.js';
+import { isSecret, isOfKind } from '../../src/kube/groups.js';
 import { describeObject, keyOf, type KubeObject, type Live } from '../../src/kube/kind.js';
 import { placeOf } from '../../src/manifests/errors.js';
 import type { ManifestEntry } from '../../src/manifests/objects.js';
 import { offlineCluster, passAlone } from '../../src/runtime/pass/alone.js';
 import { messageOf } from '../../src/util/errors.js';
 import { parse, stringify } from '../../src/util/exact-json.js';
-import { admitted, isOfKind } from './admit.js';
+import { admitted } from './admit.js';
 import { withConnections } from './connections.js';
 
 export interface RenderOptions {

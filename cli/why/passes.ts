@@ -9,6 +9,7 @@ import { whyAccountOf } from '../../src/controller/summary.js';
 import { ServiceAccount } from '../../src/kube/built-in.js';
 import { resourceName } from '../../src/kube/kind.js';
 import { passesPath, type PassRecord } from '../../src/runtime/record/types.js';
+import { readAtMost } from '../../src/util/stream.js';
 import { flagValues, isOn } from './flags.js';
 import type { OperatorFacts } from './operator.js';
 import { portForward } from './port-forward.js';
@@ -110,13 +111,8 @@ export async function askForPasses(
   if (response.statusCode === 404) throw new Error('this release of the operator records none');
   if (response.statusCode !== 200)
     throw new Error(`the operator answers ${response.statusCode} ${STATUS_CODES[response.statusCode ?? 0]}`);
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    if ((bytes += chunk.length) > maxBytes) throw new Error(`the answer is over ${maxBytes} bytes`);
-    chunks.push(chunk);
-  }
-  const parsed = answer.safeParse(JSON.parse(Buffer.concat(chunks).toString()));
+  const body = await readAtMost(response, maxBytes, `the answer is over ${maxBytes} bytes`);
+  const parsed = answer.safeParse(JSON.parse(body.toString()));
   if (!parsed.success) throw new Error('the answer is no list of passes');
   return parsed.data.passes as unknown as PassRecord[];
 }

@@ -28,9 +28,9 @@ export function asJson(value: unknown, indent?: number): string {
   );
 }
 
-export function asText(report: Report, now = Date.now()): string {
+export function asText(report: Report): string {
   const { ready, causes, resource, operator, events, passes, unread } = report;
-  const age = (time: string): string => ageOf(now - Date.parse(time));
+  const age = (time: string): string => ageOf(Date.now() - Date.parse(time));
   const verdict = ready
     ? 'is ready'
     : resource.state === 'ready'

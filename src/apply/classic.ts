@@ -2,14 +2,13 @@
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { without } from '../converge/desired.js';
 import type { Live } from '../kube/kind.js';
+import { lastAppliedAnnotation } from '../kube/marks.js';
 import { parse, stringify } from '../util/exact-json.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import { managerOf, type ApplyOptions } from './options.js';
 import { type Run, type Target } from './run.js';
 import { strategyOf } from './strategies.js';
 import { threeWayPatch } from './three-way.js';
-
-export const lastApplied = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export async function applyClassic(
   run: Run<ApplyOptions>,
@@ -18,9 +17,9 @@ export async function applyClassic(
 ): Promise<Live> {
   const { metadata } = target.object;
   const annotations = { ...metadata.annotations };
-  delete annotations[lastApplied];
+  delete annotations[lastAppliedAnnotation];
   const wanted = { ...target.object, metadata: { ...metadata, annotations } };
-  annotations[lastApplied] = `${goJson(wanted)}\n`;
+  annotations[lastAppliedAnnotation] = `${goJson(wanted)}\n`;
   const { signal, dryRun } = run.options;
   const options = { fieldManager: managerOf(run.options), strict: true, dryRun, signal };
   const resource = run.resource(target.kind, metadata.namespace);
@@ -46,18 +45,18 @@ export function isClassic({ manager, operation, subresource, fieldsV1 }: Managed
   return (
     manager === 'kubectl-client-side-apply' ||
     manager === 'opkit-client-side-apply' ||
-    dig(fieldsV1, 'f:metadata', 'f:annotations', `f:${lastApplied}`) !== undefined
+    dig(fieldsV1, 'f:metadata', 'f:annotations', `f:${lastAppliedAnnotation}`) !== undefined
   );
 }
 
 function lastOf({ metadata }: Live): Json {
   try {
-    const last = parse(metadata.annotations?.[lastApplied] || '{}');
+    const last = parse(metadata.annotations?.[lastAppliedAnnotation] || '{}');
     if (isRecord(last)) return last;
   } catch {
     // The parser's message would quote the annotation, which may hold a secret.
   }
-  throw new Error(`its annotation ${lastApplied} is not a JSON object; remove the annotation`);
+  throw new Error(`its annotation ${lastAppliedAnnotation} is not a JSON object; remove the annotation`);
 }
 
 /** The very bytes that kubectl writes, so that neither tool sees a change after the other. */

@@ -2,11 +2,10 @@ import type { Client } from '../client/client.js';
 import { groupKindOf } from '../kube/groups.js';
 import { splitApiVersion } from '../kube/kind.js';
 import type { Source } from '../manifests/read.js';
-import { appliedAnnotation } from '../kube/marks.js';
+import { appliedAnnotation, lastAppliedAnnotation } from '../kube/marks.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import { writeYaml } from '../util/yaml/write.js';
 import { Applier } from './apply.js';
-import { lastApplied } from './classic.js';
 import { content } from './content.js';
 import type { ApplyOptions } from './options.js';
 import type { ObjectResult } from './result.js';
@@ -84,7 +83,7 @@ function texts(target: Target, { before, after }: Effect): [string, string] {
     // The annotation repeats the whole object, with a Secret's values. A dry run invents a uid and a time.
     const { uid, creationTimestamp, annotations, ...rest } = object.metadata;
     const metadata = { ...rest, annotations: { ...annotations } };
-    delete metadata.annotations[lastApplied];
+    delete metadata.annotations[lastAppliedAnnotation];
     delete metadata.annotations[appliedAnnotation];
     const shown: Json = content({ ...object, metadata }, after && target);
     if (groupKindOf(object) === 'Secret' && isRecord(shown.data)) {

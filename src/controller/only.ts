@@ -1,5 +1,6 @@
 import { isSecret } from '../kube/groups.js';
 import type { Kind, Live } from '../kube/kind.js';
+import { lastAppliedAnnotation } from '../kube/marks.js';
 import { compileSelector, formatSelector, type Selector } from '../kube/selector.js';
 
 type Strings = Readonly<Record<string, string>>;
@@ -24,7 +25,7 @@ export function selectionOf(kind: Kind, only: Only): Selection {
   return {
     matches({ metadata: { managedFields, labels = {}, annotations = {}, ...rest } }) {
       // In a Secret, this annotation holds the data.
-      const { 'kubectl.kubernetes.io/last-applied-configuration': applied, ...others } = annotations;
+      const { [lastAppliedAnnotation]: applied, ...others } = annotations;
       const answer = only({ ...rest, labels, annotations: isSecret(kind) ? others : annotations });
       if (answer instanceof Promise) throw new Error('The function in "only" may not be async');
       return !!answer;

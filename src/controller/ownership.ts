@@ -1,8 +1,8 @@
 // The labels, annotations and owner references that say whose child an object is. Users' clusters store them, so they
 // never change.
 import type { OwnerReference } from 'kubernetes-types/meta/v1.js';
-import { groupKindOf } from '../kube/groups.js';
-import { keyOf, resourceName, splitApiVersion, type Kind, type KubeObject, type Live } from '../kube/kind.js';
+import { groupKindOf, isOfKind } from '../kube/groups.js';
+import { keyOf, resourceName, type Kind, type KubeObject, type Live } from '../kube/kind.js';
 import { checksumAnnotation, hashAnnotation } from '../kube/marks.js';
 import { digest } from '../util/digest.js';
 import type { Frozen } from '../util/frozen.js';
@@ -47,16 +47,12 @@ export function controllerOf(child: Live): Frozen<OwnerReference> | undefined {
   return child.metadata.ownerReferences?.find(({ controller }) => controller);
 }
 
-function refersTo(kind: Kind, owner: Frozen<OwnerReference>): boolean {
-  return owner.kind === kind.kind && splitApiVersion(owner.apiVersion).group === kind.group;
-}
-
 /** The key of the resource of `kind` that `child` names as its owner. */
 export function parentKey(kind: Kind, child: Live): string | undefined {
   const owner = controllerOf(child);
   const [resource, keeper] = child.metadata.annotations?.[ownerAnnotation]?.split('/') ?? [];
   const name =
-    owner && refersTo(kind, owner) ? owner.name : resource === resourceName(kind) ? keeper : undefined;
+    owner && isOfKind(kind, owner) ? owner.name : resource === resourceName(kind) ? keeper : undefined;
   return name && keyOf({ name, namespace: kind.namespaced ? child.metadata.namespace : undefined });
 }
 
@@ -102,7 +98,7 @@ export class Parent {
     const { annotations, namespace } = object.metadata;
     if (this.kind.namespaced && namespace !== this.self.metadata.namespace) return false;
     const owner = controllerOf(object);
-    if (owner && refersTo(this.kind, owner)) return owner.name === this.self.metadata.name;
+    if (owner && isOfKind(this.kind, owner)) return owner.name === this.self.metadata.name;
     const keeper = annotations?.[ownerAnnotation];
     if (keeper) return keeper === this.id;
     if (owner) return false;

@@ -1,6 +1,6 @@
 // The server's refusals, in words that say what to do.
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
-import { isApiError } from '../client/errors.js';
+import { hasCause, isApiError } from '../client/errors.js';
 import { groupKindOf } from '../kube/groups.js';
 import type { KubeObject } from '../kube/kind.js';
 import { describePath, fieldsAt, fieldsOf, type FieldPath } from '../kube/managed-fields.js';
@@ -55,10 +55,7 @@ export function conflictMessage(conflicts: readonly Conflict[]): string {
 }
 
 export function isNamespaceTerminating(error: unknown): boolean {
-  return (
-    isApiError(error) &&
-    !!error.status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating')
-  );
+  return hasCause(error, 'NamespaceTerminating');
 }
 
 export function explain(error: unknown, object: KubeObject): string {

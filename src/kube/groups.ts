@@ -1,4 +1,4 @@
-import { splitApiVersion } from './kind.js';
+import { splitApiVersion, type Kind } from './kind.js';
 
 // Projects such as the Gateway API also use `k8s.io`, for CRDs, so the suffix does not tell.
 const dotted =
@@ -22,6 +22,11 @@ export interface Typed {
 export function groupKindOf({ apiVersion, kind }: Typed): string {
   const { group } = splitApiVersion(apiVersion);
   return group ? `${kind}.${group}` : kind;
+}
+
+/** In any version. */
+export function isOfKind(kind: Kind, object: Typed): boolean {
+  return kind.kind === object.kind && kind.group === splitApiVersion(object.apiVersion).group;
 }
 
 export const crdKind = 'CustomResourceDefinition.apiextensions.k8s.io';

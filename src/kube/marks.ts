@@ -12,3 +12,5 @@ export const generatedAnnotation = 'opkit.dev/generated';
 export const checksumAnnotation = 'opkit.dev/checksum';
 /** What `managedFields` cannot say of the last apply, as JSON. */
 export const appliedAnnotation = 'opkit.dev/applied';
+/** Where client-side `kubectl apply` keeps a copy of the object, a Secret's data included. */
+export const lastAppliedAnnotation = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -4,6 +4,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../util/errors.js';
+import { readAtMost } from '../util/stream.js';
 import { ManifestError } from './errors.js';
 import { limits, tooLarge } from './limits.js';
 
@@ -103,12 +104,6 @@ async function download(url: URL, signal?: AbortSignal): Promise<Uint8Array> {
   }
 }
 
-async function collect(stream: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    if ((size += chunk.length) > limits.bytes) throw new Error(tooLarge);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+function collect(stream: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  return readAtMost(stream, limits.bytes, tooLarge);
 }

@@ -3,6 +3,7 @@ import { cacheable } from '../../client/informer.js';
 import { creatorOf } from '../../controller/ownership.js';
 import { describeObject, type Live, type StoredObject } from '../../kube/kind.js';
 import { fieldsOf, isApplyBy } from '../../kube/managed-fields.js';
+import { lastAppliedAnnotation } from '../../kube/marks.js';
 import { deepFreeze } from '../../util/frozen.js';
 import { isTooDeep } from '../../util/json-size.js';
 
@@ -50,7 +51,7 @@ export function withoutData({ apiVersion, kind, metadata }: Live): Live {
   const { managedFields, ...rest } = metadata;
   let total = 0;
   const entries = Object.entries(metadata.annotations ?? {})
-    .filter(([name]) => name !== 'kubectl.kubernetes.io/last-applied-configuration')
+    .filter(([name]) => name !== lastAppliedAnnotation)
     .sort(([, a], [, b]) => a.length - b.length)
     .map(
       ([name, value]) => [name, (total += value.length) <= maxAnnotationLength ? value : omitted] as const,

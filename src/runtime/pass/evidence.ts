@@ -1,4 +1,5 @@
 // What is observed around a child: the configuration that it uses, and the Pods and Events that explain its health.
+import { controllerOf } from '../../controller/ownership.js';
 import { conditionsOf, readyCondition, type Resource } from '../../controller/status.js';
 import { readinessOf } from '../../converge/readiness.js';
 import { isCustomKind } from '../../kind/define.js';
@@ -114,8 +115,8 @@ export class Inspector {
   }
 }
 
-function mayBelongTo({ metadata }: Live, workload: Live): boolean {
-  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+function mayBelongTo(live: Live, workload: Live): boolean {
+  const owner = controllerOf(live);
   return (
     !owner ||
     owner.uid === workload.metadata.uid ||

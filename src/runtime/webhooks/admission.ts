@@ -10,6 +10,7 @@ import { explain, messageOf } from '../../util/errors.js';
 import { stringify } from '../../util/exact-json.js';
 import { editable } from '../../util/frozen.js';
 import { isRecord } from '../../util/json.js';
+import { unlessAborted } from '../../util/wait.js';
 import { redactedLog } from '../redacted-log.js';
 import { Redactor } from '../redactor.js';
 import { patchBetween } from './patch.js';
@@ -146,10 +147,7 @@ async function within(
   const timer = setTimeout(() => stop.abort(new Error(`it took over ${seconds} s`)), seconds * 1000);
   gone.addEventListener('abort', () => stop.abort(gone.reason));
   try {
-    await new Promise((resolve, reject) => {
-      stop.signal.addEventListener('abort', () => reject(stop.signal.reason as Error));
-      Promise.resolve(work(stop.signal)).then(resolve, reject);
-    });
+    await unlessAborted(Promise.resolve(work(stop.signal)), stop.signal);
   } finally {
     clearTimeout(timer);
   }
