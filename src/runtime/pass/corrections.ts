@@ -23,8 +23,9 @@ export interface Correction {
   readonly isNew?: boolean;
   /** Authors also do this on a timer, so it only counts when it comes back at once. */
   readonly mayRecur?: boolean;
-  /** What the other writer does, such as `deleted`. */
-  readonly undone: string;
+  /** What the other writer does to it. */
+  readonly undone:
+    'changed back' | 'deleted' | 'created again' | 'given another status' | 'stripped of its finalizer';
   /** The managers that have undone it, where the object says. */
   readonly rivals?: () => Promise<string[]>;
 }
@@ -39,8 +40,13 @@ const atOnceMs = 3000;
 const delayAfter = (count: number): number =>
   count < freeCorrections ? 0 : Math.min(firstDelayMs * 2 ** (count - freeCorrections), maxDelayMs);
 
-/** Whether the correction after the next would be delayed. */
-export function isLastFree(streak: Streak | undefined): boolean {
+function streakKey(id: string, undone: Correction['undone']): string {
+  return `${id} ${undone}`;
+}
+
+/** For the object with this `idOf`, which keeps being changed back: whether the correction after the next would be delayed. */
+export function isLastFree(streaks: ReadonlyMap<string, Streak> | undefined, id: string): boolean {
+  const streak = streaks?.get(streakKey(id, 'changed back'));
   return !!streak && delayAfter(streak.count + 1) > 0;
 }
 
@@ -62,7 +68,7 @@ export class Corrections {
     write: () => Promise<Live | undefined>,
   ): Promise<PassResult | undefined> {
     const { ref, before, isNew, mayRecur } = correction;
-    const id = `${idOf(ref)} ${correction.undone}`;
+    const id = streakKey(idOf(ref), correction.undone);
     // A Pod that has been replaced needs its label again, though nobody has undone anything.
     const signature = `${this.generation} ${before?.metadata.uid} ${correction.change}`;
     let streak = this.memory.corrections?.get(id);

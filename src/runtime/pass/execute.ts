@@ -9,10 +9,10 @@ import { appliedRecordOf } from '../../converge/applied-record.js';
 import { converge } from '../../converge/converge.js';
 import { rivalsOf } from '../../converge/drift.js';
 import type { HarmlessChanges } from '../../converge/harmless-changes.js';
-import { isNamespaceTerminating } from '../../converge/refusals.js';
+import { invalidFields, isNamespaceTerminating } from '../../converge/refusals.js';
 import { VolumeFinder } from '../../converge/volumes.js';
 import { describeObject, nameOf, type Kind, type Live } from '../../kube/kind.js';
-import type { Corrections } from './corrections.js';
+import type { Correction, Corrections } from './corrections.js';
 import type { Inspector } from './evidence.js';
 import type { Memory } from './memory.js';
 import type { Observer } from './observe.js';
@@ -195,7 +195,7 @@ export class Executor {
         ? rivalsOf(step.object, now, (name) => name === owner.manager || name === creatorOf(owner.manager))
         : [];
     };
-    const correction = {
+    const correction: Correction = {
       ref,
       change: metadata.annotations?.[hashAnnotation] ?? '',
       before: live,
@@ -209,7 +209,7 @@ export class Executor {
       if (contested) observed.outcomes.set(id, { is: 'blocked', result: contested });
     } catch (error) {
       if (isNamespaceTerminating(error)) return void observed.terminating.add(metadata.namespace ?? '');
-      const isReplaced = isApiError(error, 'Invalid') && error.message.includes('metadata.uid');
+      const isReplaced = invalidFields(error).includes('metadata.uid');
       if (!isReplaced && !isApiError(error, 'Conflict', 'AlreadyExists')) throw error;
       const found = await observer.lookUp(ref);
       if (found.live?.metadata.resourceVersion === live?.metadata.resourceVersion) throw error;

@@ -185,7 +185,7 @@ async function edit(
     const now = await writer.find(ref);
     return now ? rivalsOf(draft, now, (name) => name === manager, { whole: true }) : [];
   };
-  const correction = {
+  const correction: Correction = {
     ref,
     change: digest(stringify(json)),
     before: live,
@@ -272,7 +272,12 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
               ? new Interrupt(namespaceTerminating(metadata.namespace))
               : error;
           });
-      const correction = { ref, change: digest(stringify(object)), mayRecur: true, undone: 'deleted' };
+      const correction: Correction = {
+        ref,
+        change: digest(stringify(object)),
+        mayRecur: true,
+        undone: 'deleted',
+      };
       const written = (await (metadata.name ? correct(context, correction, write) : write())) as Live;
       context.log.info({ object: describeObject(written) }, 'Created');
       return written;
@@ -307,7 +312,7 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
         const [maker] = (await context.writer.find(ref).catch(() => undefined))?.metadata.managedFields ?? [];
         return maker?.manager ? [maker.manager] : [];
       };
-      const correction = {
+      const correction: Correction = {
         ref,
         change: String(gracePeriodSeconds ?? ''),
         mayRecur: true,

@@ -34,7 +34,7 @@ import { fitMessage } from '../../kube/refusal.js';
 import { digest } from '../../util/digest.js';
 import { editable } from '../../util/frozen.js';
 import { AuthorStatus } from './author-status.js';
-import type { Corrections } from './corrections.js';
+import type { Correction, Corrections } from './corrections.js';
 import type { Memory } from './memory.js';
 import type { Observer } from './observe.js';
 import { isSameButForPeers, type OwnResource } from './own-resource.js';
@@ -158,6 +158,9 @@ export class StatusWriter {
     const withdrawn = this.author
       .statedIn(self.live)
       ?.conditions?.filter((type) => !stated?.conditions?.includes(type));
+    // The cause explains the runtime's reason, and not one that the author has put in its place.
+    const causeIn = (status: Status): PassResult['cause'] =>
+      readyCondition(status)?.reason === result.reason ? result.cause : undefined;
     const over = (stored: Status | undefined): Status => {
       const conditions = conditionsOf(stored).filter(({ type }) => !withdrawn?.includes(type));
       const next = this.withOrphans(
@@ -165,19 +168,11 @@ export class StatusWriter {
         result,
         observed,
       );
-      return this.withOwnRecords(next, {
-        cause: readyCondition(next)?.reason === result.reason ? result.cause : undefined,
-        stated,
-      });
+      return this.withOwnRecords(next, { cause: causeIn(next), stated });
     };
     const status = over(before);
     const { reason, message = '', status: isReady } = readyCondition(status) ?? {};
-    const said = {
-      ...result,
-      reason: reason ?? result.reason,
-      message,
-      cause: reason === result.reason ? result.cause : undefined,
-    };
+    const said = { ...result, reason: reason ?? result.reason, message, cause: causeIn(status) };
     // A pass that has timed out can write nothing else, but status must still report the timeout.
     const writer = this.props.writer.unabortable();
 
@@ -239,7 +234,7 @@ export class StatusWriter {
       const now = await writer.find(ref);
       return now ? rivalsOf({ status }, now, (name) => name === manager) : [];
     };
-    const correction = {
+    const correction: Correction = {
       ref,
       change: digest(timeless(status)),
       before: self.live,

@@ -13,7 +13,7 @@ import { problemWithShape } from '../../util/json-size.js';
 import { traced } from '../record/tracing.js';
 import type { Redactor } from '../redactor.js';
 import type { AuthorContext } from './context.js';
-import type { Corrections } from './corrections.js';
+import type { Correction, Corrections } from './corrections.js';
 import type { Executor } from './execute.js';
 import { healthOfChildren } from './health.js';
 import type { Observer } from './observe.js';
@@ -83,7 +83,12 @@ export class Work {
       throw new TerminalError('InvalidSpec', admitted.issues.map(({ message }) => message).join('. '));
     if (finalize && finalizers.join() !== finalizer) {
       const ref = { kind: self.kind, metadata: self.live.metadata };
-      const correction = { ref, change: finalizer, isNew: true, undone: 'stripped of its finalizer' };
+      const correction: Correction = {
+        ref,
+        change: finalizer,
+        isNew: true,
+        undone: 'stripped of its finalizer',
+      };
       const contested = await corrections.attempt(correction, () => self.setFinalizers([finalizer]));
       if (contested) return contested;
     }

@@ -10,7 +10,7 @@ function corrector() {
   const memory = {};
   const ref = { kind: ConfigMap, metadata: { name: 'web' } };
   return async (more = {}, generation = 1) => {
-    const correction = { ref, change: 'x', undone: 'deleted', ...more };
+    const correction = { ref, change: 'x', undone: 'deleted' as const, ...more };
     return (
       (await new Corrections(memory, generation).attempt(correction, async () => undefined))?.requeueMs ?? 0
     );

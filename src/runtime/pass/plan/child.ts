@@ -79,7 +79,7 @@ export function planChild(child: Child, rendering: Rendering, input: PlanInput):
     force: true,
     isPredecessor,
     wasApplied,
-    isContested: isLastFree(memory.corrections?.get(`${id} changed back`)),
+    isContested: isLastFree(memory.corrections, id),
     retain: generated.dropped.map((key) => ['f:data', `f:${key}`]),
     adopt: live && isMadeByAnother(live, entries, owner),
     // An object can have only one controller, and a kept one would be collected with any owner.
