@@ -7,7 +7,7 @@ export const Cache = defineKind({
   description: 'A Redis primary and its replicas. The data is in memory, and lasts while one of them runs.',
   spec: z.object({
     servers: z.int().min(2).max(9).default(3).describe('How many there are, the primary included.'),
-    image: schema.image().default('redis:8.2.10'),
+    image: schema.image().min(1).default('redis:8.2.10'),
     maxmemory: schema
       .quantity({ positive: true })
       .default('100Mi')

@@ -245,6 +245,8 @@ function requester(url: string, ca: string, token: string): ControlPlane['reques
     const response = await send(url + path, {
       dispatcher,
       method,
+      // Or undici closes the connection after each DELETE that has a body.
+      reset: false,
       headers: {
         authorization: `Bearer ${token}`,
         'content-type': `application/${method === 'PATCH' ? patchType : 'json'}`,

@@ -3,6 +3,7 @@ import { applyPatch, type Operation } from 'rfc6902';
 import { ApiError } from '../client/errors.js';
 import { groupKindOf } from '../kube/groups.js';
 import { describeObject, keyOf, type Kind, type StoredObject } from '../kube/kind.js';
+import { parse, stringify } from '../util/exact-json.js';
 import { editable } from '../util/frozen.js';
 import { dig, isRecord, type Json } from '../util/json.js';
 import { withoutStringData } from './desired.js';
@@ -18,7 +19,8 @@ export const madeUpUid = 'not-stored-';
 /** Keeps objects in memory. It adds no default, checks next to nothing, and knows of no other field manager. */
 export class OfflineWriter implements Writer {
   readonly stores = true;
-  private readonly objects = new Map<string, Stored>();
+  /** As JSON, since every reader gets a copy. */
+  private readonly objects = new Map<string, string>();
   private version = 0;
 
   constructor(private readonly hasStatusSubresource: (kind: Kind) => boolean = () => false) {}
@@ -37,14 +39,15 @@ export class OfflineWriter implements Writer {
       name,
       resourceVersion,
     };
-    const stored = withoutStringData(editable({ ...object, metadata })) as Stored;
+    const whole = { ...object, metadata } as Stored;
+    const stored = stringify(whole.stringData ? withoutStringData(editable(whole)) : whole);
     this.objects.set(`${groupKindOf(object)} ${keyOf(metadata)}`, stored);
-    return editable(stored);
+    return parse(stored);
   }
 
   find({ kind, metadata }: Ref): Promise<Stored | undefined> {
     const found = this.objects.get(`${groupKindOf(kind)} ${keyOf(metadata)}`);
-    return Promise.resolve(found && editable(found));
+    return Promise.resolve(found === undefined ? undefined : parse<Stored>(found));
   }
 
   async send(given: Write): Promise<StoredObject | undefined> {

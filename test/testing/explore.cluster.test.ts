@@ -14,6 +14,7 @@ import {
   schema,
   Secret,
   Service,
+  StatefulSet,
   TerminalError,
   waiting,
   z,
@@ -21,6 +22,8 @@ import {
 import { childName } from 'cdk8s-operator-kit/constructs';
 import { checkController } from 'cdk8s-operator-kit/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { withFixture } from '../../testing/check/fixture.js';
+import { explorerFor } from '../../testing/explore/explore.js';
 import { write } from '../cli/support.js';
 import { blocksOf, read } from '../docs/pages.js';
 import { crdWith, object, text } from '../kind/foreign-crd.js';
@@ -71,6 +74,22 @@ const finding = (props: any, only: string[], explore = {}, options = {}): Promis
     () => expect.fail('The check passed'),
     (error) => error,
   );
+
+/** The part of a check that depends on the seed. */
+const trySpecs = (kind: any, props: any, explore = {}, options = {}) =>
+  withFixture(
+    plane,
+    {
+      operator: operatorOf(defineController(kind, props)),
+      resource: { ...site, kind: kind.kind },
+      patienceMs: 1000,
+      ...options,
+    },
+    async (fixture) => {
+      const explorer = await explorerFor(fixture, { onProgress: () => undefined, ...explore });
+      await explorer.trySpecs().finally(() => explorer.stop());
+    },
+  );
 const specsOf = (error: any) => error.specs?.map(({ spec }: any) => spec) ?? error.message;
 
 const maps = { maps: access(ConfigMap, 'read', 'create', 'patch', 'delete') };
@@ -89,85 +108,86 @@ const source = (name: string) => ({
   data: { name },
 });
 
-// CI tries one seed; OPKIT_SEEDS=20 tries that many.
-const seeds = Array.from({ length: Number(process.env.OPKIT_SEEDS ?? 1) }, (_, index) => index + 1);
+describe('a sound controller passes', () => {
+  function renderAll(scope: any, { metadata, spec, status }: any, _: any, pass: any) {
+    if (spec.text === '') throw new TerminalError('NoText', 'Give a text');
+    const name = childName(metadata.name);
+    const password = pass.generated(name, 'password');
+    add(scope, Secret, name, {
+      stringData: {
+        password,
+        auth: btoa(`${spec.tier}:${password}`),
+        url: `db://a:${password}@${metadata.namespace}/${spec.tier}`,
+      },
+    });
+    add(scope, Service, name, { spec: { type: 'NodePort', ports: [{ port: 80 }] } });
+    const labels = { tier: spec.tier };
+    const template = {
+      ...podTemplate({ volumes: [{ name: 'a', secret: { secretName: name } }] }),
+      metadata: { labels },
+    };
+    add(scope, Deployment, name, {
+      spec: { replicas: spec.replicas, selector: { matchLabels: labels }, template },
+    });
+    const digest = createHash('sha256').update(spec.text).digest('hex').slice(0, 8);
+    add(scope, Job, `migrate-${digest}`, { spec: { template: podTemplate({ restartPolicy: 'Never' }) } });
+    if (spec.backup) add(scope, PersistentVolumeClaim, name, { spec: claim(`${spec.backup.keep}Gi`) });
+    const note = `${pass.child(Service, name)?.spec.clusterIP} ${spec.hosts?.join()}`;
+    return { note, changed: note === status?.note ? status.changed : new Date().toISOString() };
+  }
 
-describe.each(seeds)('with seed %i, a sound controller passes', (seed) => {
-  // It takes half a minute.
-  test.runIf(process.env.OPKIT_SEEDS)(
-    'with allotted and generated values, kept claims, an immutable field, a Job and a timestamp',
-    async () => {
-      function render(scope: any, { metadata, spec, status }: any, _: any, pass: any) {
-        if (spec.text === '') throw new TerminalError('NoText', 'Give a text');
-        const name = childName(metadata.name);
-        const password = pass.generated(name, 'password');
-        add(scope, Secret, name, {
-          stringData: { password, url: `db://a:${password}@${metadata.namespace}/${spec.tier}` },
-        });
-        add(scope, Service, name, { spec: { type: 'NodePort', ports: [{ port: 80 }] } });
-        const labels = { tier: spec.tier };
-        const template = {
-          ...podTemplate({ volumes: [{ name: 'a', secret: { secretName: name } }] }),
-          metadata: { labels },
-        };
-        add(scope, Deployment, name, {
-          spec: { replicas: spec.replicas, selector: { matchLabels: labels }, template },
-        });
-        const digest = createHash('sha256').update(spec.text).digest('hex').slice(0, 8);
-        add(scope, Job, `migrate-${digest}`, { spec: { template: podTemplate({ restartPolicy: 'Never' }) } });
-        if (spec.backup) add(scope, PersistentVolumeClaim, name, { spec: claim(`${spec.backup.keep}Gi`) });
-        const note = `${pass.child(Service, name)?.spec.clusterIP} ${spec.hosts?.join()}`;
-        return { note, changed: note === status?.note ? status.changed : new Date().toISOString() };
-      }
-      const lines: string[] = [];
-      const { explored } = await check(
-        { owns: [Secret, Service, Deployment, Job, PersistentVolumeClaim], render },
-        { seed, steps: 9, onProgress: (line: string) => lines.push(line) },
-      );
-      expect(explored).toMatchObject({
-        seed,
-        fields: [
-          ...['spec.text', 'spec.replicas', 'spec.tier', 'spec.hosts', 'spec.hosts[]', 'spec.backup'],
-          ...['spec.backup.keep', 'spec.source', 'metadata.name'],
-        ],
-        untried: [],
-        hints: ['spec.source changes nothing in the cluster'],
-        delayed: expect.arrayContaining(['sites.test.opkit.dev', 'secrets', 'jobs.batch']),
-      });
-      expect(explored!.changes).toBeGreaterThan(100);
-      expect(lines).toEqual(
-        expect.arrayContaining(['field 2 of 9: spec.replicas', 'a stale cache of secrets']),
-      );
+  const rendered = { owns: [Secret, Service, Deployment, Job, PersistentVolumeClaim], render: renderAll };
+  const mine = (maps: any) => maps.list({ labelSelector: 'copy' });
+  const byHand = {
+    uses: maps,
+    async reconcile(self: any, { maps }: any) {
+      const found = self.spec.source ? maps.get(self.spec.source) : { data: { text: self.spec.text } };
+      if (!found) return waiting('SourceMissing');
+      await keepMap(self, maps, undefined, found.data);
+      const [copy] = mine(maps);
+      if (copy && !self.spec.backup) await maps.delete(copy);
+      if (!copy && self.spec.backup)
+        await maps.create({ metadata: { generateName: 'copy-', labels: { copy: 'a' } } });
     },
-  );
+    async finalize(_: any, { maps }: any) {
+      for (const copy of mine(maps)) await maps.delete(copy);
+    },
+  };
+
+  const naming = { values: { 'spec.source': ['one', 'two', 'absent'] }, skip: ['spec.hosts'] };
+  const given = [source('one'), source('two')];
+
+  test('with allotted, generated and derived values, kept claims, an immutable field, a Job and a timestamp', async () => {
+    const lines: string[] = [];
+    const { explored } = await check(rendered, { steps: 3, onProgress: (line: string) => lines.push(line) });
+    expect(explored).toMatchObject({
+      seed: 1,
+      fields: [
+        ...['spec.text', 'spec.replicas', 'spec.tier', 'spec.hosts', 'spec.hosts[]', 'spec.backup'],
+        ...['spec.backup.keep', 'spec.source', 'metadata.name'],
+      ],
+      untried: [],
+      hints: ['spec.source changes nothing in the cluster'],
+      delayed: expect.arrayContaining(['sites.test.opkit.dev', 'secrets', 'jobs.batch']),
+    });
+    expect(explored!.changes).toBeGreaterThan(60);
+    expect(lines).toEqual(
+      expect.arrayContaining(['field 2 of 9: spec.replicas', 'a stale cache of secrets']),
+    );
+  });
 
   test('that writes through its handles, has a finalizer, and reads the object that a field names', async () => {
-    const mine = (maps: any) => maps.list({ labelSelector: 'copy' });
-    const props = {
-      uses: maps,
-      async reconcile(self: any, { maps }: any) {
-        const found = self.spec.source ? maps.get(self.spec.source) : { data: { text: self.spec.text } };
-        if (!found) return waiting('SourceMissing');
-        await keepMap(self, maps, undefined, found.data);
-        const [copy] = mine(maps);
-        if (copy && !self.spec.backup) await maps.delete(copy);
-        if (!copy && self.spec.backup)
-          await maps.create({ metadata: { generateName: 'copy-', labels: { copy: 'a' } } });
-      },
-      async finalize(_: any, { maps }: any) {
-        for (const copy of mine(maps)) await maps.delete(copy);
-      },
-    };
-    const explore = {
-      seed,
-      steps: 3,
-      values: { 'spec.source': ['one', 'two', 'absent'] },
-      skip: ['spec.hosts'],
-    };
-    const { explored } = await check(props, explore, { given: [source('one'), source('two')] });
+    const { explored } = await check(byHand, { steps: 3, ...naming }, { given });
     expect(explored!.fields).toContain('spec.source');
     expect(explored!.fields).not.toContain('spec.hosts');
   });
+
+  // OPKIT_SEEDS=20 goes on to that seed.
+  for (let seed = 2; seed <= Number(process.env.OPKIT_SEEDS ?? 1); seed++)
+    test(`with seed ${seed}`, async () => {
+      await expect(trySpecs(Site, rendered, { seed, steps: 3 })).resolves.toBeUndefined();
+      await expect(trySpecs(Site, byHand, { seed, steps: 3, ...naming }, { given })).resolves.toBeUndefined();
+    });
 });
 
 test("it passes over a child that is refused for a made-up value of Kubernetes' own types", async () => {
@@ -178,6 +198,44 @@ test("it passes over a child that is refused for a made-up value of Kubernetes' 
   const { explored } = await check(props, { steps: 1 }, options);
   expect(explored!.fields).toContain('spec.pod.spec.containers');
   expect(explored!.fields.length).toBeLessThan(30);
+});
+
+test('it hints at a field that changes nothing, but not at one that needs another', async () => {
+  const props = rendering(ConfigMap, ({ tier, replicas }) => ({
+    data: { tier: tier === 'large' ? `large ${replicas}` : tier },
+  }));
+  const skip = ['spec.text', 'spec.hosts', 'spec.source', 'metadata.name'];
+  const { explored } = await check(props, { steps: 0, skip });
+  expect(explored!.hints).toEqual(['spec.backup.keep changes nothing in the cluster']);
+});
+
+test('it takes a warning as the reason why children differ, but not one that is merely left over', async () => {
+  const [spec, status] = [
+    z.object({ small: z.boolean().optional() }),
+    z.object({ warnings: z.array(z.string()).optional() }),
+  ];
+  const Warned = defineKind({ group: Site.group, version: 'v1', kind: 'Warned', spec, status });
+  const latching = (data: (isSmall: boolean) => object) => ({
+    owns: [ConfigMap],
+    render(scope: any, { spec, status }: any) {
+      const isSmall = !!(spec.small || status?.warnings);
+      add(scope, ConfigMap, 's', { data: data(isSmall) });
+      return { warnings: isSmall ? ['It stays small'] : undefined };
+    },
+  });
+  const explore = { steps: 0, skip: ['metadata.name'] };
+  await trySpecs(
+    Warned,
+    latching((isSmall) => ({ small: String(isSmall) })),
+    explore,
+  );
+  await expect(
+    trySpecs(
+      Warned,
+      latching(() => ({})),
+      explore,
+    ),
+  ).rejects.toThrow('status.warnings.0 is');
 });
 
 describe('it finds a controller that', () => {
@@ -249,6 +307,7 @@ describe('it finds a controller that', () => {
     const props = rendering(ConfigMap, ({ hosts = ['a'] }) => ({ data: { host: hosts[0].trim() } }));
     const error = await finding(props, ['spec.hosts']);
     expect([error.law, specsOf(error)]).toEqual(['no throw', [{ hosts: [] }]]);
+    expect(error.message).toMatch(/reading 'trim'\)\n +at .*explore\.cluster\.test\.ts:\d+/);
   });
 
   test('throws on zero, but only beside another value', async () => {
@@ -279,7 +338,80 @@ describe('it finds a controller that', () => {
       metadata: { annotations },
       spec: claim(),
     }));
-    expect((await finding(props, ['spec.tier'])).message).toContain(message);
+    const error = await finding(props, ['spec.tier'], {}, { ignore: ['PersistentVolumeClaim'] });
+    expect(error.message).toContain(message);
+  });
+
+  test('lets a StatefulSet delete its claims', async () => {
+    const props = rendering(StatefulSet, ({ replicas = 1 }) => ({
+      spec: {
+        ...workloadSpec(),
+        replicas,
+        persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' },
+        volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claim() }],
+      },
+    }));
+    await expect(trySpecs(Site, props, { skip: ['spec.text'] })).rejects.toThrow(/scaled from \d to \d/);
+  });
+
+  test('throws in finalize, for some specs', async () => {
+    const props = { reconcile() {}, finalize: ({ spec }: any) => void (10n / BigInt(spec.replicas ?? 1)) };
+    await expect(trySpecs(Site, props, { skip: ['spec.text'] })).rejects.toThrow(
+      /makes a pass throw[^]*"replicas":0.*\nThen delete it\.\nDivision by zero/,
+    );
+  });
+
+  const count = z.int().min(0).max(50).default(1);
+  const lowercase = z.string().regex(/^[a-z]{1,9}$/);
+  test.each([
+    [
+      'has a port of its own that a field can ask for too',
+      { port: z.int().min(1).max(65535).default(80), metrics: z.boolean().optional() },
+      rendering(Service, ({ port, metrics }) => ({
+        spec: { ports: [{ name: 'web', port }, ...(metrics ? [{ name: 'metrics', port: 9090 }] : [])] },
+      })),
+      { port: 9090, metrics: true },
+    ],
+    [
+      "lets a label replace its selector's",
+      { labels: z.record(z.string(), lowercase).optional() },
+      rendering(Deployment, ({ labels = {} }) => {
+        const valid = Object.entries(labels).filter(([key]) => /^[a-z]+$/.test(key));
+        const metadata = { labels: { app: 'g', ...Object.fromEntries(valid) } };
+        return { spec: { ...workloadSpec(), template: { ...podTemplate(), metadata } } };
+      }),
+      { labels: { app: 'a' } },
+    ],
+    [
+      'takes any key for that of a ConfigMap',
+      { files: z.record(z.string(), lowercase).optional() },
+      rendering(ConfigMap, ({ files }) => ({ data: files })),
+      { files: { 'a/b c': 'a' } },
+    ],
+    [
+      'requests more than its limit, under one choice',
+      { memory: schema.quantity({ positive: true }).default('1Mi'), capped: z.boolean().optional() },
+      rendering(Deployment, ({ memory, capped }) => {
+        const resources = { requests: { memory }, limits: capped ? { memory: '8Gi' } : {} };
+        return { spec: workloadSpec({ containers: [{ name: 'main', image: 'g:1', resources }] }) };
+      }),
+      { memory: '10T', capped: true },
+    ],
+    [
+      'fails only with two bounds and a choice',
+      { maxSurge: count, maxUnavailable: count, rolls: z.boolean().optional() },
+      rendering(Deployment, ({ rolls, ...rollingUpdate }) => ({
+        spec: { ...workloadSpec(), strategy: rolls ? { rollingUpdate } : { type: 'Recreate' } },
+      })),
+      { maxSurge: 0, maxUnavailable: 0, rolls: true },
+    ],
+  ])('%s, with no random combination', async (_, shape, props, spec) => {
+    const name = `Odd${Object.keys(shape)[0]!.toLowerCase()}`;
+    const kind = defineKind({ group: Site.group, version: 'v1', kind: name, spec: z.object(shape) });
+    await expect(trySpecs(kind, props, { steps: 0, skip: ['metadata.name'] })).rejects.toMatchObject({
+      law: 'valid children',
+      specs: [{ spec }],
+    });
   });
 
   test('has a status that flaps', async () => {
@@ -292,7 +424,10 @@ describe('it finds a controller that', () => {
     const props = rendering(Deployment, ({ backup }) => ({
       spec: workloadSpec({ nodeSelector: backup && { at: randomUUID() } }),
     }));
-    expect(await finding(props, ['spec.backup'])).toMatchObject({ law: 'rest' });
+    expect(await finding(props, ['spec.backup'])).toMatchObject({
+      law: 'rest',
+      message: expect.stringMatching(/goes on writing: .*apply Deployment s \(.*nodeSelector/),
+    });
   });
 
   test('is the second of a kept CRD with no conditions, and throws on a bound that only the CRD states', async () => {
@@ -337,7 +472,7 @@ describe('it finds a controller that', () => {
     });
     const error = await finding({ uses: maps, reconcile }, [], {}, { given: source('one') });
     expect(error.message).toMatch(
-      /when its cache of configmaps is stale[^]*status.note is "none", and should be "found"/,
+      /when its cache of configmaps is stale. A stale view[^]*status.note is "none", and should be "found"/,
     );
   });
 

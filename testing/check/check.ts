@@ -37,7 +37,8 @@ export function checkController<Inputs extends Record<string, unknown>>(
     const { explore, update } = options;
     const explorer = explore ? await explorerFor(fixture, explore === true ? {} : explore) : undefined;
     const report = await new Check(fixture, update).run();
-    return explorer ? { ...report, explored: await explorer.run({ crashes: !update }) } : report;
+    if (!explorer) return report;
+    return { ...report, explored: await explorer.run({ crashes: !update }).finally(() => explorer.stop()) };
   });
 }
 
@@ -171,7 +172,10 @@ class Check {
       if (!live || path === resource.path || isIgnored(this.ignore, live.kind)) continue;
       const name = `${live.kind} ${live.metadata.name}`;
       const sent = created.get(path);
-      const fields = fieldsSet(live, sent ? { sent } : { original: trial.originals.get(path) ?? live });
+      const fields = fieldsSet(
+        live,
+        sent ? { sent } : { original: trial.tracked.originals.get(path) ?? live },
+      );
       const fixed = fields.filter((field) => expected.isFixed(objects, path, field));
       const changed = await changeValues(plane, path, live, fixed);
       if (changed > 0) await putBack(`changed ${changed} of the fields of ${name}`);

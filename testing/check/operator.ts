@@ -4,7 +4,7 @@ import { objectPath } from '../../src/client/paths.js';
 import type { ListWatch } from '../../src/client/reflector.js';
 import { keyOf, resourceName, type Kind, type StoredObject } from '../../src/kube/kind.js';
 import { matchesFields } from '../../src/kube/selector.js';
-import { passChannel, type PassRecord } from '../../src/runtime/record/types.js';
+import { passChannel, type PassRecord, type WriteRecord } from '../../src/runtime/record/types.js';
 import { launch, type Launched } from '../launch.js';
 import type { Fixture } from './fixture.js';
 import { WriteRecorder } from './recorder.js';
@@ -22,6 +22,8 @@ export class TestOperator {
   recorder = new WriteRecorder();
   readonly passes = new Map<string, LastPass>();
   passCount = 0;
+  /** Of the latest passes. */
+  lastWrites: readonly WriteRecord[] = [];
   /** By resource name: the kinds of which its watches have told. */
   readonly changed = new Map<string, Kind>();
   /** Those of the check. What other tests have left elsewhere is none of its business. */
@@ -121,6 +123,7 @@ export class TestOperator {
     const failures = result.state === 'failed' ? (this.passes.get(key)?.failures ?? 0) + 1 : 0;
     this.passes.set(key, { record, failures });
     this.passCount++;
+    this.lastWrites = [...this.lastWrites, ...record.writes].slice(-5);
   };
 
   private intercepted(real: ListWatch<StoredObject>, kind: Kind): ListWatch<StoredObject> {

@@ -29,6 +29,8 @@ export class WriteRecorder {
   readonly landed: string[] = [];
   /** The path of each object that it created, and what it last sent as the whole of it. */
   readonly created = new Map<string, object>();
+  /** By path: what the server last said of each object. */
+  readonly answers = new Map<string, StoredObject | 'gone'>();
   /** The server's message for the first request that RBAC refused. */
   forbidden?: string;
   /** The number of the write after which the operator crashes, before it gets the response. */
@@ -78,10 +80,14 @@ export class WriteRecorder {
     this.sent.push({ title, write });
     await this.beforeWrite?.();
     const written = await send();
+    const path = objectPath(kind, metadata.namespace, written?.metadata.name ?? metadata.name);
     if (write.verb === 'create' || write.verb === 'apply') {
-      const path = objectPath(kind, metadata.namespace, written?.metadata.name);
       if (!write.object.metadata.uid || this.created.has(path)) this.created.set(path, write.object);
     }
+    // The last write to an object that is being deleted is answered as if it stayed.
+    const stays = written?.kind === kind.kind && verb !== 'delete' && !written.metadata.deletionTimestamp;
+    if (stays) this.answers.set(path, written as StoredObject);
+    else this.answers.delete(path);
     if (this.landed.push(title) !== this.crashAfter) return written;
     this.down = true;
     throw new Error('The check has crashed the operator');

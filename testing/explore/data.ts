@@ -1,9 +1,9 @@
 // What no edit may lose: volumes, and values that were generated.
-import { isVolume } from '../../src/converge/volumes.js';
+import { deletesVolumes, isVolume } from '../../src/converge/volumes.js';
 import { groupKindOf } from '../../src/kube/groups.js';
 import type { StoredObject } from '../../src/kube/kind.js';
 import { dig } from '../../src/util/json.js';
-import { isIgnored, type Objects } from '../check/state.js';
+import type { Objects } from '../check/state.js';
 import { differingPaths, valueAt } from '../field-path.js';
 import type { Resource } from './fields.js';
 
@@ -19,19 +19,19 @@ export interface DataKey {
 const derivedKey = /hash|checksum|digest|sha\d|crt|cert|htpasswd|bcrypt/i;
 const minRandomLength = 4;
 
-export function deletedVolume(
-  before: Objects,
-  after: Objects,
-  ignore: readonly string[],
-): string | undefined {
+/** How a volume that `before` has is lost in `after`. No StatefulSet makes or deletes claims here, so its policy must tell. */
+export function deletedVolume(before: Objects, after: Objects): string | undefined {
   for (const [path, old] of before) {
-    const now = after.get(path)?.metadata;
-    if (
-      isVolume(old) &&
-      !isIgnored(ignore, old.kind) &&
-      (now?.uid !== old.metadata.uid || now.deletionTimestamp)
-    )
-      return `${old.kind} ${old.metadata.name} was deleted`;
+    const now = after.get(path);
+    const name = `${old.kind} ${old.metadata.name}`;
+    const isGone = now?.metadata.uid !== old.metadata.uid || !!now.metadata.deletionTimestamp;
+    if (isGone && isVolume(old)) return `${name} was deleted`;
+    if (!dig(old, 'spec', 'volumeClaimTemplates')) continue;
+    if (isGone && deletesVolumes(old)) return `${name} was deleted, and its whenDeleted is Delete`;
+    const [had, has] = [old, now].map((object) => Number(dig(object, 'spec', 'replicas')));
+    const whenScaled = dig(now, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled');
+    if (whenScaled === 'Delete' && Number(has) < Number(had))
+      return `${name} was scaled from ${had} to ${has}, and its whenScaled is Delete`;
   }
   return undefined;
 }

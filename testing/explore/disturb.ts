@@ -97,9 +97,9 @@ export function withCrash(server: OnServer, nth: number, pair: Pair): Promise<Ru
       await life.send(resource);
       steps.push({ resource, outcome: await life.outcome() });
     }
-    const hasCrashed = recorder.landed.length >= recorder.crashAfter;
+    const write = recorder.landed[recorder.crashAfter - 1];
     recorder.crashAfter = Infinity;
     const deletion = await life.remove();
-    return hasCrashed ? { steps, deletion } : undefined;
+    return write ? { steps, deletion, write } : undefined;
   });
 }

@@ -7,13 +7,16 @@ import type { Schema } from '../../src/kind/openapi.js';
 import { editable } from '../../src/util/frozen.js';
 import type { Fixture } from '../check/fixture.js';
 import { valueAt } from '../field-path.js';
+import { Collisions } from './collisions.js';
 import {
   anyEdit,
   combinations,
+  corners,
   edited,
   fieldsOf,
   nameField,
   skipping,
+  switchesFor,
   type Edit,
   type Field,
   type History,
@@ -31,6 +34,7 @@ import { differ } from './world.js';
 const inMemoryPerStep = 10;
 /** Past this many edits, a text gets fewer values, and awkward ones are tried only in a new resource. */
 const manyEdits = 200;
+const [fewSwitches, manySwitches] = [3, 16];
 
 /** Throws at once if `options` are wrong. */
 export async function explorerFor(fixture: Fixture, options: ExploreOptions): Promise<Explorer> {
@@ -50,9 +54,12 @@ export class Explorer {
   private readonly progress: (line: string, isLast?: boolean) => void;
   private readonly prober: Prober;
   private readonly covered: string[] = [];
+  private readonly collisions = new Collisions();
   private readonly hints = new Set<string>();
   /** Those that the controller has acted on, and those that it or the server has refused. */
   private readonly edits = { taken: [] as Edit[], refused: [] as Edit[] };
+  /** Those that have changed nothing. */
+  private readonly idle: Field[] = [];
   /** For each field, the histories in which it made a difference. */
   private readonly effective: History[][] = [];
 
@@ -76,41 +83,56 @@ export class Explorer {
         const value = valueAt(resource, path);
         return value !== undefined && !isDeepStrictEqual(value, valueAt(sample, path));
       });
-    this.prober = new Prober({ fixture, sample, seed, isGuess, progress: this.progress });
+    const hint = (text: string): void => void this.hints.add(text);
+    this.prober = new Prober({ fixture, sample, seed, isGuess, hint, progress: this.progress });
   }
 
   /** With `crashes`, it also crashes the operator after each write of an update. */
   async run({ crashes }: { readonly crashes: boolean }): Promise<ExploreReport> {
     const { prober, seed, covered: fields, hints } = this;
-    try {
-      await prober.start();
-      for (const [index, field] of this.fields.entries()) {
-        this.progress(`field ${index + 1} of ${this.fields.length}: ${field.name}`);
-        await this.tryField(field);
-      }
-      if (prober.inMemory) await this.confirmFields(Math.ceil((this.steps * 2) / 3));
-      await this.tryCombinations(Math.floor(this.steps / 3));
-      const delayed = await new StaleViews(prober, this.edits.taken).run(crashes);
+    await this.trySpecs();
+    const delayed = await new StaleViews(prober, this.edits.taken).run(crashes);
 
-      const { changes, onServer } = prober.counts;
-      const untried = this.fields.map(({ name }) => name).filter((name) => !fields.includes(name));
-      if (untried.length > 0)
-        hints.add(`No other value was valid for ${untried.join(', ')}; give some in "values"`);
-      this.progress(
-        `${fields.length} fields and ${changes} changes, ${onServer} of them on the API server, with seed ${seed}`,
-        true,
-      );
-      for (const hint of hints) this.progress(`hint: ${hint}`, true);
-      return { seed, fields, untried, hints: [...hints], changes, onServer, delayed };
-    } finally {
-      await prober.server.operator.stop();
+    const { changes, onServer } = prober.counts;
+    const untried = this.fields.map(({ name }) => name).filter((name) => !fields.includes(name));
+    if (untried.length > 0)
+      hints.add(`No other value was valid for ${untried.join(', ')}; give some in "values"`);
+    this.progress(
+      `${fields.length} fields and ${changes} changes, ${onServer} of them on the API server, with seed ${seed}`,
+      true,
+    );
+    for (const hint of hints) this.progress(`hint: ${hint}`, true);
+    return { seed, fields, untried, hints: [...hints], changes, onServer, delayed };
+  }
+
+  /** Every field, and then combinations. This is all that the seed chooses. */
+  async trySpecs(): Promise<void> {
+    const { prober } = this;
+    await prober.start();
+    for (const [index, field] of this.fields.entries()) {
+      this.progress(`field ${index + 1} of ${this.fields.length}: ${field.name}`);
+      await this.tryField(field);
     }
+    this.progress('fields that depend on others');
+    for (const field of this.idle)
+      if (!(await this.worksBesideAnother(field)))
+        this.hints.add(`${field.name} changes nothing in the cluster`);
+    const { taken } = this.edits;
+    for (const resource of [...corners(this.sample, taken), ...this.collisions.resources()])
+      if (this.isAllowed(resource)) await prober.attempt([resource]);
+    if (prober.inMemory) await this.confirmFields(Math.ceil((this.steps * 2) / 3));
+    await this.tryCombinations(Math.floor(this.steps / 3));
+  }
+
+  stop(): Promise<void> {
+    return this.prober.server.operator.stop();
   }
 
   private async tryField(field: Field): Promise<void> {
     const { prober } = this;
     const { name, base, schema } = field;
     const from = prober.isComplete(await prober.created(base)) ? base : this.sample;
+    const start = await prober.created(from);
     const effective: History[] = [];
     const taken: Resource[] = [];
     let [isCovered, hasUpdated] = [false, false];
@@ -133,6 +155,8 @@ export class Explorer {
       const isTaken = prober.isComplete(created);
       if (name !== nameField) this.edits[isTaken ? 'taken' : 'refused'].push({ field, value });
       if (isTaken && name !== nameField) taken.push(to);
+      if (isTaken && name !== nameField && created && start)
+        this.collisions.note(to, { field, value }, created, start);
       if (created && !isTaken && isUpdate) await prober.attempt([to, from]);
       if (created?.verdict.state === 'waiting' && !isTaken && isEmpty && from === base)
         this.hints.add(`With ${name} ${show(value)} it never becomes ready, for ${created.verdict.reason}`);
@@ -147,8 +171,22 @@ export class Explorer {
     if (!isCovered && !(field.isGiven && field.values.length === 0)) return;
     this.covered.push(name);
     this.effective.push(effective);
-    if (!hasEffect && isCovered && !schema.properties && !field.isPassedOn)
-      this.hints.add(`${name} changes nothing in the cluster`);
+    if (!hasEffect && isCovered && !schema.properties && !field.isPassedOn) this.idle.push(field);
+  }
+
+  /** Whether a field that has changed nothing does so once another is set, as `maxSurge` does with a strategy. */
+  private async worksBesideAnother(field: Field): Promise<boolean> {
+    const { taken } = this.edits;
+    const edit = taken.find((each) => each.field === field);
+    if (!edit) return false;
+    for (const other of switchesFor(field, taken).slice(0, this.isLarge ? fewSwitches : manySwitches)) {
+      const from = edited(field.base, other);
+      const history = [from, edited(from, edit), from];
+      if (!history.every(this.isAllowed)) continue;
+      const [before, after] = (await this.prober.attempt(history)).steps;
+      if (before && after && differ(before.outcome, after.outcome)) return true;
+    }
+    return false;
   }
 
   /** In a large schema a text gets a plain value, the shortest, the longest, and one more that depends on the seed. */

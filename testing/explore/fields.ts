@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import fc, { type Arbitrary } from 'fast-check';
 import { childPath, NOTES, type Schema } from '../../src/kind/openapi.js';
 import type { KubeObject } from '../../src/kube/kind.js';
+import { compareQuantities, isQuantity } from '../../src/kube/quantity.js';
 import { leavesOf, nameOfPath, valueAt, withValue, type FieldPath } from '../field-path.js';
 import { distinct, isUnion, isValid, plainValues, valuesOf, type ValueSource } from './values.js';
 
@@ -195,6 +196,41 @@ export function combinations(from: Resource, edits: Arbitrary<Edit>, most: numbe
   return fc
     .array(edits, { minLength: 1, maxLength: most, size: 'max' })
     .map((chosen) => chosen.reduce(edited, from));
+}
+
+function isChoice({ field, value }: Edit): boolean {
+  return value !== undefined && (!!field.schema.enum || field.schema.type === 'boolean');
+}
+
+/** The edits that may turn `field` on: choices, and then one value of each other field, the nearest first. */
+export function switchesFor(field: Field, edits: readonly Edit[]): Edit[] {
+  const others = edits.filter(
+    (edit, index) =>
+      !isWithin(field.name, edit.field.name) &&
+      !isWithin(edit.field.name, field.name) &&
+      (isChoice(edit) || edits[index - 1]?.field !== edit.field),
+  );
+  const nearness = ({ field: { path } }: Edit): number => path.findIndex((key, at) => key !== field.path[at]);
+  return others.toSorted((a, b) => Number(isChoice(b)) - Number(isChoice(a)) || nearness(b) - nearness(a));
+}
+
+/**
+ * `sample` with all its numbers at their least, and at their greatest, and the same under each choice that an enum or
+ * a boolean offers. Chance seldom sets three fields so at once.
+ */
+export function corners(sample: Resource, edits: readonly Edit[]): Resource[] {
+  const numeric = edits
+    .filter(({ field: { schema }, value }) => schema.type !== 'string' && isQuantity(value))
+    .toSorted((a, b) => compareQuantities(a.value as string, b.value as string));
+  const starts = [sample, ...edits.filter(isChoice).map((edit) => edited(edit.field.base, edit))];
+  const all = starts.flatMap((start) => {
+    const present = numeric.filter(({ field }) => valueAt(start, field.path.slice(0, -1)) !== undefined);
+    // The last edit of each field wins.
+    return present.length > 0
+      ? [present.toReversed(), present].map((each) => each.reduce(edited, start))
+      : [];
+  });
+  return distinct(all);
 }
 
 /** Each field is as likely as any other, however many values it has. */

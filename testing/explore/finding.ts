@@ -1,4 +1,5 @@
 // A broken law, and how it is put to the author.
+import { isDeepStrictEqual } from 'node:util';
 import { stringify } from '../../src/util/exact-json.js';
 import { differingPaths, nameOfPath, valueAt } from '../field-path.js';
 import type { History, Resource } from './fields.js';
@@ -11,7 +12,7 @@ const laws = {
   ],
   'valid children': [
     'No valid spec renders a child that the server refuses.',
-    'Derive a valid value (childName() makes any name fit), refuse this spec in the schema, or throw a TerminalError.',
+    'Derive a valid value (for a name, with childName()), refuse this spec in the schema, or throw a TerminalError.',
   ],
   rest: [
     'Every valid spec comes to rest.',
@@ -39,6 +40,22 @@ const laws = {
   ],
 } as const;
 
+/** The law of history, and what mends it, where it holds until the operator is disturbed. */
+const disturbances = {
+  stale: [
+    'A stale view leaves no trace once the cache has caught up.',
+    'A read may be out of date. Judge anew in each pass, and record nothing for good on the word of one read.',
+  ],
+  replaced: [
+    'A resource that is created again ends as a new one does.',
+    'Tell resources apart by metadata.uid, and expect to find what an earlier one of that name has left.',
+  ],
+  crash: [
+    'A crash after any write ends as no crash does.',
+    'Check for each object on its own: that one write was made does not show that the next was.',
+  ],
+} as const;
+
 export type Law = keyof typeof laws;
 
 export interface Finding {
@@ -46,15 +63,26 @@ export interface Finding {
   readonly history: History;
   /** The last of those is no update: the resource is deleted, and created again. */
   readonly isRecreated?: boolean;
+  /** It shows when the resource is deleted after the last of those. */
+  readonly isDeleted?: boolean;
   readonly difference: string;
-  /** What else was done to the operator, such as `while the cache of secrets lagged`. */
-  readonly circumstance?: string;
+  readonly disturbance?: Disturbance;
 }
 
-/** As JSON, with a long run of one letter counted instead of spelled out. */
+/** What else was done to the operator. */
+export interface Disturbance {
+  readonly type: keyof typeof disturbances;
+  /** Such as `when its cache of secrets is stale`. */
+  readonly when: string;
+}
+
+/** With a long run of one letter counted instead of spelled out. */
+function shortened(text: string): string {
+  return text.replace(/(\w)\1{23,}/g, (run, letter: string) => `${letter}…(${run.length} times)`);
+}
+
 export function show(value: unknown): string {
-  if (value === undefined) return 'unset';
-  return stringify(value).replace(/(\w)\1{23,}/g, (run, letter: string) => `${letter}…(${run.length} times)`);
+  return value === undefined ? 'unset' : shortened(stringify(value));
 }
 
 function body({ apiVersion, kind, ...rest }: Resource): string {
@@ -62,10 +90,11 @@ function body({ apiVersion, kind, ...rest }: Resource): string {
 }
 
 export function describeFinding(finding: Finding, seed: number): string {
-  const { law, history, isRecreated, difference, circumstance } = finding;
-  const [rule, advice] = laws[law];
-  const steps = history.map((resource, index) => {
+  const { law, history, isRecreated, isDeleted, difference, disturbance } = finding;
+  const [rule, advice] = disturbance && law === 'history' ? disturbances[disturbance.type] : laws[law];
+  const steps = history.flatMap((resource, index) => {
     if (isRecreated && index === history.length - 1) return `Then delete it, and create: ${body(resource)}`;
+    if (isDeepStrictEqual(resource, history[index - 1])) return [];
     return `${index === 0 ? 'Create:' : 'Then:  '} ${body(resource)}`;
   });
   const [to, from] = history.toReversed();
@@ -73,11 +102,11 @@ export function describeFinding(finding: Finding, seed: number): string {
     (path) => `${nameOfPath(path)} from ${show(valueAt(from, path))} to ${show(valueAt(to, path))}`,
   );
   return [
-    `${to?.kind} breaks a law${circumstance ? ` ${circumstance}` : ''}. ${rule}`,
+    `${to?.kind} breaks a law${disturbance ? ` ${disturbance.when}` : ''}. ${rule}`,
     ...steps,
     ...(changes.length > 0 ? [`The edit: ${changes.join(', ')}`] : []),
-    ...(law === 'deletion' ? ['Then delete it.'] : []),
-    difference,
+    ...(isDeleted ? ['Then delete it.'] : []),
+    shortened(difference),
     advice,
     `Replay it with explore: { seed: ${seed} }.`,
   ].join('\n');

@@ -6,7 +6,15 @@ import { canonical } from '../../src/kind/openapi.js';
 import type { StoredObject } from '../../src/kube/kind.js';
 import { Expected, isIgnored, isKept, withoutEqual, type Objects } from '../check/state.js';
 import { valueAt, withValue, type FieldPath } from '../field-path.js';
-import { claimsIn, dataKeysIn, deletedVolume, generatedPart, mayRename, textAt } from './data.js';
+import {
+  claimsIn,
+  dataKeysIn,
+  deletedVolume,
+  generatedPart,
+  mayRename,
+  textAt,
+  type DataKey,
+} from './data.js';
 import type { Resource } from './fields.js';
 import type { Finding, Law } from './finding.js';
 import type { Outcome, World } from './world.js';
@@ -22,6 +30,8 @@ export interface Step {
 export interface Run {
   readonly steps: readonly Step[];
   readonly deletion?: Outcome;
+  /** The one after which the operator has crashed. */
+  readonly write?: string;
 }
 
 export interface JudgeProps {
@@ -30,6 +40,7 @@ export interface JudgeProps {
   readonly isGuess: (resource: Resource) => boolean;
   /** Whether a new resource with this outcome has got as far as it can here. */
   readonly isComplete: (outcome: Outcome) => boolean;
+  readonly hint: (text: string) => void;
 }
 
 type Breach = readonly [Law, string];
@@ -52,6 +63,15 @@ function ownerOf(object: StoredObject, self: StoredObject | undefined): string |
 
 function isRefused({ verdict }: Outcome): boolean {
   return verdict.state === 'refused' || verdict.state === 'failed';
+}
+
+function warningsOf({ objects, self }: Outcome): string[] {
+  const warnings = valueAt(objects.get(self), ['status', 'warnings']);
+  return Array.isArray(warnings) ? warnings.filter((each) => typeof each === 'string') : [];
+}
+
+function thrownIn({ verdict, frame }: Outcome): string {
+  return frame ? `${verdict.message}\n${frame}` : verdict.message;
 }
 
 export class Judge {
@@ -97,7 +117,11 @@ export class Judge {
     }
     if (!deletion?.leftBehind) return undefined;
     const { state, message } = deletion.verdict;
-    return found(['deletion', deletion.leftBehind + (state === 'ready' ? '' : `: ${message}`)], steps.length);
+    const breach: Breach =
+      state === 'failed'
+        ? ['no throw', thrownIn(deletion)]
+        : ['deletion', deletion.leftBehind + (state === 'ready' ? '' : `: ${message}`)];
+    return { ...found(breach, steps.length), isDeleted: true };
   }
 
   private run(history: readonly Resource[]): Promise<Run> {
@@ -138,12 +162,13 @@ export class Judge {
     return (fresh.expected ??= new Expected(await this.twice(resource), outcome.self, this.props.ignore));
   }
 
-  private faultIn({ resource, outcome: { verdict, restless } }: Step): Breach | undefined {
+  private faultIn({ resource, outcome }: Step): Breach | undefined {
+    const { verdict, restless } = outcome;
     const { state, reason, message, cause, requeueMs = Infinity } = verdict;
     if (state === 'failed' && outOfReach.test(message)) return undefined;
     if (state === 'failed' && (cause?.object ?? refusedChild.test(message)))
       return this.props.isGuess(resource) ? undefined : ['valid children', message];
-    if (state === 'failed') return ['no throw', message];
+    if (state === 'failed') return ['no throw', thrownIn(outcome)];
     if (reason === 'InvalidChild') return ['valid children', message];
     if (restless !== undefined) return ['rest', `Nothing changes, but it goes on writing: ${restless}`];
     if (reason === 'Contested') return ['rest', message];
@@ -156,8 +181,7 @@ export class Judge {
   private async compare(steps: readonly Step[]): Promise<Breach | undefined> {
     const [now, previous, earlier] = steps.toReversed() as [Step, Step?, Step?];
     const { outcome, resource, isRecreated } = now;
-    const deleted =
-      previous && !isRecreated && deletedVolume(previous.outcome.objects, outcome.objects, this.props.ignore);
+    const deleted = previous && !isRecreated && deletedVolume(previous.outcome.objects, outcome.objects);
     if (deleted) return ['volumes', deleted];
     const fresh = await this.created(resource);
     // A resource that is refused, or waits, rightly keeps the children that it had.
@@ -180,6 +204,10 @@ export class Judge {
     if (lost) return lost;
 
     const { objects, hasLeftovers } = withoutExceptions(outcome.objects, fresh.objects);
+    const [warning] = warningsOf(outcome).filter((each) => !warningsOf(fresh).includes(each));
+    // The law allows children that differ where status names what is in the way.
+    if (warning && (await this.expectedOf(now)).mismatch(objects, { status: false }))
+      return void this.props.hint(`An updated resource ends unlike a new one, and warns: ${warning}`);
     // Status may well speak of what is kept.
     const options = { status: !hasLeftovers };
     const first = steps[0] as Step;
@@ -199,13 +227,15 @@ export class Judge {
 
   /** A claim that an edit has put another in place of, or a generated value that it has changed. */
   private async lost(previous: Step, now: Step, fresh: Outcome): Promise<Breach | undefined> {
-    const { ignore, isComplete } = this.props;
+    const { isComplete } = this.props;
+    // That a kind may drift does not mean that its data may go.
+    const ignore = this.props.ignore.filter((entry) => entry.includes('.'));
     const old = await this.created(previous.resource);
     if (!old || !isComplete(old)) return undefined;
     const keepsNames = !mayRename(previous.resource, now.resource);
     const [had, has] = [claimsIn(old.objects), claimsIn(fresh.objects)];
     const [gone, added] = [had.find((name) => !has.includes(name)), has.find((name) => !had.includes(name))];
-    if (keepsNames && gone && added && !isIgnored(ignore, 'PersistentVolumeClaim'))
+    if (keepsNames && gone && added)
       return ['volumes', `The claim ${gone} gave way to ${added}, which is empty`];
 
     const [before, after] = [previous.outcome.objects, now.outcome.objects];
@@ -223,13 +253,18 @@ export class Judge {
       if (ownerOf(is.object, self) !== ownerOf(object, self)) continue;
       const part = generatedPart(was, await this.twice(previous.resource));
       if (!part || is.text.includes(text.slice(part[0], text.length - part[1]))) continue;
-      if (generatedPart(is, await this.twice(now.resource)))
-        return [
-          'generated values',
-          `${object.kind} ${object.metadata.name}: data.${key} was generated again`,
-        ];
+      if (!generatedPart(is, await this.twice(now.resource))) continue;
+      if (!moved && (await this.comesBack(was, previous.resource, now.resource))) continue;
+      return ['generated values', `${object.kind} ${object.metadata.name}: data.${key} was generated again`];
     }
     return undefined;
+  }
+
+  /** Whether undoing the edit restores the text, as it does one that encodes a generated value with a field. */
+  private async comesBack(at: DataKey, from: Resource, to: Resource): Promise<boolean> {
+    const { steps } = await this.run([from, to, from]);
+    const [first, , last] = steps.map(({ outcome }) => textAt(outcome.objects, at));
+    return first === last;
   }
 }
 

@@ -1,8 +1,10 @@
 // Lives on the API server, with the real operator.
+import { fileURLToPath } from 'node:url';
 import { allow, createNamespace } from '../../src/control-plane/fixtures.js';
 import { hashAnnotation } from '../../src/controller/ownership.js';
 import { readyCondition, type Status } from '../../src/controller/status.js';
 import { resourceName, type StoredObject } from '../../src/kube/kind.js';
+import type { WriteRecord } from '../../src/runtime/record/types.js';
 import { dig } from '../../src/util/json.js';
 import { place, type Fixture } from '../check/fixture.js';
 import { TestOperator } from '../check/operator.js';
@@ -74,7 +76,7 @@ export class ServerLife implements Life {
   async send(resource: Resource): Promise<boolean> {
     const { plane, namespace, resource: own } = this.fixture;
     const request = async (): Promise<void> => {
-      if (!this.sent) return this.trial.create(place(resource, own.kind, namespace));
+      if (!this.sent) return this.trial.tracked.create(place(resource, own.kind, namespace));
       for (const patch of patchesBetween(this.sent, resource)) await plane.request('PATCH', own.path, patch);
     };
     const isTaken = await request().then(() => true, allow(...refusals));
@@ -122,8 +124,8 @@ export class ServerLife implements Life {
   }
 
   private describe(stored: Outcome['objects'], isRestless = false): Outcome {
-    const { namespace, resource, ignore, writesStatus } = this.fixture;
-    const { recorder, failure, passes } = this.trial;
+    const { namespace, resource, ignore, writesStatus, logs } = this.fixture;
+    const { recorder, operator, failure, passes } = this.trial;
     const self: (StoredObject & { status?: Status }) | undefined = stored.get(resource.path);
     const results = [...(failure ? [failure] : []), ...(self ? passes : [])].map(({ result }) => result);
     // A `status` function has the last word.
@@ -141,10 +143,21 @@ export class ServerLife implements Life {
       objects: portable(new Map(objects), resource.path, namespace),
       self: resource.path.replaceAll(namespace, anyNamespace),
       verdict: worstOf(results),
-      restless: isRestless ? [...new Set(recorder.attempts.slice(-5))].join(', ') : undefined,
+      frame: failure && authorsFrame(logs.findLast(({ reconcileID }) => reconcileID === failure.id)?.stack),
+      restless: isRestless ? [...new Set(operator.lastWrites.map(describeWrite))].join(', ') : undefined,
       leftBehind: this.sent ? undefined : leftBehind(stored, resource.path, recorder.created, ignore),
     };
   }
+}
+
+function authorsFrame(stack: unknown): string | undefined {
+  const runtime = fileURLToPath(new URL('../../src/', import.meta.url));
+  const frames = typeof stack === 'string' ? (stack.match(/^ +at .*:\d+\)?$/gm) ?? []) : [];
+  return frames.find((frame) => !frame.includes(runtime) && !/node_modules|\bnode:/.test(frame));
+}
+
+function describeWrite({ verb, object, fields = [] }: WriteRecord): string {
+  return `${verb} ${object.kind} ${object.name}${fields.length > 0 ? ` (${fields.join(', ')})` : ''}`;
 }
 
 /**

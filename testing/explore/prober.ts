@@ -9,7 +9,7 @@ import { OnServer } from './on-server.js';
 import { shrink } from './shrink.js';
 import type { Outcome } from './world.js';
 
-export interface ProberProps extends Pick<JudgeProps, 'isGuess'> {
+export interface ProberProps extends Pick<JudgeProps, 'isGuess' | 'hint'> {
   readonly fixture: Fixture;
   readonly sample: Resource;
   readonly seed: number;
@@ -34,18 +34,18 @@ export class Prober {
   private baseline?: Outcome;
 
   constructor(readonly props: ProberProps) {
-    const { fixture, isGuess } = props;
+    const { fixture, isGuess, hint } = props;
     const isComplete = ({ verdict }: Outcome): boolean => verdict.state === 'ready';
     this.server = new OnServer(fixture);
-    this.onServer = new Judge(this.server, { ignore: fixture.ignore, isGuess, isComplete });
+    this.onServer = new Judge(this.server, { ignore: fixture.ignore, isGuess, hint, isComplete });
   }
 
   async start(): Promise<void> {
-    const { fixture, sample, isGuess, progress } = this.props;
+    const { fixture, sample, isGuess, hint, progress } = this.props;
     const real = (await this.confirm([sample])).steps[0]?.outcome;
     const { admit, refusalOf } = new DryRuns(fixture);
     const world = new InMemory({ fixture, admit, refusalOf });
-    const judge = new Judge(world, { ignore: fixture.ignore, isGuess, isComplete: this.isComplete });
+    const judge = new Judge(world, { ignore: fixture.ignore, isGuess, hint, isComplete: this.isComplete });
     const { run, finding } = await judge.play([sample]);
     const outcome = run.steps[0]?.outcome;
     const mayWait = !!fixture.simulate && outcome?.verdict.state === 'waiting';

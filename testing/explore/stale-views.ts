@@ -2,7 +2,7 @@
 import { resourceName, type Kind } from '../../src/kube/kind.js';
 import { mentions, withCrash, withReplacement, withStaleCache, type Pair } from './disturb.js';
 import { edited, type Edit, type History, type Resource } from './fields.js';
-import type { Finding } from './finding.js';
+import type { Disturbance, Finding } from './finding.js';
 import type { Run } from './judge.js';
 import { isSmall, type Prober } from './prober.js';
 
@@ -26,19 +26,27 @@ export class StaleViews {
     for (const [resource, kind] of kinds) {
       progress(`a stale cache of ${resource}`);
       for (const each of [pair, ...(await this.referencesTo(kind))])
-        await this.disturbed(`when its cache of ${resource} is stale`, each, (specs) =>
-          withStaleCache(server, kind, specs),
+        await this.disturbed(
+          { type: 'stale', when: `when its cache of ${resource} is stale` },
+          each,
+          (specs) => withStaleCache(server, kind, specs),
         );
     }
     progress('replacing the resource during a pass');
     for (let nth = 1; nth <= maxReplacements; nth++) {
-      const circumstance = `when it is deleted and created again, as below, just before write ${nth}`;
-      if (!(await this.disturbed(circumstance, pair, (specs) => withReplacement(server, nth, specs)))) break;
+      const when = `when it is deleted and created again, as below, just before write ${nth}`;
+      if (
+        !(await this.disturbed({ type: 'replaced', when }, pair, (specs) =>
+          withReplacement(server, nth, specs),
+        ))
+      )
+        break;
     }
     for (let nth = 1; crashes; nth++) {
       progress(`a crash after write ${nth} of an update`);
-      const circumstance = `after a crash at write ${nth} of the update`;
-      if (!(await this.disturbed(circumstance, pair, (specs) => withCrash(server, nth, specs)))) break;
+      const when = `after a crash at write ${nth} of the update`;
+      if (!(await this.disturbed({ type: 'crash', when }, pair, (specs) => withCrash(server, nth, specs))))
+        break;
     }
     return [...kinds.keys()];
   }
@@ -87,14 +95,16 @@ export class StaleViews {
 
   /** Says whether there was such a run. */
   private async disturbed(
-    circumstance: string,
+    { type, when }: Disturbance,
     pair: Pair,
     play: (pair: Pair) => Promise<Run | undefined>,
   ): Promise<boolean> {
     const { prober } = this;
     const judged = async (run: Run | undefined): Promise<Finding | undefined> => {
       const finding = run && (await prober.onServer.judge(run, 0));
-      return finding && { ...finding, circumstance };
+      return (
+        finding && { ...finding, disturbance: { type, when: run.write ? `${when} (${run.write})` : when } }
+      );
     };
     const run = await play(pair);
     const finding = await judged(run);

@@ -21,7 +21,7 @@ const likelyStrings: [RegExp, string[]][] = [
 ];
 const plainStrings = ['a', 'b', 'c', '1Gi', '2Gi', '3Gi', '1h', '2h', '1.2.3', '1.3.0', 'YQ==', 'Yg=='];
 const awkwardStrings = ['', 'a.b', '0a', 'A_b', 'true', '10', 'a: "b" #$(c)\né', '500m', '1.5Gi'];
-const awkwardKeys = ['a.b-c', 'constructor', 'k'.repeat(63)];
+const awkwardKeys = ['a.b-c', 'toString', 'a/b c', 'k'.repeat(63)];
 // No label, and no name of an object, may be this long.
 const unboundedLength = 254;
 const maxLength = 65_536;
@@ -134,7 +134,7 @@ function awkwardCandidates(schema: Schema, name: string, source: ValueSource): u
     ...declared(maximum).map((bound) => bound - Number(!!exclusiveMaximum)),
     ...[1, -1, 0.5, ...(declared(maximum).length > 0 ? [] : [10])],
   ];
-  if (schema['x-kubernetes-int-or-string']) return [0, 1, '500m', '1.5Gi', '1e3', '50%'];
+  if (schema['x-kubernetes-int-or-string']) return [0, 1, '500m', '1.5Gi', '1e3', '10T', '50%'];
   switch (schema.type) {
     case 'integer':
     case 'number':

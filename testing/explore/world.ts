@@ -17,6 +17,8 @@ export interface Outcome {
   readonly self: string;
   /** The worst result of any controller's last pass. */
   readonly verdict: Explained & { readonly requeueMs?: number };
+  /** Of the stack of a pass that has thrown, the first line that is in the author's code. */
+  readonly frame?: string;
   /** The last writes of an operator that goes on writing. */
   readonly restless?: string;
   /** After a deletion. */
