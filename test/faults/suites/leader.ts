@@ -255,8 +255,12 @@ export function leaderTests(plane: TestPlane) {
       await site.edit('old', { text: 'second', parts: ['c'] });
       await site.converged();
       await leader.settled();
+      // Claims are listed before a prune, and fill no cache.
       const lists = () =>
-        site.proxy.requests.filter(({ query }) => query.has('limit') && query.get('limit') !== '1');
+        site.proxy.requests.filter(
+          ({ path, query }) =>
+            query.has('limit') && query.get('limit') !== '1' && !path.endsWith('/persistentvolumeclaims'),
+        );
       return { site, leader, standby, delay, late, lists };
     }
 
