@@ -148,6 +148,23 @@ describe('pruning', () => {
     expect(await put(configMap('stays'))).toEqual({ stays: 'unchanged', owner: 'spared', other: 'pruned' });
   });
 
+  test('spares a cluster-scoped owner of a claim, and no Pod for its ephemeral volume', async () => {
+    const { put, namespace, core } = await site();
+    const rbac = 'rbac.authorization.k8s.io/v1';
+    const role = { apiVersion: rbac, kind: 'ClusterRole', metadata: { name: 'owns-a-claim' } };
+    const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'runner' } };
+    const spec = { serviceAccountName: 'runner', containers: [{ name: 'app', image: 'app:1' }] };
+    await put([account, role, { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'pod' }, spec }]);
+    for (const path of [`/apis/${rbac}/clusterroles/owns-a-claim`, `${core}/pods/pod`]) {
+      const { apiVersion, kind, metadata } = await lookUp(plane, path);
+      const ownerReferences = [
+        { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true },
+      ];
+      await apply(client(), claim(metadata.name, {}, { ownerReferences }), { namespace });
+    }
+    expect(await put(account)).toEqual({ runner: 'unchanged', 'owns-a-claim': 'spared', pod: 'pruned' });
+  });
+
   test('spares a namespace that the set still uses, even when told', async () => {
     const { put } = await site();
     const inside = configMap('inside', {}, { namespace: 'used' });

@@ -41,6 +41,7 @@ test('rights cover just the kinds and namespaces named', () => {
     'b: create,get,list,patch configmaps',
     'cluster: create,get,list,patch namespaces',
   ]);
+  expect(rights({ prune: true })).toContain('ops: list persistentvolumeclaims');
   const Widget = externalKind({ group: 'example.com', version: 'v1', kind: 'Widget', plural: 'widgets' });
   expect(rights({ kinds: [Widget], namespaces: 'all', prune: true })).toEqual([
     'cluster: create,delete,get,list,patch widgets',
