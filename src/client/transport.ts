@@ -296,6 +296,8 @@ export class Transport {
           ...(body !== undefined && { 'content-type': request.contentType ?? 'application/json' }),
         },
         body: payload,
+        // By default undici closes the connection after a DELETE with a body, which costs a TLS handshake for each.
+        reset: !!upgrade,
       };
       const handler: Dispatcher.DispatchHandler = {
         // Runs once a connection stands, which may be long after the call.

@@ -1,3 +1,4 @@
+import { channel } from 'node:diagnostics_channel';
 import {
   ApiError,
   ConfigMap,
@@ -7,7 +8,7 @@ import {
   Pod,
   retryOnConflict,
 } from 'cdk8s-operator-kit/client';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { usePlane } from '../support/plane.js';
 import { failure, names, Note, note, open } from './fixtures.js';
 
@@ -286,4 +287,17 @@ describe('failures', () => {
     expect((await waiting).message).toBe('The client is closed');
     await expect(notes.list()).rejects.toThrow('The client is closed');
   });
+});
+
+test('deletes reuse their connections', async () => {
+  const { notes } = await setup();
+  const all = Array.from({ length: 10 }, (_, index) => `n${index}`);
+  for (const name of all) await notes.create(note(name));
+  const [connected, onConnected] = [channel('undici:client:connected'), vi.fn()];
+  connected.subscribe(onConnected);
+  onTestFinished(() => void connected.unsubscribe(onConnected));
+  for (const name of all) await notes.delete(name);
+  expect(await notes.list()).toEqual([]);
+  // The pool may open another while the last answer is still being read.
+  expect(onConnected.mock.calls.length).toBeLessThan(3);
 });
