@@ -4,11 +4,15 @@
  * it gives up with half unused. 64 MiB and a quarter of the rest stay for code and buffers.
  *
  * A pass's garbage dies young, so a young generation of 4 MiB does as well as the tens that V8 would grow it to. And
- * each of V8's helper threads keeps memory of its own, to work on cores that a Pod rarely has.
+ * each of V8's helper threads keeps memory of its own, to work on cores that a Pod rarely has. Optimizing undici's
+ * WebAssembly parser takes 10 MiB, and saves no time.
+ *
+ * Under a small limit V8 lets the heap grow only a little between full collections. Its helper thread then has no time
+ * to mark a large cache, so the main thread does, and edits wait for it.
  */
 export function heapFlags(limit: number): string[] {
   const old = Math.max(64, Math.floor((limit - 64) * 0.75));
-  return [`--max-old-space-size=${old}`, '--max-semi-space-size=4', '--v8-pool-size=1'];
+  return [`--max-old-space-size=${old}`, '--max-semi-space-size=4', '--heap-growing-percent=50', '--v8-pool-size=1', '--no-wasm-tier-up', '--no-wasm-dynamic-tiering'];
 }
 
 /**

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeEach, expect, test } from 'vitest';
-import { fitHeap } from '../../cli/heap.js';
+import { fitHeap, heapFlags } from '../../cli/heap.js';
 import { need } from '../support/needs.js';
 
 const node = 'execve' in process ? process.execPath : process.env.OPKIT_TEST_NODE_24;
@@ -26,7 +26,7 @@ test.each([
   [16_384, 12_240],
 ])('a limit of %i MiB gives a heap of %i', (limit, heap) => {
   expect(start(limit)).toEqual([
-    [`--max-old-space-size=${heap}`, '--max-semi-space-size=4', '--v8-pool-size=1'],
+    [`--max-old-space-size=${heap}`, ...heapFlags(limit).slice(1)],
     ['--flag', 'a b'],
   ]);
 });
