@@ -12,7 +12,14 @@
  */
 export function heapFlags(limit: number): string[] {
   const old = Math.max(64, Math.floor((limit - 64) * 0.75));
-  return [`--max-old-space-size=${old}`, '--max-semi-space-size=4', '--heap-growing-percent=50', '--v8-pool-size=1', '--no-wasm-tier-up', '--no-wasm-dynamic-tiering'];
+  return [
+    `--max-old-space-size=${old}`,
+    '--max-semi-space-size=4',
+    '--heap-growing-percent=50',
+    '--v8-pool-size=1',
+    '--no-wasm-tier-up',
+    '--no-wasm-dynamic-tiering',
+  ];
 }
 
 /**

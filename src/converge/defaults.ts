@@ -5,9 +5,10 @@ import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { isApiError } from '../client/errors.js';
 import { isBuiltIn } from '../kube/groups.js';
 import type { Kind, Live } from '../kube/kind.js';
-import { descend, fieldsOf, membersOf, pathsOf, toFields, valueAt } from '../kube/managed-fields.js';
+import { descend, fieldsOf, membersOf, membersOfAny, pathsOf, valueAt } from '../kube/managed-fields.js';
 import type { FieldPath, Fields } from '../kube/managed-fields.js';
 import { dig, isRecord, type Json } from '../util/json.js';
+import { without } from './desired.js';
 import { isReplicas, isSpecField, ownFields, valueAtPath, type Comparison } from './fields.js';
 import { describeChange, type HarmlessChanges } from './harmless-changes.js';
 import { merged, patchBetween } from './merge.js';
@@ -34,6 +35,8 @@ export async function staleDefaults(comparison: Comparison, server: Server): Pro
     entries.some(({ apiVersion, subresource }) => !subresource && apiVersion !== desired.apiVersion)
   )
     return [];
+  const applied = merged(desired, live, entries, manager);
+  if (!changesSpec(comparison, applied)) return [];
   const unowned: FieldPath[] = [];
   const before = withoutUnowned(
     live,
@@ -45,9 +48,8 @@ export async function staleDefaults(comparison: Comparison, server: Server): Pro
       return mayBeDefault;
     },
   ) as Json;
-  const applied = merged(desired, live, entries, manager);
   const defaults = unowned.filter((path) => valueAtPath(applied, path) !== undefined);
-  if (defaults.length === 0 || !changesSpec(comparison, applied)) return [];
+  if (defaults.length === 0) return [];
   const change = describeChange(comparison, applied, defaults);
   if (server.harmless?.has(change)) return [];
 
@@ -79,10 +81,11 @@ export async function staleDefaults(comparison: Comparison, server: Server): Pro
 
 /** An applied `strategy: {}` is on record just as an atomic value is, yet all that it holds are defaults. */
 function withoutEmptyStrategy(entry: ManagedFieldsEntry): ManagedFieldsEntry {
-  const paths = pathsOf(fieldsOf(entry)).filter(
-    (path) => !/^f:(strategy|updateStrategy)$/.test(path.at(-1) ?? ''),
+  return without(
+    entry,
+    (fields, member) =>
+      (member === 'f:strategy' || member === 'f:updateStrategy') && membersOf(fields as Fields).length === 0,
   );
-  return { ...entry, fieldsV1: toFields(paths) };
 }
 
 export function changesSpec(
@@ -93,7 +96,7 @@ export function changesSpec(
   const drops = (path: FieldPath): boolean => isSpecField(path) && valueAtPath(desired, path) === undefined;
   const changes = (name: string): boolean =>
     isSpecField([`f:${name}`]) && !isRoundTrip(applied[name], dig(live, name));
-  return pathsOf(ownFields(comparison)).some(drops) || Object.keys(applied).some(changes);
+  return Object.keys(applied).some(changes) || pathsOf(ownFields(comparison)).some(drops);
 }
 
 /** `value` without the fields that none of `owners` has and that `drop` agrees to. */
@@ -103,7 +106,7 @@ function withoutUnowned(
   path: FieldPath,
   drop: (path: FieldPath) => boolean,
 ): unknown {
-  const members = owners.flatMap(membersOf);
+  const members = typeof value === 'object' ? membersOfAny(owners) : [];
   if (members.length === 0) return value;
   const inner = (field: unknown, member: string): unknown =>
     withoutUnowned(field, descend(owners, member), [...path, member], drop);

@@ -7,7 +7,7 @@ import {
   fieldsAt,
   fieldsOf,
   isApplyBy,
-  membersOf,
+  membersOfAny,
   pathsOf,
   valueAt,
 } from '../kube/managed-fields.js';
@@ -100,9 +100,7 @@ export interface Pair {
 function* pairs(want: unknown, have: unknown, sets: Fields[], path: FieldPath = []): Generator<Pair> {
   const records = isRecord(want) && isRecord(have);
   // Nobody owns what the server has defaulted.
-  const members = [
-    ...new Set(records ? Object.keys(want).map((name) => `f:${name}`) : sets.flatMap(membersOf)),
-  ];
+  const members = records ? Object.keys(want).map((name) => `f:${name}`) : membersOfAny(sets);
   if (!records && (members.length === 0 || !Array.isArray(want) || !Array.isArray(have))) return;
   yield { path, want, have, members };
   for (const member of members) {

@@ -63,9 +63,8 @@ export function afterHandOver(comparison: Comparison, paths: readonly FieldPath[
     entries,
     manager,
   } = comparison;
-  return entries.length > 0
-    ? { ...comparison, entries: handedOver(entries, paths, { manager, apiVersion }) }
-    : comparison;
+  if (entries.length === 0 || (paths.length === 0 && ownFields(comparison))) return comparison;
+  return { ...comparison, entries: handedOver(entries, paths, { manager, apiVersion }) };
 }
 
 /** `entries`, with those that `isStale` on record under `apiVersion`. A path that this version lacks does no harm. */

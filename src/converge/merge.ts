@@ -5,11 +5,12 @@ import {
   isApplyBy,
   itemTest,
   membersOf,
+  membersOfAny,
   valueAt,
   type FieldPath,
   type Fields,
 } from '../kube/managed-fields.js';
-import { dig, isRecord, type Json } from '../util/json.js';
+import { dig, isRecord, put, type Json } from '../util/json.js';
 import { isEmptyObjectOrList, isSpecField, ownFields, valueAtPath, type Comparison } from './fields.js';
 
 /**
@@ -30,17 +31,20 @@ export function merged(
 function merge(want: unknown, have: unknown, own: Fields | undefined, others: Fields[]): unknown {
   if (want === undefined && !own) return have;
   if (want === undefined && others.length === 0) return undefined;
-  const members = [...new Set([own, ...others].flatMap(membersOf))];
+  if (want !== undefined && typeof want !== 'object') return want;
+  const members = membersOfAny([own, ...others]);
   const inner = (member: string, wanted: unknown, stored: unknown): unknown =>
     merge(wanted, stored, own?.[member], descend(others, member));
   // With no members on record it is owned, and replaced, as a whole.
   const atomic = members.length === 0 && (Array.isArray(have) || !!own || others.length > 0);
 
   if (!atomic && isRecord(have) && (want === undefined || isRecord(want))) {
-    const fields = Object.keys({ ...have, ...want }).map(
-      (name) => [name, inner(`f:${name}`, dig(want, name), dig(have, name))] as const,
-    );
-    return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
+    const record: Json = {};
+    for (const name of Object.keys({ ...have, ...want })) {
+      const value = inner(`f:${name}`, dig(want, name), dig(have, name));
+      if (value !== undefined) put(record, name, value);
+    }
+    return record;
   }
   if (atomic || !Array.isArray(have) || !(want === undefined || Array.isArray(want)))
     return want === undefined ? have : want;

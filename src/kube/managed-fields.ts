@@ -30,6 +30,11 @@ export function fieldsAt(fields: Fields | undefined, path: FieldPath): Fields | 
   return path.reduce((inner, member) => inner?.[member], fields);
 }
 
+/** The members that any of `sets` has, each once. */
+export function membersOfAny(sets: readonly (Fields | undefined)[]): string[] {
+  return membersOf(sets.length === 1 ? sets[0] : (Object.assign({}, ...sets) as Fields));
+}
+
 /** What each of `sets` has under `member`, for those that have it. */
 export function descend(sets: readonly Fields[], member: string): Fields[] {
   return sets.map((set) => set[member]).filter((set) => set !== undefined);
@@ -37,10 +42,15 @@ export function descend(sets: readonly Fields[], member: string): Fields[] {
 
 /** Every path in the set, each starting with `prefix`. */
 export function pathsOf(fields: Fields | undefined, prefix: FieldPath = []): FieldPath[] {
-  if (!fields) return [];
+  const paths: FieldPath[] = [];
+  if (fields) addPaths(paths, fields, prefix);
+  return paths;
+}
+
+function addPaths(paths: FieldPath[], fields: Fields, path: FieldPath): void {
   const members = membersOf(fields);
-  const own = prefix.length > 0 && (members.length === 0 || fields['.']) ? [prefix] : [];
-  return own.concat(members.flatMap((member) => pathsOf(fields[member], [...prefix, member])));
+  if (path.length > 0 && (members.length === 0 || fields['.'])) paths.push(path);
+  for (const member of members) addPaths(paths, fields[member] as Fields, [...path, member]);
 }
 
 /** The reverse of `pathsOf`. */

@@ -16,18 +16,22 @@ export function asAuthorSees(kind: CustomKind, live: Resource): Live {
 
 /** The author's own fields. */
 export function storedFields(kind: Kind, { status }: Resource): Status {
-  const { conditions, observedGeneration, childKinds, opkit, ...fields } =
-    (isCustomKind(kind) ? validPart(kind, status) : status) ?? {};
-  return fields;
+  const { conditions, observedGeneration, childKinds, opkit, ...fields } = status ?? {};
+  return isCustomKind(kind) ? validFields(kind, fields) : fields;
 }
 
 /** Without what its schema now refuses, which would block every later write. */
 export function validPart(kind: CustomKind, stored: Status | undefined): Status {
-  const passes = (part: object): boolean => admitStatus(kind, part).issues.length === 0;
-  return {
-    ...Object.fromEntries(
-      Object.entries<unknown>({ ...stored }).filter(([name, value]) => passes({ [name]: value })),
-    ),
-    conditions: conditionsOf(stored).filter((condition) => passes({ conditions: [condition] })),
-  };
+  const conditions = conditionsOf(stored).filter((condition) => isValid(kind, { conditions: [condition] }));
+  return { ...validFields(kind, { ...stored }), conditions };
+}
+
+function validFields(kind: CustomKind, fields: object): Status {
+  return Object.fromEntries(
+    Object.entries(fields).filter(([name, value]) => isValid(kind, { [name]: value as unknown })),
+  );
+}
+
+function isValid(kind: CustomKind, status: object): boolean {
+  return admitStatus(kind, status).issues.length === 0;
 }
