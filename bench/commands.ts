@@ -29,26 +29,23 @@ export async function measureSynth(
   record: Recorder,
 ): Promise<void> {
   const { app = '' } = readConfig(cwd);
-  if (!app.includes('main.ts'))
-    throw new Error(`The app in cdk8s.yaml is "${app}", in which main.ts cannot be replaced`);
+  // Not this project's launcher, which loads libraries that an empty app has no use for.
+  const plain = (file: string): string => `node --import tsx bench/synth/${file}`;
   const cases = [
-    { contender: 'project', size: 0, file: 'main.ts' },
-    { contender: 'empty', size: 0, file: 'bench/synth/empty.ts' },
-    ...[0, ...stacks].map((size) => ({ contender: 'stacks', size, file: 'bench/synth/stacks.ts' })),
+    { contender: 'project', size: 0, app },
+    { contender: 'empty', size: 0, app: plain('empty.ts') },
+    ...[0, ...stacks].map((size) => ({ contender: 'stacks', size, app: plain('stacks.ts') })),
   ].filter(({ contender }) => measure.includes(contender === 'stacks' ? 'stacks' : 'synth'));
   const output = await mkdtemp(join(tmpdir(), 'opkit-bench-'));
   try {
     // Turn 0 only fills the caches of the file system and of the launcher.
     for (let turn = quick ? 1 : 0; turn <= repeats; turn++) {
-      for (const { contender, size, file } of rotated(turn === 0 ? cases.slice(0, 3) : cases, turn)) {
-        const time = await seconds(
-          ['npx', 'cdk8s', 'synth', '--app', app.replace('main.ts', file), '--output', output],
-          {
-            CDK8S_CHECK_UPGRADE: 'false',
-            BENCH_STACKS: String(size),
-          },
-        );
-        if ((await readdir(output)).length === 0) throw new Error(`The synth of ${file} wrote nothing`);
+      for (const { contender, size, app } of rotated(turn === 0 ? cases.slice(0, 3) : cases, turn)) {
+        const time = await seconds(['npx', 'cdk8s', 'synth', '--app', app, '--output', output], {
+          CDK8S_CHECK_UPGRADE: 'false',
+          BENCH_STACKS: String(size),
+        });
+        if ((await readdir(output)).length === 0) throw new Error(`${app} wrote nothing`);
         if (turn > 0) record(contender, size, { [contender === 'stacks' ? 'stacks' : 'synth']: time });
       }
     }
