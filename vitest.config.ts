@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 // `npm test` needs only Node and the control plane's programs, and ends within five minutes on two cores.
 // Of the cluster files it runs just these:
@@ -70,6 +71,15 @@ const alias = Object.keys(paths).map((name) => ({
   replacement: fileURLToPath(new URL(paths[name][0], import.meta.url)),
 }));
 
+/** Vitest starts with the largest files. The one that explores is small, and would run on alone at the end. */
+class SlowestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number =>
+      moduleId.endsWith('testing/reference-operators.cluster.test.ts') ? 0 : 1;
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   resolve: { alias },
   test: {
@@ -82,6 +92,7 @@ export default defineConfig({
     env: { GOGC: '400', GOMAXPROCS: '1' },
     // Each cluster file runs its own API server, and most of its time is spent waiting.
     maxWorkers: 3,
+    sequence: { sequencer: SlowestFirst },
     projects: Object.entries(suites[process.env.OPKIT_SUITE ?? 'any']!).map(([name, files]) => ({
       extends: true,
       test: { name, ...settings[name], ...files },

@@ -182,8 +182,8 @@ describe('a sound controller passes', () => {
     expect(explored!.fields).not.toContain('spec.hosts');
   });
 
-  // OPKIT_SEEDS=20 goes on to that seed.
-  for (let seed = 2; seed <= Number(process.env.OPKIT_SEEDS ?? 1); seed++)
+  // OPKIT_RUNS=20 goes on to that seed.
+  for (let seed = 2; seed <= Number(process.env.OPKIT_RUNS ?? 1); seed++)
     test(`with seed ${seed}`, async () => {
       await expect(trySpecs(Site, rendered, { seed, steps: 3 })).resolves.toBeUndefined();
       await expect(trySpecs(Site, byHand, { seed, steps: 3, ...naming }, { given })).resolves.toBeUndefined();
@@ -201,8 +201,11 @@ test("it passes over a child that is refused for a made-up value of Kubernetes' 
 });
 
 test('it hints at a field that changes nothing, but not at one that needs another', async () => {
-  const props = rendering(ConfigMap, ({ tier, replicas }) => ({
-    data: { tier: tier === 'large' ? `large ${replicas}` : tier },
+  const props = rendering(Service, ({ tier, replicas = 0 }) => ({
+    spec:
+      tier === 'large'
+        ? { type: 'NodePort', ports: [{ port: 80, nodePort: 30000 + replicas }] }
+        : { ports: [{ port: 80 }] },
   }));
   const skip = ['spec.text', 'spec.hosts', 'spec.source', 'metadata.name'];
   const { explored } = await check(props, { steps: 0, skip });
@@ -359,6 +362,23 @@ describe('it finds a controller that', () => {
     await expect(trySpecs(Site, props, { skip: ['spec.text'] })).rejects.toThrow(
       /makes a pass throw[^]*"replicas":0.*\nThen delete it\.\nDivision by zero/,
     );
+  });
+
+  test('throws on a field of a part that it takes only with another field', async () => {
+    const tls = z.object({ host: z.literal('a').optional(), strict: z.boolean().optional() });
+    const kind = defineKind({
+      group: Site.group,
+      version: 'v1',
+      kind: 'Part',
+      spec: z.object({ tls: tls.optional() }),
+    });
+    function reconcile({ spec }: any) {
+      if (spec.tls && !spec.tls.host) throw new TerminalError('NoHost', 'Give a host');
+      if (spec.tls?.strict) throw new Error('not written yet');
+    }
+    await expect(trySpecs(kind, { reconcile }, { steps: 0 })).rejects.toMatchObject({
+      specs: [{ spec: { tls: { host: 'a', strict: true } } }],
+    });
   });
 
   const count = z.int().min(0).max(50).default(1);

@@ -2,6 +2,8 @@ import { checkController, markReady, startOperator, type CheckOptions } from 'cd
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { DailyJob } from '../../examples/daily-job/kind.js';
 import { operator as dailyJob } from '../../examples/daily-job/operator.js';
+import { Cache } from '../../examples/failover/kind.js';
+import { operator as failover } from '../../examples/failover/operator.js';
 import { DatabaseUser, Server } from '../../examples/postgres/kinds.js';
 import { operator as postgres } from '../../examples/postgres/operator.js';
 import { operator as replicator } from '../../examples/replicator/operator.js';
@@ -9,12 +11,15 @@ import { Elasticsearch } from '../../operators/elasticsearch/eck.js';
 import { operator } from '../../operators/operator.js';
 import { Redis } from '../../operators/redis/kind.js';
 import { readManifests } from '../../src/manifests/read.js';
+import { playStatefulSets } from '../examples/failover-stand-ins.js';
 import { fixture } from '../operators/elasticsearch/site.js';
 import { eckCrds } from '../support/foreign-crds.js';
 import { root } from '../support/operator.js';
 import { usePlane } from '../support/plane.js';
 
-vi.setConfig({ testTimeout: 900_000 });
+// No Pod runs here, so there is no Redis to ask.
+vi.mock('../../examples/failover/redis.js', () => import('../examples/failover-stand-ins.js'));
+vi.setConfig({ testTimeout: 1_800_000 });
 const plane = usePlane();
 plane.beforeAll(async () => plane.installCrds(...(await eckCrds('3.5.0'))));
 
@@ -34,25 +39,9 @@ const playEck: CheckOptions['simulate'] = async (client, namespace) => {
   }
 };
 
-// Exploring these takes minutes. OPKIT_EXPLORE=quick leaves out the fields in `others`, and =all tries every one.
-const mode = process.env.OPKIT_EXPLORE;
-const explore = (values = {}, others: string[] = []) =>
-  !!mode && {
-    seed: Number(process.env.OPKIT_SEED ?? 1),
-    steps: mode === 'all' ? 20 : 1,
-    values,
-    skip: mode === 'all' ? [] : others,
-  };
-const under = (at: string, fields: string[]) => fields.map((field) => `${at}.${field}`);
-const podFields = [
-  'resources',
-  'tolerations',
-  'affinity',
-  'priorityClassName',
-  'imagePullSecrets',
-  'nodeSelector',
-  'podAnnotations',
-];
+// Every field is tried with any number of steps. More give more combinations, and more changes on the API server.
+const { OPKIT_SEED: seed = 1, OPKIT_RUNS: steps = 1 } = process.env;
+const explore = (values = {}) => ({ seed: Number(seed), steps: Number(steps), values });
 
 const keys = ['password', 'token', 'ca.crt', 'RESTIC_PASSWORD', 'AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'];
 const secret = {
@@ -63,12 +52,18 @@ const secret = {
 };
 const secretRefs = (...fields: string[]) =>
   Object.fromEntries(fields.map((field) => [field, [{ name: 'keys' }]]));
-const backups = (at: string) => ({
+const serverValues = (at: string) => ({
   ...secretRefs(`${at}.backup.secretRef`, `${at}.restoreFrom.secretRef`),
   [`${at}.backup.repository`]: ['s3:https://a.invalid/a', 's3:https://b.invalid/b', ''],
+  [`${at}.restoreFrom.repository`]: ['s3:https://c.invalid/c', ''],
+  [`${at}.autoscaling.memory.min`]: ['64Mi', '128Mi', '10T'],
 });
 
 test('Elasticsearch, with a cluster of its own', async () => {
+  const dataClaim = {
+    metadata: { name: 'elasticsearch-data' },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '2Gi' } } },
+  };
   const { drifts, crashes, explored } = await checkController(plane, {
     operator: only('mycustomresource1'),
     resource: sample('elasticsearch'),
@@ -76,10 +71,13 @@ test('Elasticsearch, with a cluster of its own', async () => {
     // Elasticsearch cannot go back a version, so one that someone has raised is refused and not put back.
     ignore: ['Elasticsearch.spec.version', 'MyCustomResource1.status.version'],
     simulate: playEck,
-    explore: explore({ 'spec.nodeSets[].roles': [['master', 'data'], ['master']] }),
+    explore: explore({
+      'spec.nodeSets[].roles': [['master', 'data'], ['master']],
+      'spec.nodeSets[].volumeClaimTemplates': [[dataClaim]],
+    }),
   });
-  if (mode)
-    expect(explored!.fields).toEqual(expect.arrayContaining(['spec.version', 'spec.nodeSets[].storage']));
+  expect(explored!.untried).toEqual([]);
+  expect(explored!.fields).toEqual(expect.arrayContaining(['spec.version', 'spec.nodeSets[].storage']));
   expect(drifts).toEqual([
     expect.stringMatching(/^changed \d+ of/),
     'deleted Elasticsearch search',
@@ -107,13 +105,10 @@ test('Redis', async () => {
     resource: sample('redis'),
     update: { spec: { port: 6380 } },
     given: secret,
-    explore: explore(
-      { ...secretRefs('spec.passwordSecretRef'), ...backups('spec') },
-      under('spec', [...podFields, 'backup.resources', 'restoreFrom', 'autoscaling']),
-    ),
+    explore: explore({ ...secretRefs('spec.passwordSecretRef'), ...serverValues('spec') }),
   });
-  if (mode)
-    expect(explored!.fields).toEqual(expect.arrayContaining(['spec.backup.keep', 'spec.storage.size']));
+  expect(explored!.untried).toEqual([]);
+  expect(explored!.fields).toEqual(expect.arrayContaining(['spec.backup.keep', 'spec.storage.size']));
   expect(drifts).toEqual(
     expect.arrayContaining(['deleted Secret cache-redis-password', 'deleted StatefulSet cache-redis']),
   );
@@ -135,43 +130,30 @@ test('MonitorStack', async () => {
   );
   const values = {
     ...secretRefs('spec.grafana.adminPasswordSecretRef', ...credentials),
-    ...backups('spec.prometheus'),
+    ...serverValues('spec.prometheus'),
+    ...Object.fromEntries(
+      ['prometheus', 'grafana'].flatMap((program) => [
+        [`spec.${program}.tolerations[].key`, ['a', 'example.com/b', 'a b']],
+        [`spec.${program}.tolerations[].effect`, ['NoExecute', 'NoSchedule', 'PreferNoSchedule']],
+      ]),
+    ),
     'spec.prometheus.rules[].rules': [
       [{ record: 'a', expr: 'up' }],
       [{ alert: 'A', expr: 'up', for: '1d' }],
       [],
     ],
   };
-  const server = [...podFields, 'image', 'tag', 'storage'];
-  const others = [
-    ...under('spec.prometheus', [...server, 'backup', 'restoreFrom', 'autoscaling', 'service', 'rules']),
-    ...under('spec.prometheus', [
-      'remoteWrite',
-      'alertmanagers',
-      'externalLabels',
-      'config',
-      'retentionSize',
-    ]),
-    ...under('spec.grafana', [
-      ...server,
-      'dashboards',
-      'datasources',
-      'service.labels',
-      'adminPasswordSecretRef',
-    ]),
-    ...['spec.labels', 'spec.namespace'],
-  ];
   const { writes, crashes, sensitive, explored } = await checkController(plane, {
     operator: only('monitorstack'),
     resource,
     update: { spec: { prometheus: { retention: '1d' } } },
     given: secret,
-    explore: explore(values, others),
+    explore: explore(values),
   });
-  if (mode)
-    expect(explored!.fields).toEqual(
-      expect.arrayContaining(['spec.grafana.service.type', 'spec.grafana.enabled']),
-    );
+  expect(explored!.untried).toEqual([]);
+  expect(explored!.fields).toEqual(
+    expect.arrayContaining(['spec.grafana.service.type', 'spec.grafana.enabled']),
+  );
   expect(writes.join()).toMatch(/rolebindings/);
   expect(crashes).toBeGreaterThanOrEqual(12);
   expect(sensitive).toHaveLength(5);
@@ -207,12 +189,22 @@ describe('the example', () => {
     const { explored } = await checkController(plane, {
       operator: dailyJob,
       resource,
-      explore: { steps: 1, onProgress: () => undefined },
+      explore: explore(),
     });
     expect(explored).toMatchObject({ untried: [], hints: [] });
   });
 
-  test.runIf(mode)("postgres's Server", async () => {
+  test('failover', async () => {
+    const { explored } = await checkController(plane, {
+      operator: failover,
+      resource: resourceOf(Cache, { servers: 2 }),
+      simulate: playStatefulSets,
+      explore: explore(),
+    });
+    expect(explored).toMatchObject({ untried: [], hints: [], delayed: expect.arrayContaining(['pods']) });
+  });
+
+  test("postgres's Server", async () => {
     const spec = { image: 'a:1', migrate: ['migrate'], user: 'one', host: 'db', database: 'shop' };
     const { explored } = await checkController(plane, {
       operator: postgres,
@@ -226,7 +218,7 @@ describe('the example', () => {
     expect(explored).toMatchObject({ untried: [], hints: [] });
   });
 
-  test.runIf(mode)('replicator', async () => {
+  test('replicator', async () => {
     const annotated = (name: string, key: string, value: string) => ({
       name,
       annotations: { [`replicator.example.com/${key}`]: value },

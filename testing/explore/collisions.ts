@@ -4,7 +4,7 @@ import { isRecord } from '../../src/util/json.js';
 import { leavesOf, valueAt, type FieldPath } from '../field-path.js';
 import { edited, type Edit, type Field, type Resource } from './fields.js';
 import { isValid } from './values.js';
-import type { Outcome } from './world.js';
+import type { Settled } from './world.js';
 
 const maxForField = 4;
 
@@ -15,7 +15,7 @@ interface Member {
   readonly text: string;
 }
 
-function membersOf({ objects, self }: Outcome): Member[] {
+function membersOf({ objects, self }: Settled): Member[] {
   return [...objects].flatMap(([path, object]) =>
     (path === self ? [] : leavesOf({ ...object, status: undefined })).flatMap(([at, leaf]) => {
       const groupOf = (place: FieldPath): string =>
@@ -35,7 +35,7 @@ export class Collisions {
   private readonly targets = new Map<Field, { readonly value: unknown; readonly groups: Set<string> }>();
 
   /** `outcome` is that of a new `resource`, which `edit` has made from one whose outcome was `before`. */
-  note(resource: Resource, { field, value }: Edit, outcome: Outcome, before: Outcome): void {
+  note(resource: Resource, { field, value }: Edit, outcome: Settled, before: Settled): void {
     const own = isRecord(value) ? Object.keys(value) : leavesOf(value).map(([, leaf]) => String(leaf));
     const members = membersOf(outcome);
     for (const { group, text } of members) {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import fc, { type Arbitrary } from 'fast-check';
 import { withoutStringData, type Desired } from '../../src/converge/desired.js';
 import { isEmptyObjectOrList } from '../../src/converge/fields.js';
-import type { Schema } from '../../src/kind/openapi.js';
+import { canonical, type Schema } from '../../src/kind/openapi.js';
 import { editable } from '../../src/util/frozen.js';
 import type { Fixture } from '../check/fixture.js';
 import { valueAt } from '../field-path.js';
@@ -14,7 +14,9 @@ import {
   corners,
   edited,
   fieldsOf,
+  isWithin,
   nameField,
+  otherBases,
   skipping,
   switchesFor,
   type Edit,
@@ -58,6 +60,8 @@ export class Explorer {
   private readonly hints = new Set<string>();
   /** Those that the controller has acted on, and those that it or the server has refused. */
   private readonly edits = { taken: [] as Edit[], refused: [] as Edit[] };
+  /** Those that fields have been tried in. */
+  private readonly bases = new Set<string>();
   /** Those that have changed nothing. */
   private readonly idle: Field[] = [];
   /** For each field, the histories in which it made a difference. */
@@ -89,12 +93,14 @@ export class Explorer {
 
   /** With `crashes`, it also crashes the operator after each write of an update. */
   async run({ crashes }: { readonly crashes: boolean }): Promise<ExploreReport> {
-    const { prober, seed, covered: fields, hints } = this;
+    const { prober, seed, covered, hints } = this;
     await this.trySpecs();
     const delayed = await new StaleViews(prober, this.edits.taken).run(crashes);
 
     const { changes, onServer } = prober.counts;
-    const untried = this.fields.map(({ name }) => name).filter((name) => !fields.includes(name));
+    const names = this.fields.map(({ name }) => name);
+    const fields = names.filter((name) => covered.some((each) => isWithin(each, name)));
+    const untried = names.filter((name) => !fields.includes(name));
     if (untried.length > 0)
       hints.add(`No other value was valid for ${untried.join(', ')}; give some in "values"`);
     this.progress(
@@ -111,7 +117,7 @@ export class Explorer {
     await prober.start();
     for (const [index, field] of this.fields.entries()) {
       this.progress(`field ${index + 1} of ${this.fields.length}: ${field.name}`);
-      await this.tryField(field);
+      await this.tryField(await this.rebased(field));
     }
     this.progress('fields that depend on others');
     for (const field of this.idle)
@@ -128,6 +134,19 @@ export class Explorer {
     return this.prober.server.operator.stop();
   }
 
+  /** `field` with a base that the controller acts on, if there is one. */
+  private async rebased(field: Field): Promise<Field> {
+    const { prober, sample } = this;
+    for (const base of [field.base, ...otherBases(field, sample, this.fields, this.edits.taken)]) {
+      if (!this.isAllowed(base) || !prober.isComplete(await prober.created(base))) continue;
+      if (base !== field.base && !this.bases.has(canonical(base)))
+        await prober.attempt([sample, base, sample]);
+      this.bases.add(canonical(base));
+      return { ...field, base };
+    }
+    return field;
+  }
+
   private async tryField(field: Field): Promise<void> {
     const { prober } = this;
     const { name, base, schema } = field;
@@ -136,8 +155,8 @@ export class Explorer {
     const effective: History[] = [];
     const taken: Resource[] = [];
     let [isCovered, hasUpdated] = [false, false];
-    // Where what leads to the field is refused, the field cannot show what it does.
-    let hasEffect = from !== base;
+    // Where what leads to the field is refused, the field cannot show what it does. One that its base needs has shown it.
+    let hasEffect = from !== base || (field.isGiven && field.values.includes(valueAt(base, field.path)));
     for (const value of this.valuesFor(field)) {
       const to = edited(base, { field, value });
       if (!this.isAllowed(to)) continue;

@@ -61,7 +61,7 @@ function isKubernetesType(schema: Schema): boolean {
   );
 }
 
-function isWithin(name: string, outer: string): boolean {
+export function isWithin(name: string, outer: string): boolean {
   return name === outer || name.startsWith(`${outer}.`) || name.startsWith(`${outer}[`);
 }
 
@@ -196,6 +196,30 @@ export function combinations(from: Resource, edits: Arbitrary<Edit>, most: numbe
   return fc
     .array(edits, { minLength: 1, maxLength: most, size: 'max' })
     .map((chosen) => chosen.reduce(edited, from));
+}
+
+/**
+ * What to try `field` in if its base is refused, as the part that was made up for it may need more than the schema
+ * says: the author's values for other fields of that part, or a value that has worked for one of them.
+ */
+export function otherBases(
+  field: Field,
+  sample: Resource,
+  fields: readonly Field[],
+  taken: readonly Edit[],
+): Resource[] {
+  const { path, base } = field;
+  const depth = path.findIndex((_, end) => valueAt(sample, path.slice(0, end + 1)) === undefined);
+  if (depth < 0 || depth === path.length - 1) return [];
+  const isInPart = (other: Field): boolean =>
+    isDeepStrictEqual(other.path.slice(0, depth + 1), path.slice(0, depth + 1)) &&
+    !isWithin(field.name, other.name) &&
+    valueAt(base, other.path.slice(0, -1)) !== undefined;
+  const given = fields
+    .filter((other) => other.isGiven && other.values[0] !== undefined && (other === field || isInPart(other)))
+    .map((other) => ({ field: other, value: other.values[0] }));
+  const worked = taken.filter((edit) => isInPart(edit.field)).slice(0, 1);
+  return [given, worked].filter((edits) => edits.length > 0).map((edits) => edits.reduce(edited, base));
 }
 
 function isChoice({ field, value }: Edit): boolean {

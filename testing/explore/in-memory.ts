@@ -18,7 +18,7 @@ import { withValue } from '../field-path.js';
 import { asReady } from '../ready.js';
 import { replacing } from '../run-pass.js';
 import type { Resource } from './fields.js';
-import { anyNamespace, portable, worstOf, type Life, type Outcome, type World } from './world.js';
+import { anyNamespace, portable, worstOf, type Life, type Settled, type World } from './world.js';
 
 const maxRounds = 12;
 
@@ -37,13 +37,13 @@ export interface Created {
 
 export class InMemory implements World {
   /** By the resource: a life just after its creation. */
-  private readonly starts = new LRUCache<string, { life: MemoryLife; outcome?: Outcome }>({ max: 50 });
+  private readonly starts = new LRUCache<string, { life: MemoryLife; outcome?: Settled }>({ max: 50 });
 
   constructor(private readonly props: MemoryProps) {}
 
   live<T>(name: string, play: (life: Life) => Promise<T>, mayCopy = false): Promise<T> {
     let life: MemoryLife | undefined;
-    const create = async (resource: Resource): Promise<Outcome | undefined> => {
+    const create = async (resource: Resource): Promise<Settled | undefined> => {
       const key = canonical(resource);
       let start = mayCopy ? this.starts.get(key) : undefined;
       if (!start) {
@@ -85,7 +85,7 @@ class MemoryLife implements Life {
     }
   }
 
-  async apply(resource: Resource): Promise<Outcome | undefined> {
+  async apply(resource: Resource): Promise<Settled | undefined> {
     const { fixture, admit, refusalOf } = this.props;
     const admitted = await admit(resource);
     if (!admitted) return undefined;
@@ -116,7 +116,7 @@ class MemoryLife implements Life {
       : outcome;
   }
 
-  async remove(): Promise<Outcome> {
+  async remove(): Promise<Settled> {
     const self = this.objects.get(this.self);
     this.objects.set(
       this.self,
@@ -143,7 +143,7 @@ class MemoryLife implements Life {
   }
 
   /** Only a new resource gets one more pass to show that it is at rest, as that is true of a spec or not. */
-  private async rest(isNew = false): Promise<Outcome> {
+  private async rest(isNew = false): Promise<Settled> {
     const ownStatus = `status ${this.props.fixture.resource.kind.plural}`;
     for (let round = 1; ; round++) {
       this.simulate();
@@ -176,7 +176,7 @@ class MemoryLife implements Life {
   }
 
   /** One pass of each controller on each of its objects. */
-  private async round(): Promise<{ writes: string[]; verdict: Outcome['verdict'] }> {
+  private async round(): Promise<{ writes: string[]; verdict: Settled['verdict'] }> {
     const { operator, settings, connections = {} } = this.props.fixture;
     const objects = [...this.objects];
     const objectsOf = ({ kind }: Controller): typeof objects =>
@@ -186,7 +186,7 @@ class MemoryLife implements Life {
       .filter((controller) => objectsOf(controller).length > 0)
       .map((controller) => configured(controller, source));
     const writes: string[] = [];
-    const results: Outcome['verdict'][] = [];
+    const results: Settled['verdict'][] = [];
     const cluster = offlineCluster(
       { name: operator.name, controllers },
       [...this.objects.values()],

@@ -17,11 +17,11 @@ import {
 } from './data.js';
 import type { Resource } from './fields.js';
 import type { Finding, Law } from './finding.js';
-import type { Outcome, World } from './world.js';
+import type { Settled, World } from './world.js';
 
 export interface Step {
   readonly resource: Resource;
-  readonly outcome: Outcome;
+  readonly outcome: Settled;
   /** The resource was deleted, and created again as this. */
   readonly isRecreated?: boolean;
 }
@@ -29,7 +29,7 @@ export interface Step {
 /** It ends before the first spec that the API server refused. */
 export interface Run {
   readonly steps: readonly Step[];
-  readonly deletion?: Outcome;
+  readonly deletion?: Settled;
   /** The one after which the operator has crashed. */
   readonly write?: string;
 }
@@ -39,7 +39,7 @@ export interface JudgeProps {
   /** Whether the resource has made-up values that only the API server can validate, once they are in a child. */
   readonly isGuess: (resource: Resource) => boolean;
   /** Whether a new resource with this outcome has got as far as it can here. */
-  readonly isComplete: (outcome: Outcome) => boolean;
+  readonly isComplete: (outcome: Settled) => boolean;
   readonly hint: (text: string) => void;
 }
 
@@ -61,16 +61,16 @@ function ownerOf(object: StoredObject, self: StoredObject | undefined): string |
   return uid === self?.metadata.uid ? undefined : uid;
 }
 
-function isRefused({ verdict }: Outcome): boolean {
+function isRefused({ verdict }: Settled): boolean {
   return verdict.state === 'refused' || verdict.state === 'failed';
 }
 
-function warningsOf({ objects, self }: Outcome): string[] {
+function warningsOf({ objects, self }: Settled): string[] {
   const warnings = valueAt(objects.get(self), ['status', 'warnings']);
   return Array.isArray(warnings) ? warnings.filter((each) => typeof each === 'string') : [];
 }
 
-function thrownIn({ verdict, frame }: Outcome): string {
+function thrownIn({ verdict, frame }: Settled): string {
   return frame ? `${verdict.message}\n${frame}` : verdict.message;
 }
 
@@ -97,7 +97,7 @@ export class Judge {
   }
 
   /** The outcome of a new resource. Undefined if the API server refuses it. */
-  async created(resource: Resource): Promise<Outcome | undefined> {
+  async created(resource: Resource): Promise<Settled | undefined> {
     return (await this.runsOf(resource, 1)).runs[0]?.steps[0]?.outcome;
   }
 
@@ -226,7 +226,7 @@ export class Judge {
   }
 
   /** A claim that an edit has put another in place of, or a generated value that it has changed. */
-  private async lost(previous: Step, now: Step, fresh: Outcome): Promise<Breach | undefined> {
+  private async lost(previous: Step, now: Step, fresh: Settled): Promise<Breach | undefined> {
     const { isComplete } = this.props;
     // That a kind may drift does not mean that its data may go.
     const ignore = this.props.ignore.filter((entry) => entry.includes('.'));

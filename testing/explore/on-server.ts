@@ -12,7 +12,7 @@ import { leftBehind } from '../check/state.js';
 import { ControllerFault, Trial } from '../check/trial.js';
 import { differingPaths, pointerTo, valueAt, withValue } from '../field-path.js';
 import type { Resource } from './fields.js';
-import { anyNamespace, portable, worstOf, type Life, type Outcome, type World } from './world.js';
+import { anyNamespace, portable, worstOf, type Life, type Settled, type World } from './world.js';
 
 /** The answers with which the API server or a webhook refuses an object. */
 export const refusals = [400, 403, 413, 422];
@@ -63,11 +63,11 @@ export class ServerLife implements Life {
     readonly trial: Trial,
   ) {}
 
-  async apply(resource: Resource): Promise<Outcome | undefined> {
+  async apply(resource: Resource): Promise<Settled | undefined> {
     return (await this.send(resource)) ? this.outcome() : undefined;
   }
 
-  async remove(): Promise<Outcome> {
+  async remove(): Promise<Settled> {
     await this.delete();
     return this.outcome();
   }
@@ -95,7 +95,7 @@ export class ServerLife implements Life {
   }
 
   /** Waits until the operator is at rest, and a forced pass confirms it. */
-  async outcome(): Promise<Outcome> {
+  async outcome(): Promise<Settled> {
     const { trial } = this;
     try {
       for (let passes = 0; ; passes++) {
@@ -123,7 +123,7 @@ export class ServerLife implements Life {
     }
   }
 
-  private describe(stored: Outcome['objects'], isRestless = false): Outcome {
+  private describe(stored: Settled['objects'], isRestless = false): Settled {
     const { namespace, resource, ignore, writesStatus, logs } = this.fixture;
     const { recorder, operator, failure, passes } = this.trial;
     const self: (StoredObject & { status?: Status }) | undefined = stored.get(resource.path);

@@ -7,7 +7,7 @@ import { InMemory } from './in-memory.js';
 import { Judge, type JudgeProps, type Run } from './judge.js';
 import { OnServer } from './on-server.js';
 import { shrink } from './shrink.js';
-import type { Outcome } from './world.js';
+import type { Settled } from './world.js';
 
 export interface ProberProps extends Pick<JudgeProps, 'isGuess' | 'hint'> {
   readonly fixture: Fixture;
@@ -20,7 +20,7 @@ const maxShrinksOnServer = 40;
 const manyObjects = 40;
 
 /** A spec that gives more objects than this allows is played on the server only if it looks wrong. */
-export function isSmall(outcome: Outcome): boolean {
+export function isSmall(outcome: Settled): boolean {
   return outcome.objects.size <= manyObjects;
 }
 
@@ -31,11 +31,11 @@ export class Prober {
   inMemory?: Judge;
   readonly counts = { changes: 0, onServer: 0 };
   /** The sample's, in memory. It stops short of ready if it needs `simulate`. */
-  private baseline?: Outcome;
+  private baseline?: Settled;
 
   constructor(readonly props: ProberProps) {
     const { fixture, isGuess, hint } = props;
-    const isComplete = ({ verdict }: Outcome): boolean => verdict.state === 'ready';
+    const isComplete = ({ verdict }: Settled): boolean => verdict.state === 'ready';
     this.server = new OnServer(fixture);
     this.onServer = new Judge(this.server, { ignore: fixture.ignore, isGuess, hint, isComplete });
   }
@@ -55,13 +55,13 @@ export class Prober {
       progress('the sample does not get as far with no cluster, so every change is made on the API server');
   }
 
-  readonly isComplete = (outcome: Outcome | undefined): boolean => {
+  readonly isComplete = (outcome: Settled | undefined): boolean => {
     const { state, reason } = outcome?.verdict ?? {};
     return state === 'ready' || (state === 'waiting' && reason === this.baseline?.verdict.reason);
   };
 
   /** The outcome of a new resource. Undefined if the API server refuses it. */
-  created(resource: Resource): Promise<Outcome | undefined> {
+  created(resource: Resource): Promise<Settled | undefined> {
     return (this.inMemory ?? this.onServer).created(resource);
   }
 

@@ -6,11 +6,11 @@ import type { StoredObject } from '../../src/kube/kind.js';
 import { parse, stringify } from '../../src/util/exact-json.js';
 import { dig } from '../../src/util/json.js';
 import { Expected, withoutEqual, type Objects } from '../check/state.js';
-import { withValue } from '../field-path.js';
+import { leavesOf, withValue } from '../field-path.js';
 import type { Resource } from './fields.js';
 
 /** How things stand once the operator has dealt with a change. */
-export interface Outcome {
+export interface Settled {
   /** Made `portable`. */
   readonly objects: Objects;
   /** The resource's path. */
@@ -28,8 +28,8 @@ export interface Outcome {
 /** One resource, from its creation to its deletion. */
 export interface Life {
   /** Creates or updates it. Undefined if the API server or a webhook refuses that. */
-  apply(resource: Resource): Promise<Outcome | undefined>;
-  remove(): Promise<Outcome>;
+  apply(resource: Resource): Promise<Settled | undefined>;
+  remove(): Promise<Settled>;
 }
 
 export interface World<L extends Life = Life> {
@@ -47,14 +47,21 @@ export const anyNamespace = 'NAMESPACE';
 const bookkeeping = /^managedFields$|opkit\.dev\/|^argocd\.argoproj\.io\//;
 const severity = ['failed', 'refused', 'stuck', 'waiting'];
 
-export function differ(a: Outcome, b: Outcome): boolean {
+/** For two steps of one life, between which what the server has allotted stays as it is. */
+export function differ(a: Settled, b: Settled): boolean {
   const [before, after] = withoutEqual(a.objects, b.objects, a.self);
+  const allottedIn = (objects: Objects): string =>
+    leavesOf([...objects.values()])
+      .flatMap(([path, leaf]) => (/(nodePort|clusterIP)$/i.test(String(path.at(-1))) ? String(leaf) : []))
+      .join();
   return (
-    a.verdict.reason !== b.verdict.reason || !!new Expected([before, before], a.self, []).mismatch(after)
+    a.verdict.reason !== b.verdict.reason ||
+    allottedIn(before) !== allottedIn(after) ||
+    !!new Expected([before, before], a.self, []).mismatch(after)
   );
 }
 
-export function worstOf(results: readonly Outcome['verdict'][]): Outcome['verdict'] {
+export function worstOf(results: readonly Settled['verdict'][]): Settled['verdict'] {
   const worst = severity.map((state) => results.find((result) => result.state === state)).find(Boolean);
   const soonest = results.toSorted((a, b) => (a.requeueMs ?? Infinity) - (b.requeueMs ?? Infinity));
   return worst ?? soonest[0] ?? { state: 'ready', reason: 'Reconciled', message: '' };

@@ -157,12 +157,13 @@ describe('a DatabaseUser', () => {
     vi.stubEnv('POSTGRES_URL', postgres.url);
     onTestFinished(() => void vi.unstubAllEnvs());
     const resource = manifest(DatabaseUser, 'checked');
-    const { crashes } = await checkController(plane, {
+    const { crashes, explored } = await checkController(plane, {
       operator,
       resource,
       update: { spec: { connectionLimit: 2 } },
-      explore: !!process.env.OPKIT_EXPLORE,
+      explore: { steps: 1 },
     });
+    expect(explored!.untried).toEqual([]);
     expect(crashes).toBeGreaterThanOrEqual(5);
     expect(postgres.log).toMatch(/ALTER ROLE "check-\w+.checked" .* CONNECTION LIMIT 2 /);
     expect(await postgres.sql("SELECT rolname FROM pg_roles WHERE rolname LIKE '%.checked'")).toEqual([]);
