@@ -154,13 +154,17 @@ test.concurrent('a restore evicts nothing, and a damaged repository takes no bac
   expect(await cli('small', 'dbsize')).toBe('100000');
   expect(await cli('small', 'info', 'stats')).toMatch(/^evicted_keys:0\b/m);
 
+  // restic cuts a file at random, and a dump's first and last piece always change. Only one this long is sure to share
+  // a piece with the next, and a backup that shares none is whole.
+  await cli('big', 'eval', "for i = 1, 400000 do redis.call('append', 'long', redis.sha1hex(i)) end", '0');
+  await backUp(servers, 'big', 'second');
   // As a lifecycle rule would. The files that list what is stored stay.
   await weedShell(cluster, 'fs.rm -r /buckets/backups/big/data');
-  await askForBackup(servers, 'big', 'second');
+  await askForBackup(servers, 'big', 'third');
   await expect
     .poll(() => eventsOf('big'))
     .toMatch(/Warning +BackupFailed .*Cannot (back up|read the new snapshot back)/);
-  expect((await servers.get('big')).status.backup.lastRequest).toBe('first');
+  expect((await servers.get('big')).status.backup.lastRequest).toBe('second');
   await expect
     .poll(() => whyText(cluster.client, 'redis/big'), { interval: 4000 })
     .toMatch(/says that it is ready, but\nCause: The last backup failed: Cannot/);
