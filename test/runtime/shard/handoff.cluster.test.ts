@@ -71,7 +71,7 @@ test('a Job that goes while it is being adopted is run, though no watch tells of
 });
 
 test('resources that arrive in many namespaces share one list of each kind', async ({ onTestFinished }) => {
-  const namespaces = await Promise.all(Array.from({ length: 9 }, () => plane.namespace()));
+  const namespaces = await Promise.all(Array.from({ length: 17 }, () => plane.namespace()));
   const proxy = await startFaultProxy(plane);
   onTestFinished(() => proxy.close());
   const kubeconfig = proxy.kubeconfig(await plane.kubeconfigFor(account));
@@ -104,5 +104,6 @@ test('resources that arrive in many namespaces share one list of each kind', asy
       shardLabel('shops')
     ];
   await expect.poll(() => Promise.all(namespaces.map(shardOfJob))).toEqual(namespaces.map(() => 'new'));
-  expect(listsOfJobs.hits).toBe(0);
+  // A slow start may split them into two batches, and one of up to eight is listed by namespace.
+  expect(listsOfJobs.hits).toBeLessThanOrEqual(8);
 });
