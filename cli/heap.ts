@@ -3,9 +3,9 @@
  * but at least 256 MiB and at most 4 GiB: under a small limit it is killed before it collects, and under a large one
  * it gives up with half unused. 64 MiB and a quarter of the rest stay for code and buffers.
  *
- * A pass's garbage dies young, so a young generation of 4 MiB does as well as the tens that V8 would grow it to. And
- * each of V8's helper threads keeps memory of its own, to work on cores that a Pod rarely has. Optimizing undici's
- * WebAssembly parser takes 10 MiB, and saves no time.
+ * Most of a pass's garbage dies within a semi-space of 8 MiB, which V8 would grow to tens. Each of V8's helper threads
+ * keeps memory of its own, to work on cores that a Pod rarely has. Optimizing undici's WebAssembly parser takes 10 MiB,
+ * inlining in Maglev takes about 6, and neither saves time.
  *
  * Under a small limit V8 lets the heap grow only a little between full collections. Its helper thread then has no time
  * to mark a large cache, so the main thread does, and edits wait for it.
@@ -14,9 +14,10 @@ export function heapFlags(limit: number): string[] {
   const old = Math.max(64, Math.floor((limit - 64) * 0.75));
   return [
     `--max-old-space-size=${old}`,
-    '--max-semi-space-size=4',
+    '--max-semi-space-size=8',
     '--heap-growing-percent=50',
     '--v8-pool-size=1',
+    '--no-maglev-inlining',
     '--no-wasm-tier-up',
     '--no-wasm-dynamic-tiering',
   ];
