@@ -1,6 +1,6 @@
 language: typescript
-# zod's hundred modules load faster before tsx than through it.
-app: node --import zod --import tsx main.ts
+# zod's hundred modules load faster before tsx than through it, and `tsx/esm` leaves CommonJS libraries alone.
+app: node --import zod --import tsx/esm main.ts
 output: dist
 importDirectory: imports
 # `npm run import` writes our own schemas, and the committed classes: those of `npx cdk8s import`, less other projects'

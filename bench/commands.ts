@@ -30,7 +30,7 @@ export async function measureSynth(
 ): Promise<void> {
   const { app = '' } = readConfig(cwd);
   // Not this project's launcher, which loads libraries that an empty app has no use for.
-  const plain = (file: string): string => `node --import tsx bench/synth/${file}`;
+  const plain = (file: string): string => `node --import tsx/esm bench/synth/${file}`;
   const cases = [
     { contender: 'project', size: 0, app },
     { contender: 'empty', size: 0, app: plain('empty.ts') },

@@ -20,8 +20,10 @@ function mapped(value: unknown, leaf: (value: unknown) => unknown, key: (key: st
   const copy: Json = {};
   // cdk8s throws on an object with no prototype, as `Object.groupBy` and many parsers give.
   let changed = !prototype;
-  for (const [name, field] of Object.entries(value)) {
-    const [newName, newField] = [key(name), mapped(field, leaf, key)];
+  for (const name of Object.keys(value)) {
+    const field = (value as Json)[name];
+    const newName = key(name);
+    const newField = mapped(field, leaf, key);
     changed ||= newName !== name || newField !== field;
     put(copy, newName, newField);
   }
