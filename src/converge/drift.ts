@@ -126,7 +126,7 @@ function isEmpty(value: unknown): boolean {
 /** The managers, other than `ours`, that own a field in which `live` differs from `desired`. */
 export function rivalsOf(
   desired: object,
-  live: KubeObject,
+  live: KubeObject | undefined,
   ours: (manager: string) => boolean,
   { whole = false } = {},
 ): string[] {
@@ -138,7 +138,7 @@ export function rivalsOf(
     if (members.length === 0) return isLonger || !within(want, have);
     return members.some((member) => differs(valueAt(want, member), valueAt(have, member), own?.[member]));
   };
-  const rivals = (live.metadata.managedFields ?? []).filter(
+  const rivals = (live?.metadata.managedFields ?? []).filter(
     (entry) => !ours(entry.manager ?? '') && differs(desired, live, fieldsOf(entry)),
   );
   return [...new Set(rivals.map(({ manager = '' }) => manager))];

@@ -189,19 +189,14 @@ export class Executor {
     if (count > maxWrites) return stale(`${describeObject(step.object)} keeps changing during the pass`);
     this.writes.set(id, count);
 
-    const rivals = async (): Promise<string[]> => {
-      const now = await writer.find(ref);
-      return now
-        ? rivalsOf(step.object, now, (name) => name === owner.manager || name === creatorOf(owner.manager))
-        : [];
-    };
+    const isOurs = (name: string): boolean => name === owner.manager || name === creatorOf(owner.manager);
     const correction: Correction = {
       ref,
       change: metadata.annotations?.[hashAnnotation] ?? '',
       before: live,
       isNew: live && !policy.wasApplied,
       undone: live ? 'changed back' : 'deleted',
-      rivals,
+      rivals: async () => rivalsOf(step.object, await writer.find(ref), isOurs),
     };
     try {
       if (!live && !memory.deleted?.has(id)) return void (await this.write(action));

@@ -181,16 +181,12 @@ async function edit(
       `edit changed the status of ${describeObject(live)}, which the server would drop; add the verb 'status' in "uses", and call editStatus`,
     );
   }
-  const rivals = async (): Promise<string[]> => {
-    const now = await writer.find(ref);
-    return now ? rivalsOf(draft, now, (name) => name === manager, { whole: true }) : [];
-  };
   const correction: Correction = {
     ref,
     change: digest(stringify(json)),
     before: live,
     undone: 'changed back',
-    rivals,
+    rivals: async () => rivalsOf(draft, await writer.find(ref), (name) => name === manager, { whole: true }),
   };
   const written = await correct(context, correction, () => send(false));
   self.onEdited(live, written);
@@ -341,10 +337,8 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
       const ref = refTo(kind, live);
       if (dig(live, 'spec', 'replicas') === replicas) return;
       const { manager, writer } = context;
-      const rivals = async (): Promise<string[]> => {
-        const now = await writer.find(ref);
-        return now ? rivalsOf({ spec: { replicas } }, now, (name) => name === manager) : [];
-      };
+      const rivals = async (): Promise<string[]> =>
+        rivalsOf({ spec: { replicas } }, await writer.find(ref), (name) => name === manager);
       await correct(
         context,
         { ref, change: `replicas ${replicas}`, before: live, undone: 'changed back', rivals },

@@ -230,10 +230,6 @@ export class StatusWriter {
     const { self, corrections, manager } = this.props;
     const ref = { kind: self.kind, metadata: self.live.metadata };
     const send = (): Promise<Live> => this.send(over, writer, status);
-    const rivals = async (): Promise<string[]> => {
-      const now = await writer.find(ref);
-      return now ? rivalsOf({ status }, now, (name) => name === manager) : [];
-    };
     const correction: Correction = {
       ref,
       change: digest(timeless(status)),
@@ -241,7 +237,7 @@ export class StatusWriter {
       isNew: true,
       mayRecur: true,
       undone: 'given another status',
-      rivals,
+      rivals: async () => rivalsOf({ status }, await writer.find(ref), (name) => name === manager),
     };
     try {
       // Only writing the same status twice running shows that someone else keeps changing it.
