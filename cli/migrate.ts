@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { APIResourceList } from 'kubernetes-types/meta/v1.js';
 import pLimit from 'p-limit';
 import type { Client } from '../src/client/client.js';
-import { isApiError } from '../src/client/errors.js';
+import { ignoring, isApiError } from '../src/client/errors.js';
 import { retryOnConflict } from '../src/client/resource.js';
 import { inVersion } from '../src/converge/hand-over.js';
 import { CustomResourceDefinition } from '../src/kube/built-in.js';
@@ -137,9 +137,7 @@ async function awaitStorageVersion(client: Client, kind: Kind, version: string):
   for (let attempt = 0; attempt < 150; attempt++) {
     const list = await client
       .request<APIResourceList>({ path: `/apis/${kind.apiVersion}` })
-      .catch((error) => {
-        if (!isApiError(error, 'NotFound')) throw error;
-      });
+      .catch(ignoring('NotFound'));
     const resource = list?.resources.find(({ name }) => name === kind.plural);
     if (resource && (resource.storageVersionHash ?? hash) === hash) return;
     await sleep(200);

@@ -1,6 +1,6 @@
 // An operator that runs locally holds no Lease in the deployed one's namespace, so the two would both write.
 import type { Client } from '../../src/client/client.js';
-import { isApiError } from '../../src/client/errors.js';
+import { ignoring } from '../../src/client/errors.js';
 import { Deployment, Lease } from '../../src/kube/built-in.js';
 import type { Stored } from '../../src/kube/kind.js';
 import { ownNamespace } from '../../constructs/operator/namespace.js';
@@ -19,8 +19,14 @@ export async function refuseIfDeployed(
   namespaces: readonly string[],
 ): Promise<void> {
   const managers =
-    (await unlessForbidden(client.resource(Deployment).list({ labelSelector, allNamespaces: true }))) ??
-    (await unlessForbidden(client.resource(Deployment, ownNamespace(name)).list({ labelSelector })));
+    (await client
+      .resource(Deployment)
+      .list({ labelSelector, allNamespaces: true })
+      .catch(ignoring('Forbidden'))) ??
+    (await client
+      .resource(Deployment, ownNamespace(name))
+      .list({ labelSelector })
+      .catch(ignoring('Forbidden')));
   if (!managers)
     return warn('Cannot tell whether the operator is deployed: listing Deployments is forbidden');
   for (const manager of managers) {
@@ -48,18 +54,11 @@ async function runs(client: Client, { metadata }: Manager, name: string): Promis
   const chart = metadata.labels?.['app.kubernetes.io/name'];
   if (chart === name) return true;
   if (metadata.name !== `${chart}-controller-manager`) return false;
-  const leases = (await unlessForbidden(client.resource(Lease, metadata.namespace).list())) ?? [];
+  const leases = (await client.resource(Lease, metadata.namespace).list().catch(ignoring('Forbidden'))) ?? [];
   return leases.some(
     (lease) =>
       lease.metadata.name.startsWith(`${name}-leader`) &&
       // A Pod's name is cut short before its random ending.
       lease.spec?.holderIdentity?.startsWith(`${metadata.name}-`.slice(0, 58)),
   );
-}
-
-function unlessForbidden<T>(request: Promise<T>): Promise<T | undefined> {
-  return request.catch((error: unknown) => {
-    if (isApiError(error, 'Forbidden')) return undefined;
-    throw error;
-  });
 }

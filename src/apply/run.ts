@@ -5,7 +5,7 @@ import pLimit from 'p-limit';
 import type { Client } from '../client/client.js';
 import type { Page } from '../client/collection.js';
 import { discoverKinds } from '../client/discovery.js';
-import { isApiError } from '../client/errors.js';
+import { ignoring } from '../client/errors.js';
 import type { Resource } from '../client/resource.js';
 import type { Desired } from '../converge/desired.js';
 import { explain } from '../converge/refusals.js';
@@ -88,20 +88,12 @@ export class Run<Options extends RunOptions = RunOptions> {
 
   /** A target's kind was served when the run began, unless the run itself brings its CRD. It may also delete that. */
   find(target: Target): Promise<Live | undefined> {
-    return this.writer.find(refOf(target), this.options.signal).catch((error: unknown) => {
-      if (!isApiError(error, 'NotFound')) throw error;
-      return undefined;
-    });
+    return this.writer.find(refOf(target), this.options.signal).catch(ignoring('NotFound'));
   }
 
   /** A discovery or OpenAPI document. Undefined when there is none at `path`. */
-  async get<T>(path: string): Promise<T | undefined> {
-    try {
-      return await this.client.request<T>({ path, signal: this.options.signal });
-    } catch (error) {
-      if (isApiError(error, 'NotFound')) return undefined;
-      throw error;
-    }
+  get<T>(path: string): Promise<T | undefined> {
+    return this.client.request<T>({ path, signal: this.options.signal }).catch(ignoring('NotFound'));
   }
 
   /** A way to read each of `targets` once, which lists them where that takes fewer requests. */

@@ -77,6 +77,13 @@ export function isApiError(error: unknown, ...wanted: ApiErrorReason[]): error i
   return error instanceof ApiError && (wanted.length === 0 || wanted.includes(error.reason));
 }
 
+/** For `catch`: gives undefined for an API error with this reason, and rethrows any other. */
+export function ignoring(reason: ApiErrorReason): (error: unknown) => undefined {
+  return (error) => {
+    if (!isApiError(error, reason)) throw error;
+  };
+}
+
 /** Whether the server says that an object does not exist. A 404 that names none is about the kind, or is a proxy's. */
 export function isAbsent(error: unknown): boolean {
   return isApiError(error, 'NotFound') && !!error.status.details?.name;

@@ -1,4 +1,4 @@
-import { isApiError } from '../client/errors.js';
+import { ignoring } from '../client/errors.js';
 import { PersistentVolumeClaim, StorageClass } from '../kube/built-in.js';
 import { resourceName, type Kind, type Live } from '../kube/kind.js';
 import { diagnose, type Diagnosis } from '../kube/rollout.js';
@@ -19,11 +19,9 @@ export async function readinessOf(
   const name = dig(live, 'spec', 'storageClassName') as string | undefined;
   const underWay = annotations?.['volume.kubernetes.io/selected-node'] ?? dig(live, 'spec', 'volumeName');
   if (!name || deletionTimestamp || underWay) return rollout;
+  // An account that is confined to namespaces cannot tell.
   const storageClass = await reader
     .find({ kind: StorageClass, metadata: { name } }, signal)
-    .catch((error) => {
-      // An account that is confined to namespaces cannot tell.
-      if (!isApiError(error, 'Forbidden')) throw error;
-    });
+    .catch(ignoring('Forbidden'));
   return dig(storageClass, 'volumeBindingMode') === 'WaitForFirstConsumer' ? { state: 'ready' } : rollout;
 }
