@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { orUndefined } from '../../src/util/errors.js';
 
 const sourceFile = /\.([cm]?[jt]s|json|ya?ml)$/;
 const testFile = /\.(test|spec)\.[cm]?[jt]s$/;
@@ -48,7 +49,7 @@ export class Watcher {
         );
       }
       // Files come and go while an editor saves.
-      const stats = orNothing(() => statSync(path));
+      const stats = orUndefined(() => statSync(path));
       if (!stats?.isDirectory()) {
         if (stats && (named || (sourceFile.test(path) && !testFile.test(path))))
           stamps.set(path, `${stats.mtimeMs} ${stats.size} ${stats.ino}`);
@@ -58,7 +59,7 @@ export class Watcher {
       const id = `${stats.dev} ${stats.ino}`;
       if (folders.has(id)) return;
       folders.add(id);
-      for (const name of orNothing(() => readdirSync(path)) ?? []) {
+      for (const name of orUndefined(() => readdirSync(path)) ?? []) {
         const skipped =
           name.startsWith('.') || name === 'node_modules' || (path === this.root && outputs.includes(name));
         if (!skipped) visit(join(path, name), false);
@@ -66,13 +67,5 @@ export class Watcher {
     };
     for (const path of [this.root, ...this.others]) visit(path, true);
     return stamps;
-  }
-}
-
-function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
   }
 }

@@ -3,7 +3,7 @@ import { applyPatch, type Operation } from 'rfc6902';
 import { isApiError } from '../../src/client/errors.js';
 import { mergePatched } from '../../src/converge/offline.js';
 import type { Ref, Write, Writer } from '../../src/converge/writer.js';
-import { keyOf, resourceName, type Live, type StoredObject } from '../../src/kube/kind.js';
+import { idOf, type Live, type StoredObject } from '../../src/kube/kind.js';
 import { editable } from '../../src/util/frozen.js';
 
 /** What a pass would make of one object. */
@@ -34,7 +34,7 @@ export class PlanWriter implements Writer {
     if (write.verb === 'status') return write.object;
     if (write.dryRun) return this.dryRun.send(write, signal);
     const writes = this.current.getStore() as Map<string, Planned>;
-    const id = `${resourceName(write.kind)} ${keyOf(write.metadata)}`;
+    const id = idOf(write);
     const earlier = writes.get(id);
     const later = earlier?.after && laidOver(earlier.after, write);
     if (later) {
@@ -57,7 +57,7 @@ export class PlanWriter implements Writer {
     );
     const after = write.verb === 'scale' ? before && laidOver(before, write) : answer;
     const { metadata } = (after ?? before ?? write) as Ref;
-    if (before ?? after) writes.set(`${resourceName(write.kind)} ${keyOf(metadata)}`, { before, after });
+    if (before ?? after) writes.set(idOf({ kind: write.kind, metadata }), { before, after });
     return answer;
   }
 }

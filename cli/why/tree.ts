@@ -6,7 +6,7 @@ import { conditionsOf, nextStatus, readyCondition, type Status } from '../../src
 import { readinessOf } from '../../src/converge/readiness.js';
 import * as builtIn from '../../src/kube/built-in.js';
 import { groupKindOf, isBuiltInGroup } from '../../src/kube/groups.js';
-import type { Kind, Live, StoredObject } from '../../src/kube/kind.js';
+import { createdAt, type Kind, type Live, type StoredObject } from '../../src/kube/kind.js';
 import { isPodReady, recentlyCrashedUntil, troubleOf } from '../../src/kube/pod-trouble.js';
 import type { Diagnosis } from '../../src/kube/rollout.js';
 import type { Selector } from '../../src/kube/selector.js';
@@ -142,8 +142,6 @@ async function claimsOf(reader: Reader, pod: Live & Pick<PodBody, 'spec' | 'stat
     .filter(({ metadata }) => names.includes(metadata.name))
     .map((live) => ({ kind: Claim, live }));
 }
-
-const createdAt = ({ metadata }: Live): number => Date.parse(metadata.creationTimestamp ?? '');
 
 /** By name, but a Deployment's latest revision comes first. */
 function byOrder(a: Live, b: Live): number {

@@ -112,6 +112,10 @@ export function describeObject(object: { readonly kind: string; readonly metadat
   return `${object.kind} ${keyOf(object.metadata)}`;
 }
 
+export function createdAt({ metadata }: Live): number {
+  return Date.parse(metadata.creationTimestamp ?? '');
+}
+
 export function splitApiVersion(apiVersion: string): { group: string; version: string } {
   const slash = apiVersion.indexOf('/');
   return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };

@@ -8,6 +8,15 @@ export function messageOf(error: unknown): string {
   }
 }
 
+/** What `work` gives, or undefined if it throws. */
+export function orUndefined<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 // Far above what real code nests. A chain may also lead back to itself.
 const maxErrors = 20;
 

@@ -6,6 +6,7 @@ import { NOTES, propertyOf, type Schema } from '../../src/kind/openapi.js';
 import { Event } from '../../src/kube/built-in.js';
 import { isSecret } from '../../src/kube/groups.js';
 import type { StoredObject } from '../../src/kube/kind.js';
+import { lastAppliedAnnotation } from '../../src/kube/marks.js';
 import { Redactor } from '../../src/runtime/redactor.js';
 import { dig } from '../../src/util/json.js';
 import type { Fixture } from './fixture.js';
@@ -58,10 +59,7 @@ function longLinesOf(text: string): string[] {
 
 /** kubectl keeps the whole manifest in an annotation, which is not the operator's doing. */
 function writtenPartOf(self: StoredObject): object {
-  const {
-    labels,
-    annotations: { 'kubectl.kubernetes.io/last-applied-configuration': applied, ...annotations } = {},
-  } = self.metadata;
+  const { labels, annotations: { [lastAppliedAnnotation]: applied, ...annotations } = {} } = self.metadata;
   return { metadata: { labels, annotations }, status: dig(self, 'status') };
 }
 

@@ -1,7 +1,7 @@
 // A workload says that it is not ready, and only its Pods and Events say why. Nothing here sends a request.
 import type { Pod as PodBody, PodTemplateSpec } from 'kubernetes-types/core/v1.js';
 import { groupKindOf } from '../../kube/groups.js';
-import type { Live } from '../../kube/kind.js';
+import { createdAt, type Live } from '../../kube/kind.js';
 import { isPodReady, recentlyCrashedUntil, troubleOf } from '../../kube/pod-trouble.js';
 import type { Diagnosis } from '../../kube/rollout.js';
 import type { Frozen } from '../../util/frozen.js';
@@ -35,7 +35,7 @@ export function templateOf(workload: Live): PodTemplateSpec | undefined {
 
 const revisionOf = ({ metadata: { labels } }: Live): string | undefined =>
   labels?.['controller-revision-hash'] ?? labels?.['pod-template-hash'];
-const createdAt = ({ metadata }: Live): number => Date.parse(metadata.creationTimestamp ?? '');
+
 const newestFirst = (pods: readonly Pod[]): Pod[] => pods.toSorted((a, b) => createdAt(b) - createdAt(a));
 
 /** A workload that was stuck may look ready between two crashes, so its Pods are checked then too. */

@@ -1,6 +1,7 @@
 // The life of the webhook certificate, as steps from one content of its Secret to the next.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { createAuthority, issueCertificate, type KeyPair } from '../../util/certificate.js';
+import { orUndefined } from '../../util/errors.js';
 
 /** A serving certificate and its own authority, whose key was thrown away after that one signature. */
 export interface Generation extends KeyPair {
@@ -61,24 +62,16 @@ export function encodeKeys({ current, next, previousCa }: Keys): Record<string, 
 export function decodeKeys(data: Readonly<Record<string, string>> = {}, host: string): Keys | undefined {
   const file = (name: string): string => Buffer.from(data[name] ?? '', 'base64').toString();
   const authority = (name: string): X509Certificate | undefined =>
-    attempt(() => new X509Certificate(file(name)));
+    orUndefined(() => new X509Certificate(file(name)));
   const generation = (prefix: string): Generation | undefined => {
     const pair = { cert: file(`${prefix}tls.crt`), key: file(`${prefix}tls.key`) };
-    const [ca, certificate] = [authority(`${prefix}ca.crt`), attempt(() => checkPair(pair))];
+    const [ca, certificate] = [authority(`${prefix}ca.crt`), orUndefined(() => checkPair(pair))];
     const sound = ca && certificate?.verify(ca.publicKey) && certificate.checkHost(host);
     return sound && expiryOf(pair) > Date.now() ? { ...pair, ca: ca.toString() } : undefined;
   };
   const [current, next] = [generation(''), generation('next-')];
   if (!current) return next && { current: next };
   return { current, next, previousCa: authority('previous-ca.crt')?.toString() };
-}
-
-function attempt<T>(parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch {
-    return undefined;
-  }
 }
 
 async function generate({ host, lifetimeMs }: RotationProps): Promise<Generation> {
