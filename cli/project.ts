@@ -27,15 +27,8 @@ export function scriptCommand(file: string): [string, ...string[]] {
   }
 }
 
-export interface SynthOptions extends Pick<ToolOptions, 'env'> {
-  /** Where to write. It is emptied first, as `cdk8s synth` does. */
-  readonly outDir: string;
-}
-
-/** Runs the project's main.ts, which writes its manifests. */
-export async function synth(root: string, { outDir, env }: SynthOptions): Promise<void> {
-  const folder = resolve(root, outDir);
-  await rm(folder, { recursive: true, force: true });
+/** Runs the project's main.ts, which writes its manifests to the new `folder`. */
+async function synth(root: string, folder: string, env: ToolOptions['env']): Promise<void> {
   await runTool('main.ts', scriptCommand('main.ts'), {
     cwd: root,
     env: { ...env, CDK8S_OUTDIR: folder },
@@ -54,7 +47,7 @@ export async function withSynth<T>(
   const work = await mkdtemp(join(tmpdir(), 'opkit-synth-'));
   try {
     const outDir = join(work, 'dist');
-    await synth(root, { outDir, env });
+    await synth(root, resolve(root, outDir), env);
     return await use(outDir);
   } finally {
     await rm(work, { recursive: true, force: true });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../src/util/errors.js';
 
 /** It has this path from the working folder in the project and in the image alike. */
-export const assets = 'operators/assets';
+const assets = 'operators/assets';
 
 export interface Program {
   readonly content: Buffer;

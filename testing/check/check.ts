@@ -44,7 +44,6 @@ export function checkController<Inputs extends Record<string, unknown>>(
 
 class Check {
   private readonly steps: Step[];
-  private readonly ignore: readonly string[];
   private readonly operator: TestOperator;
 
   constructor(
@@ -54,7 +53,6 @@ class Check {
     const { plane, resource } = fixture;
     const problem = (objects: Objects): string | undefined => this.unready(objects);
     const patch = (): Promise<unknown> => plane.request('PATCH', resource.path, update);
-    this.ignore = fixture.ignore;
     this.operator = new TestOperator(fixture);
     this.steps = [
       { name: 'creation', act: (trial, crashAfter) => trial.begin(crashAfter), problem },
@@ -62,7 +60,8 @@ class Check {
       {
         name: 'deletion',
         act: () => plane.request('DELETE', resource.path, { propagationPolicy: 'Background' }),
-        problem: (objects, trial) => leftBehind(objects, resource.path, trial.recorder.created, this.ignore),
+        problem: (objects, trial) =>
+          leftBehind(objects, resource.path, trial.recorder.created, fixture.ignore),
       },
     ];
   }
@@ -73,7 +72,7 @@ class Check {
 
   private async runAll(): Promise<CheckReport> {
     const first = new Map<Step, Objects>();
-    const secrecy = new LeakDetector(this.fixture, this.ignore);
+    const secrecy = new LeakDetector(this.fixture);
     const { landed: writes } = await this.live(undefined, async (trial, step) => {
       const objects = await this.converge(trial, step);
       first.set(step, objects);
@@ -90,7 +89,7 @@ class Check {
       const state = new Expected(
         [first.get(step) as Objects, objects],
         this.fixture.resource.path,
-        this.ignore,
+        this.fixture.ignore,
       );
       expected.set(step, state);
       if (step === this.steps.at(-2)) drifts.push(...(await this.drift(trial, objects, state)));
@@ -169,7 +168,7 @@ class Check {
     };
     for (const path of start.keys()) {
       const live = objects.get(path);
-      if (!live || path === resource.path || isIgnored(this.ignore, live.kind)) continue;
+      if (!live || path === resource.path || isIgnored(this.fixture.ignore, live.kind)) continue;
       const name = `${live.kind} ${live.metadata.name}`;
       const sent = created.get(path);
       const fields = fieldsSet(

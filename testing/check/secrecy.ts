@@ -67,10 +67,7 @@ export class LeakDetector {
   /** By field. An earlier value stays a secret after an update. */
   private readonly secrets = new Map<string, string[]>();
 
-  constructor(
-    private readonly fixture: Fixture,
-    private readonly ignore: readonly string[],
-  ) {}
+  constructor(private readonly fixture: Fixture) {}
 
   get fields(): string[] {
     return [...this.secrets.keys()];
@@ -98,7 +95,7 @@ export class LeakDetector {
         secrets.some((each) => text.includes(each)) || redactor.redact(text) !== text;
       for (const { title, kind, body } of outputs) {
         for (const { path, text } of textsIn(body)) {
-          if (isIgnored(this.ignore, kind, path) || !holdsOne(text)) continue;
+          if (isIgnored(this.fixture.ignore, kind, path) || !holdsOne(text)) continue;
           throw new ControllerFault(
             `${field} is sensitive, but its value is in ${title}, at ${path.join('.')}; write it only to a Secret. If that is chance, give the field a value that occurs nowhere else`,
           );

@@ -47,7 +47,7 @@ export async function explorerFor(fixture: Fixture, options: ExploreOptions): Pr
   return new Explorer(fixture, sample, await schemaOf(fixture.plane, kind, sample), options);
 }
 
-export class Explorer {
+class Explorer {
   private readonly seed: number;
   private readonly steps: number;
   private readonly fields: readonly Field[];

@@ -5,7 +5,7 @@ import { get, type IncomingMessage } from 'node:http';
 import { connect } from 'node:net';
 import type { Readable } from 'node:stream';
 
-export const timeoutMs = 3000;
+const timeoutMs = 3000;
 const maxBytes = 4 * 2 ** 20;
 
 export interface Target {

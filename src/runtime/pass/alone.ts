@@ -41,7 +41,7 @@ export async function passAlone(
 }
 
 /** `writer`, with `onWrite` told of each write that has changed something. */
-export function observed(
+function observed(
   writer: Writer,
   onWrite: (write: Write, before: Live | undefined, after: Live | undefined) => void,
 ): Writer {

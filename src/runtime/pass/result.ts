@@ -63,10 +63,6 @@ export function resultOfError(error: unknown): PassResult {
   if (error instanceof Interrupt) return error.result;
   if (error instanceof TerminalError)
     return { state: 'refused', reason: error.reason, message: explain(error) };
-  return failureOf(error);
-}
-
-export function failureOf(error: unknown): PassResult {
   const raced = isApiError(error, 'Conflict', 'AlreadyExists');
   return { ...resultOf('failed', { code: 'ReconcileError' }, explain(error)), error, raced };
 }

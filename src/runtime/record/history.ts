@@ -1,6 +1,8 @@
 const passesEach = 10;
 // What a key, its list and a text take beside their characters.
 const overhead = 100;
+// In characters. A history has four generations, and each may exceed this by one resource's passes.
+const generationSize = 2 ** 20;
 
 /**
  * The last passes of the resources that had one most recently. It holds them as JSON text, whose size is known and
@@ -8,14 +10,8 @@ const overhead = 100;
  */
 export class History {
   // Apart, so that a flood of ready resources does not push out the few that people ask about.
-  private readonly ready: Shelf;
-  private readonly unready: Shelf;
-
-  /** It holds at most `size` characters, and one resource's passes more for each quarter. */
-  constructor(size = 4 * 2 ** 20) {
-    this.ready = new Shelf(size / 4);
-    this.unready = new Shelf(size / 4);
-  }
+  private readonly ready = new Generations();
+  private readonly unready = new Generations();
 
   add(key: string, pass: string, isReady: boolean): void {
     const passes = this.take(key) ?? [];
@@ -34,12 +30,10 @@ export class History {
 }
 
 /** Two generations: when the young one is full, the old one goes as a whole. That costs less than an exact order. */
-class Shelf {
+class Generations {
   private young = new Map<string, string[]>();
   private old = new Map<string, string[]>();
   private size = 0;
-
-  constructor(private readonly limit: number) {}
 
   get(key: string): string[] | undefined {
     return this.young.get(key) ?? this.old.get(key);
@@ -53,7 +47,7 @@ class Shelf {
   }
 
   put(key: string, passes: string[]): void {
-    if (this.size >= this.limit)
+    if (this.size >= generationSize)
       [this.old, this.young, this.size] = [this.young, new Map<string, string[]>(), 0];
     this.young.set(key, passes);
     this.size += sizeOf(key, passes);

@@ -2,16 +2,14 @@
 import type { Explained } from '../../controller/cause.js';
 import type { ObjectName } from '../../kube/kind.js';
 
-/** On the metrics server: `GET /passes?resource=PLURAL.GROUP&namespace=NAMESPACE&name=NAME` gives `Passes`. */
+/**
+ * On the metrics server, `GET /passes?resource=PLURAL.GROUP&namespace=NAMESPACE&name=NAME` gives
+ * `{ passes: PassRecord[] }`: those that this replica remembers, oldest first.
+ */
 export const passesPath = '/passes';
 
 /** The `diagnostics_channel` that gets each `PassRecord`, which is how `opkit dev` hears of it. */
 export const passChannel = 'opkit:pass';
-
-export interface Passes {
-  /** Oldest first. Empty if this replica has run none, or no longer remembers any. */
-  readonly passes: readonly PassRecord[];
-}
 
 export interface PassRecord {
   /** The `reconcileID` of its log lines. */

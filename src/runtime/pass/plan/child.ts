@@ -19,7 +19,7 @@ import { isControlled, isMadeByAnother, nameTaken, ownershipOf } from './ownersh
 import { blocked, type Action, type Observation, type PlanInput } from './types.js';
 
 /** The value of `hashAnnotation` for a child. One of format 1 stays for as long as it is right. */
-export function hashOf(object: Desired, live: Live | undefined): string {
+function hashOf(object: Desired, live: Live | undefined): string {
   const stored = live?.metadata.annotations?.[hashAnnotation];
   if (stored?.includes('.') && stored.startsWith(digest(stringify(object)))) return stored;
   // Without the owner's UID, which a restore changes.
