@@ -29,7 +29,7 @@ import { asReady } from './ready.js';
 
 /** What a pass has left for one that names it in `after`. */
 interface Memory {
-  /** By `idOf`. */
+  /** By `objectKey`. */
   readonly objects: Map<string, Desired>;
   /** What the author's own `make` gave to `pass.generated`. */
   readonly random: Set<string>;
@@ -62,10 +62,10 @@ export async function runPass<K extends Kind, Inputs extends Record<string, unkn
   const operator = { name: operatorName, controllers: [watched] };
   const pass = async (): Promise<Explained> => {
     const cluster = offlineCluster(operator, [...objects.values()], (write, before, now) => {
-      const id = idOf((now ?? before) as Live);
+      const id = objectKey((now ?? before) as Live);
       if (now) objects.set(id, editable(now));
       else objects.delete(id);
-      const { text, edits } = describeWrite(write, before, now, id === idOf(self));
+      const { text, edits } = describeWrite(write, before, now, id === objectKey(self));
       if (text) writes.push(text);
       if (edits) written.add(id);
     });
@@ -74,7 +74,7 @@ export async function runPass<K extends Kind, Inputs extends Record<string, unkn
       connections: replacing(controller, connections),
       events: {
         record(object, type, reason, message) {
-          const on = idOf(object) === idOf(self) ? '' : ` on ${describeObject(object)}`;
+          const on = objectKey(object) === objectKey(self) ? '' : ` on ${describeObject(object)}`;
           events.push(`${type} ${reason}${on}: ${message}`);
         },
       },
@@ -99,16 +99,16 @@ export async function runPass<K extends Kind, Inputs extends Record<string, unkn
     state,
     reason,
     message,
-    status: stableStatus(objects.get(idOf(self))?.status),
+    status: stableStatus(objects.get(objectKey(self))?.status),
     children: shown(isChild),
-    others: shown((object) => written.has(idOf(object)) && !isChild(object)),
+    others: shown((object) => written.has(objectKey(object)) && !isChild(object)),
     writes,
     events,
     requeueAfterMs: asked.length > 0 ? Math.min(...asked) : undefined,
   };
   const stable = masked(result, random) as PassResult<K>;
   memories.set(stable, memory);
-  if (ran.cause?.code === 'Released') objects.delete(idOf(self));
+  if (ran.cause?.code === 'Released') objects.delete(objectKey(self));
   return stable;
 }
 
@@ -135,7 +135,7 @@ async function settled(
   }
 }
 
-function idOf(object: Pick<Live, 'apiVersion' | 'kind'> & { metadata: { name: string } }): string {
+function objectKey(object: Pick<Live, 'apiVersion' | 'kind'> & { metadata: { name: string } }): string {
   return `${groupKindOf(object)} ${keyOf(object.metadata)}`;
 }
 
@@ -166,16 +166,16 @@ function fill(
       if (problems) throw new Error(`${describeObject(object)} is invalid: ${problems}`);
       value = admitted.value as Desired;
     }
-    const before = objects.get(idOf(value));
+    const before = objects.get(objectKey(value));
     const generation =
       (before?.metadata.generation ?? 1) + Number(!!before && !isDeepStrictEqual(before.spec, value.spec));
-    const metadata = { uid: madeUpUid + digest(idOf(value)).slice(0, 8), ...value.metadata };
+    const metadata = { uid: madeUpUid + digest(objectKey(value)).slice(0, 8), ...value.metadata };
     if (before || metadata.generation === undefined) metadata.generation = generation;
-    objects.set(idOf(value), (value = { ...value, metadata }));
+    objects.set(objectKey(value), (value = { ...value, metadata }));
     return value;
   };
   const over = (object: Desired): Desired =>
-    editable(mergePatched(objects.get(idOf(object)), object)) as Desired;
+    editable(mergePatched(objects.get(objectKey(object)), object)) as Desired;
 
   const own = placed({ apiVersion: kind.apiVersion, kind: kind.kind, ...resource });
   // Its spec is given whole, and what the runtime has recorded on it stays.
@@ -190,7 +190,7 @@ function fill(
   for (const child of children.map(placed)) {
     if (!owns.some((each) => groupKindOf(each) === groupKindOf(child)))
       throw new Error(`runPass: controller ${name} does not own ${describeObject(child)}; put it in "given"`);
-    store(objects.has(idOf(child)) ? over(child) : asChildOf(parent, child), { check: false });
+    store(objects.has(objectKey(child)) ? over(child) : asChildOf(parent, child), { check: false });
   }
   return self;
 }

@@ -29,7 +29,7 @@ export interface SessionProps {
   readonly say: (message: string) => void;
 }
 
-const idOf = (object: ProjectObject): string => `${object.apiVersion} ${describeObject(object)}`;
+const appliedKey = (object: ProjectObject): string => `${object.apiVersion} ${describeObject(object)}`;
 
 /** The operator on one cluster, across reloads. */
 export class Session {
@@ -112,9 +112,9 @@ export class Session {
 
   /** Leaves alone what has not changed in its file, since the developer may have edited it in the cluster. */
   private async applyFresh(objects: ProjectObject[]): Promise<void> {
-    const fresh = objects.filter((object) => this.applied.get(idOf(object)) !== stringify(object));
+    const fresh = objects.filter((object) => this.applied.get(appliedKey(object)) !== stringify(object));
     if (fresh.length > 0) this.report(await this.apply(fresh));
-    for (const object of fresh) this.applied.set(idOf(object), stringify(object));
+    for (const object of fresh) this.applied.set(appliedKey(object), stringify(object));
   }
 
   private apply(objects: ProjectObject[]): Promise<ObjectResult[]> {

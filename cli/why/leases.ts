@@ -10,7 +10,7 @@ import { Reader } from './reader.js';
 import { isUnseen } from './status.js';
 import type { Branch } from './tree.js';
 
-export interface Holding {
+export interface LeaseStatus {
   /** The operator has a Lease at all, held or not. */
   readonly exists: boolean;
   readonly held?: { readonly lease: string; readonly host: string };
@@ -27,12 +27,12 @@ const renewalMs = 3000;
  * Undefined if the Leases cannot be read. `running` names the Pods that run, if that is known: a Lease outlasts its
  * holder by some seconds.
  */
-export async function holdingOf(
+export async function leaseStatusOf(
   reader: Reader,
   { name, namespace, deployment }: Installation,
   root: Branch,
   running: readonly string[] | undefined,
-): Promise<Holding | undefined> {
+): Promise<LeaseStatus | undefined> {
   const all = await reader.list(Lease, namespace);
   if (!all) return undefined;
   const ringOf = ({ metadata }: Stored<typeof Lease>): string | undefined => metadata.labels?.[ringLabel];

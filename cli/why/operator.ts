@@ -6,7 +6,7 @@ import { isPodReady } from '../../src/kube/pod-trouble.js';
 import { flagValues, isOn } from './flags.js';
 import type { Installation } from './installation.js';
 import type { Catalog } from './kinds.js';
-import { holdingOf } from './leases.js';
+import { leaseStatusOf } from './leases.js';
 import type { Reader } from './reader.js';
 import type { OperatorStatus } from './report.js';
 import { outOfScope } from './scope.js';
@@ -64,8 +64,8 @@ async function examine(
   const knowsPods =
     pods.length > 0 || (!!deployment?.status?.observedGeneration && !deployment.status.replicas);
   const names = knowsPods ? running.map(({ metadata }) => metadata.name) : undefined;
-  const holding = await holdingOf(reader, installation, root, names);
-  const { exists, held, shard, lacksLabel } = holding ?? {};
+  const leaseStatus = await leaseStatusOf(reader, installation, root, names);
+  const { exists, held, shard, lacksLabel } = leaseStatus ?? {};
   if (held && lacksLabel) {
     const message = `it has no label ${lacksLabel}, so no replica works on it`;
     return { ...facts('up', 'its replicas hold their Leases'), ignores: { reason: 'NoShard', message } };
@@ -93,7 +93,7 @@ async function examine(
     );
   }
   const elects = isOn(flagValues(deployment.spec?.template.spec?.containers, 'leader-elect'), false);
-  if (holding && (elects || lacksLabel)) return facts('down', 'no replica holds its Lease');
+  if (leaseStatus && (elects || lacksLabel)) return facts('down', 'no replica holds its Lease');
   const ready = deployment.status?.readyReplicas ?? 0;
   const message = `${ready} of ${deployment.spec?.replicas} replicas are ready`;
   return facts(ready > 0 ? 'up' : 'down', message, running.length === 1 ? running[0] : undefined);

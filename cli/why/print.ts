@@ -17,7 +17,7 @@ const escaped = (character: string): string =>
     .join('');
 
 /** Text from a cluster as one line that cannot drive a terminal. */
-export function inert(text: string): string {
+export function terminalSafe(text: string): string {
   return text.replace(/[\t\r\n]+/g, ' ').replace(unsafe, escaped);
 }
 
@@ -79,7 +79,7 @@ export function asText(report: Report): string {
     ),
     ...section('Not read:', unread),
   ]
-    .map(inert)
+    .map(terminalSafe)
     .join('\n');
 }
 

@@ -6,7 +6,7 @@ import { wait } from '../../src/util/wait.js';
 import type { ClusterOptions } from '../cluster-options.js';
 import { explainer } from './explain.js';
 import { kindsSpelled, readCatalog } from './kinds.js';
-import { asJson, asText, inert } from './print.js';
+import { asJson, asText, terminalSafe } from './print.js';
 import type { Report } from './report.js';
 
 export interface WhyOptions extends ClusterOptions {
@@ -28,7 +28,7 @@ export async function why(client: Client, words: readonly string[], options: Why
     return await run(client, words, options);
   } catch (error) {
     // A refusal may quote what anyone has written, as a conversion webhook's does.
-    if (error instanceof Error) error.message = inert(error.message);
+    if (error instanceof Error) error.message = terminalSafe(error.message);
     throw error;
   }
 }
@@ -52,7 +52,7 @@ async function run(client: Client, words: readonly string[], options: WhyOptions
   const [kind, ...others] = kindsSpelled(catalog, spelling);
   if (others.length > 0 && kind.group)
     warn(
-      inert(
+      terminalSafe(
         `"${spelling}" is taken for ${resourceName(kind)}, and could also be ${others.map(resourceName).join(' or ')}`,
       ),
     );
@@ -81,7 +81,7 @@ async function run(client: Client, words: readonly string[], options: WhyOptions
       problem = undefined;
     } catch (error) {
       if (!isGone(error) && !isTransient(error)) throw error;
-      problem = inert(`${isGone(error) ? gone : messageOf(error)}; still watching`);
+      problem = terminalSafe(`${isGone(error) ? gone : messageOf(error)}; still watching`);
     }
     const now = problem ?? asJson(report);
     if (now === shown) continue;

@@ -5,7 +5,7 @@ import { groupKindOf } from '../kube/groups.js';
 import {
   fieldsAt,
   fieldsOf,
-  idOf,
+  keyFieldsOf,
   isApplyBy,
   itemTest,
   membersOf,
@@ -172,7 +172,7 @@ export function renamedItems(comparison: Comparison): FieldPath[] {
 }
 
 function isAlike(ours: Json, theirs: Json, member: string): boolean {
-  const key = idOf(member).map(([name]) => name);
+  const key = keyFieldsOf(member).map(([name]) => name);
   if (!key.includes('name') && (ours.name ?? theirs.name)) return ours.name === theirs.name;
   const rest = Object.keys(ours).filter((name) => !key.includes(name) && !isEmptyList(ours[name]));
   // A sidecar may well share its settings with our container, but not its image.

@@ -65,7 +65,7 @@ export function toFields(paths: readonly FieldPath[]): Fields {
 export function describePath(path: FieldPath): string {
   const item = (member: string): string =>
     member.startsWith('k:')
-      ? idOf(member)
+      ? keyFieldsOf(member)
           .map(([name, value]) => `${name}=${stringify(value)}`)
           .join()
       : `=${member.slice(2)}`;
@@ -75,7 +75,7 @@ export function describePath(path: FieldPath): string {
 }
 
 /** The fields that make up the key of a `k:` member. */
-export function idOf(member: string): [string, unknown][] {
+export function keyFieldsOf(member: string): [string, unknown][] {
   return Object.entries(parse<Json>(member.slice(2)));
 }
 
@@ -101,7 +101,7 @@ function newItemTest(member: string): ItemTest {
     return (item) => item === value;
   }
   if (!member.startsWith('k:')) return () => false;
-  const id = idOf(member);
+  const id = keyFieldsOf(member);
   // A key may include a default that was not written, such as a port's protocol.
   return (item) =>
     id.every(([name, value]) => (dig(item, name) ?? (name === 'protocol' ? 'TCP' : value)) === value);

@@ -61,7 +61,7 @@ export function withoutData({ apiVersion, kind, metadata }: Live): Live {
 }
 
 /** What `withoutData` gave, for the author's code: reading a value that was left out throws. */
-export function withOmissionsLoud(secret: Live): Live {
+export function throwingOnOmitted(secret: Live): Live {
   const { metadata } = secret;
   if (!Object.values(metadata.annotations ?? {}).includes(omitted)) return secret;
   const annotations = { ...metadata.annotations };

@@ -108,7 +108,7 @@ export class Enqueuer {
   }
 
   /** An object is often deleted because its resource was, and the two watch events may arrive in either order. */
-  private doubtResource(key: string): void {
+  private markResourceUncertain(key: string): void {
     const metadata = this.primary.store.objects.get(key)?.metadata;
     if (metadata) this.states.writerFor(key).markUncertain({ kind: this.primary.kind, metadata });
   }
@@ -161,7 +161,7 @@ export class Enqueuer {
           idOf({ kind: cache.kind, metadata: previous.metadata }),
           previous,
         );
-        this.doubtResource(key);
+        this.markResourceUncertain(key);
       }
       this.wake(key, 'child', cache, change);
     }
@@ -173,7 +173,7 @@ export class Enqueuer {
     for (const [key, reads] of this.states.dependencies.concerned(cache, change)) {
       if (woken.includes(key)) continue;
       if (this.isOutside(key, change)) {
-        if (creates && !change.next) this.doubtResource(key);
+        if (creates && !change.next) this.markResourceUncertain(key);
         this.wake(key, 'dependency', cache, change);
       } else if (change.origin !== 'list') {
         // An edit gives its answer to the code that made it, so that code has not missed it.

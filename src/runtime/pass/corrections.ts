@@ -45,7 +45,7 @@ function streakKey(id: string, undone: Correction['undone']): string {
 }
 
 /** For the object with this `idOf`, which keeps being changed back: whether the correction after the next would be delayed. */
-export function isLastFree(streaks: ReadonlyMap<string, Streak> | undefined, id: string): boolean {
+export function isLastBeforeBackoff(streaks: ReadonlyMap<string, Streak> | undefined, id: string): boolean {
   const streak = streaks?.get(streakKey(id, 'changed back'));
   return !!streak && delayAfter(streak.count + 1) > 0;
 }

@@ -18,10 +18,10 @@ import { digest } from '../../util/digest.js';
 import { stringify } from '../../util/exact-json.js';
 import { deepFreeze, editable, type Frozen } from '../../util/frozen.js';
 import { dig } from '../../util/json.js';
-import { withOmissionsLoud } from '../cache/cached-form.js';
+import { throwingOnOmitted } from '../cache/cached-form.js';
 import type { Redactor } from '../redactor.js';
 import type { Correction, Corrections } from './corrections.js';
-import { despitePeers } from './own-edit.js';
+import { retryOnPeerConflict } from './own-edit.js';
 import type { PassLog } from './log.js';
 import type { OwnResource } from './own-resource.js';
 import type { Interest, Reads } from './reads.js';
@@ -102,7 +102,7 @@ function readOne(
 }
 
 function shown(kind: Kind, object: Live): Live {
-  return isSecret(kind) ? withOmissionsLoud(object) : object;
+  return isSecret(kind) ? throwingOnOmitted(object) : object;
 }
 
 /** These are kept until the next pass. Made where a pass is in scope, they would keep all of that pass in memory. */
@@ -282,12 +282,12 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
 
   patch: ({ kind }, context) => ({
     edit: (live: Live, change: (draft: never) => unknown) =>
-      despitePeers(live, context, (each) => edit(kind, each, change, context)),
+      retryOnPeerConflict(live, context, (each) => edit(kind, each, change, context)),
   }),
 
   status: ({ kind }, context) => ({
     editStatus: (live: Live, change: (draft: never) => unknown) =>
-      despitePeers(live, context, (each) => edit(kind, each, change, context, 'status')),
+      retryOnPeerConflict(live, context, (each) => edit(kind, each, change, context, 'status')),
   }),
 
   delete: ({ kind }, context) => ({

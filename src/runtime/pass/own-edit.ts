@@ -13,7 +13,7 @@ const maxTries = 5;
  * Runs `edit` on `given`, and again on the latest version if only a peer's writes have got in the way. A lost Pod wakes
  * both controllers at once, and one that has promoted a replica must not fail to record that for the other's `Ready`.
  */
-export async function despitePeers(
+export async function retryOnPeerConflict(
   given: Live,
   { self, writer }: { readonly self: OwnResource; readonly writer: PassWriter },
   edit: (live: Live) => Promise<Live>,

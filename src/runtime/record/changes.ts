@@ -66,21 +66,24 @@ class Comparison {
 
   /** Pairs items by name where they have one, or one more at the front would change them all. False if any has moved. */
   private items(a: readonly unknown[], b: readonly unknown[]): boolean {
-    if (a.length === b.length && a.every((item, index) => idOf(item, index) === idOf(b[index], index))) {
+    if (
+      a.length === b.length &&
+      a.every((item, index) => itemKey(item, index) === itemKey(b[index], index))
+    ) {
       b.forEach((item, index) => this.step({ index, item }, a[index], item));
       return true;
     }
-    const left = new Map(a.map((item, index) => [idOf(item, index), { index, item }]));
+    const left = new Map(a.map((item, index) => [itemKey(item, index), { index, item }]));
     b.forEach((item, index) => {
-      this.step({ index, item }, left.get(idOf(item, index))?.item, item);
-      left.delete(idOf(item, index));
+      this.step({ index, item }, left.get(itemKey(item, index))?.item, item);
+      left.delete(itemKey(item, index));
     });
     for (const at of left.values()) this.step(at, at.item, undefined);
     return false;
   }
 }
 
-function idOf(item: unknown, index: number): string | number {
+function itemKey(item: unknown, index: number): string | number {
   return (isRecord(item) && typeof item.name === 'string' && item.name) || index;
 }
 

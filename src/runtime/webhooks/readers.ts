@@ -7,7 +7,7 @@ import { isSecret } from '../../kube/groups.js';
 import { keyOf, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
 import { compileSelector, formatSelector, matchesFields } from '../../kube/selector.js';
 import { deepFreeze } from '../../util/frozen.js';
-import { withOmissionsLoud, withoutData } from '../cache/cached-form.js';
+import { throwingOnOmitted, withoutData } from '../cache/cached-form.js';
 
 interface Scope {
   /** Undefined for a cluster-scoped kind, or in a list for every namespace. */
@@ -61,7 +61,7 @@ export function readersFor(uses: Readonly<Record<string, Access>>, source: Objec
       const labels = [selector, formatSelector(labelSelector)].filter((each) => each.trim()).join(',');
       const kept: Live[] = [];
       for await (const found of source.list(kind, labels, scope)) {
-        const object = isSecret(kind) ? withOmissionsLoud(withoutData(found)) : deepFreeze(found);
+        const object = isSecret(kind) ? throwingOnOmitted(withoutData(found)) : deepFreeze(found);
         if (matchesFields(found, fieldSelector) && (!where || where(object))) kept.push(object);
       }
       return kept.sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));

@@ -9,7 +9,7 @@ import { describeObject, nameOf, type Live } from '../../../kube/kind.js';
 import { digest } from '../../../util/digest.js';
 import { stringify } from '../../../util/exact-json.js';
 import type { WriteReason } from '../../record/types.js';
-import { isLastFree } from '../corrections.js';
+import { isLastBeforeBackoff } from '../corrections.js';
 import type { Child, Rendering } from '../render/child.js';
 import { resultOf, type PassResult } from '../result.js';
 import { withChecksum } from './checksum.js';
@@ -79,7 +79,7 @@ export function planChild(child: Child, rendering: Rendering, input: PlanInput):
     force: true,
     isPredecessor,
     wasApplied,
-    isContested: isLastFree(memory.corrections, id),
+    isContested: isLastBeforeBackoff(memory.corrections, id),
     retain: generated.dropped.map((key) => ['f:data', `f:${key}`]),
     adopt: live && isMadeByAnother(live, entries, owner),
     // An object can have only one controller, and a kept one would be collected with any owner.
