@@ -18,15 +18,10 @@ export async function refuseIfDeployed(
   name: string,
   namespaces: readonly string[],
 ): Promise<void> {
+  const deployments = client.resource(Deployment, ownNamespace(name));
   const managers =
-    (await client
-      .resource(Deployment)
-      .list({ labelSelector, allNamespaces: true })
-      .catch(ignoring('Forbidden'))) ??
-    (await client
-      .resource(Deployment, ownNamespace(name))
-      .list({ labelSelector })
-      .catch(ignoring('Forbidden')));
+    (await deployments.list({ labelSelector, allNamespaces: true }).catch(ignoring('Forbidden'))) ??
+    (await deployments.list({ labelSelector }).catch(ignoring('Forbidden')));
   if (!managers)
     return warn('Cannot tell whether the operator is deployed: listing Deployments is forbidden');
   for (const manager of managers) {

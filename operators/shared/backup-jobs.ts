@@ -9,7 +9,7 @@ import {
 } from 'cdk8s-operator-kit';
 import type { WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import type { JobSpec } from 'kubernetes-types/batch/v1.js';
-import { backupRuns, dueTime } from './backup.js';
+import { backupRuns, dueTime, endOf } from './backup.js';
 import type { StoredPod } from './server-pod.js';
 
 const specAnnotation = 'opkit.dev/backup-spec';
@@ -37,11 +37,7 @@ export async function clearBackupJobs(
 
   for (const { job, pods } of backupRuns(names, handles)) {
     const { name, annotations, ownerReferences, creationTimestamp, deletionTimestamp } = job.metadata;
-    if (
-      job.status?.conditions?.some(
-        ({ type, status }) => /^(Complete|Failed)$/.test(type) && status === 'True',
-      )
-    ) {
+    if (endOf(job)) {
       // Even a Pod that has ended keeps the claim that it mounted, and so the server from getting a new one.
       const holders = pods.filter(({ spec }) =>
         spec?.volumes?.some((volume) => volume.persistentVolumeClaim),

@@ -13,6 +13,7 @@ import {
   type z,
 } from 'cdk8s-operator-kit';
 import type { WorkloadNames } from 'cdk8s-operator-kit/constructs';
+import type { JobCondition } from 'kubernetes-types/batch/v1.js';
 import type { backupStatusFields } from './backup-fields.js';
 import { defined } from './fields.js';
 import { lastEnds, type StoredPod } from './server-pod.js';
@@ -47,6 +48,13 @@ export function backupRuns(
       job,
       pods: pods.filter(({ metadata }) => metadata.ownerReferences?.[0]?.uid === job.metadata.uid),
     }));
+}
+
+/** The condition that says how a Job has ended, if it has. */
+export function endOf(job: StoredJob): Frozen<JobCondition> | undefined {
+  return job.status?.conditions?.find(
+    ({ type, status }) => /^(Complete|Failed)$/.test(type) && status === 'True',
+  );
 }
 
 /** What the alert BackupLate reads. */
@@ -116,9 +124,7 @@ export function backupStatus(
   for (const { job, pods } of backupRuns(names, handles).filter(({ job }) => created(job) >= created(self))) {
     const { name, annotations } = job.metadata;
     for (const pod of pods) lastFailure = later(lastFailure, failureOf(pod));
-    const end = job.status?.conditions?.find(
-      ({ type, status }) => /^(Complete|Failed)$/.test(type) && status === 'True',
-    );
+    const end = endOf(job);
     const time = end?.lastTransitionTime ?? created(job);
     if (!end) {
       active = `Job ${name} ${progressOf(pods.at(-1))}`;

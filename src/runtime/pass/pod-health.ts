@@ -35,7 +35,6 @@ export function templateOf(workload: Live): PodTemplateSpec | undefined {
 
 const revisionOf = ({ metadata: { labels } }: Live): string | undefined =>
   labels?.['controller-revision-hash'] ?? labels?.['pod-template-hash'];
-
 const newestFirst = (pods: readonly Pod[]): Pod[] => pods.toSorted((a, b) => createdAt(b) - createdAt(a));
 
 /** A workload that was stuck may look ready between two crashes, so its Pods are checked then too. */
