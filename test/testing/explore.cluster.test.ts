@@ -10,6 +10,7 @@ import {
   Deployment,
   externalKind,
   Job,
+  Namespace,
   PersistentVolumeClaim,
   schema,
   Secret,
@@ -475,6 +476,26 @@ describe('it finds a controller that', () => {
     };
     const error = await finding({ reconcile() {} }, fields, {}, options);
     expect([error.law, specsOf(error)]).toEqual(['no throw', [{ size: 77 }]]);
+  });
+
+  test('leaves a label on its Namespace, which each life gets as it was', async () => {
+    const labelling = (removes: boolean) => ({
+      uses: { namespaces: access(Namespace, 'read', 'patch') },
+      async reconcile({ metadata, spec }: any, { namespaces }: any) {
+        const home = namespaces.get(metadata.namespace);
+        if (!home) return waiting('NamespaceMissing');
+        await namespaces.edit(home, ({ metadata: { labels } }: any) => {
+          if (spec.backup) labels.backup = 'true';
+          else if (removes) delete labels.backup;
+        });
+      },
+    });
+    const error = await finding(labelling(false), ['spec.backup']);
+    expect(error.message).toContain('metadata.labels.backup is "true", and should be absent');
+    await trySpecs(Site, labelling(true), {
+      steps: 2,
+      skip: fields.filter((field) => field !== 'spec.backup'),
+    });
   });
 
   test('stays refused', async () => {

@@ -5,7 +5,8 @@ import { resyncGarbageCollector } from '../../src/control-plane/garbage-collecto
 import { ensureNamespace } from '../../src/control-plane/fixtures.js';
 import type { ControlPlane } from '../../src/control-plane/types.js';
 import type { Operator } from '../../src/controller/operator.js';
-import { describeObject, type Kind, type KubeObject } from '../../src/kube/kind.js';
+import { Namespace } from '../../src/kube/built-in.js';
+import { describeObject, resourceName, type Kind, type KubeObject } from '../../src/kube/kind.js';
 import { readManifests } from '../../src/manifests/read.js';
 import { createLog } from '../../src/runtime/manager/log.js';
 import { install } from '../install.js';
@@ -40,6 +41,8 @@ export interface Fixture {
   readonly mayMove: boolean;
   /** All in which there are objects of the check. */
   readonly namespaces: readonly string[];
+  /** Those as they were before the first trial, if the operator may edit them. */
+  readonly editableNamespaces: readonly TestObject[];
   readonly ignore: readonly string[];
   readonly patienceMs: number;
   readonly simulate?: (namespace: string) => unknown;
@@ -79,6 +82,12 @@ export async function withFixture<T>(
     const input = given.filter((object) => object.kind === 'Namespace');
     if (input.length > 0) await plane.kubectl(['apply', '--server-side', '-f', '-'], { input });
 
+    const uses = operator.controllers.flatMap(({ definition }) => Object.values(definition.uses));
+    const mayEdit = uses.some(
+      ({ kind, verbs }) => resourceName(kind) === 'namespaces' && verbs.includes('patch'),
+    );
+    const stored = (mayEdit ? namespaces : []).map((name) => client.resource(Namespace).get(name));
+
     const fresh = given.filter((object) => !['CustomResourceDefinition', 'Namespace'].includes(object.kind));
     return await work({
       plane,
@@ -98,6 +107,7 @@ export async function withFixture<T>(
       namespace,
       mayMove: kind.namespaced && !resource.metadata.namespace,
       namespaces,
+      editableNamespaces: (await Promise.all(stored)).map((object) => place(object, Namespace, namespace)),
       ignore,
       patienceMs,
       simulate: simulate && ((where) => simulate(client, where)),

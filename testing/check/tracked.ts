@@ -12,7 +12,7 @@ export interface Snapshot {
   readonly all: readonly StoredObject[];
 }
 
-/** The objects that one trial and its operator have created. */
+/** The objects that one trial and its operator have created, and the Namespaces that they may edit. */
 export class TrackedObjects {
   /** Those of the trial, as they were before the operator saw them. */
   readonly originals = new Map<string, StoredObject>();
@@ -51,7 +51,8 @@ export class TrackedObjects {
   async guess(): Promise<Snapshot> {
     const { answers, created, landed } = this.recorder;
     const writes = landed.length;
-    const paths = [...new Set([...this.originals.keys(), ...created.keys()])];
+    const shared = this.fixture.editableNamespaces.map(({ path }) => path);
+    const paths = [...new Set([...shared, ...this.originals.keys(), ...created.keys()])];
     const entries = paths.map(async (path): Promise<[string, StoredObject][]> => {
       const answer =
         answers.get(path) ??
@@ -90,12 +91,30 @@ export class TrackedObjects {
     return garbage.length > 0;
   }
 
-  /** Removes the last first, despite their finalizers. */
-  async purge(objects: Objects): Promise<void> {
-    for (const path of [...objects.keys()].reverse()) {
+  /** Removes the last first, despite their finalizers. Says whether there was any. */
+  async purge(objects: Objects): Promise<boolean> {
+    const { editableNamespaces } = this.fixture;
+    const paths = [...objects.keys()].filter(
+      (path) => !editableNamespaces.some((each) => each.path === path),
+    );
+    for (const path of paths.reverse()) {
       const left = await this.remove(path, {});
       if (left?.metadata.finalizers?.length)
         await this.fixture.plane.request('PATCH', path, { metadata: { finalizers: null } }).catch(allow(404));
+    }
+    return paths.length > 0;
+  }
+
+  /** The next trial uses the same Namespaces, and must not find this one's edits. */
+  async restoreNamespaces(): Promise<void> {
+    for (const { path, object } of this.fixture.editableNamespaces) {
+      const { labels = {}, annotations = {}, finalizers = [] } = object.metadata;
+      const patch = Object.entries({ labels, annotations, finalizers }).map(([name, value]) => ({
+        op: 'add',
+        path: `/metadata/${name}`,
+        value,
+      }));
+      await this.fixture.plane.request('PATCH', path, patch);
     }
   }
 

@@ -149,9 +149,10 @@ export class Trial {
     if (recorder.down || !operator.idle || [...left.values()].some(isControlled)) await operator.stop();
     await tracked.purge(left);
     await until('the objects of the check to go', async () => {
+      await tracked.restoreNamespaces();
       const { objects } = await tracked.read(false);
-      await tracked.purge(objects);
-      return objects.size === 0 && operator.hasSeen([], tracked.uids) && operator.idle;
+      if (await tracked.purge(objects)) return false;
+      return operator.hasSeen([...objects.values()], tracked.uids) && operator.idle;
     });
   }
 

@@ -10,6 +10,7 @@ import { canonical } from '../../src/kind/openapi.js';
 import { groupKindOf } from '../../src/kube/groups.js';
 import { keyOf, type Kind, type KubeObject, type StoredObject } from '../../src/kube/kind.js';
 import { offlineCluster, passAlone } from '../../src/runtime/pass/alone.js';
+import { parse, stringify } from '../../src/util/exact-json.js';
 import { editable } from '../../src/util/frozen.js';
 import { dig } from '../../src/util/json.js';
 import type { Fixture } from '../check/fixture.js';
@@ -76,10 +77,13 @@ class MemoryLife implements Life {
     this.objects = new Map(copied?.objects);
     this.created = new Map(copied?.created);
     this.uids = new Set(copied?.uids);
-    const { resource, given, namespace: home, mayMove } = props.fixture;
+    const { resource, given, editableNamespaces, namespace: home, mayMove } = props.fixture;
     this.namespace = copied?.namespace ?? (mayMove ? `check-${randomBytes(4).toString('hex')}` : home);
     this.self = objectPath(resource.kind, this.namespace, name);
-    for (const { kind, object } of copied ? [] : given) {
+    if (copied) return;
+    for (const { kind, object } of editableNamespaces)
+      this.add(kind, parse(stringify(object).replaceAll(home, this.namespace)));
+    for (const { kind, object } of given) {
       const isHome = object.metadata.namespace === home;
       this.add(kind, isHome ? withValue(object, ['metadata', 'namespace'], this.namespace) : object);
     }
