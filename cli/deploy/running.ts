@@ -6,7 +6,7 @@ import type { Stored } from '../../src/kube/kind.js';
 import { ownNamespace } from '../../constructs/operator/namespace.js';
 import { warn } from '../common.js';
 import { clusterName } from '../installation.js';
-import { flagValues } from '../why/flags.js';
+import { flagValues, namespacesIn } from '../why/flags.js';
 
 type Manager = Stored<typeof Deployment>;
 
@@ -40,7 +40,7 @@ export async function refuseIfDeployed(
 }
 
 function overlaps({ spec }: Manager, namespaces: readonly string[]): boolean {
-  const watched = flagValues(spec?.template.spec?.containers, 'namespace').flatMap((each) => each.split(','));
+  const watched = namespacesIn(flagValues(spec?.template.spec?.containers, 'namespace'));
   return watched.length === 0 || namespaces.length === 0 || watched.some((each) => namespaces.includes(each));
 }
 

@@ -11,6 +11,11 @@ export function flagValues(containers: readonly Container[] = [], flag: string):
   });
 }
 
+/** Those of `--namespace`, read as the manager reads them. */
+export function namespacesIn(values: readonly string[]): string[] {
+  return values.flatMap((value) => value.split(',').map((name) => name.trim()));
+}
+
 /** A boolean flag, which is `initial` unless it is given. */
 export const isOn = (values: readonly string[], initial: boolean): boolean =>
   values.length > 0 ? /^[t1]/i.test(values.at(-1) ?? '') : initial;

@@ -3,7 +3,7 @@ import { Namespace } from '../../src/kube/built-in.js';
 import { isBuiltInGroup } from '../../src/kube/groups.js';
 import { resourceName, type Live } from '../../src/kube/kind.js';
 import { compileSelector } from '../../src/kube/selector.js';
-import { flagValues } from './flags.js';
+import { flagValues, namespacesIn } from './flags.js';
 import type { Installation } from './installation.js';
 import type { Reader } from './reader.js';
 import type { Branch } from './tree.js';
@@ -18,7 +18,7 @@ export async function outOfScope(
     // A value from the Pod's environment is not known here.
     flagValues(deployment?.spec?.template.spec?.containers, name).filter((value) => !value.includes('$('));
   const { namespace, labels } = live.metadata;
-  const namespaces = flag('namespace').flatMap((value) => value.split(',').map((each) => each.trim()));
+  const namespaces = namespacesIn(flag('namespace'));
   if (namespace && namespaces.length > 0 && !namespaces.includes(namespace))
     return `it watches only the namespaces ${namespaces.join(', ')}`;
   const selector = flag('selector').at(-1);
