@@ -99,7 +99,7 @@ export class Session {
   private async install(objects: ProjectObject[]): Promise<void> {
     const first = this.installed.length === 0;
     const results = await this.apply(objects);
-    if (first) this.props.say(`Installed ${objects.filter(isCrd).length} CRDs and the operator's RBAC`);
+    if (first) this.props.say("Installed the operator's CRDs and RBAC");
     // A webhook that is no longer served would refuse every write. A CRD or a Namespace holds data, and stays.
     const wanted = new Set(objects.map(describeObject));
     const stale = this.installed.filter(
