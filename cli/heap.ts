@@ -8,7 +8,8 @@
  * inlining in Maglev takes about 6, and neither saves time.
  *
  * Under a small limit V8 lets the heap grow only a little between full collections. Its helper thread then has no time
- * to mark a large cache, so the main thread does, and edits wait for it.
+ * to mark a large cache, so the main thread does, and edits wait for it. Marking tasks would also take a main thread
+ * that is almost idle, for as long as there is anything to mark.
  */
 export function heapFlags(limit: number): string[] {
   const old = Math.max(64, Math.floor((limit - 64) * 0.75));
@@ -16,6 +17,7 @@ export function heapFlags(limit: number): string[] {
     `--max-old-space-size=${old}`,
     '--max-semi-space-size=8',
     '--heap-growing-percent=50',
+    '--no-incremental-marking-task',
     '--v8-pool-size=1',
     '--no-maglev-inlining',
     '--no-wasm-tier-up',
