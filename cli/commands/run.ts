@@ -4,7 +4,7 @@ import { withClient } from '../cluster-options.js';
 import { refuseIfDeployed } from '../deploy/running.js';
 import { refuseIfUnguarded } from '../guards.js';
 import { findProject, importFromProject, loadOperator } from '../project.js';
-import { flagValues, namespacesIn } from '../why/flags.js';
+import { flagValues } from '../why/flags.js';
 
 const entry = 'operators/manager.ts';
 
@@ -27,10 +27,9 @@ Example:
       if (!flags.includes('--help') && !flags.includes('-h')) {
         const given = (flag: string): string[] => flagValues([{ name: 'manager', args: flags }], flag);
         const operator = await loadOperator(root);
-        const namespaces = namespacesIn(given('namespace'));
         const cluster = { kubeconfig: given('kubeconfig').at(-1), context: given('context').at(-1) };
         await withClient(cluster, async (client) => {
-          await refuseIfDeployed(client, operator.name, namespaces);
+          await refuseIfDeployed(client, operator.name, given('namespace'));
           if (!lendRights) await refuseIfUnguarded(client, operator);
         });
       }

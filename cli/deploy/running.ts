@@ -12,7 +12,7 @@ type Manager = Stored<typeof Deployment>;
 
 const labelSelector = 'control-plane=controller-manager';
 
-/** Throws if the operator `name` is deployed, and works in one of `namespaces`. None means all. */
+/** Throws if the operator `name` is deployed, and works in one of `namespaces`, as `--namespace` takes them. None means all. */
 export async function refuseIfDeployed(
   client: Client,
   name: string,
@@ -27,7 +27,7 @@ export async function refuseIfDeployed(
   for (const manager of managers) {
     if (
       manager.spec?.replicas === 0 ||
-      !overlaps(manager, namespaces) ||
+      !overlaps(manager, namespacesIn(namespaces)) ||
       !(await runs(client, manager, name))
     )
       continue;

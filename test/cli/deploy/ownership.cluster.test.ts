@@ -3,7 +3,6 @@ import { apply, readManifests } from 'cdk8s-operator-kit/apply';
 import { expect, test } from 'vitest';
 import { refuseBreakingChanges } from '../../../cli/deploy/breaking.js';
 import { refuseIfDeployed } from '../../../cli/deploy/running.js';
-import { namespacesIn } from '../../../cli/why/flags.js';
 import { applicable, removable } from '../../../cli/ownership.js';
 import { lookUp, opkit, root } from '../../apply/support.js';
 import { sh } from '../../package/shell.js';
@@ -111,7 +110,7 @@ test('a dry run creates no namespace that the user names', async () => {
 test('a local run is refused only where the deployed operator works', async () => {
   const props = { group: 'local', namespace: 'elsewhere', watchNamespaces: ['default'] };
   await deployed(project('local', props));
-  for (const namespaces of [[], ['default'], namespacesIn(['team, default'])])
+  for (const namespaces of [[], ['default'], ['team, default']])
     await expect(refuseIfDeployed(client(), 'local', namespaces)).rejects.toThrow('-n elsewhere scale');
   await refuseIfDeployed(client(), 'local', ['team']);
   await refuseIfDeployed(client(), 'renamed', []);
