@@ -112,7 +112,8 @@ test('what a pass has listed does not keep that pass in memory', async (context)
   await settles(Site, 'web');
   setFlagsFromString('--expose-gc');
   const collect = runInNewContext('gc');
-  await expect.poll(() => (collect(), signal.deref()), { interval: 1000 }).toBeUndefined();
+  // `poll` keeps the value of a failed attempt, so it must never be given the signal itself.
+  await expect.poll(() => (collect(), !signal.deref()), { interval: 1000 }).toBe(true);
 });
 
 test("a child's status costs a pass only when its rollout moves on", async (context) => {
