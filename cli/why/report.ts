@@ -27,7 +27,7 @@ export interface Cause {
 }
 
 export interface TreeNode extends ObjectName {
-  /** `held` is a child that is not written until an earlier step is ready. It may not exist yet. */
+  /** `held` is a child that is not written yet, as when it waits for a step or a Secret. It may not exist. */
   readonly state: Rollout['state'] | 'held';
   /** That of a custom resource's Ready condition. */
   readonly reason?: string;

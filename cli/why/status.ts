@@ -1,5 +1,5 @@
 // What the runtime has recorded of why a resource is not ready.
-import type { Cause } from '../../src/controller/cause.js';
+import type { Cause, CauseCode } from '../../src/controller/cause.js';
 import { controllerOf } from '../../src/controller/ownership.js';
 import { readyCondition } from '../../src/controller/status.js';
 import { isSameObject, nameOf, type ObjectName } from '../../src/kube/kind.js';
@@ -51,10 +51,18 @@ export function autoscalerAdvice(at: Branch, root: Branch, spec: string): string
     : 'Autoscaling sets its memory, and raises it after a kill: see status.autoscaling.memory';
 }
 
-/** The first child that is not written until an earlier step is ready. */
+const holds: Partial<Record<CauseCode, string>> = {
+  SecretMissing: 'it waits for a Secret',
+  ConfigMapMissing: 'it waits for a ConfigMap',
+  ImmutableField: 'its update is refused',
+  Conflict: 'its update is refused',
+};
+
+/** The first child that is not written as it is rendered, however well its earlier form runs. */
 export function heldChildOf({ live }: Branch): { object: ObjectName; message: string } | undefined {
-  const { object, step } = causeOf(live) ?? {};
-  return object && step && { object, message: `it waits for ${step.kind} ${step.name}` };
+  const { code, object, step } = causeOf(live) ?? {};
+  const message = step ? `it waits for ${step.kind} ${step.name}` : code && holds[code];
+  return object && message ? { object, message } : undefined;
 }
 
 /** The write that someone keeps undoing, if there is one. */

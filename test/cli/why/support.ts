@@ -18,13 +18,15 @@ export function defineTask(group: string, image: string, kind = 'Task') {
       probe: z.string().optional(),
       /** The name of a Secret. */
       mount: z.string().optional(),
+      /** The one key of its own Secret that the Pods get. */
+      key: z.string().optional(),
       /** Goes into a ConfigMap. */
       colour: z.string().optional(),
     }),
   });
   const controller = defineController(Task, {
     owns: [StatefulSet, Job, ConfigMap, Secret],
-    render(scope, { metadata: { name }, spec: { run, migrate, probe, mount, colour } }, _uses, pass) {
+    render(scope, { metadata: { name }, spec: { run, migrate, probe, mount, key, colour } }, _uses, pass) {
       if (colour) new Manifest(scope, 'config', ConfigMap, { metadata: { name }, data: { colour } });
       if (!run) return;
       new Manifest(scope, 'login', Secret, { metadata: { name }, stringData: { PASSWORD: password } });
@@ -36,7 +38,9 @@ export function defineTask(group: string, image: string, kind = 'Task') {
             name: 'main',
             image,
             command: ['sh', '-c', script],
-            envFrom: [{ secretRef: { name } }],
+            ...(key
+              ? { env: [{ name: key, valueFrom: { secretKeyRef: { name, key } } }] }
+              : { envFrom: [{ secretRef: { name } }] }),
             volumeMounts: mount ? [{ name: 'secret', mountPath: '/secret' }] : undefined,
             resources: { requests: { cpu: '10m' }, limits: { memory: '48Mi' } },
             terminationMessagePolicy: 'FallbackToLogsOnError',

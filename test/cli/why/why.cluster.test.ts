@@ -347,3 +347,16 @@ test('a watch prints each change once, and outlasts the resource', async () => {
   expect(warned).toEqual(['There is no Task watched in the namespace default; still watching']);
   expect(printed.filter((line, index) => line.includes('\n') || line === printed[index - 1])).toEqual([]);
 });
+
+test('a workload that runs on while its update waits for a Secret is not shown as ready', async () => {
+  await create('waits', { run: 'sleep 9' }, 'Progressing');
+  await markReady(plane, namespace);
+  await reaches('waits', 'Reconciled');
+  await admin.resource(Task).patch('waits', { merge: { spec: { key: 'ABSENT' } } });
+  await reaches('waits', 'SecretMissing');
+  const { causes, resource } = await whyReport(admin, 'task/waits');
+  expect(causes).toMatchObject([{ reason: 'SecretMissing' }]);
+  expect(resource.children.filter(({ kind }) => kind === 'StatefulSet')).toMatchObject([
+    { state: 'held', message: 'it waits for a Secret' },
+  ]);
+});
