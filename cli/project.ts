@@ -2,10 +2,11 @@ import { existsSync, realpathSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import type { Operator } from '../src/controller/operator.js';
 import { messageOf } from '../src/util/errors.js';
+import { placeIn } from '../src/util/place.js';
 import { explainMissingTool, folderWith, packageName, packageRoot } from './package.js';
 import { runTool, type ToolOptions } from './run-tool.js';
 
@@ -59,14 +60,9 @@ export function withoutStack(report: string, root: string): string {
   const [title = ''] = /^\S+ failed: /.exec(report) ?? [];
   const text = report.slice(title.length);
   const [, message] = /^(?:\w*Error(?: \[\w+\])?): ([^]*?)\n {4}at /m.exec(text) ?? [];
-  return message ? `${title}${message}${placeIn(text, root)}` : report;
-}
-
-function placeIn(stack: string, root: string): string {
-  const place = [...stack.matchAll(/^ {4}at (?:async )?(?:.*? \()?(.+:\d+):\d+\)?(?: \{)?$/gm)]
-    .map(([, file = '']) => relative(root, file.startsWith('file:') ? fileURLToPath(file) : file))
-    .find((file) => !/^(\.\.|node:)|node_modules/.test(file));
-  return place ? ` (at ${place})` : '';
+  // The line that calls `app.synth()` says nothing of where a construct went wrong.
+  const [inner = ''] = text.split(/^ {4}at App\.synth /m);
+  return message ? `${title}${message}${placeIn(inner, root)}` : report;
 }
 
 let registered = false;

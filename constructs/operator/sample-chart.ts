@@ -4,6 +4,8 @@ import type { CustomKind } from '../../src/kind/define.js';
 import { admit } from '../../src/kind/validate/admit.js';
 import { versionsOf } from '../../src/kind/versions.js';
 import { describeObject, splitApiVersion, type KubeObject } from '../../src/kube/kind.js';
+import { placeIn } from '../../src/util/place.js';
+import { onManifest } from '../manifest.js';
 
 export interface SampleChartProps extends ChartProps {
   /** The kinds whose objects are checked. Objects of any other kind pass unchecked. */
@@ -14,12 +16,21 @@ export interface SampleChartProps extends ChartProps {
 export class SampleChart extends Chart {
   constructor(scope: Construct, id: string, { kinds, ...props }: SampleChartProps) {
     super(scope, id, props);
+    // Samples are checked at synth, when the stack no longer says where each was written.
+    const places = new Map<ApiObject, string>();
+    this.node.setContext(onManifest, (sample: ApiObject) => {
+      const trace = { stack: '' };
+      Error.captureStackTrace(trace, sample.constructor);
+      places.set(sample, placeIn(trace.stack, process.cwd()));
+    });
     this.node.addValidation({
       validate: () =>
         this.node
           .findAll()
           .filter((child) => ApiObject.isApiObject(child))
-          .flatMap((child) => problems(child.toJson() as KubeObject, kinds)),
+          .flatMap((child) =>
+            problems(child.toJson() as KubeObject, kinds).map((each) => each + (places.get(child) ?? '')),
+          ),
     });
   }
 }

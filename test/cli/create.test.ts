@@ -65,6 +65,19 @@ test("an error in the project's code is reported with its place, and no stack", 
   await expect(synthesized()).rejects.toThrow(/^main.ts failed: Not today \(at operators\/samples.ts:2\)$/);
 });
 
+test('a bad sample is reported with its field and its own place', async () => {
+  createApi(root, { ...website, kind: 'Redis' });
+  write(root, {
+    'operators/samples.ts': `import { Manifest } from 'cdk8s-operator-kit/constructs';
+import { Redis } from './redis/kind.js';
+const bad = { metadata: { name: 'bad' }, spec: { image: 'a', replicas: -3 } };
+export const samples = { redis: (scope) => new Manifest(scope, 'bad', Redis, bad) };`,
+  });
+  await expect(synthesized()).rejects.toThrow(
+    /Redis bad: spec.replicas is -3; use 0 to 100 \(at operators\/samples.ts:4\)$/,
+  );
+});
+
 test.each([
   ['HTTPRoute', 'http-route', 'httpRoute'],
   ['MyCustomResource1', 'my-custom-resource1', 'myCustomResource1'],
