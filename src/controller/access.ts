@@ -100,12 +100,15 @@ interface Creator<K extends Kind> {
   create(object: MaybeFrozen<Input<K>>, options?: CreateOptions): Promise<Frozen<Stored<K>>>;
 }
 
+/** A built-in object is written with numbers for quantities too. A custom kind's input type would lose its defaults. */
+type Draft<K extends Kind> = K extends { crd: unknown } ? Stored<K> : StoredObject & Input<K>;
+
 interface Editor<K extends Kind> {
   /**
    * Sends just what `change` does to a copy of `object`, and nothing if it does nothing. If someone else has
    * written meanwhile, the write is refused and the pass runs again.
    */
-  edit(object: Frozen<Stored<K>>, change: (draft: Stored<K>) => unknown): Promise<Frozen<Stored<K>>>;
+  edit(object: Frozen<Stored<K>>, change: (draft: Draft<K>) => unknown): Promise<Frozen<Stored<K>>>;
 }
 
 interface Deleter {
@@ -115,7 +118,7 @@ interface Deleter {
 
 interface StatusEditor<K extends Kind> {
   /** Like `edit`, for `status` alone. */
-  editStatus(object: Frozen<Stored<K>>, change: (draft: Stored<K>) => unknown): Promise<Frozen<Stored<K>>>;
+  editStatus(object: Frozen<Stored<K>>, change: (draft: Draft<K>) => unknown): Promise<Frozen<Stored<K>>>;
 }
 
 interface Scaler {

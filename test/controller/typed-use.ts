@@ -40,6 +40,10 @@ defineController(Site, {
     const app = apps.get('web');
     if (!map || !app) return waiting('Missing');
     await apps.edit(app, (draft) => (draft.spec!.replicas = self.spec.port));
+    await apps.edit(
+      app,
+      ({ spec }) => (spec!.template.spec!.containers[0]!.resources = { limits: { cpu: 1 } }),
+    );
     await made.create({ metadata: { name: 'web' }, spec: { ports: [{ port: self.spec.port }] } });
     pass.log.info((await secrets.get('login'))?.data?.user ?? '');
 
