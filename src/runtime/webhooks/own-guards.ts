@@ -6,7 +6,7 @@ import type { Client } from '../../client/client.js';
 import type { Informer } from '../../client/informer.js';
 import type { Log } from '../../controller/define.js';
 import { approvalWebhook, guardWebhooks } from '../../controller/guard-webhooks.js';
-import { readyCondition, type Resource } from '../../controller/status.js';
+import { type Resource } from '../../controller/status.js';
 import { approvedAnnotation } from '../../controller/webhook-guards.js';
 import { webhookPort, type WebhookPlan } from '../../controller/webhook-plan.js';
 import { demandsOf } from '../../kind/guards/demands.js';
@@ -83,7 +83,7 @@ export class OwnGuards {
     const { creationTimestamp, uid } = (this.current as Configuration).metadata;
     const { metadata, status } = live;
     const isNew =
-      !(Number(status?.observedGeneration) > 0) || readyCondition(status)?.reason === 'WriterUnchecked';
+      !(Number(status?.observedGeneration) > 0) || status?.opkit?.cause?.code === 'WriterUnchecked';
     const isLater =
       Date.parse(metadata.creationTimestamp ?? '') >= Date.parse(creationTimestamp ?? '') + takeUpMs;
     // Nobody could know the UID before changes to the annotation were checked.

@@ -6,6 +6,7 @@ import {
   ready,
   schema,
   Secret,
+  waiting,
   z,
 } from 'cdk8s-operator-kit';
 import { OperatorChart } from 'cdk8s-operator-kit/constructs';
@@ -33,7 +34,10 @@ const App = defineKind({
 });
 const seen = new Set<string>();
 const controller = defineController(App, {
-  reconcile: ({ metadata }) => (seen.add(metadata.name), ready()),
+  reconcile: ({ metadata }) => (
+    seen.add(metadata.name),
+    metadata.labels?.wait ? waiting(metadata.labels.wait) : ready()
+  ),
   status: ({ metadata }) => (seen.add(metadata.name), {}),
 });
 const operator = defineOperator({ name: 'apps', controllers: [controller] });
@@ -73,6 +77,13 @@ test('under OLM, the operator lends nobody its rights, and a rightful writer doe
   await expect(apps.patch('early', { merge: approval })).rejects.toThrow('spec.image needs create pods');
   await holder.client.resource(App, ns).patch('early', { merge: approval });
   await settles(plane, path('early'));
+
+  // An author's reason is not the runtime's verdict, however it is spelled.
+  const plain = holder.client.resource(App, ns);
+  await plain.patch('plain', { merge: { metadata: { labels: { wait: 'WriterUnchecked' } } } });
+  await settles(plane, path('plain'), 'WriterUnchecked');
+  await plain.patch('plain', { merge: { metadata: { labels: null }, spec: { image: 'mine' } } as any });
+  await settles(plane, path('plain'));
 
   expect(await writer.create(App, spec)).toMatch(
     /spec.image needs create pods .* spec.token needs get secrets "db"/,
