@@ -32,7 +32,7 @@ function addressOf({ spec }: Crd, version: Version): string {
   return `{\n${props.join('')}}`;
 }
 
-/** A module with a typed handle on each served version of these CRDs. */
+/** A module with a typed descriptor of each served version of these CRDs. */
 export function handlesModule(crds: readonly Crd[], shipped: ReadonlySet<string>): string {
   const names = new Set<string>();
   const makers = new Set<string>();
@@ -45,7 +45,7 @@ export function handlesModule(crds: readonly Crd[], shipped: ReadonlySet<string>
       const name = unusedName(wanted, (each) => names.has(each));
       names.add(name);
       const given = isShipped ? `crd${nth}, ${literal(version.name)}` : addressOf(crd, version);
-      // A type of the handle's own name cannot clash with another kind's.
+      // A type of the descriptor's own name cannot clash with another kind's.
       return `
 export type ${name} = ${bodyType(version)};
 

@@ -10,7 +10,7 @@ import { warn } from '../common.js';
 const maxBytes = 240 * 1024;
 
 /**
- * What goes into the handle. It loses descriptions, the deepest first, until plain `kubectl apply` takes it.
+ * What goes into the descriptor. It loses descriptions, the deepest first, until plain `kubectl apply` takes it.
  * @throws if it cannot be shipped.
  */
 export function toShip(given: Crd): Crd {

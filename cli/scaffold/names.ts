@@ -1,7 +1,7 @@
 import { buildCrd, pluralOf, type NameProps } from '../../src/kind/compile/crd.js';
 import { messageOf } from '../../src/util/errors.js';
 
-/** The capitalized names that generated code uses for other things. A kind of such a name gets another handle. */
+/** The capitalized names that generated code uses for other things. A kind of such a name gets another identifier. */
 const TAKEN = new Set(['Construct', 'Deployment', 'Manifest', 'Object', 'Promise', 'Record', 'Service']);
 
 /** How a kind is spelled in files and in code. */

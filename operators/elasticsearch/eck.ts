@@ -1,4 +1,4 @@
-// Handles on ECK's kinds. Their types are generated from its CRDs, and narrowed where those say less than is known.
+// Descriptors of ECK's kinds. Their types are generated from its CRDs, and narrowed where those say less than is known.
 import { externalKind, type Frozen, type Rollout, type Stored } from 'cdk8s-operator-kit';
 import type { PersistentVolumeClaim, PodTemplateSpec } from 'kubernetes-types/core/v1.js';
 import type * as crd from '../../imports/eck-types.js';

@@ -44,7 +44,7 @@ export function defineOperator<C extends Controller = never, W extends Webhook =
       `Operator ${name}: ${foreign.kind} in "kinds" has no CRD to install; use "opkit import --ship"`,
     );
   const used = [...controllers, ...webhooks].map(({ kind }) => kind).filter(isCustomKind);
-  // A handle from before `withVersion` knows fewer versions, and its CRD would drop the others.
+  // A descriptor from before `withVersion` knows fewer versions, and its CRD would drop the others.
   const all = new Map<string, CustomKind>();
   for (const kind of [...used, ...kinds]) {
     const known = all.get(resourceName(kind));

@@ -59,8 +59,8 @@ function handles(family: readonly Version[]): CustomKind<never, never>[] {
 }
 
 /**
- * The kind `hub` with one more version. The result is a handle on the hub, whose CRD holds every version;
- * its `versions` has a handle on each of the others. Use it in place of `hub`, which is left as it was.
+ * The kind `hub` with one more version. The result is a descriptor of the hub, whose CRD holds every version;
+ * its `versions` has a descriptor of each of the others. Use it in place of `hub`, which is left as it was.
  */
 export function withVersion<
   Hub,
@@ -81,7 +81,7 @@ export function withVersion<
   };
   if (crd) refuse('its CRD is imported; write the kind with defineKind to add a version');
   if (first.toHub)
-    refuse(`${hub.version} is not the hub; add each version to the handle that defineKind gave`);
+    refuse(`${hub.version} is not the hub; add each version to the descriptor that defineKind gave`);
   if (earlier.some((each) => each.props.version === props.version)) refuse('is defined twice; rename one');
   if (props.storage && earlier.some((each) => each.props.storage))
     refuse('is a second stored version; keep one');
@@ -92,7 +92,7 @@ export function withVersion<
   return { ...own, versions: Object.fromEntries(others.map((each) => [each.version, each])) } as never;
 }
 
-/** A handle on every version of `kind`, served or not, the hub first. */
+/** A descriptor of every version of `kind`, served or not, the hub first. */
 export function versionsOf(kind: CustomKind): CustomKind[] {
   return handles(internalsOf(kind).family);
 }

@@ -1,4 +1,4 @@
-// Handles on the built-in kinds that operators commonly use. `externalKind` makes one for any other.
+// Descriptors of the built-in kinds that operators commonly use. `externalKind` makes one for any other.
 import type * as core from 'kubernetes-types/core/v1.js';
 import type * as apps from 'kubernetes-types/apps/v1.js';
 import type * as autoscaling from 'kubernetes-types/autoscaling/v2.js';

@@ -1,7 +1,7 @@
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
 import type { Frozen } from '../util/frozen.js';
 
-// It exports nothing. This makes a user's compiler load its declarations with any handle.
+// It exports nothing. This makes a user's compiler load its declarations with any descriptor.
 export type * from './newer-fields.js';
 
 /** Any Kubernetes object, as plain JSON with the API's own field names. */
@@ -26,7 +26,7 @@ export interface Rollout {
 }
 
 /**
- * A handle on one version of a kind: its address in the API, and its types. `Body` is the object without
+ * A descriptor of one version of a kind: its address in the API, and its types. `Body` is the object without
  * `apiVersion`, `kind` and `metadata`; `InputBody` is the same before the server has filled in defaults.
  */
 export interface Kind<Body = unknown, InputBody = Body> {
@@ -48,7 +48,7 @@ type Types<K extends Kind> = NonNullable<K['~types']>;
 /** An object of kind `K` as the API server returns it. */
 export type Stored<K extends Kind> = StoredObject & Types<K>['body'];
 
-/** An object of kind `K` as it is written. `apiVersion` and `kind` come from the handle. */
+/** An object of kind `K` as it is written. `apiVersion` and `kind` come from the descriptor. */
 export type Input<K extends Kind> = { metadata: ObjectMeta } & Types<K>['input'];
 
 export interface ExternalKindProps<Body> {
@@ -62,7 +62,7 @@ export interface ExternalKindProps<Body> {
   readonly rollout?: (object: StoredObject & Body) => Rollout;
 }
 
-/** A handle on a kind that something else defines: a built-in one, or another project's CRD. */
+/** A descriptor of a kind that something else defines: a built-in one, or another project's CRD. */
 export function externalKind<Body = Record<string, unknown>>(props: ExternalKindProps<Body>): Kind<Body> {
   const { scope, ...rest } = props;
   return {
