@@ -3,10 +3,9 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { deleteManifests } from '../src/apply/delete.js';
 import { kindsDefinedBy } from '../src/apply/resolve.js';
-import type { Live } from '../src/kube/kind.js';
 import type { Client } from '../src/client/client.js';
 import { groupKindOf, isCrd } from '../src/kube/groups.js';
-import { describeObject } from '../src/kube/kind.js';
+import { describeObject, keyOf, type Live } from '../src/kube/kind.js';
 import { messageOf } from '../src/util/errors.js';
 import { dig } from '../src/util/json.js';
 import { runOptions } from './apply-options.js';
@@ -74,9 +73,7 @@ async function resourcesOf(client: Client, crd: Live): Promise<string> {
     return `and all its resources, which could not be listed: ${messageOf(error)}`;
   }
   if (all.length === 0) return 'which has no resources';
-  const names = all
-    .slice(0, 5)
-    .map(({ metadata }) => [metadata.namespace ?? [], metadata.name].flat().join('/'));
+  const names = all.slice(0, 5).map(({ metadata }) => keyOf(metadata));
   const held = all.filter(({ metadata }) => metadata.finalizers?.length).length;
   return (
     `with ${all.length} ${all.length > 1 ? 'resources' : 'resource'} ` +

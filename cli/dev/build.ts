@@ -1,9 +1,8 @@
-import type { Deployment } from 'kubernetes-types/apps/v1.js';
 import type { ClusterRoleBinding } from 'kubernetes-types/rbac/v1.js';
 import type { ServiceAccountName } from '../../src/control-plane/types.js';
 import { isCrd } from '../../src/kube/groups.js';
 import { projectObjects, type ProjectObject } from '../installation.js';
-import { literalsOf } from '../packaging/operator-parts.js';
+import { literalsOf, managersIn } from '../packaging/operator-parts.js';
 
 /** What main.ts synthesizes, cut down to what an operator needs when it runs outside the cluster. */
 export interface Build {
@@ -23,15 +22,12 @@ const podFlag = /^--(leader-elect|[-a-z]+-bind-address|webhook-cert-dir)(=|$)/;
 
 export async function synthesize(): Promise<Build> {
   const all = await projectObjects({});
-  const manager = all.find(
-    ({ kind, metadata }) =>
-      kind === 'Deployment' && metadata.labels?.['control-plane'] === 'controller-manager',
-  );
-  const pod = (manager as Deployment | undefined)?.spec?.template.spec;
-  if (!manager || !pod) throw new Error('main.ts has no OperatorChart, so there is no RBAC to run with');
+  const [manager] = managersIn(all);
+  if (!manager) throw new Error('main.ts has no OperatorChart, so there is no RBAC to run with');
+  const { metadata, spec } = manager.deployment;
   const account = {
-    namespace: manager.metadata.namespace ?? 'default',
-    name: pod.serviceAccountName ?? 'default',
+    namespace: metadata.namespace ?? 'default',
+    name: spec.template.spec?.serviceAccountName ?? 'default',
   };
   const isAccount = ({ name, namespace }: Partial<ServiceAccountName>): boolean =>
     name === account.name && namespace === account.namespace;
@@ -48,10 +44,10 @@ export async function synthesize(): Promise<Build> {
     (object.kind === 'ServiceAccount' && isAccount(object.metadata)) ||
     (object.kind === 'Namespace' && object.metadata.name === account.namespace);
 
-  const { args, env } = literalsOf(pod.containers[0]);
+  const { args, env } = literalsOf(manager.container);
   return {
     account,
-    deployment: manager.metadata.name,
+    deployment: metadata.name,
     objects: all.filter(isNeeded),
     webhookConfigurations: all.filter(({ kind }) => kind.endsWith('WebhookConfiguration')),
     args: args.filter((arg) => !podFlag.test(arg)),
