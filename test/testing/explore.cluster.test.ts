@@ -213,6 +213,28 @@ test('it hints at a field that changes nothing, but not at one that needs anothe
   expect(explored!.hints).toEqual(['spec.backup.keep changes nothing in the cluster']);
 });
 
+test('it only hints at a count that it dare not raise, and at a key that cdk8s cannot render', async () => {
+  const spec = z.object({
+    lines: z.int().min(0).default(1),
+    on: z.record(z.string(), z.boolean()).optional(),
+  });
+  const kind = defineKind({ group: Site.group, version: 'v1', kind: 'Counted', spec });
+  const props = rendering(ConfigMap, ({ lines, on = {} }) => {
+    if (lines > 1001) throw new Error('out of memory');
+    const flags = Object.entries(on).map(([key, value]) => [key.replace(/\W/g, ''), String(value)]);
+    return { data: { text: 'a line\n'.repeat(lines), ...Object.fromEntries(flags) } };
+  });
+  const options = {
+    operator: operatorOf(defineController(kind, props)),
+    resource: { ...site, kind: 'Counted' },
+  };
+  const { explored } = await check(props, { steps: 0, skip: ['metadata.name'] }, options);
+  expect(explored!.hints).toEqual([
+    'spec.lines has no maximum, and what the controller makes grows with it',
+    'cdk8s throws on a key named "constructor"; Manifest renders it',
+  ]);
+});
+
 test('it takes a warning as the reason why children differ, but not one that is merely left over', async () => {
   const [spec, status] = [
     z.object({ small: z.boolean().optional() }),
@@ -298,13 +320,13 @@ describe('it finds a controller that', () => {
     expect(message.replace(/check-\w+/, 'check-…')).toContain(/```text\n([^]*?)```/.exec(page)![1]);
   });
 
-  test('makes too long a name from a field', async () => {
+  test('makes too long a name from a field, and gives the shortest text that does', async () => {
     const props = rendering(Service, (spec) => ({
       name: `s-${spec.text.replace(/[^a-z]/g, '')}x`,
       spec: { ports: [{ port: 80 }] },
     }));
     const error = await finding(props, ['spec.text']);
-    expect([error.law, specsOf(error)]).toEqual(['valid children', [{ text: 'a'.repeat(63) }]]);
+    expect([error.law, specsOf(error)]).toEqual(['valid children', [{ text: 'a'.repeat(61) }]]);
   });
 
   test('throws on an empty list', async () => {
@@ -410,6 +432,29 @@ describe('it finds a controller that', () => {
       { files: { 'a/b c': 'a' } },
     ],
     [
+      'cuts two names down to one',
+      {
+        queues: schema
+          .set(
+            z
+              .array(
+                z
+                  .string()
+                  .max(63)
+                  .regex(/^[a-z]+$/),
+              )
+              .max(2),
+          )
+          .default([]),
+      },
+      rendering(Service, ({ queues }) => ({
+        spec: {
+          ports: ['-', ...queues].map((name, at) => ({ name: `q${name.slice(0, 30)}q`, port: 80 + at })),
+        },
+      })),
+      { queues: ['a'.repeat(30), `${'a'.repeat(30)}b`] },
+    ],
+    [
       'requests more than its limit, under one choice',
       { memory: schema.quantity({ positive: true }).default('1Mi'), capped: z.boolean().optional() },
       rendering(Deployment, ({ memory, capped }) => {
@@ -432,6 +477,22 @@ describe('it finds a controller that', () => {
     await expect(trySpecs(kind, props, { steps: 0, skip: ['metadata.name'] })).rejects.toMatchObject({
       law: 'valid children',
       specs: [{ spec }],
+    });
+  });
+
+  test.each([
+    ['adds to a number at the limit of its type', 'Narrow', z.int32(), 1, 2 ** 31 - 1],
+    ['passes on a number that is too wide for its child', 'Wide', z.int(), 0, Number.MAX_SAFE_INTEGER],
+  ])('%s', async (_, kind, type, spare, replicas) => {
+    const spec = z.object({ replicas: type.min(0).default(1) });
+    const props = rendering(Deployment, ({ replicas }) => ({
+      spec: { ...workloadSpec(), replicas: replicas + spare },
+    }));
+    await expect(
+      trySpecs(defineKind({ group: Site.group, version: 'v1', kind, spec }), props),
+    ).rejects.toMatchObject({
+      specs: [{ spec: { replicas } }],
+      message: expect.stringContaining('Give spec.replicas a maximum in the schema'),
     });
   });
 

@@ -26,6 +26,23 @@ test.each([
     { a: true },
     [{}, { b: true }, { a: false }],
   ],
+  ['a text is a key that every object inherits', z.string(), 'x', ['constructor']],
+  [
+    'so is the key of a map',
+    z.record(z.string(), z.boolean()),
+    {},
+    [{ constructor: true }, { toString: true }],
+  ],
+  [
+    'a list has items whose names are easily made one',
+    z.array(z.object({ name: z.string().max(3) })),
+    [],
+    [
+      ['aaa', 'aab'],
+      ['a', 'A'],
+      ['a.b', 'a-b'],
+    ].map((names) => names.map((name) => ({ name }))),
+  ],
   ['a quantity has units, and none', schema.quantity(), '5Gi', ['1Gi', '500m', 0]],
 ])('%s', (_, type, sample, wanted) => expect(valuesOf(type, sample)).toEqual(expect.arrayContaining(wanted)));
 

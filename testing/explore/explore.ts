@@ -30,7 +30,7 @@ import { isSmall, Prober } from './prober.js';
 import { printProgress } from './progress.js';
 import { schemaOf } from './schema-of.js';
 import { StaleViews } from './stale-views.js';
-import { randomValues } from './values.js';
+import { extremesOf, randomValues } from './values.js';
 import { differ } from './world.js';
 
 const inMemoryPerStep = 10;
@@ -117,7 +117,9 @@ class Explorer {
     await prober.start();
     for (const [index, field] of this.fields.entries()) {
       this.progress(`field ${index + 1} of ${this.fields.length}: ${field.name}`);
-      await this.tryField(await this.rebased(field));
+      const rebased = await this.rebased(field);
+      await this.tryField(rebased);
+      for (const side of ['maximum', 'minimum'] as const) await this.tryExtremes(rebased, side);
     }
     this.progress('fields that depend on others');
     for (const field of this.idle)
@@ -191,6 +193,23 @@ class Explorer {
     this.covered.push(name);
     this.effective.push(effective);
     if (!hasEffect && isCovered && !schema.properties && !field.isPassedOn) this.idle.push(field);
+  }
+
+  /** These stay out of combinations, where another field could turn on a loop that counts up to one. */
+  private async tryExtremes(field: Field, side: 'minimum' | 'maximum'): Promise<void> {
+    const { name, base, schema, isGiven, isPassedOn } = field;
+    if (isGiven || isPassedOn) return;
+    const advice = `Give ${name} a ${side} in the schema, or throw a TerminalError where it is out of range.`;
+    let lastSize = Infinity;
+    for (const value of extremesOf(schema, side)) {
+      const to = edited(base, { field, value });
+      const [step] = this.isAllowed(to) ? (await this.prober.attempt([to], advice)).steps : [];
+      if (!step || !this.prober.isComplete(step.outcome)) return;
+      const size = canonical([...step.outcome.objects.values()]).length;
+      if (size > 2 * lastSize)
+        return void this.hints.add(`${name} has no ${side}, and what the controller makes grows with it`);
+      lastSize = size;
+    }
   }
 
   /** Whether a field that has changed nothing does so once another is set, as `maxSurge` does with a strategy. */

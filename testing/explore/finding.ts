@@ -67,6 +67,8 @@ export interface Finding {
   readonly isDeleted?: boolean;
   readonly difference: string;
   readonly disturbance?: Disturbance;
+  /** What mends it, where that is known better than the law says. */
+  readonly advice?: string;
 }
 
 /** What else was done to the operator. */
@@ -76,9 +78,12 @@ export interface Disturbance {
   readonly when: string;
 }
 
-/** With a long run of one letter counted instead of spelled out. */
+/** Of one letter, as made-up long names and texts have. */
+export const longRun = /(\w)\1{23,}/g;
+
+/** With each long run counted instead of spelled out. */
 function shortened(text: string): string {
-  return text.replace(/(\w)\1{23,}/g, (run, letter: string) => `${letter}…(${run.length} times)`);
+  return text.replace(longRun, (run, letter: string) => `${letter}…(${run.length} times)`);
 }
 
 export function show(value: unknown): string {
@@ -107,7 +112,7 @@ export function describeFinding(finding: Finding, seed: number): string {
     ...(changes.length > 0 ? [`The edit: ${changes.join(', ')}`] : []),
     ...(isDeleted ? ['Then delete it.'] : []),
     shortened(difference),
-    advice,
+    finding.advice ?? advice,
     `Replay it with explore: { seed: ${seed} }.`,
   ].join('\n');
 }

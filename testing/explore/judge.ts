@@ -116,11 +116,11 @@ export class Judge {
       if (breach) return found(breach, index + 1);
     }
     if (!deletion?.leftBehind) return undefined;
-    const { state, message } = deletion.verdict;
+    const { state, reason, message } = deletion.verdict;
     const breach: Breach =
       state === 'failed'
         ? ['no throw', thrownIn(deletion)]
-        : ['deletion', deletion.leftBehind + (state === 'ready' ? '' : `: ${message}`)];
+        : ['deletion', deletion.leftBehind + (state === 'ready' ? '' : `: ${message || reason}`)];
     return { ...found(breach, steps.length), isDeleted: true };
   }
 
@@ -166,6 +166,9 @@ export class Judge {
     const { verdict, restless } = outcome;
     const { state, reason, message, cause, requeueMs = Infinity } = verdict;
     if (state === 'failed' && outOfReach.test(message)) return undefined;
+    // The fault is in cdk8s, and would hide the author's own in every controller that passes a map on.
+    if (message.includes('non-simple object') && canonical(resource).includes('"constructor"'))
+      return void this.props.hint('cdk8s throws on a key named "constructor"; Manifest renders it');
     if (state === 'failed' && (cause?.object ?? refusedChild.test(message)))
       return this.props.isGuess(resource) ? undefined : ['valid children', message];
     if (state === 'failed') return ['no throw', thrownIn(outcome)];

@@ -65,16 +65,16 @@ export class Prober {
     return (this.inMemory ?? this.onServer).created(resource);
   }
 
-  /** Plays `history` where that costs least, and on the server too if it looks wrong. */
-  async attempt(history: History): Promise<Run> {
+  /** Plays `history` where that costs least, and on the server too if it looks wrong. `advice` replaces the law's. */
+  async attempt(history: History, advice?: string): Promise<Run> {
     this.counts.changes++;
     const played = await this.inMemory?.play(history);
     if (played && !played.finding) return played.run;
-    return this.confirm(played?.finding?.history ?? history, played?.finding);
+    return this.confirm(played?.finding?.history ?? history, played?.finding, advice);
   }
 
   /** Plays `history` on the server, and throws what is wrong with it. */
-  async confirm(history: History, suspicion?: Finding): Promise<Run> {
+  async confirm(history: History, suspicion?: Finding, advice?: string): Promise<Run> {
     this.counts.onServer++;
     const { run, finding } = await this.onServer.play(history);
     if (!finding) return run;
@@ -82,7 +82,7 @@ export class Prober {
       suspicion?.law !== finding.law || (await this.inMemory?.play(smaller))?.finding?.law === finding.law;
     const replay = async (smaller: History): Promise<Finding | undefined> =>
       (await this.onServer.play(smaller)).finding;
-    return this.fail(finding, finding.history, mayShow, replay);
+    return this.fail({ ...finding, advice }, finding.history, mayShow, replay);
   }
 
   /** Throws the smallest form of `finding`. `mayShow` is a cheap way to rule a history out. */
@@ -103,6 +103,10 @@ export class Prober {
       return found === smallest;
     });
     const { law, history: specs } = smallest;
-    throw Object.assign(new Error(describeFinding(smallest, seed)), { seed, law, specs });
+    throw Object.assign(new Error(describeFinding({ ...smallest, advice: finding.advice }, seed)), {
+      seed,
+      law,
+      specs,
+    });
   }
 }

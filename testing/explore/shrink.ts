@@ -1,7 +1,9 @@
 import fc, { Arbitrary, Value, type Stream } from 'fast-check';
 import { canonical } from '../../src/kind/openapi.js';
+import { parse, stringify } from '../../src/util/exact-json.js';
 import { differingPaths, valueAt, withValue, type FieldPath } from '../field-path.js';
 import type { History, Resource } from './fields.js';
+import { longRun } from './finding.js';
 
 /** Outer ones first, as removing those removes the most. */
 function placesIn(value: unknown, path: FieldPath): FieldPath[] {
@@ -64,6 +66,22 @@ class Histories extends Arbitrary<History> {
   }
 }
 
+/** Cuts each long run of a letter, wherever `history` has it, to the least length that fails. */
+async function shortenRuns(history: History, fails: (history: History) => Promise<boolean>): Promise<void> {
+  let text = stringify(history);
+  for (const run of new Set(text.match(longRun))) {
+    const cutTo = (length: number): string =>
+      text.replace(longRun, (each) => (each === run ? run.slice(0, length) : each));
+    let [passing, failing] = [0, run.length];
+    while (failing - passing > 1) {
+      const length = Math.floor((passing + failing) / 2);
+      if (await fails(parse(cutTo(length)))) failing = length;
+      else passing = length;
+    }
+    text = cutTo(failing);
+  }
+}
+
 /** Asks `fails` of ever smaller forms of `found`, each time going on from one for which it says yes. */
 export async function shrink(
   found: History,
@@ -71,11 +89,15 @@ export async function shrink(
   fails: (history: History) => Promise<boolean>,
 ): Promise<void> {
   const tried = new Set<string>();
-  const holds = async (history: History): Promise<boolean> => {
-    if (history === found) return false;
+  let smallest = found;
+  const failsToo = async (history: History): Promise<boolean> => {
+    if (history === found) return true;
     const isNew = tried.size < tried.add(canonical(history)).size;
     // What goes wrong with a smaller history in another way must not hide what has been found.
-    return !(isNew && (await fails(history).catch(() => false)));
+    if (isNew && (await fails(history).catch(() => false))) smallest = history;
+    return smallest === history;
   };
+  const holds = async (history: History): Promise<boolean> => !(await failsToo(history));
   await fc.check(fc.asyncProperty(new Histories(found, sample), holds), { numRuns: 1 });
+  await shortenRuns(smallest, failsToo);
 }

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { canonical, childPath, NOTES, type Schema } from '../../src/kind/openapi.js';
 import { withDefaults } from '../../src/kind/validate/defaults.js';
 import { validate } from '../../src/kind/validate/validate.js';
+import { isRecord } from '../../src/util/json.js';
 import { arbitraryOf, type Samples } from '../arbitrary.js';
 
 export interface ValueSource {
@@ -20,12 +21,16 @@ const likelyStrings: [RegExp, string[]][] = [
   [/(path|dir)$/i, ['/a', '/b']],
 ];
 const plainStrings = ['a', 'b', 'c', '1Gi', '2Gi', '3Gi', '1h', '2h', '1.2.3', '1.3.0', 'YQ==', 'Yg=='];
+/** A plain object that serves as a lookup table has these already. Most patterns allow the first. */
+const inheritedKeys = ['constructor', 'toString'];
 const awkwardStrings = ['', 'a.b', '0a', 'A_b', 'true', '10', 'a: "b" #$(c)\né', '500m', '1.5Gi'];
-const awkwardKeys = ['a.b-c', 'toString', 'a/b c', 'k'.repeat(63)];
+const awkwardKeys = ['a.b-c', ...inheritedKeys, 'a/b c', 'k'.repeat(63)];
 // No label, and no name of an object, may be this long.
 const unboundedLength = 254;
 const maxLength = 65_536;
 const maxItems = 16;
+/** In steps, so that output which grows with a number shows before it fills the memory. Odd, as a quorum must be. */
+const largeNumbers = [11, 101, 1001, 65_535, 1_000_001, 2 ** 31 - 1];
 
 /** A bound this wide comes from the type, and not from the author. */
 function declared(bound: number | undefined): number[] {
@@ -54,6 +59,15 @@ export function randomValues(schema: Schema, name: string, count: number, seed: 
     // The field is then reported as not tried.
     return [];
   }
+}
+
+/** Where the author has not bounded a number on this side: ever wider values, up to its type's own limit. */
+export function extremesOf(schema: Schema, side: 'minimum' | 'maximum'): number[] {
+  const isNumber = schema.type === 'integer' || schema.type === 'number';
+  if (!isNumber || declared(schema[side]).length > 0) return [];
+  const sign = side === 'minimum' ? -1 : 1;
+  const values = [...largeNumbers.map((size) => sign * size), schema[side] ?? sign * Number.MAX_SAFE_INTEGER];
+  return values.filter((value) => isValid(schema, value));
 }
 
 function plainNumbers(schema: Schema): number[] {
@@ -126,6 +140,29 @@ export function plainValues(schema: Schema, name: string, source: ValueSource): 
   return schema.properties ? valid : valid.slice(0, 3);
 }
 
+function longestText({ maxLength: most = unboundedLength }: Schema): string {
+  return 'a'.repeat(Math.min(most, maxLength));
+}
+
+/** Pairs of items that become one name if that is cut short, put in lower case, or cleaned of dots. */
+function lookalikes(schema: Schema, name: string, source: ValueSource): unknown[][] {
+  if (source.values[name]) return [];
+  const [item] = plainValues(schema, name, source);
+  if (isRecord(item))
+    return Object.keys(item).flatMap((key) =>
+      lookalikes(schema.properties?.[key] ?? {}, childPath(name, key), source).map((pair) =>
+        pair.map((value) => ({ ...item, [key]: value })),
+      ),
+    );
+  if (schema.type !== 'string') return [];
+  const long = longestText(schema);
+  return [
+    [long, `${long.slice(1)}b`],
+    ['a', 'A'],
+    ['a.b', 'a-b'],
+  ];
+}
+
 function awkwardCandidates(schema: Schema, name: string, source: ValueSource): unknown[] {
   const { minimum, maximum, exclusiveMinimum, exclusiveMaximum } = schema;
   const numbers = [
@@ -140,16 +177,16 @@ function awkwardCandidates(schema: Schema, name: string, source: ValueSource): u
     case 'number':
       return numbers;
     case 'string': {
-      const lengths = [63, Math.min(schema.maxLength ?? unboundedLength, maxLength)];
-      const long = lengths.map((length) => 'a'.repeat(length));
-      return [...awkwardStrings, ...long, ...randomValues(schema, name, 2, source.seed)];
+      const long = ['a'.repeat(63), longestText(schema)];
+      return [...awkwardStrings, inheritedKeys[0], ...long, ...randomValues(schema, name, 2, source.seed)];
     }
     case 'array': {
       const items = plainValues(schema.items ?? {}, `${name}[]`, source);
       const [first, second = first] = items;
       const length = Math.min(schema.maxItems ?? 3, maxItems);
       const full = Array.from({ length }, (_, at) => items[at % items.length]);
-      return [[], [first, second], [second, first], [first, first], items.slice(0, length), full];
+      const alike = lookalikes(schema.items ?? {}, `${name}[]`, source);
+      return [[], [first, second], [second, first], [first, first], items.slice(0, length), full, ...alike];
     }
     case 'object': {
       if (!schema.additionalProperties) return [{}];
