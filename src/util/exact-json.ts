@@ -5,8 +5,8 @@ type Replacer = (key: string, value: unknown) => unknown;
 
 const mark = randomUUID();
 const marked = new RegExp(`"${mark}(-?\\d+)"`, 'g');
-// Spelled out, V8 searches for it in strides, at under 2% of the cost of parsing. `\d{16}` costs 10%.
-const sixteenDigits = new RegExp('\\d'.repeat(16));
+// With the digits spelled out and first, V8 searches in strides, at under 5% of the cost of parsing.
+const longNumber = new RegExp(String.raw`${'\\d'.repeat(16)}(?<=(?:^|[:,[])\s*-?\d{16})`);
 const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /**
@@ -37,7 +37,7 @@ export function stringify(
 
 export function parse<T>(text: string): T {
   const plain = JSON.parse(text) as T;
-  if (!sixteenDigits.test(text) || !/(?:^|[:,[])\s*-?\d{16}/.test(text)) return plain;
+  if (!longNumber.test(text)) return plain;
   const quoted = text.replace(tokens, (token) =>
     /^-?\d{16,19}$/.test(token) && typeof integer(BigInt(token)) === 'bigint' ? `"${mark}${token}"` : token,
   );
