@@ -93,8 +93,8 @@ export class Transport {
   private staleAt = 0;
   private closed = false;
   private dedicatedWatches = 0;
-  /** How to end each attempt that is under way. */
-  private readonly active = new Set<(error: Error) => void>();
+  /** How to end each attempt that is under way. The tables that a Set discards would keep ended ones until a full GC. */
+  private readonly active: ((error: Error) => void)[] = [];
 
   constructor(
     readonly config: ClusterConfig,
@@ -184,7 +184,7 @@ export class Transport {
 
   async close(): Promise<void> {
     this.closed = true;
-    for (const fail of this.active) fail(new Error('The client is closed'));
+    for (const fail of [...this.active]) fail(new Error('The client is closed'));
     this.session?.multiplexer?.destroy();
     await this.session?.dispatcher.destroy();
   }
@@ -261,7 +261,7 @@ export class Transport {
       const end = (tried: boolean): void => {
         ended = true;
         this.dedicatedWatches -= dedicated;
-        this.active.delete(fail);
+        this.active.splice(this.active.indexOf(fail), 1);
         clearTimeout(timer);
         signal?.removeEventListener('abort', onAbort);
         if (tried) onResponse?.(method, code || undefined);
@@ -280,7 +280,7 @@ export class Transport {
         onSilence?.();
       }, timeoutMs);
       signal?.addEventListener('abort', onAbort);
-      this.active.add(fail);
+      this.active.push(fail);
 
       const options: Dispatcher.DispatchOptions = {
         origin: server.origin,

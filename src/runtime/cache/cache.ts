@@ -204,7 +204,7 @@ export class Cache {
       } else if (learned) this.addTombstone(key, learned.goneUid, origin);
       if (--hold.count > 0) return;
       this.holds.delete(key);
-      for (const event of hold.events) this.onEvent(event);
+      for (const event of hold.events.splice(0)) this.onEvent(event);
     };
   }
 

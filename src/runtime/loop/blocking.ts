@@ -11,7 +11,7 @@ const meterOf = Symbol('meter');
 type Metered = Promise<unknown> & { [meterOf]?: Meter };
 
 /** For how long each has held the thread in this turn of the event loop. */
-const spent = new Map<Meter, number>();
+let spent = new Map<Meter, number>();
 let current: Meter | undefined;
 let since = 0;
 let hooked = false;
@@ -50,7 +50,8 @@ function switchTo(next: Meter | undefined): void {
 }
 
 function report(): void {
-  const turn = [...spent];
-  spent.clear();
+  const turn = spent;
+  // `clear` would leave each pass in a discarded table, where it stays until a full GC.
+  spent = new Map();
   for (const [{ limitMs, onBlocked }, ms] of turn) if (ms >= limitMs) onBlocked(ms);
 }

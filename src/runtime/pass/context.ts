@@ -1,6 +1,6 @@
 // The last two arguments of the author's functions, and what the author has asked for through them.
 import type { ApiRequest } from '../../client/transport.js';
-import type { Log, Pass, Scheduled } from '../../controller/define.js';
+import type { Pass, Scheduled } from '../../controller/define.js';
 import { scheduleAnnotation } from '../../controller/records.js';
 import { settingsHandles } from '../../controller/settings.js';
 import type { Ref } from '../../converge/writer.js';
@@ -41,9 +41,8 @@ export class AuthorContext {
       ...Object.entries(settingsHandles(definition, (text) => secrets.trackText(text))),
     ] as [string, unknown][]);
     this.api = {
-      get log(): Log {
-        return redactedLog(log.logger, secrets);
-      },
+      // Not a getter: V8 allocates those in the old generation, where one would keep the whole pass until a full GC.
+      log: redactedLog(log, secrets),
       signal,
       preview: owner.preview,
       child: (kind, name, namespace) => {

@@ -15,7 +15,7 @@ export class PassLog implements Log {
     private readonly journal: Journal,
   ) {}
 
-  get logger(): Logger {
+  private get logger(): Logger {
     const { name, namespace } = this.self.metadata;
     const { id, traceId } = this.journal;
     return (this.child ??= this.parent.child({ namespace, name, reconcileID: id, trace_id: traceId }));
