@@ -20,7 +20,14 @@ import {
   type Entries,
   type Comparison,
 } from './fields.js';
-import { afterHandOver, creatorsFields, droppedFields, renamedItems, unsetFields } from './hand-over.js';
+import {
+  afterHandOver,
+  aliasedFields,
+  creatorsFields,
+  droppedFields,
+  renamedItems,
+  unsetFields,
+} from './hand-over.js';
 import { emptied } from './merge.js';
 import { appliedRecordOf, withoutRecord, withRecord } from './applied-record.js';
 import { conflictMessage, conflictsOver } from './refusals.js';
@@ -101,7 +108,8 @@ export function decide(
 
   const handOver = [...unset, ...lists.dropped, ...takenOver(comparison, policy)];
   const entry = own ?? entries.find(policy.isPredecessor);
-  const wanted = withFamilyPolicy(lists.object, comparison);
+  const dropped = wasApplied ? [] : noLongerDesired({ ...comparison, live }, policy);
+  const wanted = withFamilyPolicy(lists.object, afterHandOver(comparison, dropped));
   const hasRecord = !!live.metadata.annotations?.[appliedAnnotation];
   // Record which list items are ours while we can still tell, which we cannot after the next change.
   const mustRecord = lists.joined.length > 0 && !hasRecord;
@@ -116,7 +124,7 @@ export function decide(
   const isNewRendering = !wasApplied && !!given.metadata.annotations?.[hashAnnotation];
   const isRecorded = hasRecord || mustRecord || accepted || isNewRendering || changesSpec(comparison);
   const object = isRecorded ? withRecord(wanted, lists.record, accepted) : wanted;
-  const preparation = prepare([...handOver, ...lists.joined], { ...comparison, live }, policy);
+  const preparation = prepare([...handOver, ...lists.joined, ...dropped], { ...comparison, live }, policy);
   return { action: 'apply', object, ...preparation, entries, warnings };
 }
 
@@ -125,22 +133,29 @@ export function foreignEntries(entries: Entries, { manager, isPredecessor }: Pol
   return entries.filter((entry) => !isApplyBy(entry, manager) && !isPredecessor(entry));
 }
 
+/** What we have set and now leave out, where an update shares it or has taken it. */
+function noLongerDesired(comparison: Comparison & { readonly live: Live }, { force }: Policy): FieldPath[] {
+  const edited = force ? editedFields(comparison, appliedRecordOf(comparison.live).names) : [];
+  return [...droppedFields(comparison), ...edited];
+}
+
 /** What an apply alone would not remove, and what it would remove and must not. */
 function prepare(
   taken: readonly FieldPath[],
   comparison: Comparison & { readonly live: Live },
   policy: Policy,
 ): Pick<Apply, 'handOver' | 'retain' | 'clear'> {
-  const handOver = [...taken, ...(policy.wasApplied ? renamedItems(comparison) : droppedFields(comparison))];
-  const record = appliedRecordOf(comparison.live);
-  if (!policy.wasApplied && policy.force) handOver.push(...editedFields(comparison, record.names));
-  if (isBuiltIn(comparison.desired))
+  const handOver = [...taken, ...(policy.wasApplied ? renamedItems(comparison) : [])];
+  if (isBuiltIn(comparison.desired)) {
+    handOver.push(...aliasedFields(afterHandOver(comparison, handOver)));
     return {
       handOver,
       retain: retained(afterHandOver(comparison, handOver), policy),
       clear: staleMetrics(comparison),
     };
-  if (!policy.wasApplied) handOver.push(...lostFields(comparison, record.fields, policy.force));
+  }
+  if (!policy.wasApplied)
+    handOver.push(...lostFields(comparison, appliedRecordOf(comparison.live).fields, policy.force));
   handOver.push(...derivedFields(afterHandOver(comparison, handOver)));
   // The server counts an empty list of keyed items as no field, so an apply never removes it.
   const leftEmpty = handOver.filter(

@@ -105,6 +105,19 @@ export function droppedFields(comparison: Comparison): FieldPath[] {
   return walk(comparison.desired, ownFields(comparison) ?? {}, []);
 }
 
+const accountNames = ['f:serviceAccountName', 'f:serviceAccount'];
+
+/** A Pod's account is stored under two names, and an update of one owns both. Ours would come back through the other. */
+export function aliasedFields(comparison: Comparison): FieldPath[] {
+  const isDesired = (path: FieldPath): boolean => valueAtPath(comparison.desired, path) !== undefined;
+  const isOurs = (path: FieldPath): boolean => isDesired(path) || !!fieldsAt(ownFields(comparison), path);
+  return comparison.entries
+    .filter(isUpdate)
+    .flatMap((entry) => pathsOf(fieldsOf(entry)))
+    .filter((path) => path.at(-2) === 'f:spec' && accountNames.includes(path.at(-1) ?? ''))
+    .filter((path) => !isDesired(path) && accountNames.some((name) => isOurs(path.with(-1, name))));
+}
+
 /** The fields of whoever made an object that is being adopted: the managers of any field that we want too. */
 export function creatorsFields({ desired, entries }: Comparison): FieldPath[] {
   const isWanted = (path: FieldPath): boolean => {

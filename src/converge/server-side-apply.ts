@@ -3,7 +3,7 @@ import { isApiError } from '../client/errors.js';
 import type { JsonPatchOperation, Resource } from '../client/resource.js';
 import type { Kind, StoredObject } from '../kube/kind.js';
 import { isRecord, type Json } from '../util/json.js';
-import { isUpdate, valueAtPath, withValueAt, type Entries } from './fields.js';
+import { isUpdate, subtree, valueAtPath, withValueAt, type Entries } from './fields.js';
 import { handedOver, inVersion } from './hand-over.js';
 import { merged, patchBetween } from './merge.js';
 import { conflictsOf } from './refusals.js';
@@ -43,7 +43,7 @@ function isRemovedVersion(error: unknown): boolean {
 
 async function prepareAndApply(
   resource: Resource<Kind>,
-  { object, force, handOver, retain, clear = [], manager }: ApplyWrite,
+  { object, force, handOver, retain = [], clear = [], manager }: ApplyWrite,
   options: Options,
   hasRemovedVersion = false,
 ): Promise<StoredObject> {
@@ -56,7 +56,11 @@ async function prepareAndApply(
 
   const stored = live.metadata.managedFields ?? [];
   const before = hasRemovedVersion ? inVersion(stored, apiVersion) : stored;
-  const managedFields = handedOver(before, handOver, { manager, apiVersion }, retain);
+  // A default may fill a cleared object again. If that field were still ours, the apply would remove it and leave null.
+  const inCleared = clear.flatMap((path) =>
+    subtree(before, path).filter(({ length }) => length > path.length),
+  );
+  const managedFields = handedOver(before, handOver, { manager, apiVersion }, [...retain, ...inCleared]);
   // A patch reports neither a conflict nor a removed version, for which it would erase every manager.
   const isInDoubt =
     (!force && (options.dryRun || clear.length > 0)) ||

@@ -91,6 +91,12 @@ describe.each(['controller', 'apply'] as const)('through %s', (route) => {
       { beside: 'injector' },
     ],
     ['an object is emptied', Widget, { limits: { a: '1' } }, { limits: {} }],
+    [
+      'an emptied object has a default',
+      Widget,
+      { source: { git: { branch: 'a' } } },
+      { source: { git: {} } },
+    ],
     ['a list that was taken from us is removed', Widget, { mounts: [{ path: '/a' }] }, {}, { beside: 'go' }],
   ])('the result is as new when %s', async ([, kind, from, to, more]) => {
     expect(await change(kind, from, to, more)).toMatchObject({ verdict: 'agrees', detail: '' });
@@ -232,6 +238,30 @@ describe.each(['controller', 'apply'] as const)('through %s', (route) => {
 
 describe('a controller', () => {
   const write = async (object: object) => (await trials.routes().controller([object]))[0];
+
+  test('removes a dual stack policy that was edited by hand', async () => {
+    const from = { spec: { ports, ipFamilyPolicy: 'SingleStack' } };
+    const edit = { path: '/spec/ipFamilyPolicy', value: 'PreferDualStack' };
+    const [outcome] = await trials.run(kit.Service, [
+      { from, to: { spec: { ports } }, route: 'controller', edit },
+    ]);
+    expect(outcome).toMatchObject({ verdict: 'agrees', detail: '' });
+  });
+
+  test.for(['serviceAccountName', 'serviceAccount'])(
+    'removes a %s that was once edited by hand, and put back',
+    async (field) => {
+      const object = objectOf(kit.Deployment, { spec: workload({ [field]: 'a' }) });
+      const [resource, { name }] = [resourceOf(kit.Deployment), object.metadata];
+      const pod = async () => (await resource.get(name)).spec.template.spec;
+      await write(object);
+      const merge = { spec: { template: { spec: { serviceAccountName: 'admin' } } } };
+      await resource.patch(name, { merge }, { fieldManager: 'hand' });
+      await expect.poll(async () => (await pod()).serviceAccountName).toBe('a');
+      expect(await write({ ...object, spec: workload() })).toBeUndefined();
+      expect(await pod()).not.toHaveProperty('serviceAccountName');
+    },
+  );
 
   test('puts back an omitted zero value like any edit, until that would be a fight, and then says so', async () => {
     const widget = objectOf(Widget, {

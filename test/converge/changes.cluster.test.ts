@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isBuiltIn } from '../../src/kube/groups.js';
 import { usePlane } from '../support/plane.js';
-import { changesOf } from './changes/forms.js';
+import { changesOf, handEditFor } from './changes/forms.js';
 import { bases, samples } from './changes/kinds.js';
 import { useTrials, type Trial } from './changes/trial.js';
 
@@ -27,21 +27,25 @@ test.for(bases.map(([kind, ...objects]) => ({ name: kind.kind, kind, objects }))
     });
     const others = [undefined, 'injector', ...(isBuiltIn(kind) ? [] : ['go', 'go'])] as Trial['beside'][];
     // A Pod template has a thousand fields, so those near the top are drawn more often.
-    const drawn = changes
+    const ranked = changes
       .map((change, index) => ({
         ...change,
         die: dice[index]!,
         rank: dice[index]! * 3 ** change.path.length,
       }))
-      .sort((a, b) => a.rank - b.rank)
-      .slice(0, drawsOf(kind.kind))
-      .map(({ from, to, die }): Trial => ({
-        from,
-        to,
-        route: die & 1 ? 'apply' : 'controller',
-        recreate: !!(die & 2),
-        beside: others[(die >> 2) % others.length],
-      }));
+      .sort((a, b) => a.rank - b.rank);
+    const drawn = ranked.slice(0, drawsOf(kind.kind)).map(({ from, to, die }): Trial => ({
+      from,
+      to,
+      route: die & 1 ? 'apply' : 'controller',
+      recreate: !!(die & 2),
+      beside: others[(die >> 2) % others.length],
+    }));
+    const total = drawn.length + perKind / 4;
+    for (const change of ranked) {
+      const edit = drawn.length < total && handEditFor(change, changes);
+      if (edit) drawn.push({ from: change.from, to: change.to, route: 'controller', edit });
+    }
 
     const outcomes = await trials.run(kind, drawn);
     const those = (verdict: string) => outcomes.filter((each) => each.verdict === verdict);

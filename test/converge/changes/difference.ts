@@ -46,7 +46,10 @@ export function difference(changed: object, created: object, form: any): string[
   const left = count && form.spec?.[count] === undefined && new RegExp(`^\\.spec\\.${count} is [1-9]`);
   // An apply makes an emptied struct nil, which to a built-in kind is the same, but for a selector.
   const emptied = /(?<![sS]elector) is undefined, and in a new object \{("\w+":(0|null))?\}$/;
+  // A partition of 0 is the same as none.
+  const partition = '.spec.updateStrategy.rollingUpdate is {"partition":0}, and in a new object undefined';
   return found
+    .filter((line) => line !== partition || form.spec.updateStrategy.type !== 'RollingUpdate')
     .filter((line) => !(left && left.test(line)))
     .filter((line) => !(isBuiltIn(form) && emptied.test(line)));
 }

@@ -9,6 +9,12 @@ export interface Change {
   readonly to: any;
 }
 
+export interface HandEdit {
+  /** A JSON pointer. */
+  readonly path: string;
+  readonly value: unknown;
+}
+
 /** Values for a field of this name, where its type alone gives none that the server takes. */
 export type Samples = Readonly<Record<string, readonly unknown[]>>;
 
@@ -34,7 +40,8 @@ export function schemaIn(document: any, { group, version, kind }: Record<string,
 
 /** A few values, each as small as the schema allows. */
 function valuesOf(schema: any, name: string, samples: Samples): readonly unknown[] {
-  if (samples[name]) return samples[name];
+  // A volume's `image` is an object.
+  if (samples[name] && !(name === 'image' && schema.type === 'object')) return samples[name];
   if (schema.enum) return schema.enum;
   if (schema.name?.endsWith('Quantity')) return ['0.5', '2'];
   if (/Time$/.test(schema.name)) return ['2030-01-01T00:00:00.000000Z'];
@@ -101,4 +108,14 @@ export function changesOf(schema: any, base: object, samples: Samples): Change[]
 
   visit(schema, base, [], []);
   return changes;
+}
+
+/** Another value for the one that `change` drops, if that is a plain value. With another key, an item would be the editor's. */
+export function handEditFor({ path, from, to }: Change, changes: readonly Change[]): HandEdit | undefined {
+  if (valueAt(to, path) !== undefined || /\d,(name|key|protocol)$/.test(path.join())) return undefined;
+  const value = changes
+    .filter((each) => each.from === from && each.path === path)
+    .map((each) => valueAt(each.to, path))
+    .find((each) => each !== undefined && typeof each !== 'object');
+  return value === undefined ? undefined : { path: `/${path.join('/')}`, value };
 }

@@ -68,19 +68,25 @@ export async function byController(plane: TestPlane, client: Client, owns: Kind[
   });
   const holders = client.resource(Holder);
 
+  const hold = (child: any, metadata: object) =>
+    holders.apply({
+      metadata: { name: child.metadata.name, ...metadata },
+      spec: { child: JSON.stringify(child) },
+    });
+  /** Until the route next writes this child. */
+  async function pause(child: any) {
+    await hold(child, { annotations: { 'opkit.dev/paused': 'true' } });
+    await until(async () =>
+      (await holders.get(child.metadata.name)).status?.conditions?.some(({ type }) => type === 'Paused'),
+    );
+  }
+
   const route: Route = async (objects) => {
     const readyOf = (holder: any) =>
       holder.status?.observedGeneration === holder.metadata.generation &&
       holder.status.conditions.find(({ type }: any) => type === 'Ready');
     const batch = crypto.randomUUID();
-    await Promise.all(
-      objects.map((child) =>
-        holders.apply({
-          metadata: { name: child.metadata.name, labels: { batch } },
-          spec: { child: JSON.stringify(child) },
-        }),
-      ),
-    );
+    await Promise.all(objects.map((child) => hold(child, { labels: { batch } })));
     let written: any[] = [];
     await until(
       async () => (written = await holders.list({ labelSelector: `batch=${batch}` })).every(readyOf),
@@ -91,5 +97,5 @@ export async function byController(plane: TestPlane, client: Client, owns: Kind[
       return /^(Reconciled|Progressing)$/.test(reason) ? undefined : `${reason}: ${message}`;
     });
   };
-  return { route, settled };
+  return { route, pause, settled };
 }

@@ -6,7 +6,7 @@ import { eckCrds } from '../../support/foreign-crds.js';
 import { until } from '../../support/operator.js';
 import type { TestPlane } from '../../support/plane.js';
 import { difference } from './difference.js';
-import { schemaIn, type Change } from './forms.js';
+import { schemaIn, type Change, type HandEdit } from './forms.js';
 import { bases, unique, widgetCrd } from './kinds.js';
 import { byApply, byController, type Route } from './routes.js';
 import { goController, injector } from './writers.js';
@@ -15,6 +15,8 @@ export interface Trial extends Pick<Change, 'from' | 'to'> {
   readonly route: 'controller' | 'apply';
   /** Who else writes the object, between the two forms. */
   readonly beside?: 'go' | 'injector';
+  /** Made to a controller's child between the two forms, while no pass can undo it. */
+  readonly edit?: HandEdit;
   readonly recreate?: boolean;
 }
 
@@ -75,6 +77,8 @@ export function useTrials(plane: TestPlane) {
     const metadata = {
       name: kind.kind === 'CustomResourceDefinition' ? `x${id}.example.com` : `x${id}`,
       namespace: kind.namespaced ? kind.kind.toLowerCase() : undefined,
+      // An object with no labels may be given its template's, and a controller's child always has some.
+      labels: { trial: 'yes' },
       annotations: {
         'opkit.dev/roll': 'false',
         'opkit.dev/ready': 'ignore',
@@ -113,7 +117,14 @@ export function useTrials(plane: TestPlane) {
     const first = await route(valid.map(({ from }) => from));
     const before = await Promise.all(
       valid.map(async ({ trial, from, other }, index) => {
-        if (!trial.beside || first[index]) return undefined;
+        if (first[index]) return undefined;
+        // A controller's Job has no TTL yet, so an edit would add one.
+        if (trial.edit && trial.edit.path !== '/spec/ttlSecondsAfterFinished') {
+          await operator.pause(from);
+          const json = [{ op: 'replace', ...trial.edit } as const];
+          await resource.patch(from.metadata.name, { json }, { fieldManager: 'hand' }).catch(unlessRefused);
+        }
+        if (!trial.beside) return undefined;
         // The server itself writes the status of a new CRD.
         return retryOnConflict(async () =>
           resource.update(other(await resource.get(from.metadata.name)), { fieldManager: trial.beside }),
@@ -127,6 +138,8 @@ export function useTrials(plane: TestPlane) {
       const detail = second[index];
       if (detail) return { trial, verdict: isHelpful(detail, trial) ? 'refused' : 'breach', detail };
       const stored = await resource.get(to.metadata.name);
+      // A Pod that has a node goes only when its kubelet says so, and there is none.
+      if (stored.metadata.deletionTimestamp) return { trial, verdict: 'invalid' };
       const isSameObject = stored.metadata.uid === before[index]?.metadata.uid;
       const lines = difference(
         trial.beside === 'go' ? other(stored) : stored,
