@@ -4,7 +4,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { generate } from '../cli/import/cdk8s-import.js';
 import { planClasses } from '../cli/import/classes.js';
-import { bodyType } from '../cli/import/handles.js';
+import { bodyType } from '../cli/import/descriptors.js';
 import { packageRoot as root } from '../cli/package.js';
 import { kinds } from '../operators/kinds.js';
 import type { Crd } from '../src/kind/compile/crd.js';

@@ -8,7 +8,7 @@ import { warn } from '../common.js';
 import { Changes } from '../scaffold/changes.js';
 import { generate } from './cdk8s-import.js';
 import { modulePrefix, planClasses } from './classes.js';
-import { handleName, handlesModule } from './handles.js';
+import { descriptorName, descriptorsModule } from './descriptors.js';
 import { withImport } from './list-imports.js';
 import { readCrds } from './read-crds.js';
 
@@ -56,11 +56,11 @@ export async function importInto(
     changes.update(`${shipped.has(name) ? shippedFolder : crdFolder}/${name}.yaml`, writeYaml(crd));
   }
   const plans = [...groups].map((group) => {
-    const handles = `imports/${group}.kinds.ts`;
+    const descriptors = `imports/${group}.kinds.ts`;
     if (
       changes.read(`imports/${group}.ts`) &&
       !kept.some(({ spec }) => spec.group === group) &&
-      !changes.read(handles)
+      !changes.read(descriptors)
     ) {
       throw new Error(
         `imports/${group}.ts was not written by opkit import, and would be lost; move it away first`,
@@ -69,7 +69,7 @@ export async function importInto(
     const ofGroup = crds.filter(({ spec }) => spec.group === group);
     const { schemas, module, warnings } = planClasses(ofGroup);
     const [prefix, file] = [module ? `${modulePrefix}:=` : '', `imports/schemas/${group}.yaml`];
-    changes.update(handles, handlesModule(ofGroup, shipped));
+    changes.update(descriptors, descriptorsModule(ofGroup, shipped));
     changes.update(file, schemas);
     if (module) changes.update(`imports/${group}.ts`, module);
     config = withImport(config, prefix, file);
@@ -88,6 +88,6 @@ export async function importInto(
   if (!first) return;
   const { group, names } = first.spec;
   console.log(
-    `\n${shipped.has(first.metadata.name) ? 'For defineController' : 'In a controller, for "owns" or "access"'}:\n  import { ${handleName(names.kind)} } from '../../imports/${group}.kinds.js';`,
+    `\n${shipped.has(first.metadata.name) ? 'For defineController' : 'In a controller, for "owns" or "access"'}:\n  import { ${descriptorName(names.kind)} } from '../../imports/${group}.kinds.js';`,
   );
 }

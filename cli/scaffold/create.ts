@@ -59,7 +59,7 @@ function refuseNameClash(changes: Changes, group: string, kind: string, plural: 
 export function createApi(root: string, options: ApiOptions): void {
   const { version, kind, controller } = options;
   const names = kindNames(kind);
-  const { Handle, prefix, folder } = names;
+  const { Descriptor, prefix, folder } = names;
   const group = fullGroup(root, options.group, options.domain);
   const plural = checkAddress({ group, version, kind, plural: options.plural });
   const scope = options.scope === undefined ? undefined : checkScope(options.scope);
@@ -78,7 +78,7 @@ export function createApi(root: string, options: ApiOptions): void {
     const sample = `${prefix}Sample`;
     const file = folder.includes('-') ? `'${folder}'` : folder;
     wirings.push(
-      { list: 'kinds', name: Handle, from: `./${folder}/kind.js` },
+      { list: 'kinds', name: Descriptor, from: `./${folder}/kind.js` },
       { list: 'samples', name: sample, from: `./${folder}/sample.js`, item: `${file}: ${sample}` },
     );
   } else if (!controller) {

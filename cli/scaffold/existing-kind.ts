@@ -13,13 +13,17 @@ export interface Address {
  * Whether the project has this kind. Throws if its file holds another kind, group or version. It goes by the
  * file's text, so a name that is computed there is taken on trust.
  */
-export function hasKind(changes: Changes, { Kind, Handle, folder }: KindNames, address: Address): boolean {
+export function hasKind(
+  changes: Changes,
+  { Kind, Descriptor, folder }: KindNames,
+  address: Address,
+): boolean {
   const path = `operators/${folder}/kind.ts`;
   const text = changes.read(path);
   if (text === undefined) return false;
   const code = withoutComments(text);
-  if (!new RegExp(`\\bexport\\s+(const\\s+|\\{[^}]*\\b)${Handle}\\b`).test(code)) {
-    throw new Error(`${path} exists and does not export ${Handle}, so nothing was changed`);
+  if (!new RegExp(`\\bexport\\s+(const\\s+|\\{[^}]*\\b)${Descriptor}\\b`).test(code)) {
+    throw new Error(`${path} exists and does not export ${Descriptor}, so nothing was changed`);
   }
   const remedies = {
     group: 'one project cannot hold two kinds of one name',

@@ -6,7 +6,7 @@ const TAKEN = new Set(['Construct', 'Deployment', 'Manifest', 'Object', 'Promise
 
 /** How a kind is spelled in files and in code. */
 export type KindNames = Readonly<
-  Record<'Kind' | 'Handle' | 'prefix' | 'folder' | 'lower' | 'sample', string>
+  Record<'Kind' | 'Descriptor' | 'prefix' | 'folder' | 'lower' | 'sample', string>
 >;
 
 export function kindNames(kind: string): KindNames {
@@ -15,7 +15,7 @@ export function kindNames(kind: string): KindNames {
   const lower = kind.toLowerCase();
   return {
     Kind: kind,
-    Handle: TAKEN.has(kind) ? `${kind}Kind` : kind,
+    Descriptor: TAKEN.has(kind) ? `${kind}Kind` : kind,
     prefix: words.map((word, index) => (index === 0 ? word.toLowerCase() : word)).join(''),
     folder: words.join('-').toLowerCase(),
     lower,

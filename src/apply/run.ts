@@ -127,7 +127,7 @@ export class Run<Options extends RunOptions = RunOptions> {
     return { byName: new Map(items.map((item) => [item.metadata.name, item])), whole: !more };
   }
 
-  /** The server's handle on a kind, if it serves it. Answers are kept until `rediscover`. */
+  /** The descriptor of a kind, if the server serves it. Answers are kept until `rediscover`. */
   async kindOf({ apiVersion, kind }: Typed): Promise<Kind | undefined> {
     let kinds = this.discovered.get(apiVersion);
     if (!kinds) {

@@ -57,7 +57,7 @@ export class Client {
     return this.informers.get(key) as Informer<K>;
   }
 
-  /** Asks the server for the handle on a kind that is known only by name. Rejects with NotFound. */
+  /** Asks the server for the descriptor of a kind that is known only by name. Rejects with NotFound. */
   async discover(
     apiVersion: string,
     kind: string,

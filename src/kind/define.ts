@@ -137,10 +137,10 @@ export function versionOf(props: Version['props'] & SchemaProps): Version {
   return { props, schemas: () => (compiled ??= naming(props, () => compileSchemas(props))) };
 }
 
-export function handleOn(own: Version, family: readonly Version[]): CustomKind<never, never> {
+export function descriptorOf(own: Version, family: readonly Version[]): CustomKind<never, never> {
   const { group, version, kind, scope } = own.props;
   const stored = family.find(({ props }) => props.storage) ?? family[0];
-  const handle = {
+  const descriptor = {
     ...externalKind<never>({ group, version, kind, scope, plural: pluralOf(own.props) }),
     crd(): Crd {
       if (own.crd) return own.crd();
@@ -153,7 +153,7 @@ export function handleOn(own: Version, family: readonly Version[]): CustomKind<n
     },
     [INTERNALS]: { ...own, family },
   };
-  return handle;
+  return descriptor;
 }
 
 /**
@@ -164,5 +164,5 @@ export function defineKind<Spec extends ObjectType, Status extends ObjectType = 
   props: KindProps<Spec, Status>,
 ): CustomKind<BodyOf<Spec, Status>, InputOf<Spec, Status>> {
   const version = versionOf(props);
-  return handleOn(version, [version]);
+  return descriptorOf(version, [version]);
 }

@@ -5,7 +5,7 @@ import { isRecord } from '../util/json.js';
 import { printerColumns } from './compile/columns.js';
 import type { Crd } from './compile/crd.js';
 import { schemasOf, standardStatusFields } from './compile/root-schema.js';
-import { handleOn, type CustomKind, type StandardStatus, type Version } from './define.js';
+import { descriptorOf, type CustomKind, type StandardStatus, type Version } from './define.js';
 import { canonical, NOTES, rightTo, schemasIn, type Schema } from './openapi.js';
 
 type CrdVersion = Crd['spec']['versions'][number];
@@ -122,5 +122,5 @@ export function kindFromCrd<Body = Record<string, unknown>>(
     schemas: () => (schemas ??= schemasOf(prepared(rootOf(shipped(crd).spec.versions[index]!)))),
     crd: () => editable(shipped(crd)),
   };
-  return handleOn(own, [own]);
+  return descriptorOf(own, [own]);
 }

@@ -5,7 +5,7 @@ import { messageOf } from '../util/errors.js';
 import { editable } from '../util/frozen.js';
 import { isRecord } from '../util/json.js';
 import {
-  handleOn,
+  descriptorOf,
   internalsOf,
   versionOf,
   type BodyOf,
@@ -54,8 +54,8 @@ export interface OtherVersionProps<
   readonly fromHub: NoInfer<(object: Source<Hub>) => Converted<InputOf<Spec, Status>>>;
 }
 
-function handles(family: readonly Version[]): CustomKind<never, never>[] {
-  return family.map((version) => handleOn(version, family));
+function descriptors(family: readonly Version[]): CustomKind<never, never>[] {
+  return family.map((version) => descriptorOf(version, family));
 }
 
 /**
@@ -88,13 +88,13 @@ export function withVersion<
 
   const { group, kind, plural, singular, scope, shortNames, categories, labels, annotations } = first;
   const names = { group, kind, plural, singular, scope, shortNames, categories, labels, annotations };
-  const [own, ...others] = handles([...earlier, versionOf({ ...props, ...names })]);
+  const [own, ...others] = descriptors([...earlier, versionOf({ ...props, ...names })]);
   return { ...own, versions: Object.fromEntries(others.map((each) => [each.version, each])) } as never;
 }
 
 /** A descriptor of every version of `kind`, served or not, the hub first. */
 export function versionsOf(kind: CustomKind): CustomKind[] {
-  return handles(internalsOf(kind).family);
+  return descriptors(internalsOf(kind).family);
 }
 
 function step(object: KubeObject & AnyConverted, from: Version, to: Version): KubeObject {

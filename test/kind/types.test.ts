@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import ts from 'typescript';
 import { beforeAll, expect, test } from 'vitest';
-import { bodyType } from '../../cli/import/handles.js';
+import { bodyType } from '../../cli/import/descriptors.js';
 import { typeOf } from '../../cli/import/wire-types.js';
 import { defineKind, schema, z } from '../../src/index.js';
 import { compile } from '../../src/kind/compile/compile.js';

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { checkController, useControlPlane } from 'cdk8s-operator-kit/testing';
 import { afterAll, beforeAll, test } from 'vitest';
-import { __Handle__ } from '../../operators/__folder__/kind.js';
+import { __Descriptor__ } from '../../operators/__folder__/kind.js';
 import { sample } from '../../operators/__folder__/sample.js';
 import { operator } from '../../operators/operator.js';
 
 const plane = useControlPlane({ beforeAll, afterAll });
-const resource = { apiVersion: __Handle__.apiVersion, kind: __Handle__.kind, ...sample };
+const resource = { apiVersion: __Descriptor__.apiVersion, kind: __Descriptor__.kind, ...sample };
 // What must exist first: the CRDs that "opkit import" keeps, and any Secret that the sample names.
 const given = ['imports/crds'].filter((folder) => existsSync(folder));
 

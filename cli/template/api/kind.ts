@@ -1,6 +1,6 @@
 import { defineKind, schema, z } from 'cdk8s-operator-kit';
 
-export const __Handle__ = defineKind({
+export const __Descriptor__ = defineKind({
   group: '__group__',
   version: '__version__',
   kind: '__Kind__',

@@ -1,6 +1,6 @@
 import { Manifest } from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
-import { __Handle__ } from './kind.js';
+import { __Descriptor__ } from './kind.js';
 
 export const sample = {
   metadata: { name: '__sample__' },
@@ -8,5 +8,5 @@ export const sample = {
 };
 
 export function __prefix__Sample(scope: Construct): void {
-  new Manifest(scope, 'sample', __Handle__, sample);
+  new Manifest(scope, 'sample', __Descriptor__, sample);
 }

@@ -1,6 +1,6 @@
 import { startOperator, useControlPlane } from 'cdk8s-operator-kit/testing';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { __Handle__ } from '../../operators/__folder__/kind.js';
+import { __Descriptor__ } from '../../operators/__folder__/kind.js';
 import { sample } from '../../operators/__folder__/sample.js';
 import { operator } from '../../operators/operator.js';
 
@@ -9,7 +9,7 @@ const plane = useControlPlane({ beforeAll, afterAll });
 async function start() {
   const running = await startOperator(plane, operator);
   onTestFinished(() => running.stop());
-  return running.client.resource(__Handle__, await plane.namespace());
+  return running.client.resource(__Descriptor__, await plane.namespace());
 }
 // #if defaulting
 

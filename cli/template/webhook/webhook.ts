@@ -1,8 +1,8 @@
 import { defineWebhook } from 'cdk8s-operator-kit';
-import { __Handle__ } from './kind.js';
+import { __Descriptor__ } from './kind.js';
 
 /** For what a schema cannot say. While the operator is down, nobody can create or change a __Kind__. */
-export const __prefix__Webhook = defineWebhook(__Handle__, {
+export const __prefix__Webhook = defineWebhook(__Descriptor__, {
   // #if defaulting
   default(draft) {
     draft.metadata.labels = { 'app.kubernetes.io/name': '__lower__', ...draft.metadata.labels };

@@ -4,7 +4,7 @@ import { toShip } from './ship.js';
 import { banner, docComment, literal, typeOf } from './wire-types.js';
 
 /** A kind may start in lower case and hold hyphens. */
-export function handleName(kind: string, laterVersion = ''): string {
+export function descriptorName(kind: string, laterVersion = ''): string {
   const capital = (_all: string, first: string): string => first.toUpperCase();
   return (
     kind.replace(/(?:^|-+)(\w)/g, capital) + laterVersion.replace(/(?:^|-+|(?<=\d)(?=[a-z]))(\w)/g, capital)
@@ -33,15 +33,15 @@ function addressOf({ spec }: Crd, version: Version): string {
 }
 
 /** A module with a typed descriptor of each served version of these CRDs. */
-export function handlesModule(crds: readonly Crd[], shipped: ReadonlySet<string>): string {
+export function descriptorsModule(crds: readonly Crd[], shipped: ReadonlySet<string>): string {
   const names = new Set<string>();
   const makers = new Set<string>();
-  const handles = crds.flatMap((crd, nth) => {
+  const descriptors = crds.flatMap((crd, nth) => {
     const isShipped = shipped.has(crd.metadata.name);
     const maker = isShipped ? 'kindFromCrd' : 'externalKind';
     makers.add(maker);
     const versions = servedVersions(crd).map((version, index) => {
-      const wanted = handleName(crd.spec.names.kind, index > 0 ? version.name : '');
+      const wanted = descriptorName(crd.spec.names.kind, index > 0 ? version.name : '');
       const name = unusedName(wanted, (each) => names.has(each));
       names.add(name);
       const given = isShipped ? `crd${nth}, ${literal(version.name)}` : addressOf(crd, version);
@@ -57,5 +57,5 @@ ${docComment(rootOf(version).description)}export const ${name} = ${maker}<${name
       ? [`\nconst crd${nth} = JSON.parse(${literal(literal(toShip(crd)))});\n`, ...versions]
       : versions;
   });
-  return `${banner}import { ${[...makers].sort().join(', ')} } from 'cdk8s-operator-kit';\n${handles.join('')}`;
+  return `${banner}import { ${[...makers].sort().join(', ')} } from 'cdk8s-operator-kit';\n${descriptors.join('')}`;
 }
