@@ -5,7 +5,8 @@
  *
  * Most of a pass's garbage dies within a semi-space of 8 MiB, which V8 would grow to tens. Each of V8's helper threads
  * keeps memory of its own, to work on cores that a Pod rarely has. Optimizing undici's WebAssembly parser takes 10 MiB,
- * inlining in Maglev takes about 6, and neither saves time.
+ * inlining in Maglev takes about 6, and neither saves time. Pretenuring would put some of each pass straight into the
+ * old generation, where it keeps the rest until a full collection.
  *
  * Under a small limit V8 lets the heap grow only a little between full collections. Its helper thread then has no time
  * to mark a large cache, so the main thread does, and edits wait for it. Marking tasks would also take a main thread
@@ -16,7 +17,8 @@ export function heapFlags(limit: number): string[] {
   return [
     `--max-old-space-size=${old}`,
     '--max-semi-space-size=8',
-    '--heap-growing-percent=50',
+    '--heap-growing-percent=25',
+    '--no-allocation-site-pretenuring',
     '--no-incremental-marking-task',
     '--v8-pool-size=1',
     '--no-maglev-inlining',
