@@ -147,7 +147,8 @@ function prepare(
 ): Pick<Apply, 'handOver' | 'retain' | 'clear'> {
   const handOver = [...taken, ...(policy.wasApplied ? renamedItems(comparison) : [])];
   if (isBuiltIn(comparison.desired)) {
-    handOver.push(...aliasedFields(afterHandOver(comparison, handOver)));
+    const others = foreignEntries(comparison.entries, policy);
+    handOver.push(...aliasedFields(afterHandOver(comparison, handOver), others));
     return {
       handOver,
       retain: retained(afterHandOver(comparison, handOver), policy),

@@ -108,10 +108,10 @@ export function droppedFields(comparison: Comparison): FieldPath[] {
 const accountNames = ['f:serviceAccountName', 'f:serviceAccount'];
 
 /** A Pod's account is stored under two names, and an update of one owns both. Ours would come back through the other. */
-export function aliasedFields(comparison: Comparison): FieldPath[] {
+export function aliasedFields(comparison: Comparison, others: Entries): FieldPath[] {
   const isDesired = (path: FieldPath): boolean => valueAtPath(comparison.desired, path) !== undefined;
   const isOurs = (path: FieldPath): boolean => isDesired(path) || !!fieldsAt(ownFields(comparison), path);
-  return comparison.entries
+  return others
     .filter(isUpdate)
     .flatMap((entry) => pathsOf(fieldsOf(entry)))
     .filter((path) => path.at(-2) === 'f:spec' && accountNames.includes(path.at(-1) ?? ''))
