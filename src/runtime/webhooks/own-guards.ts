@@ -6,7 +6,7 @@ import type { Client } from '../../client/client.js';
 import type { Informer } from '../../client/informer.js';
 import type { Log } from '../../controller/define.js';
 import { approvalWebhook, guardWebhooks } from '../../controller/guard-webhooks.js';
-import { type Resource } from '../../controller/status.js';
+import type { Resource } from '../../controller/status.js';
 import { approvedAnnotation } from '../../controller/webhook-guards.js';
 import { webhookPort, type WebhookPlan } from '../../controller/webhook-plan.js';
 import { demandsOf } from '../../kind/guards/demands.js';

@@ -110,7 +110,7 @@ export function changesOf(schema: any, base: object, samples: Samples): Change[]
   return changes;
 }
 
-/** Another value for the one that `change` drops, if that is a plain value. With another key, an item would be the editor's. */
+/** An edit of the scalar that `change` drops. Never of a list item's merge key, which would make it the editor's item. */
 export function handEditFor({ path, from, to }: Change, changes: readonly Change[]): HandEdit | undefined {
   if (valueAt(to, path) !== undefined || /\d,(name|key|protocol)$/.test(path.join())) return undefined;
   const value = changes

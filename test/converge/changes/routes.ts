@@ -68,14 +68,14 @@ export async function byController(plane: TestPlane, client: Client, owns: Kind[
   });
   const holders = client.resource(Holder);
 
-  const hold = (child: any, metadata: object) =>
+  const applyHolder = (child: any, metadata: object) =>
     holders.apply({
       metadata: { name: child.metadata.name, ...metadata },
       spec: { child: JSON.stringify(child) },
     });
   /** Until the route next writes this child. */
   async function pause(child: any) {
-    await hold(child, { annotations: { 'opkit.dev/paused': 'true' } });
+    await applyHolder(child, { annotations: { 'opkit.dev/paused': 'true' } });
     await until(async () =>
       (await holders.get(child.metadata.name)).status?.conditions?.some(({ type }) => type === 'Paused'),
     );
@@ -86,7 +86,7 @@ export async function byController(plane: TestPlane, client: Client, owns: Kind[
       holder.status?.observedGeneration === holder.metadata.generation &&
       holder.status.conditions.find(({ type }: any) => type === 'Ready');
     const batch = crypto.randomUUID();
-    await Promise.all(objects.map((child) => hold(child, { labels: { batch } })));
+    await Promise.all(objects.map((child) => applyHolder(child, { labels: { batch } })));
     let written: any[] = [];
     await until(
       async () => (written = await holders.list({ labelSelector: `batch=${batch}` })).every(readyOf),

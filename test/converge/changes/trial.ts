@@ -139,7 +139,8 @@ export function useTrials(plane: TestPlane) {
       if (detail) return { trial, verdict: isHelpful(detail, trial) ? 'refused' : 'breach', detail };
       const stored = await resource.get(to.metadata.name);
       // A Pod that has a node goes only when its kubelet says so, and there is none.
-      if (stored.metadata.deletionTimestamp) return { trial, verdict: 'invalid' };
+      if (stored.metadata.deletionTimestamp && kind.kind === 'Pod' && (stored as any).spec.nodeName)
+        return { trial, verdict: 'invalid' };
       const isSameObject = stored.metadata.uid === before[index]?.metadata.uid;
       const lines = difference(
         trial.beside === 'go' ? other(stored) : stored,
