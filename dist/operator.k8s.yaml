@@ -2414,6 +2414,9 @@ spec:
                 volume:
                   description: Whether the volume is full.
                   properties:
+                    capacity:
+                      description: Its capacity, when it was last looked at.
+                      type: string
                     failedWrites:
                       description: Prometheus' count of failed writes, when it was last asked.
                       type: number
@@ -2421,7 +2424,7 @@ spec:
                       description: The capacity at which it is full. Unset while it is not.
                       type: string
                     growthTime:
-                      description: When it last grew after it was full.
+                      description: When it last grew.
                       format: date-time
                       type: string
                     storedSamples:
@@ -3480,6 +3483,9 @@ spec:
                 volume:
                   description: Whether the volume is full.
                   properties:
+                    capacity:
+                      description: Its capacity, when it was last looked at.
+                      type: string
                     failedWrites:
                       description: Prometheus' count of failed writes, when it was last asked.
                       type: number
@@ -3487,7 +3493,7 @@ spec:
                       description: The capacity at which it is full. Unset while it is not.
                       type: string
                     growthTime:
-                      description: When it last grew after it was full.
+                      description: When it last grew.
                       format: date-time
                       type: string
                     storedSamples:

@@ -6,12 +6,13 @@ import { isReady, lastEnds, type StoredPod } from './server-pod.js';
 
 export const volumeState = z
   .object({
+    capacity: z.string().optional().describe('Its capacity, when it was last looked at.'),
     fullAt: z.string().optional().describe('The capacity at which it is full. Unset while it is not.'),
     usedPercent: z
       .int()
       .optional()
       .describe("How much of it Prometheus' data takes, rounded down to tens. Unset below 70."),
-    growthTime: z.iso.datetime().optional().describe('When it last grew after it was full.'),
+    growthTime: z.iso.datetime().optional().describe('When it last grew.'),
     failedWrites: z
       .number()
       .optional()
@@ -40,7 +41,7 @@ interface Facts {
 export function observeVolume(facts: Facts, before: VolumeState = {}, now: number): VolumeState {
   const { capacity, usage } = facts;
   if (!capacity) return {};
-  const hasGrown = before.fullAt !== undefined && before.fullAt !== capacity;
+  const hasGrown = before.capacity !== undefined && before.capacity !== capacity;
   const growthTime = hasGrown ? new Date(now).toISOString() : before.growthTime;
   const seen = lastSeenFull(facts, before, now);
   const full =
@@ -52,10 +53,12 @@ export function observeVolume(facts: Facts, before: VolumeState = {}, now: numbe
     ? Math.floor((10 * (usage.disk ?? 0)) / parseQuantity(capacity)) * 10
     : (before.usedPercent ?? 0);
   return defined({
+    capacity,
     fullAt: full ? capacity : undefined,
     usedPercent: used >= nearlyFull ? Math.min(used, 100) : undefined,
     growthTime,
-    failedWrites: usage?.writes?.failed ?? before.failedWrites,
+    // Writes that failed since a count from before it grew may have failed at the smaller size.
+    failedWrites: usage?.writes?.failed ?? (hasGrown ? undefined : before.failedWrites),
     storedSamples: full ? (usage?.writes?.stored ?? before.storedSamples) : undefined,
   });
 }

@@ -75,9 +75,9 @@ export async function monitorServer(
   if (backup) await clearBackupJobs(names, handles, pass);
 
   const pod = serverPod(names, handles.pods, pass);
-  const capacity = hasVolume(server, pass)
-    ? capacityOf(pass.child(PersistentVolumeClaim, names.claim))
-    : undefined;
+  // Read once, before the server is asked: its answer says nothing of a volume that grows meanwhile.
+  const claim = hasVolume(server, pass) ? pass.child(PersistentVolumeClaim, names.claim) : undefined;
+  const capacity = capacityOf(claim);
   const hasQuestion = spec.autoscaling || (capacity && !(program.probesVolume && isReady(pod)));
   const target = hasQuestion ? targetOf(pod) : 'it was not asked';
   const asked = typeof target !== 'string';
@@ -88,7 +88,7 @@ export async function monitorServer(
 
   const answer = typeof usage === 'string' ? undefined : usage;
   const volume = observeVolume({ capacity, pod, usage: answer }, self.status?.volume, Date.now());
-  const observation = { pod, usage, volumeFull: !!volume.fullAt, needFor: program.needFor ?? Number };
+  const observation = { pod, claim, usage, volumeFull: !!volume.fullAt, needFor: program.needFor ?? Number };
   // Bounds that are refused, or have not reached a workload, steer nothing.
   const scales = [...autoscalingProblems(spec)].length === 0 && pass.child(StatefulSet, names.workload);
   const { status: autoscaling, resized } = scales

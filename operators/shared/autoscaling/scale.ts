@@ -2,10 +2,10 @@
 import {
   isApiError,
   parseQuantity,
-  PersistentVolumeClaim,
   type Frozen,
   type Handle,
   type Pass,
+  type PersistentVolumeClaim,
   type Stored,
 } from 'cdk8s-operator-kit';
 import { isReady, lastEnds, type StoredPod } from '../server-pod.js';
@@ -16,10 +16,12 @@ import type { Usage } from './metrics.js';
 import { appliedMemory, fixedMemory, hasVolume, memoryOf, type Children, type Server } from './sizes.js';
 
 type Advice = Pick<VolumeStatus, 'reason' | 'message'>;
+type Claim = Frozen<Stored<typeof PersistentVolumeClaim>>;
 type Claims = Handle<typeof PersistentVolumeClaim, 'patch'>;
 
 export interface Observation {
   readonly pod: StoredPod | undefined;
+  readonly claim: Claim | undefined;
   /** Or why the server gave none. */
   readonly usage: Usage | string;
   readonly volumeFull: boolean;
@@ -30,11 +32,11 @@ export interface Observation {
 /** Gives the server's new `status.autoscaling`, from which the next pass renders the memory. */
 export async function autoscale(
   server: Server,
-  { pod, usage, volumeFull, needFor }: Observation,
+  { pod, claim, usage, volumeFull, needFor }: Observation,
   claims: Claims,
   pass: Children & Pick<Pass, 'event'>,
 ): Promise<{ status?: AutoscalingStatus; resized?: boolean }> {
-  const { spec, names, status: before } = server;
+  const { spec, status: before } = server;
   const { autoscaling } = spec;
   if (!autoscaling) return {};
   const down = !isReady(pod);
@@ -59,7 +61,6 @@ export async function autoscale(
     need: reading('memory'),
   };
   const memory = decideMemory(autoscaling, facts, before?.memory, Date.now());
-  const claim = facts.hasVolume ? pass.child(PersistentVolumeClaim, names.claim) : undefined;
   const use = { need: reading('disk'), full: volumeFull };
   const storage = claim && (await scaleVolume(autoscaling, claim, use, before?.storage, claims));
 
@@ -102,7 +103,7 @@ function podFacts(
 /** The claim is edited and not rendered larger, so that a refusal stops nothing else. */
 async function scaleVolume(
   autoscaling: Autoscaling,
-  claim: Frozen<Stored<typeof PersistentVolumeClaim>>,
+  claim: Claim,
   use: Pick<VolumeFacts, 'need' | 'full'>,
   before: VolumeStatus | undefined,
   claims: Claims,
