@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { MonitorStack } from '../../operators/monitor-stack/kind.js';
 import { Redis } from '../../operators/redis/kind.js';
+import { redisNeed } from '../../operators/shared/autoscaling/metrics.js';
 import { PersistentVolumeClaim, Pod } from '../../src/kube/built-in.js';
 import { parseQuantity } from '../../src/kube/quantity.js';
 import { until, useCluster } from './harness/cluster.js';
@@ -58,9 +59,11 @@ test('a Redis that is filled is given more memory and a larger volume, and keeps
 
   // More than the first limit could hold.
   await fill('cache', 150);
+  // Status may be from before the last keys, so the size has to be one that holds them all.
+  const enough = redisNeed(75e6, 0.75) / 0.7;
   const memory = await until('it to settle', async () => {
     const found = (await statusOf('cache'))?.memory;
-    return found?.reason === 'Steady' && parseQuantity(found.applied ?? 0) > 75e6 / 0.7 && found;
+    return found?.reason === 'Steady' && parseQuantity(found.applied ?? 0) > enough && found;
   });
   await cluster.settles(Redis, 'cache');
   const after = await podOf('cache');

@@ -193,7 +193,7 @@ test.concurrent(
       .poll(() => query('answer{job="kubernetes-services"}'))
       .toMatchObject([{ service: 'annotated', value: 42 }]);
     // Those two, and itself. The namespace has other Pods too.
-    expect((await api('targets?state=active')).activeTargets).toHaveLength(3);
+    await expect.poll(async () => (await api('targets?state=active')).activeTargets).toHaveLength(3);
     await services.create({
       metadata: { name: 'later', annotations },
       spec: { selector: { app: 'annotated' }, ports: [{ port: 8080 }] },

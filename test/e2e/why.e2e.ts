@@ -24,7 +24,7 @@ const redis = (name: string, spec: object = {}, where = namespace) =>
     spec: { resources: { requests: { cpu: '10m' } }, ...spec },
   });
 
-/** Waits until the line after the headline has `cause`, and the next `advice`. Gives all that was printed. */
+/** Waits until the headline says not ready, the next line `cause` and the third `advice`. Gives all that was printed. */
 async function names(
   { expect }: TestContext,
   target: string,
@@ -33,12 +33,16 @@ async function names(
   where = namespace,
 ) {
   let text = '';
-  const second = async () => (text = await whyText(client, target, { namespace: where })).split('\n')[1];
-  await expect.poll(second, { interval: 4000 }).toMatch(cause);
+  const top = async () => (text = await whyText(client, target, { namespace: where })).split('\n', 3);
+  // A Pod shows its cause before the operator has written status.
+  await expect
+    .poll(top, { interval: 4000 })
+    .toEqual([
+      expect.stringMatching(/is not ready$/),
+      expect.stringMatching(cause),
+      expect.stringContaining(advice),
+    ]);
   console.log(text);
-  const [headline, , next] = text.split('\n');
-  expect(headline).toMatch(/is not ready$/);
-  expect(next).toContain(advice);
   expect(text).not.toContain(password);
   return text;
 }
