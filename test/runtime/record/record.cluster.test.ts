@@ -128,13 +128,11 @@ test('start-up, a timer and a schedule are told apart', async () => {
   await patch(Note, 'a', { spec: { mode: 'timer' } });
   await expect.poll(last).toMatchObject({ triggers: [{ type: 'timer' }], result: { requeueMs: 50 } });
 
-  // The clock stands just before the next minute.
-  vi.useFakeTimers({ toFake: ['Date'], now: Math.ceil(Date.now() / 60_000) * 60_000 - 100 });
+  // The clock stands just before the next minute. With fake timers, each poll would move it on.
+  vi.setSystemTime(Math.ceil(Date.now() / 60_000) * 60_000 - 100);
   onTestFinished(() => void vi.useRealTimers());
   await patch(Note, 'a', { spec: { mode: 'schedule' } });
-  await vi.waitFor(async () => expect(await last()).toMatchObject({ triggers: [{ type: 'schedule' }] }), {
-    timeout: 60_000,
-  });
+  await expect.poll(last).toMatchObject({ triggers: [{ type: 'schedule' }] });
 });
 
 test("an error keeps its causes, and no record has a Secret's value", async () => {
