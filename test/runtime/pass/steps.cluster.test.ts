@@ -237,9 +237,12 @@ describe('a pass that times out', () => {
 
 test('a scheduled time that fell while the operator was down is run once', async () => {
   const runs: string[] = [];
+  // Half a year from now, so that it cannot come round during the test.
+  const now = new Date();
+  const fell = new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() - 6));
   const { start, patch, restart } = await site({
     reconcile({ pass }) {
-      const { due, last } = pass.schedule('0 0 1 1 *');
+      const { due, last } = pass.schedule(`0 0 1 ${fell.getUTCMonth() + 1} *`);
       if (due) runs.push(last.toISOString());
     },
   });
@@ -250,7 +253,7 @@ test('a scheduled time that fell while the operator was down is run once', async
     }),
   );
   await restart();
-  expect(runs).toEqual([`${new Date().getUTCFullYear()}-01-01T00:00:00.000Z`]);
+  expect(runs).toEqual([fell.toISOString()]);
 });
 
 test('only the changes that the author picks bring a pass', async () => {
