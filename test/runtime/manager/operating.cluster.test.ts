@@ -43,7 +43,8 @@ let account: Account;
 plane.beforeAll(async () => (account = await installOperator(plane, operator)));
 
 async function start(args: string[], as = account) {
-  const running = await startOperator(plane, operator, as, { args });
+  // A pause of this process would be reported as a pass that blocks, among the warnings that the tests count.
+  const running = await startOperator(plane, operator, as, { args, timing: { blockingMs: Infinity } });
   onTestFinished(async () => void (await running.stop()));
   return running;
 }

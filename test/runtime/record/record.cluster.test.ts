@@ -30,7 +30,8 @@ async function site(space?: Awaited<ReturnType<typeof workspace>>, secure = fals
     '--metrics-bind-address=127.0.0.1:0',
     `--metrics-secure=${secure}`,
   ];
-  const running = await startOperator(plane, operator, account, { args });
+  // A pause of this process would be reported as a pass that blocks, among the warnings that the tests count.
+  const running = await startOperator(plane, operator, account, { args, timing: { blockingMs: Infinity } });
   onTestFinished(async () => void (await running.stop()));
   await running.settled();
   const { url } = running.manager.endpoints.metrics!;
