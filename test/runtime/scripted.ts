@@ -143,6 +143,11 @@ export function useScripts(plane: TestPlane, installed: object = {}) {
       ...space,
       running: () => running,
       settled: () => running.settled(),
+      /** The App as the operator has last heard of it. */
+      cached: () =>
+        running.manager.cluster.caches
+          .find(({ kind }) => kind.kind === App.kind)!
+          .store.objects.get(`${space.namespace}/web`),
       /** Stops the operator, runs `meanwhile`, and starts this or another release. */
       async restart(meanwhile?: () => unknown, next = release) {
         await running.stop();

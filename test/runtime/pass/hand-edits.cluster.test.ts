@@ -233,7 +233,7 @@ describe('an immutable field', () => {
 
   test('has a StatefulSet made again around what it owns', async (context) => {
     needControllerManager(context);
-    const { start, change, get, create, settled } = await site({
+    const { start, change, get, create } = await site({
       render: ({ add, value }) =>
         void add(StatefulSet, {
           metadata: { annotations: { 'opkit.dev/recreate': 'orphan' } },
@@ -247,8 +247,12 @@ describe('an immutable field', () => {
       name: 'web',
       uid: (await get(StatefulSet, 'web')).metadata.uid,
     };
-    await create(ConfigMap, 'as-a-pod', { metadata: { ownerReferences: [owner] } });
-    await settled();
+    // The garbage collector orphans only what it has seen. It shows that it has by dropping an owner that is gone.
+    const gone = { ...owner, name: 'gone', uid: crypto.randomUUID() };
+    await create(ConfigMap, 'as-a-pod', { metadata: { ownerReferences: [owner, gone] } });
+    await expect
+      .poll(async () => (await get(ConfigMap, 'as-a-pod')).metadata.ownerReferences)
+      .toEqual([owner]);
     await change('2', 'Progressing');
     await expect.poll(async () => (await get(StatefulSet, 'web'))?.spec.serviceName).toBe('web-2');
     expect(await get(ConfigMap, 'as-a-pod')).toBeDefined();

@@ -124,7 +124,7 @@ test('status can be written in the middle of a pass, which leaves Ready alone', 
 test('status that a pass has written outlasts its next write, also after an edit of the resource', async () => {
   const [edited, seen] = [gate(), gate()];
   let passes = 0;
-  const { create, get, patch, condition } = await site({
+  const { create, get, patch, condition, cached } = await site({
     async reconcile({ pass }) {
       if (passes++) return;
       await edited.opened;
@@ -137,7 +137,7 @@ test('status that a pass has written outlasts its next write, also after an edit
   await create(App, 'web', { spec: {} });
   await expect.poll(() => passes).toBe(1);
   await patch(App, 'web', { metadata: { labels: { team: 'a' } } });
-  await new Promise((resolve) => setTimeout(resolve, 500));
+  await expect.poll(() => cached()?.metadata.labels).toEqual({ team: 'a' });
   edited.open();
   await expect.poll(() => condition('Copying')).toBeDefined();
   expect((await get(App, 'web')).status.note).toBe('backup-17');
@@ -209,13 +209,22 @@ describe('a pass that times out', () => {
       reconcile: ({ self }) =>
         self.spec.value === '2' ? opened.then(() => void order.push('acted')) : undefined,
     };
-    const { start, change, get, running, delete: remove } = await site(script, { timeoutMs: 3000, finalize });
+    const {
+      start,
+      change,
+      get,
+      running,
+      cached,
+      delete: remove,
+    } = await site(script, { timeoutMs: 3000, finalize });
     await start();
     expect(readyOf(await change('2', 'ReconcileError')).message).toContain('took longer than 3 s');
     await expect
       .poll(() => running().manager.metrics.text())
       .toContain('opkit_overdue_passes{controller="app"} 1');
     await remove(App, 'web');
+    await expect.poll(() => cached()?.metadata.deletionTimestamp).toBeDefined();
+    // Time for finalize to run too early.
     await new Promise((resolve) => setTimeout(resolve, 1000));
     open();
     await expect.poll(() => get(App, 'web')).toBeUndefined();
@@ -263,6 +272,7 @@ test('only the changes that the author picks bring a pass', async () => {
   });
   await create(ConfigMap, 'watched', { data: { matters: 'a' } });
   await start();
+  await expect.poll(async () => (await get(App, 'web')).status.note).toBe('a');
   await settled();
   const before = passes;
   await patch(ConfigMap, 'watched', { data: { heartbeat: '1' } });

@@ -137,6 +137,9 @@ test('start-up, a timer and a schedule are told apart', async () => {
 });
 
 test("an error keeps its causes, and no record has a Secret's value", async () => {
+  // Before the operator starts, or its creation could be a trigger beside the edit.
+  const space = await workspace(plane);
+  await space.create(Secret, 'login', { stringData: { password: 'first-secret' } });
   const {
     namespace,
     create,
@@ -149,8 +152,7 @@ test("an error keeps its causes, and no record has a Secret's value", async () =
     manager,
     events,
     delete: remove,
-  } = await site();
-  await create(Secret, 'login', { stringData: { password: 'first-secret' } });
+  } = await site(space);
   await create(Note, 'a', { spec: { secret: 'login' } });
   await settles(Note, 'a');
   await edit(Secret, 'login', 'vault', { stringData: { password } });
