@@ -123,8 +123,12 @@ export function backupStatus(
   // Older ones are those of a deleted resource of the same name.
   for (const { job, pods } of backupRuns(names, handles).filter(({ job }) => created(job) >= created(self))) {
     const { name, annotations } = job.metadata;
-    for (const pod of pods) lastFailure = later(lastFailure, failureOf(pod));
     const end = endOf(job);
+    const summary = `Job ${name}: ${end?.message}`;
+    // The Pods' watch may lag behind the Job's, whose word stands only until a Pod gives the cause.
+    if (end?.reason === 'BackoffLimitExceeded' && lastFailure?.message === summary && pods.some(failureOf))
+      lastFailure = undefined;
+    for (const pod of pods) lastFailure = later(lastFailure, failureOf(pod));
     const time = end?.lastTransitionTime ?? created(job);
     if (!end) {
       active = `Job ${name} ${progressOf(pods.at(-1))}`;
@@ -134,9 +138,11 @@ export function backupStatus(
       const snapshot = /^Saved snapshot (\w+)/.exec(message ?? '')?.[1];
       if (snapshot || time !== lastSuccess?.time)
         lastSuccess = later(lastSuccess, { time, snapshot, message });
-      lastRequest = annotations?.[requestAnnotation] ?? lastRequest;
+      // The Job is pruned once its request is recorded, so that waits for the Pod which names the snapshot.
+      if (done || pods.every((pod) => failureOf(pod) ?? pod.metadata.deletionTimestamp))
+        lastRequest = annotations?.[requestAnnotation] ?? lastRequest;
     } else if (end.reason !== 'BackoffLimitExceeded' || (lastFailure?.time ?? '') < created(job)) {
-      lastFailure = later(lastFailure, { time, message: `Job ${name}: ${end.message}` });
+      lastFailure = later(lastFailure, { time, message: summary });
     }
   }
   return defined({

@@ -140,6 +140,7 @@ test('each value of the annotation is backed up once, and the server stays Ready
   expect(job.spec.template.spec.containers[0].env).toContainEqual({ name: 'OWNER', value: metadata.uid });
 
   await addPod(here, job);
+  await expect.poll(statusOf(here)).toMatchObject({ active: expect.stringContaining('is running') });
   await endPod(here, job.metadata.name, '2090-01-01T00:00:00Z', 0, 'Saved snapshot 0a1b2c3d');
   await endJob(here, job.metadata.name, '2090-01-01T00:00:00Z');
   await expect.poll(jobsOf(here)).toEqual([]);
