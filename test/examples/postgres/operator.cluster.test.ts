@@ -249,10 +249,9 @@ describe('the connection', { timeout: 480_000 }, () => {
     await here.create('early');
     const failed = await here.settles('early', 'ReconcileError');
     expect(failed.status.conditions[0].message).toMatch(/^The connection roles is not open: .*ECONNREFUSED/);
-    expect([await probe('readyz'), await probe('healthz')]).toEqual([
-      'the connection roles is not open',
-      'ok',
-    ]);
+    // Until the other controller's caches are filled, it names those too.
+    await expect.poll(() => probe('readyz')).toBe('the connection roles is not open');
+    expect(await probe('healthz')).toBe('ok');
     await postgres.start();
     await here.settles('early');
     await expect.poll(() => probe('readyz')).toBe('ok');

@@ -198,15 +198,25 @@ describe.each(eckVersions)("someone else's cluster, on ECK %s", (version) => {
     await revert();
     await expect.poll(async () => (await site.clusters.get('logs')).spec).toEqual(sizedSpec());
 
+    // The condition lasts only until the next correction is due, so it is read once.
+    let contested: any;
     await expect
-      .poll(() => revert().then(() => site.condition('size')))
-      .toMatchObject({ reason: 'Contested' });
-    expect(await site.refused('size', 'Contested')).toContain('gitops');
+      .poll(() => revert().then(async () => (contested = await site.condition('size'))))
+      .toMatchObject({ status: 'False', reason: 'Contested', message: expect.stringContaining('gitops') });
+    await expect
+      .poll(() => site.events('size'))
+      .toContainEqual(
+        expect.objectContaining({ type: 'Warning', reason: 'Contested', message: contested.message }),
+      );
     const before = (await site.writes()).length;
     for (const health of ['yellow', 'green', 'yellow']) {
       await revert();
-      await site.eck.report('logs', 'Ready', health);
-      await expect.poll(async () => (await site.resources.get('size')).status.health).toBe(health);
+      // A correction that falls due makes a new generation, and ECK reports on each.
+      const reported = async () => {
+        await site.eck.report('logs', 'Ready', health);
+        return (await site.resources.get('size')).status.health;
+      };
+      await expect.poll(reported).toBe(health);
     }
     expect((await site.writes()).length - before).toBeLessThan(3);
   });

@@ -94,10 +94,14 @@ test('Recommend tells the size and changes nothing, and holds still when the ser
   expect(parseQuantity(recommended)).toBeGreaterThan(80 * Mi);
   expect(await reaches('storage', 'Steady')).toMatchObject({ recommended: '1Gi' });
   await stop();
-  expect(await reaches('memory', 'MetricsMissing')).toMatchObject({
-    recommended: expect.any(String),
-    message: expect.stringMatching(/ECONN/),
-  });
+  // A server that is killed between a question and its answer gives an empty one first.
+  await expect
+    .poll(async () => (await status()).memory)
+    .toMatchObject({
+      reason: 'MetricsMissing',
+      recommended: expect.any(String),
+      message: expect.stringMatching(/ECONN/),
+    });
   expect((await workload()).metadata.generation).toBe(1);
   await here.change({ autoscaling: null }, 'Reconciled');
   expect(await status()).toBeUndefined();
