@@ -14,6 +14,7 @@ import {
 import { OperatorChart } from 'cdk8s-operator-kit/constructs';
 import { startControlPlane, type AuditEntry, type ControlPlane } from 'cdk8s-operator-kit/testing';
 import { parse } from 'yaml';
+import { awaitServed } from '../src/control-plane/fixtures.js';
 import { App, operator } from './kit/operators/operator.js';
 import { inParallel } from './workload.js';
 
@@ -83,7 +84,7 @@ export class Site {
     await plane.kubectl(['create', '-f', '-'], {
       input: [...(chart.toJson() as object[]), ...(isKit ? [] : rival)],
     });
-    await plane.kubectl(['wait', '--for=condition=Established', `crd/${App.plural}.${App.group}`]);
+    await awaitServed(plane, [App.crd()]);
     for (const name of namespaces) await this.client.resource(Namespace).create({ metadata: { name } });
 
     const kubeconfig = await plane.kubeconfigFor(account);

@@ -2,9 +2,11 @@
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
+import type { CustomResourceDefinition } from 'kubernetes-types/apiextensions/v1.js';
 import { operator } from '../operators/operator.js';
 import { objectPath } from '../src/client/paths.js';
 import { startControlPlane } from '../src/control-plane/control-plane.js';
+import { awaitServed } from '../src/control-plane/fixtures.js';
 import type { ControlPlane } from '../src/control-plane/types.js';
 import { until } from '../src/control-plane/until.js';
 import { routeWebhooks } from '../src/control-plane/webhook-route.js';
@@ -42,7 +44,9 @@ async function install(plane: ControlPlane): Promise<void> {
 
   step('Install the operator');
   console.log(`${(await kubectl(plane, 'apply', '-f', 'dist')).split('\n').length} objects created`);
-  await plane.kubectl(['wait', '--for=condition=Established', '--timeout=120s', 'crd', '--all']);
+  // `kubectl wait` fails on a CRD that has no conditions yet.
+  const crds = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+  await awaitServed(plane, (await plane.request<{ items: CustomResourceDefinition[] }>('GET', crds)).items);
 }
 
 async function resize(plane: ControlPlane): Promise<void> {

@@ -38,7 +38,10 @@ export async function installCrds(plane: Api & Pick<ControlPlane, 'kubectl'>, cr
 }
 
 /** Discovery lags behind the Established condition, and it is what clients go by. */
-export async function awaitServed(plane: Api, crds: readonly CustomResourceDefinition[]): Promise<void> {
+export async function awaitServed(
+  plane: Api,
+  crds: readonly Pick<CustomResourceDefinition, 'spec'>[],
+): Promise<void> {
   for (const { group, names, versions } of crds.map(({ spec }) => spec)) {
     for (const { name } of versions.filter(({ served }) => served)) {
       await until(`${names.plural}.${group} to be served`, async () => {

@@ -6,6 +6,7 @@ import { Testing } from 'cdk8s';
 import { afterAll, expect, test } from 'vitest';
 import { Manifest, OperatorChart } from '../../constructs/index.js';
 import { builtInSchemas } from '../../scripts/built-in-schemas.js';
+import { awaitServed } from '../../src/control-plane/fixtures.js';
 import { defineController, defineKind, defineOperator, Job, Pod, schema, z } from '../../src/index.js';
 import { admit } from '../../src/kind/validate/admit.js';
 import { runPass } from '../../testing/run-pass.js';
@@ -68,7 +69,7 @@ const template = {
 plane.beforeAll(async () => {
   const items = Testing.synth(new OperatorChart(Testing.app(), 'a', { operator, image: 'a:1' }));
   await apply({ apiVersion: 'v1', kind: 'List', items });
-  await plane.kubectl(['wait', '--for=condition=Established', 'crd/batches.k8s.example.com']);
+  await awaitServed(plane, [Batch.crd()]);
 });
 
 test('a CRD with three Pod templates applies with plain kubectl, and has room for more fields', async () => {
