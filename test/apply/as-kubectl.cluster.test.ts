@@ -1,10 +1,11 @@
 // What plain `kubectl apply` takes and its server-side form does not, or takes to mean something else.
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { apply, diff } from 'cdk8s-operator-kit/apply';
 import { expect, test } from 'vitest';
 import { needControllerManager } from '../support/needs.js';
 import { usePlane } from '../support/plane.js';
-import { actions, configMap, deployment, failure, useClient, widgets } from './support.js';
+import { actions, configMap, deployment, failure, lookUp, useClient, widgets } from './support.js';
 
 const plane = usePlane();
 const client = useClient(plane);
@@ -222,7 +223,7 @@ test('waiting is not held up by a claim that waits for a Pod, or by a suspended 
 
 test('recreating with "orphan" leaves what the object owns', async (context) => {
   needControllerManager(context);
-  const { put, get } = await site();
+  const { put, get, options } = await site();
   const set = (serviceName: string) => ({
     ...deployment('db'),
     kind: 'StatefulSet',
@@ -237,8 +238,11 @@ test('recreating with "orphan" leaves what the object owns', async (context) => 
     uid: (await get('sts/db')).metadata.uid,
   };
   await put(configMap('owned', {}, { ownerReferences: [owner] }));
-  // The collector has to have seen it.
-  await new Promise((resolve) => setTimeout(resolve, 1000));
+  // The collector has to have seen it, and it has once it deletes a later ConfigMap whose owner is gone.
+  await put(configMap('stray', {}, { ownerReferences: [{ ...owner, name: 'absent', uid: randomUUID() }] }));
+  await expect
+    .poll(() => lookUp(plane, `/api/v1/namespaces/${options.namespace}/configmaps/stray`))
+    .toBeUndefined();
   expect(await put(set('new'))).toEqual(['recreated']);
   expect((await get('sts/db')).spec.serviceName).toBe('new');
   expect((await get('cm/owned')).metadata.ownerReferences).toBeUndefined();

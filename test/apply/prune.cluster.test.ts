@@ -1,5 +1,5 @@
 import { apply, deleteManifests, diff } from 'cdk8s-operator-kit/apply';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { needControllerManager } from '../support/needs.js';
 import { usePlane } from '../support/plane.js';
@@ -234,6 +234,16 @@ describe('pruning', () => {
     onTestFinished(() => proxy.close());
     const doomed = clientFor(proxy.kubeconfig(plane.kubeconfig));
     const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'old' } };
+    // A run that is cut off may leave its lock. That expires because the clock jumps while the next run waits for it,
+    // as a short lock would also be lost by a slow run.
+    const lockMs = 60_000;
+    const now = performance.now.bind(performance);
+    let skippedMs = 0;
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + skippedMs);
+    onTestFinished(() => clock.mockRestore());
+    const onProgress = (text: string) => {
+      if (text === 'Waiting for another run to finish pruning') skippedMs += lockMs;
+    };
     let cuts = 0;
     for (let finished = false; !finished; cuts++) {
       const { put, options } = await site();
@@ -246,13 +256,15 @@ describe('pruning', () => {
         (exchange) => exchange.swallow().then(() => stop.abort()),
       );
       const input = [deployment('new'), configMap('far', {}, { namespace: other })];
-      await apply(doomed, input, { ...options, concurrency: 1, signal: stop.signal }).catch((error) => {
+      // A renewal of the lock would be one more write.
+      const doomedOptions = { ...options, concurrency: 1, lockMs: 600_000, signal: stop.signal };
+      await apply(doomed, input, doomedOptions).catch((error) => {
         if (!stop.signal.aborted) throw error;
       });
       finished = rule.hits === 0;
       rule.remove();
 
-      await put(secret('last', {}), { lockMs: 1500 });
+      await put(secret('last', {}), { lockMs, onProgress });
       const left = [];
       for (const path of ['/api/v1/serviceaccounts', '/api/v1/configmaps', '/apis/apps/v1/deployments']) {
         const { items } = await plane.request<any>('GET', `${path}?labelSelector=${partOf}`);
@@ -264,6 +276,7 @@ describe('pruning', () => {
     }
     // The record, two objects, the record, the lock, two deletions, the record, the lock, and the run that was not cut.
     expect(cuts).toBe(10);
+    expect(skippedMs).toBeGreaterThan(0);
   });
 
   test('spares what is annotated to be kept', async () => {
