@@ -57,11 +57,18 @@ test('informers follow a restore of etcd, whether or not the server is past thei
   hidden.proxy.endWatches();
   // A third holds them until the server is past its client's version too.
   const heldLonger: (() => void)[] = [];
+  // Its open watch may be about to time out, and would then not count as cut short. The one after it does.
+  overtaken.proxy.inject(
+    ({ watch }) => watch,
+    ({ reply }) => reply(''),
+    1,
+  );
   overtaken.proxy.inject(
     () => true,
     ({ forward }) => heldLonger.push(forward),
   );
   overtaken.proxy.endWatches();
+  await expect.poll(() => heldLonger.length).toBeGreaterThan(0);
   late.proxy.disconnect();
   await restore();
   hidden.proxy.heal();
