@@ -92,8 +92,11 @@ describe('the operator', () => {
       resources: rule.resources.map((name: string) => name.replace('tasks/status', 'none')),
     }));
     await plane.request('PATCH', path, { rules: fewer });
-    onTestFinished(() => plane.request('PATCH', path, { rules }));
     const as = ['auth', 'can-i', 'update', 'tasks', '--subresource=status', `--as=${account.user}`];
+    onTestFinished(async () => {
+      await plane.request('PATCH', path, { rules });
+      await until(async () => (await plane.tryKubectl(as)).code === 0);
+    });
     await until(async () => (await plane.tryKubectl(as)).code !== 0);
     await admin.resource(Task).create({ metadata: { name: 'mute' }, spec: {} });
     expect(await causeOf('task/mute')).toMatchObject({

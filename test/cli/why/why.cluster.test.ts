@@ -303,17 +303,17 @@ test('a step that waits is in the tree before it exists', async () => {
 
 test('a rival writer is named with its fields', async () => {
   await create('fought', { colour: 'green' }, 'Reconciled');
-  await until(async () => {
+  // The operator corrects it again after five seconds, which ends the contest unless the rival goes on.
+  const paintAndAsk = async () => {
     await admin
       .resource(kinds.ConfigMap)
       .patch('fought', { merge: { data: { colour: 'red' } } }, { fieldManager: 'painter' });
-    return JSON.stringify((await admin.resource(Task).get('fought')).status).includes('Contested');
+    return whyReport(admin, 'task/fought');
+  };
+  await expect.poll(paintAndAsk).toMatchObject({
+    causes: [{ reason: 'Contested', message: expect.stringMatching(/by painter.*\.data\.colour$/) }],
+    resource: { children: [{ name: 'fought', contested: ['.data.colour'] }] },
   });
-  const { causes, resource } = await whyReport(admin, 'task/fought');
-  expect(causes).toMatchObject([
-    { reason: 'Contested', message: expect.stringMatching(/by painter.*\.data\.colour$/) },
-  ]);
-  expect(resource.children).toMatchObject([{ name: 'fought', contested: ['.data.colour'] }]);
 });
 
 test('a pause is the cause of a spec that is not seen, and its advice ends it', async () => {
