@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Agent, request } from 'node:https';
-import { createServer, type AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { defineOperator, defineWebhook } from 'cdk8s-operator-kit';
 import { DailyJob } from '../../examples/daily-job/kind.js';
+import { reserveAddress } from '../../src/control-plane/address.js';
 import { planWebhooks } from '../../src/controller/webhook-plan.js';
 import { createLog } from '../../src/runtime/manager/log.js';
 import { admissionEndpoint } from '../../src/runtime/webhooks/admission.js';
@@ -35,10 +35,8 @@ export const reviews = {
 /** The real webhook server on loopback. `pause` is awaited in each admission. */
 export async function startWebhooks(pause?: () => Promise<unknown>) {
   const host = '127.0.0.1';
-  const probe = createServer();
-  await once(probe.listen(0, host), 'listening');
-  const address = { host, port: (probe.address() as AddressInfo).port };
-  await once(probe.close(), 'close');
+  const { port, release } = await reserveAddress();
+  const address = { host, port };
   const webhook = defineWebhook(DailyJob, {
     async default({ spec }) {
       await pause?.();
@@ -65,6 +63,6 @@ export async function startWebhooks(pause?: () => Promise<unknown>) {
       const [response] = await once(sent, 'response');
       return `${response.statusCode} ${await text(response)}`;
     },
-    close: () => (agent.destroy(), server.close()),
+    close: () => (agent.destroy(), server.close().finally(release)),
   };
 }
