@@ -24,7 +24,8 @@ export async function buildProject(release: Release, operator?: URL) {
 /** Installs a project's `dist/`, and runs its bundled manager. */
 export async function runReleased(plane: TestPlane, project: string, name: string) {
   await plane.kubectl(['apply', '--server-side', '-f', join(project, 'dist')]);
-  await plane.kubectl(['wait', '--for=condition=Established', 'crds', '--all']);
+  // kubectl fails at once on a CRD that has no conditions yet.
+  await until(() => plane.kubectl(['wait', '--for=condition=Established', 'crds', '--all']));
   const account = { namespace: `${name}-system`, name: `${name}-controller-manager`, user: '' };
   return spawnOperator(plane, join(project, 'build/manager.js'), account);
 }

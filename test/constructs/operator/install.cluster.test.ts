@@ -28,7 +28,8 @@ describe.for([
   test('one apply of dist/ succeeds with no warning, and a second changes nothing', async (context) => {
     if (mode === 'server-side') needControllerManager(context);
     expect(await plane.tryKubectl(['apply', ...flags, '-f', dist])).toMatchObject({ code: 0, stderr: '' });
-    await plane.kubectl(['wait', '--for=condition=Established', '--timeout=120s', 'crd', '--all']);
+    // kubectl fails at once on a CRD that has no conditions yet.
+    await until(() => plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all']));
     const versions = async () =>
       JSON.parse(await plane.kubectl(['get', '-f', dist, '-o=json'])).items.map(
         ({ kind, metadata }: any) =>
