@@ -4,16 +4,10 @@ import type { PodSpec } from 'kubernetes-types/core/v1.js';
 import { parseQuantity } from '../../src/kube/quantity.js';
 import { digest } from '../../src/util/digest.js';
 import type { PodSettings } from '../workload/pod-settings.js';
-import type { Problem } from '../workload/problems.js';
-import { storageProblems } from '../workload/storage.js';
 import { workloadNames, type IdentityProps } from '../workload/workload.js';
 import { addBackup } from './jobs.js';
-import { dataProblems, type ServerData } from './props.js';
+import type { ServerData } from './props.js';
 import { withRestore } from './restore.js';
-
-export function prometheusDataProblems(props: ServerData): Problem[] {
-  return [...storageProblems('prometheus.', props.storage), ...dataProblems('prometheus.', props)];
-}
 
 /**
  * Two Pods that share a volume need one SELinux level, or the second has the files relabelled under the first. Like

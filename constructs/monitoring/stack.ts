@@ -1,7 +1,7 @@
 import { Construct } from 'constructs';
 import type { PolicyRule } from 'kubernetes-types/rbac/v1.js';
 import type { Frozen } from '../../src/util/frozen.js';
-import { prometheusDataProblems } from '../backup/prometheus.js';
+import { dataProblems } from '../backup/props.js';
 import { podProblems } from '../workload/pod-settings.js';
 import { labelProblems, resourceProblems, throwIfAny, type Problem } from '../workload/problems.js';
 import { storageProblems } from '../workload/storage.js';
@@ -38,7 +38,7 @@ export class MonitoringStack extends Construct {
       );
     }
     if (prometheus.enabled !== false)
-      problems.push(...prometheusProblems(prometheus), ...prometheusDataProblems(prometheus));
+      problems.push(...prometheusProblems(prometheus), ...dataProblems('prometheus.', prometheus));
     if (grafana.enabled !== false) {
       const datasources = datasourcesOf({ ...props, name: 'any' });
       problems.push(

@@ -52,6 +52,10 @@ test.each([
     { grafana: { storage: { ephemeral: true, size: '1Gi' } } },
     'grafana.storage.size is set beside ephemeral',
   ],
+  [
+    { prometheus: { storage: { ephemeral: true, size: '1Gi' } } },
+    'prometheus.storage.size is set beside ephemeral',
+  ],
   [{ prometheus: { retention: '999y' } }, 'prometheus.retention is not a duration'],
   [{ prometheus: { remoteWrite: [{ url: 'example.com' }] } }, 'prometheus.remoteWrite[0].url is not a URL'],
   [{ prometheus: { remoteWrite: [{ url: 'https://me:hunter2@example.com' }] } }, 'use basicAuth'],
