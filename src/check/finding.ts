@@ -1,3 +1,5 @@
+import { escapeForGo } from '../util/go-yaml.js';
+
 /** `breaking` would break users. `warning` may surprise them. `right` is a new RBAC right. */
 export type Level = 'breaking' | 'warning' | 'right';
 
@@ -11,7 +13,9 @@ export interface Finding {
 /** As it is printed, and as `--accept` matches it. */
 export function lineOf({ subject, message }: Pick<Finding, 'subject' | 'message'>): string {
   // The text comes from manifests, and must not be able to drive a terminal.
-  return `${subject}: ${message}`.replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
+  return `${subject}: ${message}`.replace(/\p{Cc}/gu, (control) =>
+    escapeForGo(JSON.stringify(control).slice(1, -1)),
+  );
 }
 
 /** Records a finding about a subject that the caller has fixed. */
