@@ -34,8 +34,6 @@ export async function printing(
   ) => Promise<readonly ObjectResult[]>,
 ): Promise<readonly ObjectResult[]> {
   const { stdout, stderr } = process;
-  // A closed pipe, as with `head`, must not stop the apply halfway.
-  stdout.on('error', () => undefined);
   let shown = false;
   const progress = (text: string): void => {
     if (!stderr.isTTY || process.env.TERM === 'dumb' || !(shown || text)) return;

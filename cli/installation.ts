@@ -48,7 +48,7 @@ export async function projectObjects({ image, namespace }: InstallationFlags): P
     if (value === '') throw new Error(`--${flag} is empty`);
   }
   const env = { ...(image && { OPKIT_IMAGE: image }), ...(namespace && { OPKIT_NAMESPACE: namespace }) };
-  const entries = await withSynth(findProject(), env, (folder) => readManifests(folder));
+  const entries = await withSynth(findProject(), env, readManifests);
   return entries.map(({ object }) => object);
 }
 

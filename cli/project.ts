@@ -1,7 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Operator } from '../src/controller/operator.js';
@@ -9,6 +7,7 @@ import { messageOf } from '../src/util/errors.js';
 import { placeIn } from '../src/util/place.js';
 import { explainMissingTool, folderWith, packageName, packageRoot } from './package.js';
 import { runTool, type ToolOptions } from './run-tool.js';
+import { withTempFolder } from './temp-folder.js';
 
 /** The root of the project that the working directory is in: this repository, or one that `opkit init` wrote. */
 export function findProject(): string {
@@ -28,31 +27,23 @@ export function scriptCommand(file: string): [string, ...string[]] {
   }
 }
 
-/** Runs the project's main.ts, which writes its manifests to the new `folder`. */
-async function synth(root: string, folder: string, env: ToolOptions['env']): Promise<void> {
-  await runTool('main.ts', scriptCommand('main.ts'), {
-    cwd: root,
-    env: { ...env, CDK8S_OUTDIR: folder },
-  }).catch((error: unknown) => {
-    throw process.env.OPKIT_DEBUG ? error : new Error(withoutStack(messageOf(error), root));
-  });
-  if (!existsSync(folder)) throw new Error('main.ts wrote no manifests; it must call app.synth()');
-}
-
-/** Synthesizes into a folder that lasts only while `use` runs, so that dist/ stays as it is. */
+/** Runs the project's main.ts into a folder that lasts only while `use` runs, so that dist/ stays as it is. */
 export async function withSynth<T>(
   root: string,
   env: ToolOptions['env'],
   use: (folder: string) => Promise<T>,
 ): Promise<T> {
-  const work = await mkdtemp(join(tmpdir(), 'opkit-synth-'));
-  try {
-    const outDir = join(work, 'dist');
-    await synth(root, resolve(root, outDir), env);
-    return await use(outDir);
-  } finally {
-    await rm(work, { recursive: true, force: true });
-  }
+  return withTempFolder('synth', async (work) => {
+    const folder = resolve(work, 'dist');
+    await runTool('main.ts', scriptCommand('main.ts'), {
+      cwd: root,
+      env: { ...env, CDK8S_OUTDIR: folder },
+    }).catch((error: unknown) => {
+      throw process.env.OPKIT_DEBUG ? error : new Error(withoutStack(messageOf(error), root));
+    });
+    if (!existsSync(folder)) throw new Error('main.ts wrote no manifests; it must call app.synth()');
+    return use(folder);
+  });
 }
 
 /** Node's report of an uncaught error, cut down to the message and the first place in the project's own code. */

@@ -16,7 +16,6 @@ export function define(command: Command): void {
     .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
     .action(async (given: flags.InputFlags & flags.WriteFlags) => {
       process.exitCode = 2;
-      process.stdout.on('error', () => undefined);
       const { results, finish } = await withClient(given, (client) =>
         compare(client, given.filename, {
           ...flags.runOptions(given),

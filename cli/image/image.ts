@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readFile, stat, writeFile } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram } from '../../src/control-plane/run-program.js';
@@ -10,6 +9,7 @@ import { bundle } from '../bundle.js';
 import { warn } from '../common.js';
 import { packageRoot } from '../package.js';
 import { runTool } from '../run-tool.js';
+import { withTempFolder } from '../temp-folder.js';
 import { readDockerfile } from './dockerfile.js';
 import { readHelm, stageFiles, type Program } from './files.js';
 import { layer } from './layer.js';
@@ -160,8 +160,7 @@ async function withCrane(root: string, file: string, options: Request): Promise<
       ? [`--repo=${splitTag(tag).repository}`]
       : [`--tag=${tag}`, ...(push ? [] : [`--output=${archive}`])];
   const parts: string[] = [];
-  const work = await mkdtemp(join(tmpdir(), 'opkit-image-'));
-  try {
+  await withTempFolder('image', async (work) => {
     for (const { platform = hostPlatform, helm } of builds) {
       await writeFile(join(work, 'app.tar'), await layerOf(root, bundled, helm));
       const flags = [
@@ -174,9 +173,7 @@ async function withCrane(root: string, file: string, options: Request): Promise<
       ];
       parts.push(await crane('mutate', ...flags, ...destination, '--', base));
     }
-  } finally {
-    await rm(work, { recursive: true, force: true });
-  }
+  });
   const pushed =
     parts.length > 1
       ? await crane('index', 'append', ...parts.map((part) => `--manifest=${part}`), `--tag=${tag}`)

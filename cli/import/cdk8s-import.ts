@@ -1,9 +1,9 @@
-import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeYaml } from '../../src/util/yaml/write.js';
 import { cdk8sScript } from '../package.js';
 import { runTool } from '../run-tool.js';
+import { withTempFolder } from '../temp-folder.js';
 
 /** Runs plain `cdk8s import`, which takes its sources from the cdk8s.yaml in `root`. */
 export async function cdk8sImport(root: string): Promise<void> {
@@ -16,8 +16,7 @@ export async function cdk8sImport(root: string): Promise<void> {
 export async function generate(
   files: readonly { readonly prefix: string; readonly text: string }[],
 ): Promise<Map<string, string>> {
-  const work = await mkdtemp(join(tmpdir(), 'opkit-import-'));
-  try {
+  return withTempFolder('import', async (work) => {
     for (const [index, { text }] of files.entries()) await writeFile(join(work, `${index}.yaml`), text);
     const imports = files.map(({ prefix }, index) => `${prefix}${index}.yaml`);
     await writeFile(join(work, 'cdk8s.yaml'), writeYaml({ language: 'typescript', imports }));
@@ -26,7 +25,5 @@ export async function generate(
     for (const name of await readdir(join(work, 'imports')))
       written.set(name, await readFile(join(work, 'imports', name), 'utf8'));
     return written;
-  } finally {
-    await rm(work, { recursive: true, force: true });
-  }
+  });
 }

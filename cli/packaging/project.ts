@@ -37,7 +37,7 @@ export async function readSynthesized(root: string): Promise<Synthesized> {
   const objectsIn = async (folder: string): Promise<KubeObject[]> =>
     existsSync(folder) ? (await readManifests(folder)).map(({ object }) => object) : [];
   const [marked, operator, objects, samples] = await Promise.all([
-    withSynth(root, standIns, (folder) => readManifests(folder)),
+    withSynth(root, standIns, readManifests),
     loadOperator(root),
     objectsIn(dist),
     objectsIn(join(dist, 'samples')),

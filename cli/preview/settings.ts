@@ -20,7 +20,7 @@ export async function previewFlags(
     (flag) => given[flag] === undefined && !process.env[variableOf(flag)],
   );
   if (unset.length === 0 || !existsSync(join(root, 'main.ts'))) return { given, env: process.env };
-  const entries = await withSynth(root, {}, (folder) => readManifests(folder));
+  const entries = await withSynth(root, {}, readManifests);
   const [manager] = managersIn(entries.map(({ object }) => object));
   const chart = literalsOf(manager?.container);
   for (const flag of unset)

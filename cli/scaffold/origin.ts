@@ -1,11 +1,12 @@
 // Where a new project gets this package from.
 import { existsSync, statSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { homedir, tmpdir } from 'node:os';
+import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { packageName, packageRoot, readPackageJson } from '../package.js';
 import { runTool } from '../run-tool.js';
+import { withTempFolder } from '../temp-folder.js';
 
 const isTarball = (path: string): boolean => /\.(tgz|tar\.gz|tar)$/i.test(path);
 const hasPassword = (spec: string): boolean =>
@@ -53,8 +54,7 @@ async function installedFrom(root: string): Promise<string | undefined> {
 async function vendor(root: string): Promise<string> {
   const { scripts: _scripts, ...manifest } = readPackageJson(packageRoot);
   const destination = join(root, 'vendor');
-  const work = await mkdtemp(join(tmpdir(), 'opkit-pack-'));
-  try {
+  return withTempFolder('pack', async (work) => {
     // A checkout compiles itself when it is packed. An installed copy cannot, so it is packed without scripts.
     const isCheckout = existsSync(join(packageRoot, 'scripts/build.ts'));
     if (!isCheckout) {
@@ -68,9 +68,7 @@ async function vendor(root: string): Promise<string> {
       cwd: isCheckout ? packageRoot : work,
     });
     return `file:vendor/${packageName}-${manifest.version}.tgz`;
-  } finally {
-    await rm(work, { recursive: true, force: true });
-  }
+  });
 }
 
 /** Where this copy was installed from or, if that is not known or is gone, a tarball of it. */
