@@ -1,5 +1,6 @@
 // From the CRDs of one API group to what `cdk8s import` reads, and to the module that corrects its output.
 import type { Crd } from '../../src/kind/compile/crd.js';
+import { rootOf } from '../../src/kind/openapi.js';
 import { writeYaml } from '../../src/util/yaml/write.js';
 import {
   className,
@@ -11,7 +12,7 @@ import {
   typePrefix,
 } from './cdk8s-names.js';
 import { Loosener } from './loosen.js';
-import { isOpen, rootOf, servedVersions, unusedName, type Version } from './schema.js';
+import { isOpen, servedVersions, unusedName, type Version } from './schema.js';
 import { banner, docComment, literal, membersOf } from './wire-types.js';
 
 /** cdk8s writes `PREFIX-GROUP.ts` for an import that is listed as `PREFIX:=FILE`. No group starts like this. */

@@ -1,5 +1,6 @@
 import type { Crd } from '../../src/kind/compile/crd.js';
-import { rootOf, servedVersions, unusedName, type Version } from './schema.js';
+import { rootOf } from '../../src/kind/openapi.js';
+import { servedVersions, unusedName, type Version } from './schema.js';
 import { toShip } from './ship.js';
 import { banner, docComment, literal, typeOf } from './wire-types.js';
 

@@ -1,7 +1,7 @@
 // A schema cut down to what `cdk8s import` turns into right code. A field that it would get wrong is loosened.
-import { canonical, childPath, listed } from '../../src/kind/openapi.js';
+import { canonical, childPath, listed, type Schema } from '../../src/kind/openapi.js';
 import { fitsEnum, isNormalized, propName, typeName } from './cdk8s-names.js';
-import { fieldsOf, isOpen, itemsOf, requiredOf, valuesOf, type Schema } from './schema.js';
+import { fieldsOf, isOpen, itemsOf, requiredOf, valuesOf } from './schema.js';
 import { literal } from './wire-types.js';
 
 /** The prop of each field, or why it cannot have one. */

@@ -1,23 +1,7 @@
 // Reading another project's schema. The API server takes a null in place of any keyword as "absent".
 import type { Crd } from '../../src/kind/compile/crd.js';
+import type { Schema } from '../../src/kind/openapi.js';
 import { isRecord } from '../../src/util/json.js';
-
-type Flag = `x-kubernetes-${'embedded-resource' | 'int-or-string' | 'preserve-unknown-fields'}`;
-
-/** The keywords that decide a field's type. */
-export interface Schema extends Partial<Record<Flag, boolean>> {
-  type?: string;
-  format?: string;
-  description?: string;
-  nullable?: boolean;
-  default?: unknown;
-  enum?: unknown[];
-  anyOf?: Schema[];
-  items?: Schema;
-  properties?: Record<string, Schema>;
-  required?: string[];
-  additionalProperties?: Schema | boolean;
-}
 
 export type Version = Crd['spec']['versions'][number];
 
@@ -27,10 +11,6 @@ const freeForm = 'x-kubernetes-preserve-unknown-fields';
 export function servedVersions({ spec: { versions } }: Crd): Version[] {
   const ordered = versions.toSorted((a, b) => Number(!!b.storage) - Number(!!a.storage));
   return ordered.some(({ served }) => served) ? ordered.filter(({ served }) => served) : ordered.slice(0, 1);
-}
-
-export function rootOf(version: Version): Schema {
-  return (version.schema?.openAPIV3Schema ?? {}) as Schema;
 }
 
 export function fieldsOf(schema: Schema): [string, Schema][] {
@@ -54,7 +34,8 @@ export function itemsOf(schema: Schema): Schema {
 
 /** Whether it keeps fields that it does not name. */
 export function isOpen(schema: Schema): boolean {
-  const { additionalProperties } = schema;
+  // In another project's CRD this can also be a boolean.
+  const additionalProperties: unknown = schema.additionalProperties;
   return Boolean(
     schema[freeForm] || schema['x-kubernetes-embedded-resource'] || additionalProperties === true,
   );

@@ -1,7 +1,7 @@
 // A CRD that the operator ships as its own.
 import type { Crd } from '../../src/kind/compile/crd.js';
 import { kindFromCrd } from '../../src/kind/from-crd.js';
-import { schemasIn, type Schema } from '../../src/kind/openapi.js';
+import { rootOf, schemasIn } from '../../src/kind/openapi.js';
 import { stringify } from '../../src/util/exact-json.js';
 import { editable } from '../../src/util/frozen.js';
 import { warn } from '../common.js';
@@ -17,9 +17,7 @@ export function toShip(given: Crd): Crd {
   const crd = editable(given);
   const isTooLarge = (): boolean =>
     Buffer.byteLength(stringify(kindFromCrd(crd, crd.spec.versions[0]!.name).crd())) > maxBytes;
-  const schemas = crd.spec.versions.flatMap(({ schema }) => [
-    ...schemasIn(schema!.openAPIV3Schema as Schema),
-  ]);
+  const schemas = crd.spec.versions.flatMap((version) => [...schemasIn(rootOf(version))]);
   if (!isTooLarge()) return crd;
   for (const deepest of [8, 6, 4, 3, 2]) {
     for (const [schema, depth] of schemas) if (depth > deepest) delete schema.description;

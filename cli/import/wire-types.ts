@@ -1,7 +1,8 @@
 // TypeScript for a CRD's schema, with the API's own field names. The types of `cdk8s import` rename fields and
 // leave status out, so they describe what a chart writes and not what a controller reads.
+import type { Schema } from '../../src/kind/openapi.js';
 import { stringify } from '../../src/util/exact-json.js';
-import { fieldsOf, isOpen, itemsOf, requiredOf, valuesOf, type Schema } from './schema.js';
+import { fieldsOf, isOpen, itemsOf, requiredOf, valuesOf } from './schema.js';
 
 export const banner = '// Written by opkit import. Do not edit.\n';
 

@@ -1,5 +1,5 @@
 import type { Crd } from '../../src/kind/compile/crd.js';
-import type { Schema } from '../../src/kind/openapi.js';
+import { rootOf } from '../../src/kind/openapi.js';
 import { editable } from '../../src/util/frozen.js';
 
 /**
@@ -8,13 +8,12 @@ import { editable } from '../../src/util/frozen.js';
  */
 export function withDefaultStatus(crd: Crd): Crd {
   const copy = editable(crd);
-  for (const { schema } of copy.spec.versions) {
-    const root = schema?.openAPIV3Schema as Schema | undefined;
-    const status = root?.properties?.status;
+  for (const root of copy.spec.versions.map(rootOf)) {
+    const status = root.properties?.status;
     // A rule that was written for a status that a controller gave may fail on this one, and refuse every resource.
     const judged =
       status?.['x-kubernetes-validations'] ??
-      root?.['x-kubernetes-validations']?.find(({ rule }) => rule.includes('status'));
+      root['x-kubernetes-validations']?.find(({ rule }) => rule.includes('status'));
     if (status && !judged) status.default = { ...(status.default as object), observedGeneration: -1 };
   }
   return copy;

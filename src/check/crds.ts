@@ -1,5 +1,5 @@
 import type * as extensions from 'kubernetes-types/apiextensions/v1.js';
-import type { Schema } from '../kind/openapi.js';
+import { rootOf } from '../kind/openapi.js';
 import { missingFrom, type Finding, type Report } from './finding.js';
 import { compareSchemas } from './schemas.js';
 
@@ -26,8 +26,7 @@ function compareVersions(before: Version, after: Version, report: Report): void 
     report('breaking', `${field.slice(1)} can no longer be used in a field selector`);
   }
   if (after.deprecated && !before.deprecated) report('warning', 'the version is now deprecated');
-  const schemaOf = ({ schema }: Version): Schema => (schema?.openAPIV3Schema ?? {}) as Schema;
-  compareSchemas(schemaOf(before), schemaOf(after), '', report);
+  compareSchemas(rootOf(before), rootOf(after), '', report);
 }
 
 function compareNames({ spec: before }: Crd, { spec: after }: Crd, report: Report): void {

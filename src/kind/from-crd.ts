@@ -6,15 +6,9 @@ import { printerColumns } from './compile/columns.js';
 import type { Crd } from './compile/crd.js';
 import { schemasOf, standardStatusFields } from './compile/root-schema.js';
 import { descriptorOf, type CustomKind, type StandardStatus, type Version } from './define.js';
-import { canonical, NOTES, rightTo, schemasIn, type Schema } from './openapi.js';
-
-type CrdVersion = Crd['spec']['versions'][number];
+import { canonical, NOTES, rightTo, rootOf, schemasIn, type Schema } from './openapi.js';
 
 const freeForm = 'x-kubernetes-preserve-unknown-fields';
-
-function rootOf({ schema }: CrdVersion): Schema {
-  return (schema?.openAPIV3Schema ?? {}) as Schema;
-}
 
 function requireOnly(schema: Schema, isKept: (name: string) => boolean): void {
   schema.required = schema.required?.filter(isKept);

@@ -1,3 +1,4 @@
+import type { CustomResourceDefinitionVersion } from 'kubernetes-types/apiextensions/v1.js';
 import type { Kind } from '../kube/kind.js';
 import { stringify } from '../util/exact-json.js';
 import { isRecord } from '../util/json.js';
@@ -125,6 +126,11 @@ export class SchemaError extends Error {
 export function childPath(path: string, key: string): string {
   if (!/^[\w$-]+$/.test(key)) return `${path}[${JSON.stringify(key)}]`;
   return path ? `${path}.${key}` : key;
+}
+
+/** The schema of one version of a CRD. */
+export function rootOf({ schema }: CustomResourceDefinitionVersion): Schema {
+  return (schema?.openAPIV3Schema ?? {}) as Schema;
 }
 
 /** The schema of a declared field. Users choose the keys, so `constructor` must not find Object's. */
