@@ -1,6 +1,6 @@
 // What is wrong in a tree, and which of it matters most.
 import { annotatedVerdict } from '../../src/controller/cause.js';
-import { pausedAnnotation, readyAnnotation } from '../../src/controller/ownership.js';
+import { isPaused, pausedAnnotation, readyAnnotation } from '../../src/controller/ownership.js';
 import { readyCondition } from '../../src/controller/status.js';
 import { isBuiltInGroup } from '../../src/kube/groups.js';
 import { dig } from '../../src/util/json.js';
@@ -70,8 +70,8 @@ export function blame(at: Branch, distrust = false): Finding[] {
     message: text,
   });
 
-  const { annotations, deletionTimestamp, finalizers = [] } = live.metadata;
-  if (annotations?.[pausedAnnotation] === 'true')
+  const { deletionTimestamp, finalizers = [] } = live.metadata;
+  if (isPaused(live))
     return [
       own(
         'paused',

@@ -1,4 +1,5 @@
 import { parseSchedule } from '../../src/kube/cron.js';
+import { orUndefined } from '../../src/util/errors.js';
 import { quoted, resourceProblems, type Problem } from '../workload/problems.js';
 import type { StorageProps } from '../workload/storage.js';
 import type { ContainerProps } from '../workload/workload.js';
@@ -105,9 +106,5 @@ function isSchedule(schedule: string): boolean {
   if (fields.length !== 5 || !fields.every((field, index) => patterns[index]!.test(field))) return false;
   // croner reads a range that ends on Sunday as ending on day 7, which a CronJob does not have.
   if (/-sun/i.test(schedule)) return false;
-  try {
-    return !!parseSchedule(schedule);
-  } catch {
-    return false;
-  }
+  return !!orUndefined(() => parseSchedule(schedule));
 }

@@ -7,7 +7,7 @@ import { plainScalar } from '../../src/util/yaml/scalar.js';
 import type { SecretKey } from '../workload/workload.js';
 import type { Endpoint, PrometheusProps, RuleGroup } from './props.js';
 import { ports } from './service.js';
-import { oneLineStrings, toYaml } from './yaml-text.js';
+import { toYaml } from './yaml-text.js';
 
 export const configDir = '/etc/prometheus';
 export const secretsDir = '/etc/prometheus-secrets';
@@ -173,7 +173,7 @@ const configFile = cached((given: string, additions: object, namespace: string |
           pair.value.value = 'null';
     },
   });
-  return escapeForGo(document.toString(oneLineStrings));
+  return escapeForGo(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }));
 });
 
 /** The files of `configDir`. A given `config` is passed on byte for byte unless there is something to add. */

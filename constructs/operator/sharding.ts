@@ -2,7 +2,7 @@ import { Construct } from 'constructs';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { controllersOf } from '../../src/controller/peers.js';
-import { toRules } from '../../src/controller/rbac.js';
+import { rightOn, toRules } from '../../src/controller/rbac.js';
 import { ControllerRing, followersOf, isShardable } from '../../src/controller/ring.js';
 import { ClusterRole, ClusterRoleBinding } from '../../src/kube/built-in.js';
 import { resourceName, type Kind } from '../../src/kube/kind.js';
@@ -69,7 +69,7 @@ export class OperatorRing extends Construct {
     // It lists across the cluster, whichever namespaces the ring selects.
     const rights = families
       .flatMap(({ kind, children }) => [kind, ...children])
-      .map(({ group, plural }) => ({ group, resource: plural, verbs: ['list', 'patch'], namespaced: false }));
+      .map((kind) => rightOn(kind, ['list', 'patch']));
     const name = `${names.prefix}-sharder-role`;
     new Manifest(this, 'role', ClusterRole, { metadata: { name }, rules: toRules(rights) });
     new Manifest(this, 'binding', ClusterRoleBinding, {

@@ -2,7 +2,7 @@ import { Construct } from 'constructs';
 import type { MutatingWebhook, WebhookClientConfig } from 'kubernetes-types/admissionregistration/v1.js';
 import type { LabelSelector, LabelSelectorRequirement } from 'kubernetes-types/meta/v1.js';
 import { guardWebhooks } from '../../src/controller/guard-webhooks.js';
-import { toRules } from '../../src/controller/rbac.js';
+import { rightOn, toRules } from '../../src/controller/rbac.js';
 import {
   guardedVersions,
   writerRightsAnnotation,
@@ -67,13 +67,7 @@ export class OperatorWebhooks extends Construct {
         [{ ...secret, verbs: [...verbs, 'create', 'update'].sort() }],
         names.namespace,
       );
-      const rights = plan.callers.map(({ kind, name }) => ({
-        group: kind.group,
-        resource: kind.plural,
-        names: [name],
-        verbs,
-        namespaced: false,
-      }));
+      const rights = plan.callers.map(({ kind, name }) => ({ ...rightOn(kind, verbs), names: [name] }));
       rbac.grant('webhook-injector', toRules(rights));
     }
 

@@ -1,6 +1,6 @@
 import type { APIResourceList } from 'kubernetes-types/meta/v1.js';
 import { externalKind, splitApiVersion, type Kind } from '../kube/kind.js';
-import { isApiError } from './errors.js';
+import { ignoring } from './errors.js';
 import type { Transport } from './transport.js';
 
 /**
@@ -14,16 +14,12 @@ export async function discoverKinds(
 ): Promise<Kind[]> {
   if (!/^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9][-a-z0-9]*$/.test(apiVersion)) return [];
   const { group, version } = splitApiVersion(apiVersion);
-  try {
-    const path = `${group ? '/apis' : '/api'}/${apiVersion}`;
-    const { resources } = await transport.json<APIResourceList>({ path, signal });
-    return resources
-      .filter(({ name }) => !name.includes('/'))
-      .map(({ kind, name, namespaced }) =>
-        externalKind({ group, version, kind, plural: name, scope: namespaced ? 'Namespaced' : 'Cluster' }),
-      );
-  } catch (error) {
-    if (isApiError(error, 'NotFound')) return [];
-    throw error;
-  }
+  const path = `${group ? '/apis' : '/api'}/${apiVersion}`;
+  const list = await transport.json<APIResourceList>({ path, signal }).catch(ignoring('NotFound'));
+  if (!list) return [];
+  return list.resources
+    .filter(({ name }) => !name.includes('/'))
+    .map(({ kind, name, namespaced }) =>
+      externalKind({ group, version, kind, plural: name, scope: namespaced ? 'Namespaced' : 'Cluster' }),
+    );
 }

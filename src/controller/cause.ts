@@ -1,6 +1,7 @@
 // Why a resource is not ready, as data. It is stored for `opkit why`, so that no program reads a message.
 import type { Live, ObjectName } from '../kube/kind.js';
 import type { Diagnosis } from '../kube/rollout.js';
+import { orUndefined } from '../util/errors.js';
 import type { Verdict } from './define.js';
 
 /** The runtime's own reasons for `Ready`. An author's reason has no code. */
@@ -58,9 +59,5 @@ export function annotatedVerdict({ metadata }: Live): Explained | undefined {
 
 /** Anyone who may edit the object can have written the text. */
 export function parsed<T>(text: string | undefined): T | undefined {
-  try {
-    return text ? (JSON.parse(text) as T) : undefined;
-  } catch {
-    return undefined;
-  }
+  return text ? orUndefined(() => JSON.parse(text) as T) : undefined;
 }

@@ -39,54 +39,56 @@ const apiVerbs: Record<Verb, [string, string[]][]> = {
   evict: [['/eviction', ['create']]],
 };
 
+export function rightOn(
+  { group, plural, namespaced }: Kind,
+  verbs: readonly string[],
+  subresource = '',
+): Right {
+  return { group, resource: plural + subresource, verbs, namespaced };
+}
+
 /** Exactly what the runtime needs in order to run `controller`. */
 export function rightsOf(controller: Controller): Right[] {
   const { kind, definition } = controller;
-  const on = ({ group, plural, namespaced }: Kind, verbs: readonly string[], subresource = ''): Right => ({
-    group,
-    resource: plural + subresource,
-    verbs,
-    namespaced,
-  });
   const { owns, uses, grants, rules, pods, writesStatus } = definition;
   const ownsAny = (other: Kind): boolean => owns.some((each) => resourceName(each) === resourceName(other));
   return [
     // To record the end of a Job or a schedule, and to remove a finalizer, be it one that an earlier release added.
-    on(kind, [...read, 'patch']),
+    rightOn(kind, [...read, 'patch']),
     // The ends of Jobs are recorded in status too.
     ...(writesStatus || (isCustomKind(kind) && ownsJobs(controller))
-      ? [on(kind, ['update'], '/status')]
+      ? [rightOn(kind, ['update'], '/status')]
       : []),
     // With OwnerReferencesPermissionEnforcement, as on OpenShift, `blockOwnerDeletion` needs this.
     ...(owns.length > 0 || Object.values(uses).some(({ verbs }) => verbs.includes('create'))
-      ? [on(kind, ['update'], '/finalizers')]
+      ? [rightOn(kind, ['update'], '/finalizers')]
       : []),
-    ...owns.map((child) => on(child, [...read, 'create', 'patch', 'delete'])),
+    ...owns.map((child) => rightOn(child, [...read, 'create', 'patch', 'delete'])),
     // To recognise WaitForFirstConsumer. An operator that has only Roles goes without, and gets no ClusterRole for it.
     ...(ownsAny(PersistentVolumeClaim)
-      ? [{ ...on(StorageClass, ['get']), namespaced: kind.namespaced }]
+      ? [{ ...rightOn(StorageClass, ['get']), namespaced: kind.namespaced }]
       : []),
     // To see that deleting a child would delete no volume. A cluster-scoped one may own claims in any namespace.
     ...owns.flatMap(({ group, namespaced }) =>
       [PersistentVolumeClaim, ...(isBuiltInGroup(group) ? [] : [StatefulSet])].map((listed) => ({
-        ...on(listed, ['list']),
+        ...rightOn(listed, ['list']),
         namespaced,
       })),
     ),
     ...(pods
-      ? [on(Pod, ownsAny(StatefulSet) ? [...read, 'delete'] : read), on(Event, ['list', 'watch'])]
+      ? [rightOn(Pod, ownsAny(StatefulSet) ? [...read, 'delete'] : read), rightOn(Event, ['list', 'watch'])]
       : []),
     ...Object.values(uses).flatMap((used) =>
       used.verbs
         .flatMap((verb) => apiVerbs[verb])
-        .map(([subresource, verbs]) => on(used.kind, verbs, subresource)),
+        .map(([subresource, verbs]) => rightOn(used.kind, verbs, subresource)),
     ),
     ...grants.flatMap((rule) => rightsIn(rule, kind.namespaced)),
     // Whether its resources are in a namespace is not known, and a ClusterRole serves either way.
     ...rules.flatMap((rule) => rightsIn(rule, false)),
     // Events about a cluster-scoped object go to the namespace "default". Only reading one earns no right to write there.
     {
-      ...on(Event, ['create', 'patch']),
+      ...rightOn(Event, ['create', 'patch']),
       namespaced:
         kind.namespaced &&
         Object.values(uses).every(

@@ -8,7 +8,7 @@ import {
 } from '../kube/built-in.js';
 import { resourceName, type Kind } from '../kube/kind.js';
 import type { Operator } from './operator.js';
-import type { Right } from './rbac.js';
+import { rightOn, type Right } from './rbac.js';
 import { guardedVersions, type GuardedVersion } from './webhook-guards.js';
 import type { Webhook } from './webhook.js';
 
@@ -72,12 +72,7 @@ function routesOf(webhook: Webhook): Route[] {
 
 /** What a webhook needs in order to read its `uses`. */
 export function webhookRightsOf({ definition }: Webhook): Right[] {
-  return Object.values(definition.uses).map(({ kind: { group, plural, namespaced } }) => ({
-    group,
-    resource: plural,
-    verbs: ['get', 'list'],
-    namespaced,
-  }));
+  return Object.values(definition.uses).map(({ kind }) => rightOn(kind, ['get', 'list']));
 }
 
 /** `prefix` is what the names of the chart's objects start with. */

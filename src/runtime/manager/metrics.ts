@@ -138,15 +138,13 @@ export class Metrics {
     for (const histogram of [this.waited, this.worked]) histogram.zero(queued);
     this.time.zero(own);
     this.limit.set(own, concurrency);
+    const reasons = new Set<string>();
     this.samplers.push(() => {
-      const { queue, states } = sample();
+      const { queue, triggers: counts, states } = sample();
       this.depth.set(queued, queue.depth);
       this.active.set(own, queue.active);
       this.overdue.set(own, [...states.values()].filter(({ overdue }) => overdue).length);
-    });
-    const reasons = new Set<string>();
-    this.samplers.push(() => {
-      const { triggers: counts, states } = sample();
+
       const unready = new Map(
         [...states].flatMap(([key, state]) => (state.unready ? [[key, state.unready]] : [])),
       );

@@ -1,7 +1,5 @@
+import type { Client } from '../../client/client.js';
 import { Collection } from '../../client/collection.js';
-import { isAbsent } from '../../client/errors.js';
-import { objectPath } from '../../client/paths.js';
-import type { Transport } from '../../client/transport.js';
 import type { Access, ListFilter } from '../../controller/access.js';
 import { isSecret } from '../../kube/groups.js';
 import { keyOf, type Kind, type Live, type StoredObject } from '../../kube/kind.js';
@@ -22,20 +20,14 @@ export interface ObjectSource {
 }
 
 /** The API server itself: a standby answers webhooks too, and has no cache. */
-export function serverSource(transport: Transport, watched: readonly string[] | undefined): ObjectSource {
+export function serverSource(client: Client, watched: readonly string[] | undefined): ObjectSource {
   return {
-    async find(kind, name, { namespace, signal }) {
-      try {
-        return await transport.json<StoredObject>({ path: objectPath(kind, namespace, name), signal });
-      } catch (error) {
-        if (isAbsent(error)) return undefined;
-        throw error;
-      }
-    },
+    find: (kind, name, { namespace, signal }) => client.resource(kind, namespace).find(name, { signal }),
     async *list(kind, labelSelector, { namespace: one, signal }) {
       for (const namespace of (kind.namespaced && !one && watched) || [one]) {
         const props = { namespace, labelSelector, metadataOnly: isSecret(kind) };
-        for await (const { items } of new Collection(transport, kind, props).pages(signal)) yield* items;
+        for await (const { items } of new Collection(client.transport, kind, props).pages(signal))
+          yield* items;
       }
     },
   };

@@ -54,7 +54,7 @@ export async function serveWebhooks(props: ServeWebhooksProps): Promise<Webhooks
   const plan = planWebhooks(props.operator, props.name);
   if (plan.callers.length === 0) return { problem: () => undefined, close: () => Promise.resolve() };
 
-  const objects = serverSource(client.transport, props.namespaces);
+  const objects = serverSource(client, props.namespaces);
   const endpoints = new Map(plan.routes.map((route) => [route.path, admissionEndpoint(route, log, objects)]));
   const manager = managerUser(props.name, client.namespace);
   for (const each of plan.guarded) endpoints.set(each.path, authorizeEndpoint(each, client, manager));
