@@ -4,7 +4,7 @@ import { resourceName, type Kind, type ObjectName } from '../../src/kube/kind.js
 import type { Diagnosis } from '../../src/kube/rollout.js';
 
 /** Where a cause lies. */
-export interface Scene extends Pick<Diagnosis, 'pod' | 'container'> {
+export interface AdviceContext extends Pick<Diagnosis, 'pod' | 'container'> {
   readonly kind: Kind;
   readonly object: ObjectName;
   /** What to edit, as a child would be put back: `the spec of Redis cache`. */
@@ -54,12 +54,12 @@ export function symptomOf({
   return symptoms.find(([, pattern]) => pattern.test(message))?.[0] ?? symptom;
 }
 
-export function adviceFor(reason: string, scene: Scene): string {
-  const { kind, object, spec, cluster, operatorLog, stalled, partial, container } = scene;
+export function adviceFor(reason: string, context: AdviceContext): string {
+  const { kind, object, spec, cluster, operatorLog, stalled, partial, container } = context;
   const run = (...args: string[]): string => kubectl(cluster, object.namespace, ...args);
   const target = `${resourceName(kind)}/${object.name}`;
   const log = operatorLog ? `Read the operator's log: ${operatorLog}` : "Read the operator's log";
-  const pod = object.kind === 'Pod' ? object.name : scene.pod;
+  const pod = object.kind === 'Pod' ? object.name : context.pod;
   const podLog = (...flags: string[]): string =>
     run('logs', pod ?? target, ...(container ? ['-c', container] : ['--all-containers']), ...flags);
 

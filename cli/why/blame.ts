@@ -5,7 +5,7 @@ import { readyCondition } from '../../src/controller/status.js';
 import { isBuiltInGroup } from '../../src/kube/groups.js';
 import { dig } from '../../src/util/json.js';
 import { symptomOf } from './advice.js';
-import { isUnseen } from './status.js';
+import { hasStaleStatus } from './status.js';
 import type { Branch } from './tree.js';
 
 /** What keeps anything from being done comes before what is broken, and that before what only takes time. */
@@ -85,7 +85,7 @@ export function blame(at: Branch, distrust = false): Finding[] {
   const ready = readyCondition(live.status);
   if (beside && ready && !ready.message?.startsWith(beside.message.slice(0, 100)))
     below.push(own('stated', beside.reason, beside.message));
-  const verdict = isCustom && !isUnseen(live) ? ready : undefined;
+  const verdict = isCustom && !hasStaleStatus(live) ? ready : undefined;
   const stated =
     verdict && verdict.status !== 'True' && !relayed.includes(verdict.reason) ? verdict : undefined;
   const said =
@@ -105,7 +105,7 @@ export function blame(at: Branch, distrust = false): Finding[] {
   }
   if (state === 'ready') return below;
   if (said) return [said, ...below];
-  if (isCustom && isUnseen(live)) return [own('unseen', 'Unseen'), ...below];
+  if (isCustom && hasStaleStatus(live)) return [own('unseen', 'Unseen'), ...below];
 
   const symptom = symptomOf(at);
   // A Pod that waits for a claim comes after the claim, which may say why.

@@ -3,7 +3,7 @@ import { controllerOf } from '../../src/controller/ownership.js';
 import { conditionsOf, readyCondition } from '../../src/controller/status.js';
 import { nameOf } from '../../src/kube/kind.js';
 import type { PassRecord } from '../../src/runtime/record/types.js';
-import { adviceFor, kubectl, symptomOf, type Scene } from './advice.js';
+import { adviceFor, kubectl, symptomOf, type AdviceContext } from './advice.js';
 import { blame, inOrder, type Finding } from './blame.js';
 import type { OperatorFacts } from './operator.js';
 import type { Cause } from './report.js';
@@ -40,7 +40,7 @@ export function causesOf(evidence: Evidence): Cause[] {
     const stalled = conditionsOf(at.live.status).some(
       ({ type, status }) => type === 'Stalled' && status === 'True',
     );
-    const scene: Scene = {
+    const context: AdviceContext = {
       kind: at.kind,
       object,
       spec,
@@ -58,7 +58,7 @@ export function causesOf(evidence: Evidence): Cause[] {
       advice:
         advice ??
         (reason === 'OOMKilled' ? autoscalerAdvice(at, top, spec) : undefined) ??
-        adviceFor(reason, scene),
+        adviceFor(reason, context),
     };
   };
 

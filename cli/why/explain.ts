@@ -11,7 +11,7 @@ import { PassReader } from './passes.js';
 import { getObject, Reader } from './reader.js';
 import type { Report, TreeNode } from './report.js';
 import { missingRights } from './scope.js';
-import { contestOf, heldChildOf, isUnseen, type Contest } from './status.js';
+import { contestOf, heldChildOf, hasStaleStatus, type Contest } from './status.js';
 import { branchesOf, readTree, type Branch } from './tree.js';
 
 export interface Question {
@@ -44,7 +44,8 @@ export function explainer(client: Client, catalog: Catalog, question: Question):
     const silent = isCustom && kind.hasStatus && !!operator && !root.live.status;
     if (silent) root = { ...root, state: 'progressing', message: 'it has no status yet' };
     // A deletion is a new generation too, which a controller with nothing to clean up never answers.
-    const unseen = !root.live.metadata.deletionTimestamp && (silent || (isCustom && isUnseen(root.live)));
+    const unseen =
+      !root.live.metadata.deletionTimestamp && (silent || (isCustom && hasStaleStatus(root.live)));
 
     const isAtWork = operator && operator.status.state !== 'down' && !operator.ignores;
     const [contest, passes, lacks] = await Promise.all([
@@ -94,7 +95,7 @@ function toNode(branch: Branch, contest: Contest | undefined): TreeNode {
     children[index < 0 ? children.length : index] = node;
   }
   const reason =
-    isBuiltInGroup(kind.group) || isUnseen(live) ? undefined : readyCondition(live.status)?.reason;
+    isBuiltInGroup(kind.group) || hasStaleStatus(live) ? undefined : readyCondition(live.status)?.reason;
   const contested = contest?.object && isSameObject(contest.object, object) ? contest.fields : undefined;
   return { ...object, state, reason, message, contested, children };
 }

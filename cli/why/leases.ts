@@ -7,7 +7,7 @@ import { wait } from '../../src/util/wait.js';
 import { flagValues } from './flags.js';
 import type { Installation } from './installation.js';
 import { Reader } from './reader.js';
-import { isUnseen } from './status.js';
+import { hasStaleStatus } from './status.js';
 import type { Branch } from './tree.js';
 
 export interface LeaseStatus {
@@ -70,7 +70,7 @@ export async function leaseStatusOf(
 async function isSharded(reader: Reader, name: string, { kind, live }: Branch): Promise<boolean> {
   if (!kind.namespaced) return false;
   const ring = await reader.get(ControllerRing, undefined, name);
-  if (!ring) return isUnseen(live);
+  if (!ring) return hasStaleStatus(live);
   const resources = dig(ring, 'spec', 'resources') as { group?: string; resource: string }[] | undefined;
   return !!resources?.some(({ group = '', resource }) => group === kind.group && resource === kind.plural);
 }

@@ -19,7 +19,7 @@ export interface Contest {
 // The longest that the runtime waits between two corrections, after each of which it complains again.
 const contestMs = 16 * 60_000;
 
-export function isUnseen({ metadata, status }: Branch['live']): boolean {
+export function hasStaleStatus({ metadata, status }: Branch['live']): boolean {
   const seen = status?.observedGeneration ?? readyCondition(status)?.observedGeneration;
   return seen !== undefined && seen < (metadata.generation ?? 0);
 }

@@ -5,7 +5,7 @@ import { CronJob, Job } from '../../src/kube/built-in.js';
 import { digest } from '../../src/util/digest.js';
 import { Manifest } from '../manifest.js';
 import { podTemplate, type PodSettings } from '../workload/pod-settings.js';
-import { childName, resourcesOf, workloadNames, type IdentityProps } from '../workload/workload.js';
+import { suffixedName, resourcesOf, workloadNames, type IdentityProps } from '../workload/workload.js';
 import { backUp, deadlineSeconds } from './backup-scripts.js';
 import type { BackupProps, DataProps } from './props.js';
 import {
@@ -90,7 +90,7 @@ export function addBackup(scope: Construct, props: BackupProps, source: Source):
   if (!request) return;
   new Manifest(scope, 'backup-now', Job, {
     metadata: {
-      name: childName(identity.name, `-${program}-backup-now-${digest(request).slice(0, 8)}`),
+      name: suffixedName(identity.name, `-${program}-backup-now-${digest(request).slice(0, 8)}`),
       labels,
       // A server is ready whatever becomes of its backup, and a mended spec tries a failed one again.
       annotations: {

@@ -3,7 +3,7 @@ import { measureJson } from '../../src/util/json-size.js';
 import { isRecord, put } from '../../src/util/json.js';
 import { cached } from './cached.js';
 import { MAX_CONFIG_MAP_BYTES, quoted, repeats, type Problem } from '../workload/problems.js';
-import { childName } from '../workload/workload.js';
+import { suffixedName } from '../workload/workload.js';
 import { badUrl } from './prometheus-values.js';
 import type { Dashboard, Datasource } from './props.js';
 
@@ -145,7 +145,7 @@ function prepareAll(dashboards: readonly Dashboard[], datasources: readonly Data
     const report = (field: string, message?: string): undefined => {
       if (message) result.problems.push({ path: `grafana.dashboards[${index}]${field}`, message });
     };
-    const file = childName(name, '');
+    const file = suffixedName(name, '');
     if (url && !json) {
       result.urls[`${file}.url`] = url;
       return report('.url', badUrl(url));

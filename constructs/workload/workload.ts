@@ -44,7 +44,7 @@ export interface WorkloadNames {
 }
 
 /** `name` and `suffix` as a Service's name. If `name` has to change, a digest keeps it apart from others. */
-export function childName(name: string, suffix: string, max = 63): string {
+export function suffixedName(name: string, suffix: string, max = 63): string {
   if (name.length + suffix.length <= max && /^[a-z]([-a-z0-9]*[a-z0-9])?$/.test(name)) return name + suffix;
   const plain = name.toLowerCase().replace(/[^a-z0-9]/g, '-');
   const stem = (/^[a-z]/.test(plain) ? plain : `x${plain}`).slice(0, max - suffix.length - 9);
@@ -53,20 +53,20 @@ export function childName(name: string, suffix: string, max = 63): string {
 
 export function workloadNames(program: string, props: IdentityProps, more?: Labels): WorkloadNames {
   const { name, labels, managedBy } = props;
-  const service = childName(name, `-${program}`);
+  const service = suffixedName(name, `-${program}`);
   // A label of our own, since a Helm release of the same name would match the well-known ones.
   const selector = { 'opkit.dev/workload': service };
   return {
     service,
     // A StatefulSet's Pods carry its name and 11 more characters in a label.
-    workload: childName(name, `-${program}`, 52),
+    workload: suffixedName(name, `-${program}`, 52),
     claim: `${service}-data`,
-    backup: childName(name, `-${program}-backup`, 52),
+    backup: suffixedName(name, `-${program}-backup`, 52),
     passwordSecret: `${service}-password`,
     selector,
     labels: {
       'app.kubernetes.io/name': program,
-      'app.kubernetes.io/instance': name.length <= 63 ? name : childName(name, ''),
+      'app.kubernetes.io/instance': name.length <= 63 ? name : suffixedName(name, ''),
       ...labels,
       ...more,
       ...(managedBy && { 'app.kubernetes.io/managed-by': managedBy }),

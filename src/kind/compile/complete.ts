@@ -12,7 +12,7 @@ interface Place {
 }
 
 /** An immutable field, by its path from some object above it. */
-interface Fixed {
+interface ImmutableField {
   readonly fields: readonly string[];
   readonly mode: 'always' | 'onceSet';
 }
@@ -157,7 +157,7 @@ function completeDefault({ schema, path }: Place): void {
 }
 
 /** `self == oldSelf` runs only while a field is there both before and after, so its presence needs a rule too. */
-function guardPresence({ schema, path }: Place, { fields, mode }: Fixed): void {
+function guardPresence({ schema, path }: Place, { fields, mode }: ImmutableField): void {
   const names = fields.map(celName);
   const name = fields.join('.');
   if (names.includes(undefined)) {
@@ -179,18 +179,18 @@ function guardPresence({ schema, path }: Place, { fields, mode }: Fixed): void {
 }
 
 /** Gives the immutable fields at or under `place`, short of any inside a list or map. */
-function complete(place: Place, collections: readonly Place[]): Fixed[] {
+function complete(place: Place, collections: readonly Place[]): ImmutableField[] {
   const { schema, path } = place;
   // A status is filled in bit by bit, so its fields must be free to appear.
   const mode = schema[NOTES]?.immutable && (/^status\b/.test(path) ? 'onceSet' : schema[NOTES].immutable);
-  const fixed: Fixed[] = [];
+  const immutables: ImmutableField[] = [];
   for (const [name, field] of Object.entries(schema.properties ?? {})) {
     const alwaysThere =
       !field.nullable && (schema.required?.includes(name) === true || field.default !== undefined);
     for (const inner of complete({ schema: field, path: childPath(path, name) }, collections)) {
       const here = { ...inner, fields: [name, ...inner.fields] };
       if (!alwaysThere && path !== '') guardPresence(place, here);
-      fixed.push(here);
+      immutables.push(here);
     }
   }
   if (isCollection(schema)) {
@@ -207,7 +207,7 @@ function complete(place: Place, collections: readonly Place[]): Fixed[] {
   completeNumber(place);
   checkRules(place, collections);
   completeDefault(place);
-  return mode ? [{ fields: [], mode }] : fixed;
+  return mode ? [{ fields: [], mode }] : immutables;
 }
 
 /** Checks and completes, in place, the schema of a whole object. */

@@ -4,15 +4,15 @@ import { createAuthority, issueCertificate, type KeyPair } from '../../util/cert
 import { orUndefined } from '../../util/errors.js';
 
 /** A serving certificate and its own authority, whose key was thrown away after that one signature. */
-export interface Generation extends KeyPair {
+export interface ServingPair extends KeyPair {
   readonly ca: string;
 }
 
 export interface Keys {
   /** What every replica serves. */
-  readonly current: Generation;
+  readonly current: ServingPair;
   /** Trusted already, and served once every API server has had time to learn that. */
-  readonly next?: Generation;
+  readonly next?: ServingPair;
   /** The authority before `current`: trusted until every replica has had time to move on. */
   readonly previousCa?: string;
 }
@@ -63,25 +63,25 @@ export function decodeKeys(data: Readonly<Record<string, string>> = {}, host: st
   const file = (name: string): string => Buffer.from(data[name] ?? '', 'base64').toString();
   const authority = (name: string): X509Certificate | undefined =>
     orUndefined(() => new X509Certificate(file(name)));
-  const generation = (prefix: string): Generation | undefined => {
+  const servingPair = (prefix: string): ServingPair | undefined => {
     const pair = { cert: file(`${prefix}tls.crt`), key: file(`${prefix}tls.key`) };
     const [ca, certificate] = [authority(`${prefix}ca.crt`), orUndefined(() => checkPair(pair))];
     const sound = ca && certificate?.verify(ca.publicKey) && certificate.checkHost(host);
     return sound && expiryOf(pair) > Date.now() ? { ...pair, ca: ca.toString() } : undefined;
   };
-  const [current, next] = [generation(''), generation('next-')];
+  const [current, next] = [servingPair(''), servingPair('next-')];
   if (!current) return next && { current: next };
   return { current, next, previousCa: authority('previous-ca.crt')?.toString() };
 }
 
-async function generate({ host, lifetimeMs }: RotationProps): Promise<Generation> {
+async function generate({ host, lifetimeMs }: RotationProps): Promise<ServingPair> {
   const authority = await createAuthority({ commonName: 'opkit webhook authority', lifetimeMs });
   const pair = await issueCertificate(authority, { commonName: 'opkit webhook', hosts: [host], lifetimeMs });
   return { ...pair, ca: authority.cert };
 }
 
 /** Keys to fill an empty Secret. What is `serving` now stays in use until its successor is trusted. */
-export async function freshKeys(serving: Generation | undefined, props: RotationProps): Promise<Keys> {
+export async function freshKeys(serving: ServingPair | undefined, props: RotationProps): Promise<Keys> {
   const fresh = await generate(props);
   return serving && expiryOf(serving) > Date.now() ? { current: serving, next: fresh } : { current: fresh };
 }

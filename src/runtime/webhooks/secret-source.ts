@@ -14,7 +14,7 @@ import {
   decodeKeys,
   encodeKeys,
   freshKeys,
-  type Generation,
+  type ServingPair,
   type Keys,
 } from './rotation.js';
 
@@ -41,9 +41,9 @@ export class SecretSource {
   private readonly secrets: Informer<typeof Secret>;
   private readonly callers: { kind: Kind; name: string; informer: Informer<Kind> }[];
   private readonly rotation: { host: string; lifetimeMs: number };
-  private serving?: Generation;
+  private serving?: ServingPair;
   /** Since when this version of the Secret has been seen with its bundle in place everywhere. */
-  private calm?: { version: string; since: number };
+  private injected?: { version: string; since: number };
 
   constructor(private readonly props: SecretSourceProps) {
     const { client, plan, lifetimeMs } = props;
@@ -64,11 +64,12 @@ export class SecretSource {
     try {
       if (!secret || !keys) return await this.store(secret, await freshKeys(this.serving, this.rotation));
       const version = secret.metadata.resourceVersion;
-      const calm = this.calm?.version === version ? this.calm : { version, since: performance.now() };
-      this.calm = undefined;
+      const injected =
+        this.injected?.version === version ? this.injected : { version, since: performance.now() };
+      this.injected = undefined;
       if (await this.inject(version, keys)) return;
-      this.calm = calm;
-      const next = await advance(keys, performance.now() - calm.since >= settleMs, this.rotation);
+      this.injected = injected;
+      const next = await advance(keys, performance.now() - injected.since >= settleMs, this.rotation);
       if (next) await this.store(secret, next);
     } catch (error) {
       // Another replica was first, and the watch is about to bring what it wrote.
