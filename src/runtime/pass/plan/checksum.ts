@@ -123,8 +123,7 @@ function configOf(
   const [child, outcome] = [children.get(id), observed.outcomes.get(id)];
   if (!child || outcome?.is !== 'written') return observed.configs.get(id);
   const live = outcome.live as Config;
-  return {
-    is: 'found',
-    config: { ...live, data: { ...live.data, ...(child.object.data as Config['data']) } },
-  };
+  // One that is being deleted has not been written, so a new Pod would still get its old data.
+  const written = live.metadata.deletionTimestamp ? undefined : (child.object.data as Config['data']);
+  return { is: 'found', config: { ...live, data: { ...live.data, ...written } } };
 }
