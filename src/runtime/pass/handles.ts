@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { OwnerReference } from 'kubernetes-types/meta/v1.js';
 import { createPatch } from 'rfc6902';
 import type { Client } from '../../client/client.js';
+import { newer } from '../../client/collection.js';
 import { isApiError } from '../../client/errors.js';
 import type { ExecOptions } from '../../client/exec.js';
 import type { LogOptions } from '../../client/resource.js';
@@ -37,8 +38,8 @@ export interface HandleContext {
   readonly reads: Reads;
   readonly writer: PassWriter;
   readonly corrections: Corrections;
-  /** The UIDs of the objects that the pass has changed through its handles. */
-  readonly edited: Set<string>;
+  /** By UID: the version in which the pass's handles have left an object. */
+  readonly edited: Map<string, string>;
   readonly secrets: Redactor;
   readonly log: PassLog;
   readonly signal: AbortSignal;
@@ -66,7 +67,7 @@ async function correct<T extends Live | undefined>(
   let written: T | undefined;
   const contested = await context.corrections.attempt(correction, async () => (written = await write()));
   if (contested) throw new Interrupt(contested);
-  if (correction.before) context.edited.add(correction.before.metadata.uid);
+  if (written) context.edited.set(written.metadata.uid, written.metadata.resourceVersion);
   return written as T;
 }
 
@@ -315,9 +316,11 @@ const calls: Record<Verb, (access: Access, context: HandleContext) => object> = 
         undone: 'created again',
         rivals,
       };
-      const { uid, resourceVersion } = live.metadata;
-      // The pass's own edit is no change that it has missed.
-      const preconditions = context.edited.has(uid) ? { uid } : { uid, resourceVersion };
+      // The pass's own writes are no change that it has missed.
+      const { uid, resourceVersion: seen } = (context.self.supersedes(live) ? context.self.live : live)
+        .metadata;
+      const edited = context.edited.get(uid);
+      const preconditions = { uid, resourceVersion: newer(seen, edited) ? seen : edited };
       try {
         await correct(context, correction, () =>
           context.writer.delete(ref, preconditions, { gracePeriodSeconds, propagationPolicy }),

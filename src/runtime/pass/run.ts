@@ -190,7 +190,7 @@ export class RunningPass {
       log,
       signal,
       manager,
-      edited: new Set<string>(),
+      edited: new Map<string, string>(),
     };
     const author = new AuthorContext(tools, owner, observer, (part) => status.writeInterim(part, signal));
     const wasHeld = memory.departed?.heldUid === live.metadata.uid;
