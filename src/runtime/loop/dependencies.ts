@@ -15,9 +15,9 @@ export class Dependencies {
     const readers = ensure(topics, topic, () => new Map<string, Read[]>());
     ensure(readers, reader, (): Read[] => []).push(read);
     (state.reads ??= []).push(read);
-    // Code that reads again has seen the change. What `render` gave stands until the next pass.
+    // Code that reads again has seen the change. The children stay as they are until the next pass.
     state.outdated &&= state.outdated.filter(
-      (each) => each.byRender || each.cache !== cache || each.topic !== topic,
+      (each) => each.forChildren || each.cache !== cache || each.topic !== topic,
     );
   }
 

@@ -177,7 +177,7 @@ export class Enqueuer {
         this.wake(key, 'dependency', cache, change);
       } else if (change.origin !== 'list') {
         // An edit gives its answer to the code that made it, so that code has not missed it.
-        const missed = reads.filter(({ byRender }) => byRender || !isEdit);
+        const missed = reads.filter(({ forChildren }) => forChildren || !isEdit);
         (this.states.of(key).outdated ??= []).push(...missed.map((read) => ({ ...read, change })));
       }
     }

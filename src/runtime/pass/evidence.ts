@@ -1,4 +1,5 @@
 // What is observed around a child: the configuration that it uses, and the Pods and Events that explain its health.
+import { isDeepStrictEqual } from 'node:util';
 import { controllerOf } from '../../controller/ownership.js';
 import { conditionsOf, readyCondition, type Resource } from '../../controller/status.js';
 import { readinessOf } from '../../converge/readiness.js';
@@ -12,10 +13,11 @@ import { compileSelector, type Selector } from '../../kube/selector.js';
 import { deepFreeze } from '../../util/frozen.js';
 import { dig } from '../../util/json.js';
 import type { Redactor } from '../redactor.js';
-import type { ConfigRead } from './plan/types.js';
+import type { Config, ConfigRead } from './plan/types.js';
 import { needsPods, templateOf, type Evidence } from './pod-health.js';
 import type { Reads } from './reads.js';
 import { referencesOf, type Reference } from './render/references.js';
+import { stale } from './result.js';
 import type { Services } from './services.js';
 import type { PassWriter } from './writer.js';
 
@@ -43,14 +45,20 @@ export class Inspector {
         !each.fieldSelector,
     );
     if (!access) return { is: 'unwatched' };
-    const result = this.reads.unreadable(cluster.used(access), namespace);
+    const cache = cluster.used(access);
+    const result = this.reads.unreadable(cache, namespace);
     if (result) return { is: 'unknown', result };
     const metadata = { name, namespace };
-    let config = this.reads.get(cluster.used(access), metadata);
+    this.reads.planned(cache, metadata);
+    const cached: Config | undefined = cache.store.objects.get(keyOf(metadata));
     const id = idOf({ kind: access.kind, metadata });
+    let config = cached;
     if (this.reads.renderedFrom.has(id)) config = this.reads.renderedFrom.get(id);
     else if (config && kind === 'Secret')
       config = this.secrets.track(deepFreeze(await this.writer.find({ kind: Secret, metadata })));
+    // Until now `changes` has narrowed the watch, so an edit since `render` read it may have brought no pass.
+    if (access.pick && kind === 'ConfigMap' && !isDeepStrictEqual(dataOf(config), dataOf(cached)))
+      return { is: 'unknown', result: stale(`ConfigMap ${keyOf(metadata)} changed during the pass`) };
     return config ? { is: 'found', config } : { is: 'absent' };
   }
 
@@ -113,6 +121,10 @@ export class Inspector {
     }
     return changedAt;
   }
+}
+
+function dataOf(config: Config | undefined): unknown {
+  return [config?.data, config?.binaryData];
 }
 
 function mayBelongTo(live: Live, workload: Live): boolean {

@@ -3,7 +3,7 @@ import type { Controller } from '../../controller/define.js';
 import { familyIn, ownerAnnotation, parentKey } from '../../controller/ownership.js';
 import { jobAnnotationsFor, jobRecordsOf } from '../../controller/records.js';
 import type { Ref } from '../../converge/writer.js';
-import { describeObject, idOf, keyOf, type Kind, type Live } from '../../kube/kind.js';
+import { describeObject, idOf, keyOf, resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { entriesOf } from '../cache/cached-form.js';
 import type { Cluster } from '../cache/cluster.js';
 import type { Memory } from './memory.js';
@@ -51,6 +51,16 @@ export class Observer {
     for (const { id, kind, object } of rendered) add({ kind, metadata: object.metadata }, id);
     for (const kind of this.controller.definition.owns)
       for (const { metadata } of this.marked(kind)) add({ kind, metadata });
+  }
+
+  /** Call it once the children are written. If the author's code then changes one, they are planned again. */
+  watchWritable(rendered: Iterable<Child>): void {
+    const writable = Object.values(this.controller.definition.uses)
+      .filter(({ verbs }) => verbs.some((verb) => verb !== 'read'))
+      .map(({ kind }) => resourceName(kind));
+    for (const { kind, object } of rendered)
+      if (writable.includes(resourceName(kind)))
+        this.reads.planned(this.cluster.children(kind), object.metadata);
   }
 
   cached({ kind, metadata }: Ref): Observation {

@@ -8,8 +8,8 @@ export interface Interest {
   readonly test?: (object: Live) => boolean;
   /** @default - all of it */
   readonly pick?: (object: Live) => unknown;
-  /** `render` read it, and does not get the answer to a later write of the same pass. */
-  readonly byRender?: boolean;
+  /** `render` or the plan read it, and neither gets the answer to a later write of the same pass. */
+  readonly forChildren?: boolean;
 }
 
 /** Has a change bring another pass. `topic` is an object's key, a `listTopic` or a `namespaceTopic`. */
@@ -74,6 +74,11 @@ export class Reads {
     throw new Interrupt(result);
   }
 
+  /** Watches an object that the plan has read. */
+  planned(cache: Cache, metadata: { name?: string; namespace?: string }): void {
+    this.watch(cache, keyOf(metadata), { forChildren: true });
+  }
+
   get(
     cache: Cache,
     metadata: { name?: string; namespace?: string },
@@ -81,7 +86,7 @@ export class Reads {
   ): Live | undefined {
     const result = this.unreadable(cache, metadata.namespace);
     if (result) throw new Interrupt(result);
-    this.watch(cache, keyOf(metadata), { pick, byRender: this.rendering });
+    this.watch(cache, keyOf(metadata), { pick, forChildren: this.rendering });
     return cache.store.objects.get(keyOf(metadata));
   }
 
@@ -93,7 +98,7 @@ export class Reads {
     pick?: Interest['pick'],
   ): Live[] {
     if (!this.isServed(cache, namespace)) return [];
-    this.watch(cache, listTopic(namespace), { test, pick, byRender: this.rendering });
+    this.watch(cache, listTopic(namespace), { test, pick, forChildren: this.rendering });
     const objects = cache.store.list({ namespace }).filter(test);
     return objects.sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
   }

@@ -230,6 +230,7 @@ export class Work {
     const { planInput, observer, executor } = this.props;
     observer.refresh(planInput.observed, rendering.children.values());
     const stopped = await executor.run(() => plan(rendering, planInput));
+    observer.watchWritable(rendering.children.values());
     const result = stopped ?? healthOfChildren(rendering, planInput.observed);
     // A child under its old name may hold a port, a host name or the last of a quota, and it goes only after this one.
     const kind = isApiError(result.error, 'Invalid', 'Forbidden', 'BadRequest') && result.cause?.object?.kind;
