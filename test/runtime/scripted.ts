@@ -85,9 +85,10 @@ export function apps(more: object = {}) {
     owns: [ConfigMap, Secret, Service, Deployment, StatefulSet, Job, PersistentVolumeClaim],
     uses: {
       secrets: access(Secret, 'read', 'patch', 'create'),
-      maps: access(ConfigMap, 'read', 'create', 'delete').changes((map) => map.data?.matters),
+      maps: access(ConfigMap, 'read', 'create', 'patch', 'delete').changes((map) => map.data?.matters),
       deployments: access(Deployment, 'read', 'patch', 'status', 'scale'),
       extras: access(Extra, 'read'),
+      apps: access(App, 'delete'),
     },
     rules: [{ apiGroups: [''], resources: ['serviceaccounts'], verbs: ['list'] }],
     adopt: (_object, self) => !!scriptOf(self).adopt,

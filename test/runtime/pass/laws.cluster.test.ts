@@ -22,6 +22,11 @@ const site = useScripts(plane);
 const claim = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
 const ignored = { annotations: { 'opkit.dev/ready': 'ignore' } };
 const isGiven = ({ metadata }: any) => metadata.name === 'given';
+const mark = (map: any) => (map.data.marked = 'yes');
+const usingGiven = (ref: string) => ({
+  metadata: ignored,
+  ...workload({ envFrom: [{ [ref]: { name: 'given' } }] }),
+});
 const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: any) => ({
   ownerReferences: [{ apiVersion, kind, name, uid }],
 });
@@ -32,6 +37,27 @@ function gate() {
   onTestFinished(open);
   return { opened, open };
 }
+
+test('a workload rolls once a ConfigMap that is being deleted has its new data, and not before', async () => {
+  const { start, change, get, patch, reaches } = await site({
+    render({ add, value }) {
+      add(ConfigMap, {
+        metadata: { name: 'given', annotations: { 'opkit.dev/recreate': 'true' } },
+        immutable: true,
+        data: { value },
+      });
+      add(Deployment, usingGiven('configMapRef'));
+    },
+  });
+  const generation = async () => (await get(Deployment, 'web')).metadata.generation;
+  await start();
+  await patch(ConfigMap, 'given', { metadata: { finalizers: ['example.com/hold'] } });
+  await change('2', 'Progressing');
+  const whileHeld = await generation();
+  await patch(ConfigMap, 'given', { metadata: { finalizers: null } });
+  await reaches();
+  expect([whileHeld, await generation()]).toEqual([1, 2]);
+});
 
 describe('data goes only on purpose', () => {
   test('a StatefulSet that would delete its claims is spared and reported, until it may go', async () => {
@@ -170,7 +196,7 @@ describe('a pass writes only on what it saw', () => {
       async render({ add, value, uses: handles }) {
         if ((await read(handles))?.data.matters !== btoa('good')) return waiting('Refused', 'It is bad');
         if (value === '2' && (uses = handles)) await opened;
-        add(Deployment, { metadata: ignored, ...workload({ envFrom: [{ [ref]: { name: 'given' } }] }) });
+        add(Deployment, usingGiven(ref));
       },
     });
     await create(kind, 'given', { data: { matters: btoa('good') } });
@@ -185,16 +211,21 @@ describe('a pass writes only on what it saw', () => {
   });
 });
 
-test('an object that has changed since the pass read it is not deleted', async () => {
+test.each<[string, (maps: any, copy: any) => unknown]>([
+  ['read', (_maps, copy) => copy],
+  ['edited', (maps, copy) => maps.edit(copy, mark)],
+  ['read and then edited', (maps, copy) => maps.edit(copy, mark).then(() => copy)],
+])('an object is deleted only as the pass has %s it', async (_name, prepare) => {
   const { opened, open } = gate();
   let reading = false;
   const { create, get, patch, reaches } = await site({
     async reconcile({ uses: { maps } }) {
       const copy = maps.get('copy');
       if (copy?.data.matters !== 'unused') return;
+      const decidedOn = await prepare(maps, copy);
       reading = true;
       await opened;
-      await maps.delete(copy);
+      await maps.delete(decidedOn);
     },
   });
   await create(ConfigMap, 'copy', { data: { matters: 'unused' } });
@@ -204,6 +235,22 @@ test('an object that has changed since the pass read it is not deleted', async (
   open();
   await reaches();
   expect(await get(ConfigMap, 'copy')).toBeDefined();
+
+  await patch(ConfigMap, 'copy', { data: { matters: 'unused', marked: null } });
+  await expect.poll(() => get(ConfigMap, 'copy')).toBeUndefined();
+});
+
+test('a resource can delete itself in a pass that has written its status', async () => {
+  let passes = 0;
+  const { create, get } = await site({
+    async reconcile({ self, uses, pass }) {
+      await pass.writeStatus({ note: `attempt ${++passes}` });
+      await uses.apps.delete(self);
+    },
+  });
+  await create(App, 'web', { spec: {} });
+  await expect.poll(async () => passes > 2 || !(await get(App, 'web'))).toBe(true);
+  expect(passes).toBe(1);
 });
 
 describe('once means once', () => {
@@ -413,6 +460,90 @@ describe('what can go ahead does', () => {
     await start();
     await settled();
     expect((await get(ConfigMap, 'web')).data.address).toMatch(/^127\./);
+  });
+
+  test.each(['a child', 'no child'])(
+    'a workload rolls when reconcile edits its Secret, which is %s',
+    async (what) => {
+      const { start, change, create, get, settled } = await site({
+        render({ add }) {
+          if (what === 'a child') add(Secret, { metadata: { name: 'given' } });
+          add(Deployment, usingGiven('secretRef'));
+        },
+        async reconcile({ self, uses: { secrets } }) {
+          if (self.spec.value === '2')
+            await secrets.edit(
+              await secrets.get('given'),
+              (draft: any) => (draft.data = { token: btoa('new') }),
+            );
+        },
+      });
+      if (what === 'no child') await create(Secret, 'given');
+      await start();
+      await settled();
+      await change('2');
+      await settled();
+      expect((await get(Deployment, 'web')).metadata.generation).toBe(2);
+    },
+  );
+
+  test('a workload starts on a Secret that reconcile has created and read again', async () => {
+    const { start } = await site({
+      render: ({ add }) => void add(Deployment, usingGiven('secretRef')),
+      async reconcile({ uses: { secrets } }) {
+        if (!(await secrets.get('given'))) await secrets.create({ metadata: { name: 'given' } });
+        await secrets.get('given');
+      },
+    });
+    await start();
+  });
+
+  test.each<[string, (uses: any) => Promise<unknown>]>([
+    [
+      'a generated value',
+      async ({ secrets }) => secrets.edit(await secrets.get('web'), (draft: any) => delete draft.data),
+    ],
+    ['a child', ({ maps }) => maps.delete(maps.get('web')).then(() => maps.get('web'))],
+  ])('%s that reconcile has removed is made again', async (_name, remove) => {
+    let removals = 0;
+    const { start, change, get, settled } = await site({
+      render({ add, pass }) {
+        add(Secret, { stringData: { password: pass.generated('web', 'password') } });
+        add(ConfigMap);
+      },
+      async reconcile({ self, uses }) {
+        if (self.spec.value === '2' && removals++ === 0) await remove(uses);
+      },
+    });
+    await start();
+    await settled();
+    await change('2');
+    await settled();
+    expect((await get(Secret, 'web')).data?.password).toBeDefined();
+    expect(await get(ConfigMap, 'web')).toBeDefined();
+  });
+
+  test('a workload rolls for a change during a slow render that "changes" does not pick', async () => {
+    const { opened, open } = gate();
+    let maps: any;
+    const { start, create, get, patch, reaches, settled } = await site({
+      async render({ add, value, uses }) {
+        uses.maps.get('given');
+        if (value === '2' && (maps = uses.maps)) await opened;
+        add(Deployment, usingGiven('configMapRef'));
+      },
+    });
+    await create(ConfigMap, 'given');
+    await start();
+    await settled();
+    await patch(App, 'web', { spec: { value: '2' } });
+    await expect.poll(() => maps).toBeDefined();
+    await patch(ConfigMap, 'given', { data: { other: 'new' } });
+    await expect.poll(() => maps.get('given').data).toBeDefined();
+    open();
+    await reaches();
+    await settled();
+    expect((await get(Deployment, 'web')).metadata.generation).toBe(2);
   });
 });
 
