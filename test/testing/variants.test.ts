@@ -43,6 +43,11 @@ test.each([
       ['a.b', 'a-b'],
     ].map((names) => names.map((name) => ({ name }))),
   ],
+  ['a key has a prefix, as a label may', z.record(z.string(), z.boolean()), {}, [{ 'a.b/c': true }]],
+  ['a nullable field is null, and also removed', z.enum(['a', 'b']).nullish(), 'a', ['b', null, undefined]],
+  ['a duration is zero, and has several parts', schema.duration(), '5m', ['0s', '1h0.5m']],
+  ['a URL has no host', z.url(), 'http://a', ['/a']],
+  ['a network is IPv6', schema.format('cidr'), '10.0.0.0/8', ['fd00::/8']],
   ['a quantity has units, and none', schema.quantity(), '5Gi', ['1Gi', '500m', 0]],
 ])('%s', (_, type, sample, wanted) => expect(valuesOf(type, sample)).toEqual(expect.arrayContaining(wanted)));
 

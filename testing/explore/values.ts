@@ -24,7 +24,14 @@ const plainStrings = ['a', 'b', 'c', '1Gi', '2Gi', '3Gi', '1h', '2h', '1.2.3', '
 /** A plain object that serves as a lookup table has these already. Most patterns allow the first. */
 const inheritedKeys = ['constructor', 'toString'];
 const awkwardStrings = ['', 'a.b', '0a', 'A_b', 'true', '10', 'a: "b" #$(c)\né', '500m', '1.5Gi'];
-const awkwardKeys = ['a.b-c', ...inheritedKeys, 'a/b c', 'k'.repeat(63)];
+/** What a format allows beside its usual form. Random values have only that. */
+const awkwardForms: Record<string, string[]> = {
+  cidr: ['0.0.0.0/0', 'fd00::/8'],
+  'date-time': ['1970-01-01T00:00:00Z', '2001-02-03T04:05:06.789+01:00'],
+  duration: ['0s', '1h0.5m'],
+  uri: ['/a', 'https://a:b@[::1]:8443/c?d=e#f'],
+};
+const awkwardKeys = ['a.b-c', ...inheritedKeys, 'a/b c', 'a.b/c', 'k'.repeat(63)];
 // No label, and no name of an object, may be this long.
 const unboundedLength = 254;
 const maxLength = 65_536;
@@ -46,7 +53,7 @@ export function isValid(schema: Schema, value: unknown): boolean {
 }
 
 export function distinct<T>(values: readonly T[]): T[] {
-  return [...new Map(values.map((value) => [canonical(value ?? null), value])).values()];
+  return [...new Map(values.map((value) => [canonical({ value }), value])).values()];
 }
 
 /** Random values, where the schema says enough for any of them to be fair. */
@@ -178,7 +185,9 @@ function awkwardCandidates(schema: Schema, name: string, source: ValueSource): u
       return numbers;
     case 'string': {
       const long = ['a'.repeat(63), longestText(schema)];
-      return [...awkwardStrings, inheritedKeys[0], ...long, ...randomValues(schema, name, 2, source.seed)];
+      const forms = awkwardForms[schema.format ?? '']?.filter((form) => isValid(schema, form)) ?? [];
+      const random = randomValues(schema, name, 2 - forms.length, source.seed);
+      return [...awkwardStrings, inheritedKeys[0], ...long, ...forms, ...random];
     }
     case 'array': {
       const items = plainValues(schema.items ?? {}, `${name}[]`, source);
@@ -201,7 +210,13 @@ function awkwardCandidates(schema: Schema, name: string, source: ValueSource): u
 /** All that are tried. */
 export function valuesOf(schema: Schema, name: string, source: ValueSource): readonly unknown[] {
   const plain = plainValues(schema, name, source);
-  if (source.values[name] ?? schema.enum) return plain;
-  const awkward = awkwardCandidates(schema, name, source).filter((value) => isValid(schema, value));
-  return distinct([...(isUnion(schema) ? plain : plain.slice(0, 2)), ...awkward]);
+  if (source.values[name]) return plain;
+  const awkward = [
+    ...(schema.enum ?? awkwardCandidates(schema, name, source)),
+    ...(schema.nullable ? [null] : []),
+  ];
+  return distinct([
+    ...(isUnion(schema) ? plain : plain.slice(0, 2)),
+    ...awkward.filter((value) => isValid(schema, value)),
+  ]);
 }
