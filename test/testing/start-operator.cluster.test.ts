@@ -57,13 +57,15 @@ test('it runs as its ServiceAccount, and markReady finishes every rollout of one
   await markReady(plane);
   await expect.poll(() => reason(elsewhere)).toBe('Reconciled');
 
-  const writes = async () => (await plane.auditLog()).filter(({ verb }) => verb === 'patch');
-  const before = await writes();
-  await markReady(plane);
-  expect(await writes()).toHaveLength(before.length);
-  expect(before.find(({ resource, namespace: at }) => resource === 'jobs' && at === namespace)?.user).toBe(
-    'system:serviceaccount:gadgets-system:gadgets-controller-manager',
-  );
+  // Not counted in the audit log, where an earlier request can appear late.
+  const request = vi.fn(plane.request);
+  await markReady({ request } as typeof plane);
+  expect(new Set(request.mock.calls.map(([method]) => method))).toEqual(new Set(['GET']));
+  const jobWriter = async () =>
+    (await plane.auditLog()).find(
+      ({ verb, resource, namespace: at }) => verb === 'patch' && resource === 'jobs' && at === namespace,
+    )?.user;
+  await expect.poll(jobWriter).toBe('system:serviceaccount:gadgets-system:gadgets-controller-manager');
   expect(running.logs).toContainEqual(
     expect.objectContaining({ msg: 'Created', object: `Job ${namespace}/g` }),
   );
