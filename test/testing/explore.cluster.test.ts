@@ -11,6 +11,7 @@ import {
   externalKind,
   Job,
   Namespace,
+  Node,
   PersistentVolumeClaim,
   schema,
   Secret,
@@ -29,7 +30,7 @@ import { write } from '../cli/support.js';
 import { blocksOf, read } from '../docs/pages.js';
 import { crdWith, object, text } from '../kind/foreign-crd.js';
 import { usePlane } from '../support/plane.js';
-import { add, keepMap, operatorOf, ownedBy, podTemplate, workloadSpec } from './gadget.js';
+import { add, Gadget, gadget, keepMap, operatorOf, ownedBy, podTemplate, workloadSpec } from './gadget.js';
 
 vi.setConfig({ testTimeout: 900_000 });
 const plane = usePlane({ crowd: false, controllerManager: false });
@@ -121,7 +122,11 @@ describe('a sound controller passes', () => {
         url: `db://a:${password}@${metadata.namespace}/${spec.tier}`,
       },
     });
-    add(scope, Service, name, { spec: { type: 'NodePort', ports: [{ port: 80 }] } });
+    const annotations = { 'example.com/generation': String(metadata.generation) };
+    add(scope, Service, name, {
+      metadata: { annotations },
+      spec: { type: 'NodePort', ports: [{ port: 80 }] },
+    });
     const labels = { tier: spec.tier };
     const template = {
       ...podTemplate({ volumes: [{ name: 'a', secret: { secretName: name } }] }),
@@ -213,24 +218,31 @@ test('it hints at a field that changes nothing, but not at one that needs anothe
   expect(explored!.hints).toEqual(['spec.backup.keep changes nothing in the cluster']);
 });
 
-test('it only hints at a count that it dare not raise, and at a key that cdk8s cannot render', async () => {
+test('it only hints at unseen edits, a count that it dare not raise, a lost zero, and a key that cdk8s cannot render', async () => {
   const spec = z.object({
     lines: z.int().min(0).default(1),
+    copies: z.int().min(0).max(3).default(1),
     on: z.record(z.string(), z.boolean()).optional(),
   });
   const kind = defineKind({ group: Site.group, version: 'v1', kind: 'Counted', spec });
-  const props = rendering(ConfigMap, ({ lines, on = {} }) => {
+  const props = rendering(ConfigMap, ({ lines, copies, on = {} }) => {
     if (lines > 1001) throw new Error('out of memory');
     const flags = Object.entries(on).map(([key, value]) => [key.replace(/\W/g, ''), String(value)]);
-    return { data: { text: 'a line\n'.repeat(lines), ...Object.fromEntries(flags) } };
+    return {
+      data: { text: 'a line\n'.repeat(lines), copies: String(copies || 3), ...Object.fromEntries(flags) },
+    };
   });
   const options = {
-    operator: operatorOf(defineController(kind, props)),
+    operator: operatorOf(
+      defineController(kind, { ...props, uses: { nodes: access(Node, 'read', 'patch') } }),
+    ),
     resource: { ...site, kind: 'Counted' },
   };
   const { explored } = await check(props, { steps: 0, skip: ['metadata.name'] }, options);
   expect(explored!.hints).toEqual([
+    'It may edit the kind Node, but that is compared only for objects in "given"',
     'spec.lines has no maximum, and what the controller makes grows with it',
+    'With spec.copies 0, data.copies of ConfigMap s is "3"; does "||" take 0 for unset?',
     'cdk8s throws on a key named "constructor"; Manifest renders it',
   ]);
 });
@@ -488,18 +500,21 @@ describe('it finds a controller that', () => {
     const props = rendering(Deployment, ({ replicas }) => ({
       spec: { ...workloadSpec(), replicas: replicas + spare },
     }));
+    const onProgress = vi.fn();
     await expect(
-      trySpecs(defineKind({ group: Site.group, version: 'v1', kind, spec }), props),
+      trySpecs(defineKind({ group: Site.group, version: 'v1', kind, spec }), props, { onProgress }),
     ).rejects.toMatchObject({
       specs: [{ spec: { replicas } }],
       message: expect.stringContaining('Give spec.replicas a maximum in the schema'),
     });
+    expect(onProgress).toHaveBeenCalledWith('spec.replicas at 2147483647; if that hangs, give it a maximum');
   });
 
   test('has a status that flaps', async () => {
     const reconcile = ({ spec, status }: any) => ({ note: spec.backup && status?.note === 'a' ? 'b' : 'a' });
     const error = await finding({ reconcile }, ['spec.backup']);
     expect([error.law, specsOf(error)]).toEqual(['rest', [{ backup: {} }]]);
+    expect(error.message).toContain('goes on writing: status Site s (status.note)\n');
   });
 
   test('rolls its Pods without end', async () => {
@@ -557,6 +572,20 @@ describe('it finds a controller that', () => {
       steps: 2,
       skip: fields.filter((field) => field !== 'spec.backup'),
     });
+  });
+
+  test("leaves a mark in the status of another's resource", async () => {
+    const props = {
+      uses: { gadgets: access(Gadget, 'read', 'status') },
+      async reconcile({ spec }: any, { gadgets }: any) {
+        if (spec.backup)
+          await gadgets.editStatus(gadgets.get('g'), (draft: any) => (draft.status = { note: 'saved' }));
+      },
+    };
+    const operator = operatorOf(defineController(Site, props), { kinds: [Gadget] });
+    await expect(trySpecs(Site, props, { skip: ['spec.text'] }, { operator, given: gadget })).rejects.toThrow(
+      'Gadget g: status.note is "saved", and should be absent',
+    );
   });
 
   test('stays refused', async () => {

@@ -11,7 +11,7 @@ import { LeakDetector } from './secrecy.js';
 import type { CheckOptions, CheckReport } from './options.js';
 import { withFixture, type Fixture } from './fixture.js';
 import { TestOperator } from './operator.js';
-import { Expected, isIgnored, leftBehind, type Objects } from './state.js';
+import { Expected, isIgnored, leftBehind, withOwnStatus, type Objects } from './state.js';
 import { ControllerFault, Trial } from './trial.js';
 
 type CheckName = 'convergence' | 'second pass' | 'secrecy' | 'drift' | 'deletion' | 'crash recovery';
@@ -87,8 +87,7 @@ class Check {
     await this.live(undefined, async (trial, step) => {
       const objects = await this.converge(trial, step);
       const state = new Expected(
-        [first.get(step) as Objects, objects],
-        this.fixture.resource.path,
+        [this.compared(first.get(step) as Objects), this.compared(objects)],
         this.fixture.ignore,
       );
       expected.set(step, state);
@@ -99,7 +98,7 @@ class Check {
     for (let crashes = 0; ; crashes++) {
       const { landed } = await this.live(crashes + 1, async (trial, step) => {
         const problemOf = (objects: Objects): string | undefined =>
-          step.problem(objects, trial) ?? expected.get(step)?.mismatch(objects);
+          step.problem(objects, trial) ?? expected.get(step)?.mismatch(this.compared(objects));
         await this.checking(
           'crash recovery',
           () => trial.settle(problemOf),
@@ -111,6 +110,10 @@ class Check {
       });
       if (landed.length <= crashes) return { writes, crashes, drifts, sensitive: secrecy.fields };
     }
+  }
+
+  private compared(objects: Objects): Objects {
+    return withOwnStatus(objects, this.fixture.resource.path, this.fixture);
   }
 
   private async live(

@@ -4,6 +4,7 @@ import { objectPath } from '../../src/client/paths.js';
 import { resyncGarbageCollector } from '../../src/control-plane/garbage-collector.js';
 import { ensureNamespace } from '../../src/control-plane/fixtures.js';
 import type { ControlPlane } from '../../src/control-plane/types.js';
+import type { Access } from '../../src/controller/access.js';
 import type { Operator } from '../../src/controller/operator.js';
 import { Namespace } from '../../src/kube/built-in.js';
 import { describeObject, resourceName, type Kind, type KubeObject } from '../../src/kube/kind.js';
@@ -25,6 +26,8 @@ export interface TestObject {
 export interface Fixture {
   readonly plane: ControlPlane;
   readonly operator: Operator;
+  /** Of all its controllers. */
+  readonly uses: readonly Access[];
   /** The manager's flags. */
   readonly args: readonly string[];
   readonly connections?: Readonly<Record<string, unknown>>;
@@ -92,6 +95,7 @@ export async function withFixture<T>(
     return await work({
       plane,
       operator,
+      uses,
       args: [`--kubeconfig=${kubeconfig}`, ...argsFor(operator, settings)],
       connections,
       settings,

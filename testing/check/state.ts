@@ -1,9 +1,11 @@
 // What two runs of a controller must agree on.
 import { isDeepStrictEqual } from 'node:util';
 import { hashAnnotation, ownerAnnotation } from '../../src/controller/ownership.js';
+import { groupKindOf } from '../../src/kube/groups.js';
 import { describeObject, type StoredObject } from '../../src/kube/kind.js';
 import { appliedAnnotation } from '../../src/kube/marks.js';
-import { leavesOf, type FieldPath } from '../field-path.js';
+import { leavesOf, withValue, type FieldPath } from '../field-path.js';
+import type { Fixture } from './fixture.js';
 
 /** The objects that a check follows, by their path in the API. */
 export type Objects = ReadonlyMap<string, StoredObject>;
@@ -21,7 +23,7 @@ interface Fact {
 }
 
 // The server picks these, and two runs may get the same by chance.
-const allotted = /^(clusterIPs?|nodePort|healthCheckNodePort|\w*[gG]eneration)$/;
+const allotted = /^(clusterIPs?|nodePort|healthCheckNodePort|.*generation)$/i;
 const times = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)/g;
 const epochTimes = /\b(\d{10})(\d{3})?\b/g;
 
@@ -57,6 +59,17 @@ export function leftBehind(
   return left.length > 0 ? `It left behind ${left.map(describeObject).join(', ')}` : undefined;
 }
 
+/** `objects` with only the status that is the operator's work: the resource's, and any that `editStatus` can reach. */
+export function withOwnStatus(objects: Objects, resourcePath: string, { uses }: Fixture): Objects {
+  const kinds = uses.filter(({ verbs }) => verbs.includes('status')).map(({ kind }) => groupKindOf(kind));
+  return new Map(
+    [...objects].map(([path, object]) => {
+      const isOwn = path === resourcePath || kinds.includes(groupKindOf(object));
+      return [path, isOwn ? object : withValue(object, ['status'], undefined)];
+    }),
+  );
+}
+
 /**
  * The state that a step should end in, learned from two undisturbed runs. What those disagree on, such as a
  * generated password or name, may have any value.
@@ -69,7 +82,6 @@ export class Expected {
 
   constructor(
     runs: readonly [Objects, Objects],
-    private readonly resourcePath: string,
     private readonly ignore: readonly string[],
     /** That of another spec. What varies there does so here too, if the two values look alike. */
     like?: Expected,
@@ -126,7 +138,7 @@ export class Expected {
     const facts = new Map<string, Fact>();
     for (const [path, object] of this.namesOf(objects)) {
       const stored = objects.get(path) as StoredObject;
-      for (const [at, leaf] of leavesOf(comparable(stored, path === this.resourcePath))) {
+      for (const [at, leaf] of leavesOf(comparable(stored))) {
         if (isIgnored(this.ignore, stored.kind, at) || at.some((key) => allotted.test(String(key)))) continue;
         const field = at.join('.');
         facts.set(`${object} ${field}`, { object, field, value: timeless(leaf) });
@@ -137,10 +149,10 @@ export class Expected {
 }
 
 /** Both, without the objects on which they agree. */
-export function withoutEqual(a: Objects, b: Objects, resourcePath: string): [Objects, Objects] {
+export function withoutEqual(a: Objects, b: Objects): [Objects, Objects] {
   const isEqual = ([path, object]: [string, StoredObject]): boolean => {
-    const [other, withStatus] = [b.get(path), path === resourcePath];
-    return !!other && isDeepStrictEqual(comparable(object, withStatus), comparable(other, withStatus));
+    const other = b.get(path);
+    return !!other && isDeepStrictEqual(comparable(object), comparable(other));
   };
   const equal = new Set([...a].filter(isEqual).map(([path]) => path));
   const rest = (objects: Objects): Objects => new Map([...objects].filter(([path]) => !equal.has(path)));
@@ -158,11 +170,7 @@ function differing(a: ReadonlyMap<string, Fact>, b: ReadonlyMap<string, Fact>): 
   return [...new Set([...a.keys(), ...b.keys()])].filter((key) => a.get(key)?.value !== b.get(key)?.value);
 }
 
-/** Only the resource's status is the controller's work. */
-function comparable(
-  object: StoredObject & { status?: { conditions?: unknown } },
-  withStatus: boolean,
-): object {
+function comparable(object: StoredObject & { status?: { conditions?: unknown } }): object {
   const { labels, annotations, finalizers, ownerReferences, deletionTimestamp } = object.metadata;
   const listed = Array.isArray(object.status?.conditions)
     ? (object.status.conditions as { type: string }[])
@@ -170,7 +178,7 @@ function comparable(
   const conditions = Object.fromEntries(listed.map((condition) => [condition.type, condition]));
   return {
     ...object,
-    status: withStatus ? { ...object.status, conditions } : undefined,
+    status: { ...object.status, conditions },
     metadata: {
       labels,
       // It says nothing that the fields do not, and would bring back those that are left out.

@@ -129,10 +129,9 @@ export class TrackedObjects {
   }
 
   private async listSimulated(): Promise<StoredObject[]> {
-    const { plane, operator, namespace, simulate } = this.fixture;
-    const used = operator.controllers.flatMap(({ definition }) => Object.values(definition.uses));
+    const { plane, uses, namespace, simulate } = this.fixture;
     const kinds = new Set(
-      simulate ? used.map(({ kind }) => kind).filter(({ namespaced }) => namespaced) : [],
+      simulate ? uses.map(({ kind }) => kind).filter(({ namespaced }) => namespaced) : [],
     );
     const lists = [...kinds].map(async (kind) => {
       const list = await plane

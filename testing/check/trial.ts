@@ -101,6 +101,7 @@ export class Trial {
     const { kind, object } = this.fixture.resource;
     const { attempts, landed } = this.recorder;
     const before = landed.length;
+    this.operator.lastWrites = [];
     this.operator.enqueue(kind, object.metadata);
     await this.quiet(Date.now() + hungMs, attempts.length);
     // Only the server can say that a field is immutable, so each pass asks it again.

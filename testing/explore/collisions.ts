@@ -17,7 +17,7 @@ interface Member {
 
 function membersOf({ objects, self }: Settled): Member[] {
   return [...objects].flatMap(([path, object]) =>
-    (path === self ? [] : leavesOf({ ...object, status: undefined })).flatMap(([at, leaf]) => {
+    (path === self ? [] : leavesOf(object)).flatMap(([at, leaf]) => {
       const groupOf = (place: FieldPath): string =>
         [object.kind, ...place.map((key) => (typeof key === 'number' ? '[]' : key))].join(' ');
       const isListed = at.slice(-2).some((key) => typeof key === 'number') || at.join() === 'metadata,name';

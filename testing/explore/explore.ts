@@ -25,6 +25,7 @@ import {
   type Resource,
 } from './fields.js';
 import { show } from './finding.js';
+import { lostZero, unseenEdits } from './hints.js';
 import type { ExploreOptions, ExploreReport } from './options.js';
 import { isSmall, Prober } from './prober.js';
 import { printProgress } from './progress.js';
@@ -87,6 +88,7 @@ class Explorer {
         const value = valueAt(resource, path);
         return value !== undefined && !isDeepStrictEqual(value, valueAt(sample, path));
       });
+    for (const text of unseenEdits(fixture)) this.hints.add(text);
     const hint = (text: string): void => void this.hints.add(text);
     this.prober = new Prober({ fixture, sample, seed, isGuess, hint, progress: this.progress });
   }
@@ -156,6 +158,7 @@ class Explorer {
     const start = await prober.created(from);
     const effective: History[] = [];
     const taken: Resource[] = [];
+    const outcomes = new Map([[valueAt(from, field.path), start]]);
     let [isCovered, hasUpdated] = [false, false];
     // Where what leads to the field is refused, the field cannot show what it does. One that its base needs has shown it.
     let hasEffect = from !== base || (field.isGiven && field.values.includes(valueAt(base, field.path)));
@@ -176,6 +179,7 @@ class Explorer {
       const isTaken = prober.isComplete(created);
       if (name !== nameField) this.edits[isTaken ? 'taken' : 'refused'].push({ field, value });
       if (isTaken && name !== nameField) taken.push(to);
+      if (isTaken) outcomes.set(value, created);
       if (isTaken && name !== nameField && created && start)
         this.collisions.note(to, { field, value }, created, start);
       if (created && !isTaken && isUpdate) await prober.attempt([to, from]);
@@ -186,6 +190,7 @@ class Explorer {
       hasEffect ||= differs;
       if (differs && created && isSmall(created)) effective.push(history);
     }
+    for (const text of lostZero(name, outcomes)) this.hints.add(text);
     // Where the base has no value, none of those histories has changed one.
     if (taken.length > 1 && valueAt(base, field.path) === undefined) await prober.attempt(taken.slice(0, 2));
     // A required field that an author has given one value is tried with what holds it.
@@ -202,6 +207,9 @@ class Explorer {
     const advice = `Give ${name} a ${side} in the schema, or throw a TerminalError where it is out of range.`;
     let lastSize = Infinity;
     for (const value of extremesOf(schema, side)) {
+      // Nothing can interrupt a loop that counts this far, so its cause is printed first.
+      if (Math.abs(value) === 2 ** 31 - 1)
+        this.progress(`${name} at ${value}; if that hangs, give it a ${side}`, true);
       const to = edited(base, { field, value });
       const [step] = this.isAllowed(to) ? (await this.prober.attempt([to], advice)).steps : [];
       if (!step || !this.prober.isComplete(step.outcome)) return;

@@ -16,7 +16,7 @@ const laws = {
   ],
   rest: [
     'Every valid spec comes to rest.',
-    'Keep clocks, counters and random values out of children and status, and write only what differs.',
+    'Keep clocks, counters and random values out of children and status, write only what differs, and keep requeueAfter well above zero.',
   ],
   history: [
     'The result depends on the spec, not on the way there: an updated resource ends as a new one does.',
@@ -96,7 +96,9 @@ function body({ apiVersion, kind, ...rest }: Resource): string {
 
 export function describeFinding(finding: Finding, seed: number): string {
   const { law, history, isRecreated, isDeleted, difference, disturbance } = finding;
-  const [rule, advice] = disturbance && law === 'history' ? disturbances[disturbance.type] : laws[law];
+  // The steps before it had the same disturbance, and were right.
+  const type = isRecreated ? 'replaced' : disturbance?.type;
+  const [rule, advice] = type && law === 'history' ? disturbances[type] : laws[law];
   const steps = history.flatMap((resource, index) => {
     if (isRecreated && index === history.length - 1) return `Then delete it, and create: ${body(resource)}`;
     if (isDeepStrictEqual(resource, history[index - 1])) return [];

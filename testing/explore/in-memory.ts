@@ -155,7 +155,7 @@ class MemoryLife implements Life {
       const isDone = writes.every((write) => write === ownStatus && !isNew && verdict.state === 'ready');
       if (!isDone && round < maxRounds && verdict.state !== 'failed') continue;
       return {
-        objects: portable(this.objects, this.self, this.namespace),
+        objects: portable(this.objects, this.self, this.namespace, this.props.fixture),
         self: this.self.replaceAll(this.namespace, anyNamespace),
         verdict,
         restless: round === maxRounds ? writes.join(', ') : undefined,

@@ -157,9 +157,9 @@ export class Judge {
     ];
   }
 
-  private async expectedOf({ resource, outcome }: Step): Promise<Expected> {
+  private async expectedOf({ resource }: Step): Promise<Expected> {
     const fresh = await this.runsOf(resource, 2);
-    return (fresh.expected ??= new Expected(await this.twice(resource), outcome.self, this.props.ignore));
+    return (fresh.expected ??= new Expected(await this.twice(resource), this.props.ignore));
   }
 
   private faultIn({ resource, outcome }: Step): Breach | undefined {
@@ -216,9 +216,8 @@ export class Judge {
     const first = steps[0] as Step;
     const like = await this.expectedOf(first);
     // A second new resource is made only if the first leaves a difference unexplained.
-    const [want, have] = withoutEqual(fresh.objects, objects, outcome.self);
-    if (!new Expected([want, want], outcome.self, this.props.ignore, like).mismatch(have, options))
-      return undefined;
+    const [want, have] = withoutEqual(fresh.objects, objects);
+    if (!new Expected([want, want], this.props.ignore, like).mismatch(have, options)) return undefined;
     if (!(await this.expectedOf(now)).mismatch(objects, options)) return undefined;
     // With one new resource from before the update and one from after it, a clock that has ticked between shows too.
     const known = await this.runsOf(resource, 2);

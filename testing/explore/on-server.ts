@@ -24,9 +24,9 @@ export class OnServer implements World<ServerLife> {
   private readonly ownNamespaces: boolean;
 
   constructor(private readonly fixture: Fixture) {
-    const used = fixture.operator.controllers.flatMap(({ definition }) => Object.values(definition.uses));
     // A controller that lists namespaces would find one more in each life.
-    this.ownNamespaces = fixture.mayMove && !used.some(({ kind }) => resourceName(kind) === 'namespaces');
+    this.ownNamespaces =
+      fixture.mayMove && !fixture.uses.some(({ kind }) => resourceName(kind) === 'namespaces');
     this.operator = new TestOperator(fixture, this.ownNamespaces || undefined);
   }
 
@@ -140,7 +140,7 @@ export class ServerLife implements Life {
       return [path, isLeftToScale ? withValue(object, ['spec', 'replicas'], undefined) : object] as const;
     });
     return {
-      objects: portable(new Map(objects), resource.path, namespace),
+      objects: portable(new Map(objects), resource.path, namespace, this.fixture),
       self: resource.path.replaceAll(namespace, anyNamespace),
       verdict: worstOf(results),
       frame: failure && authorsFrame(logs.findLast(({ reconcileID }) => reconcileID === failure.id)?.stack),

@@ -5,7 +5,8 @@ import { isSecret } from '../../src/kube/groups.js';
 import type { StoredObject } from '../../src/kube/kind.js';
 import { parse, stringify } from '../../src/util/exact-json.js';
 import { dig } from '../../src/util/json.js';
-import { Expected, withoutEqual, type Objects } from '../check/state.js';
+import type { Fixture } from '../check/fixture.js';
+import { Expected, withoutEqual, withOwnStatus, type Objects } from '../check/state.js';
 import { leavesOf, withValue } from '../field-path.js';
 import type { Resource } from './fields.js';
 
@@ -49,7 +50,7 @@ const severity = ['failed', 'refused', 'stuck', 'waiting'];
 
 /** For two steps of one life, between which what the server has allotted stays as it is. */
 export function differ(a: Settled, b: Settled): boolean {
-  const [before, after] = withoutEqual(a.objects, b.objects, a.self);
+  const [before, after] = withoutEqual(a.objects, b.objects);
   const allottedIn = (objects: Objects): string =>
     leavesOf([...objects.values()])
       .flatMap(([path, leaf]) => (/(nodePort|clusterIP)$/i.test(String(path.at(-1))) ? String(leaf) : []))
@@ -57,7 +58,7 @@ export function differ(a: Settled, b: Settled): boolean {
   return (
     a.verdict.reason !== b.verdict.reason ||
     allottedIn(before) !== allottedIn(after) ||
-    !!new Expected([before, before], a.self, []).mismatch(after)
+    !!new Expected([before, before], []).mismatch(after)
   );
 }
 
@@ -71,10 +72,10 @@ export function worstOf(results: readonly Settled['verdict'][]): Settled['verdic
  * `objects` as any other life's can be compared with: without the namespace, the resource's own spec, and the
  * runtime's records. A Secret's values are decoded, as they may hold the namespace too.
  */
-export function portable(objects: Objects, self: string, namespace: string): Objects {
+export function portable(objects: Objects, self: string, namespace: string, fixture: Fixture): Objects {
   const replacer = (key: string, value: unknown): unknown =>
     bookkeeping.test(key) && key !== hashAnnotation && key !== ownerAnnotation ? undefined : value;
-  const entries = [...objects].map(([path, stored]): [string, StoredObject] => {
+  const entries = [...withOwnStatus(objects, self, fixture)].map(([path, stored]): [string, StoredObject] => {
     let object = stored;
     if (path === self) {
       const { opkit, childKinds, ...status } = (dig(stored, 'status') ?? {}) as Record<string, unknown>;
