@@ -11,11 +11,12 @@ import { rivalsOf } from '../../converge/drift.js';
 import type { HarmlessChanges } from '../../converge/harmless-changes.js';
 import { invalidFields, isNamespaceTerminating } from '../../converge/refusals.js';
 import { VolumeFinder } from '../../converge/volumes.js';
-import { describeObject, nameOf, type Kind, type Live } from '../../kube/kind.js';
+import { describeObject, nameOf, type Live } from '../../kube/kind.js';
 import type { Correction, Corrections } from './corrections.js';
 import type { Inspector } from './evidence.js';
 import type { Memory } from './memory.js';
 import type { Observer } from './observe.js';
+import type { OwnResource } from './own-resource.js';
 import { refused } from './plan/child.js';
 import { recordedJobs } from './plan/jobs.js';
 import type { Action, Observation, PlanInput } from './plan/types.js';
@@ -27,8 +28,7 @@ import type { PassWriter } from './writer.js';
 type Of<Do> = Extract<Action, { do: Do }>;
 
 export interface Tools {
-  /** The resource's own. */
-  readonly kind: Kind;
+  readonly self: Pick<OwnResource, 'kind' | 'live'>;
   readonly observer: Observer;
   readonly inspector: Inspector;
   readonly writer: PassWriter;
@@ -59,9 +59,10 @@ export class Executor {
 
   /** Runs each plan that `next` gives until one is empty. Resolves to a result only if the pass must stop. */
   async run(next: () => Action[]): Promise<PassResult | undefined> {
-    const { observed, owner } = this.planInput;
+    const { observed } = this.planInput;
+    const { self, writer } = this.tools;
     for (;;) {
-      observed.latest = this.tools.writer.newerThan(this.tools.kind, owner.self);
+      observed.latest = writer.newerThan(self.kind, self.live);
       const actions = next();
       if (actions.length === 0) return undefined;
       const records = actions.filter((action) => action.do === 'record');
@@ -157,7 +158,7 @@ export class Executor {
   private async confirmOwner(id: string): Promise<PassResult | undefined> {
     const { owner, observed } = this.planInput;
     const { metadata } = owner.self;
-    const now = await this.tools.writer.find({ kind: this.tools.kind, metadata });
+    const now = await this.tools.writer.find({ kind: this.tools.self.kind, metadata });
     if (now?.metadata.uid !== metadata.uid || now.metadata.deletionTimestamp)
       return stale(`${describeObject(owner.self)} is being deleted`);
     observed.objects.set(id, { ...(observed.objects.get(id) as Observation), ownerConfirmed: true });

@@ -170,7 +170,7 @@ export class RunningPass {
     const status = new StatusWriter({ services, self, observer, corrections, memory, writer, log, manager });
     const planInput: PlanInput = { owner, memory, observed: observer.observe(live) };
     const executor = new Executor(planInput, {
-      ...{ kind, observer, inspector, writer, corrections, memory, events, log, signal },
+      ...{ self, observer, inspector, writer, corrections, memory, events, log, signal },
       client: cluster.props.client,
       harmless: cluster.harmless,
       storeJobRecords: (jobs) => status.writeJobRecords(jobs),

@@ -137,13 +137,14 @@ describe('a pass writes only on what it saw', () => {
   test.each([
     ['paused', { metadata: { annotations: { 'opkit.dev/paused': 'true' } } }],
     ['changed back', { spec: { value: '1' } }],
+    ['labelled', { metadata: { labels: { frozen: 'true' } } }],
   ])('a resource that is %s during a slow render gets no Job, and loses no child', async (_name, change) => {
     const { opened, open } = gate();
     let rendering = false;
     const { start, create, patch, settles, settled, writes } = await site({
       async render({ add, self, value }) {
         if (self.metadata.name !== 'web') return;
-        if (value === '1') return void add(Secret);
+        if (value === '1' || self.metadata.labels?.frozen) return void add(Secret);
         add(Job, job('app:1'));
         rendering = true;
         await opened;

@@ -124,6 +124,32 @@ test('a built-in child that owns a claim is spared, and so is each while claims 
   expect((await render('plain')).left).toEqual(['direct', 'indirect', 'plain']);
 });
 
+test('a resource with no generation that changes back during a slow render loses no child', async () => {
+  const { namespace, create, get, patch } = await workspace(plane);
+  let resume: (() => void) | undefined;
+  const controller = defineController(Secret, {
+    only: 'example.com/publish=true',
+    owns: [ConfigMap],
+    async render(scope, { metadata: { name }, data }) {
+      if (data?.name) new Manifest(scope, 'map', ConfigMap, { metadata: { name } });
+      else await new Promise<void>((resolve) => (resume = resolve));
+    },
+  });
+  const { running, account } = await run('publishers', controller);
+  const source = { metadata: { labels: { 'example.com/publish': 'true' } }, data: { name: btoa('a') } };
+  await create(Secret, 'source', source);
+  await expect.poll(() => get(ConfigMap, 'source')).toBeDefined();
+  await patch(Secret, 'source', { data: null });
+  await expect.poll(() => resume).toBeDefined();
+  await patch(Secret, 'source', source);
+  // Once it has served a later resource, it has heard of the change.
+  await create(Secret, 'later', source);
+  await expect.poll(() => get(ConfigMap, 'later')).toBeDefined();
+  resume!();
+  await running.settled();
+  expect((await writesOf(plane, account, namespace)).map(({ verb }) => verb)).not.toContain('delete');
+});
+
 test('a Namespace with a claim in it outlasts pruning and its resource, whoever made the claim', async () => {
   const spec = z.object({ spaces: z.array(z.string()) });
   const Tenant = defineKind({ group, version: 'v1', kind: 'Tenant', scope: 'Cluster', spec });

@@ -1,6 +1,7 @@
 // From the rendering and what is observed to the next actions. Nothing in this folder sends a request or keeps state.
 import { isDeepStrictEqual } from 'node:util';
 import { isPaused } from '../../../controller/ownership.js';
+import { withoutRecords } from '../../../controller/records.js';
 import { undesiredKeys } from '../../../converge/fields.js';
 import { groupKindOf } from '../../../kube/groups.js';
 import { describeObject, type Live } from '../../../kube/kind.js';
@@ -15,7 +16,14 @@ import { needs } from './needs.js';
 import { childIn } from './ownership.js';
 import { planPruning } from './prune.js';
 import { planStuckPods } from './stuck-pods.js';
-import { blocked, type Action, type Observed, type ChildOutcome, type PlanInput } from './types.js';
+import {
+  blocked,
+  type Action,
+  type Observed,
+  type ChildOutcome,
+  type Owner,
+  type PlanInput,
+} from './types.js';
 
 /** The actions can run side by side. With none, the children are as far as this pass can take them. */
 export function plan(rendering: Rendering, input: PlanInput): Action[] {
@@ -27,13 +35,13 @@ export function plan(rendering: Rendering, input: PlanInput): Action[] {
 }
 
 /**
- * A pause stops every write. A newer spec stops only what the next pass could not undo, so that a spec which keeps
- * changing still gets its children.
+ * A pause stops every write. Another change stops only what the next pass could not undo, so that a resource which
+ * keeps changing still gets its children.
  */
 function isOutdated(action: Action, { owner, observed: { latest, objects } }: PlanInput): boolean {
   if (!latest || !['apply', 'keep', 'delete'].includes(action.do)) return false;
   if (isPaused(latest)) return true;
-  if (latest.metadata.generation === owner.self.metadata.generation) return false;
+  if (rendersAlike(owner, latest)) return false;
   if (action.do !== 'apply') return action.do === 'delete';
   const { child } = action;
   const live = objects.get(child.id)?.live;
@@ -41,6 +49,15 @@ function isOutdated(action: Action, { owner, observed: { latest, objects } }: Pl
     child.object.metadata.annotations?.[recreateAnnotation] ?? '',
   );
   return isJob(child) || (!!live && (mayBeRecreated || undesiredKeys(child.object, live).length > 0));
+}
+
+/** Where a kind has no generation, any change may be to what is rendered. */
+function rendersAlike({ operatorName, self }: Owner, latest: Live): boolean {
+  const [before, after] = [self, latest].map((each) => {
+    const { generation, labels = {}, annotations = {} } = withoutRecords(operatorName, each).metadata;
+    return { generation, labels, annotations };
+  });
+  return self.metadata.generation !== undefined && isDeepStrictEqual(before, after);
 }
 
 function planNext(rendering: Rendering, input: PlanInput): Action[] {

@@ -70,7 +70,7 @@ export interface Observed {
   now: number;
   /** A preview with no cluster, where what is missing is only not in the input. */
   readonly offline: boolean;
-  /** The resource as the cache has it now, if that is newer than the one that was rendered. */
+  /** The resource as the cache has it now, if someone else has written it since it was rendered. */
   latest?: Live;
   jobs: JobRecords;
   /** Whether the resource has `jobs` as they are to be stored. */

@@ -21,11 +21,12 @@ class World {
   );
 
   private checkPlan(actions: { do: string }[], self: any) {
-    const { annotations, generation } = this.model.cachedSelf.metadata;
+    const { annotations, generation, labels } = this.model.cachedSelf.metadata;
     for (const action of actions) {
       if (annotations?.[paused] && /apply|keep|delete/.test(action.do)) breach(3, 'it wrote during a pause');
-      if (generation !== self.metadata.generation && action.do === 'delete')
-        breach(3, 'it deleted for a spec that it knew to be outdated');
+      const isSame = generation === self.metadata.generation && labels?.tier === self.metadata.labels?.tier;
+      if (!isSame && action.do === 'delete')
+        breach(3, 'it deleted for a resource that it knew to be outdated');
     }
   }
 
@@ -120,6 +121,10 @@ const events: Record<string, (world: World) => void> = {
       spec: { version: (spec.version % 3) + 1 },
     });
     settled.clear();
+  },
+  'a label, heard of at once'({ model }) {
+    model.patchSelf({ metadata: { labels: { tier: model.next() } } });
+    model.syncSelf();
   },
   'pause or resume': ({ model }) =>
     model.patchSelf({
