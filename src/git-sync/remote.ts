@@ -55,16 +55,19 @@ export class Remote {
     return this.connected(signal, async (http) => (await locate(http, ref)).head);
   }
 
-  /** The manifests at `ref`, which may have moved on since `head`. They are read from Git's objects: nothing is checked out. */
-  async download({ ref }: Head, signal: AbortSignal): Promise<{ commit: string; files: RawFile[] }> {
+  /**
+   * The manifests at `ref`, which may have moved on since `head`. They are read from Git's objects: nothing is checked
+   * out. `files` rejects by itself, so that the caller knows which commit is at fault.
+   */
+  async download({ ref }: Head, signal: AbortSignal): Promise<{ commit: string; files: Promise<RawFile[]> }> {
     const { commit, bytes } = await this.connected(signal, async (http) => {
       const { head, advertised } = await locate(http, ref);
       const answer = await http.uploadPack(packRequest(advertised.refs.get(head.ref) ?? ref, advertised));
       return { commit: head.commit, bytes: packIn(answer) };
     });
     const { path = '.', recursive = false } = this.options;
-    const pack = await Pack.open(bytes, signal, commit.length / 2);
-    return { commit, files: await manifestsIn(pack, commit, path, recursive) };
+    const opened = Pack.open(bytes, signal, commit.length / 2);
+    return { commit, files: opened.then((pack) => manifestsIn(pack, commit, path, recursive)) };
   }
 
   private async connected<T>(stop: AbortSignal, work: (http: GitHttp) => Promise<T>): Promise<T> {

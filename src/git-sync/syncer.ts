@@ -80,7 +80,7 @@ export class Syncer {
           const download = await this.remote.download(head, signal);
           ({ commit } = download);
           const onWarning = (message: string): void => log.warn({ commit }, message);
-          const entries = await readManifests(download.files, { onWarning });
+          const entries = await readManifests(await download.files, { onWarning });
           this.read = { commit, outcome: entries.map((entry) => withoutJobTtl(entry, onWarning)) };
         } catch (error) {
           if (!(error instanceof ManifestError)) throw error;

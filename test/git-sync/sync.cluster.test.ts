@@ -10,8 +10,11 @@ import { Chart, Testing } from 'cdk8s';
 import { apply } from 'cdk8s-operator-kit/apply';
 import { ConfigMap, Deployment } from 'cdk8s-operator-kit/client';
 import { GitSync, type GitSyncProps } from 'cdk8s-operator-kit/constructs';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import pino from 'pino';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { bundle } from '../../cli/bundle.js';
+import { Remote } from '../../src/git-sync/remote.js';
+import { Syncer } from '../../src/git-sync/syncer.js';
 import { needs } from '../support/needs.js';
 import { usePlane } from '../support/plane.js';
 import { serveRepository } from './git-server.js';
@@ -274,4 +277,21 @@ test('a Job gets no time to live, as the next poll would run it again', async ()
   expect([code, stdout]).toEqual([0, expect.stringContaining('gets no ttlSecondsAfterFinished')]);
   const { spec } = await lookUp(plane, `/apis/batch/v1/namespaces/${namespace}/jobs/migrate`);
   expect(spec.ttlSecondsAfterFinished).toBeUndefined();
+});
+
+test('a bad commit that is pushed during a run is not held against the one before it', async () => {
+  const repository = await serveRepository();
+  const good = repository.commit({ 'a.json': configMap('a') });
+  const remote = new Remote({ repository: repository.url });
+  const options = { namespace: await plane.namespace() };
+  const syncer = new Syncer(client(), remote, options, pino({ enabled: false }));
+  const { signal } = new AbortController();
+  vi.spyOn(remote, 'head').mockResolvedValueOnce(await remote.head(signal));
+  const bad = repository.commit({}, { 'b.json': 'nowhere.json' });
+  await syncer.sync(signal);
+  expect.soft(syncer.status.lastError).toMatchObject({ commit: bad });
+
+  repository.git('reset', '--hard', good);
+  await syncer.sync(signal);
+  expect(syncer.status).toMatchObject({ lastApplied: { commit: good }, lastError: null });
 });

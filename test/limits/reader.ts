@@ -26,7 +26,7 @@ const readers: Record<string, (file: string) => Promise<string>> = {
     const { signal } = new AbortController();
     const remote = new Remote(JSON.parse(readFileSync(file, 'utf8')));
     const { files } = await remote.download(await remote.head(signal), signal);
-    return files.map(({ name, content }) => `${name}: ${content}`).join();
+    return (await files).map(({ name, content }) => `${name}: ${content}`).join();
   },
   async webhook(file) {
     const { startWebhooks } = await import('./webhook-site.js');

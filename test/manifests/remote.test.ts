@@ -16,7 +16,9 @@ async function fetchFrom({ url }: { url: string }, options: Partial<RemoteOption
   const head = await remote.head(signal);
   const { commit, files } = await remote.download(head, signal);
   expect(commit).toBe(head.commit);
-  return Object.fromEntries(files.map(({ name, content }) => [name, Buffer.from(content).toString()]));
+  return Object.fromEntries(
+    (await files).map(({ name, content }) => [name, Buffer.from(content).toString()]),
+  );
 }
 
 test.for(['sha1', 'sha256'])(
@@ -115,7 +117,7 @@ test('the token is read afresh for each use, and is in no message', async () => 
     /^(?!.*hunter).*401.*check the address, and that the token/,
   );
   folderOf({ token: 'hunter2\r\n' }, folder);
-  expect((await remote.download(await remote.head(signal), signal)).files).toHaveLength(1);
+  expect(await (await remote.download(await remote.head(signal), signal)).files).toHaveLength(1);
 });
 
 test.each([
