@@ -99,7 +99,9 @@ function applyOf(
   const { metadata } = object;
   // The server checks the version only when something is there, and no object has this one.
   const guard = live ? versionOf(live) : { resourceVersion: '1' };
-  const sent = exclusive ? { ...object, metadata: { ...metadata, ...guard } } : object;
+  // Taking or emptying a field gets past the server's check for conflicts, so it holds only for the version judged.
+  const takes = handOver.length + (clear?.length ?? 0) > 0 && !metadata.resourceVersion;
+  const sent = exclusive || takes ? { ...object, metadata: { ...metadata, ...guard } } : object;
   return {
     verb: 'apply',
     kind,

@@ -50,9 +50,9 @@ async function prepareAndApply(
   const { apiVersion } = object;
   const { name, uid, resourceVersion: guard } = object.metadata;
   const live = await resource.find(name, options);
-  // The apply will find out what became of it.
+  // The apply will find out what became of it. Unforced, a stale one would fail on the fields not yet handed over.
   if (!live || (uid && uid !== live.metadata.uid) || (guard && guard !== live.metadata.resourceVersion))
-    return resource.apply(object, { ...options, force });
+    return resource.apply(object, { ...options, force: force || !!uid });
 
   const stored = live.metadata.managedFields ?? [];
   const before = hasRemovedVersion ? inVersion(stored, apiVersion) : stored;
