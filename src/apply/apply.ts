@@ -16,7 +16,7 @@ import { prune } from './prune.js';
 import { kindsDefinedBy, resolve } from './resolve.js';
 import type { ObjectResult } from './result.js';
 import { Run, type Target } from './run.js';
-import { waitUntilReady, waitUntilServed } from './wait.js';
+import { waitUntilReady, waitUntilServed, type Version } from './wait.js';
 import { write, type Effect } from './write.js';
 
 /**
@@ -41,8 +41,8 @@ export class Applier {
   /** The kinds whose CRD this run has changed, and the names of the objects that it has created. */
   private readonly freshKinds = new Set<string>();
   private readonly freshNames = new Set<string>();
-  /** The resourceVersion of each object once it was applied. */
-  private readonly versions = new Map<Target, string | undefined>();
+  /** The version of each object once it was applied. */
+  private readonly versions = new Map<Target, Version>();
 
   constructor(
     private readonly run: Run<ApplyOptions>,
@@ -130,7 +130,8 @@ export class Applier {
       }
       const change = await this.applyOne(target, before);
       if (!change) return;
-      this.versions.set(target, change.after?.metadata.resourceVersion);
+      const { resourceVersion, generation } = change.after?.metadata ?? {};
+      this.versions.set(target, { resourceVersion, generation });
       if (change.action === 'created') this.freshNames.add(target.object.metadata.name);
       if (change.action !== 'unchanged')
         for (const kind of kindsDefinedBy(target.object)) this.freshKinds.add(groupKindOf(kind));

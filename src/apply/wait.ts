@@ -1,7 +1,12 @@
+import { toApplied } from '../converge/desired.js';
+import { inStep, within } from '../converge/drift.js';
 import { readinessOf } from '../converge/readiness.js';
+import { isBuiltIn } from '../kube/groups.js';
+import type { Live } from '../kube/kind.js';
+import { isApplyBy } from '../kube/managed-fields.js';
 import { dig, isRecord } from '../util/json.js';
 import { hasCompleted, hasTtl, lastStateOf, versionWith } from './deleted-job.js';
-import type { ApplyOptions } from './options.js';
+import { managerOf, type ApplyOptions } from './options.js';
 import { kindsDefinedBy } from './resolve.js';
 import type { Run, Target } from './run.js';
 
@@ -26,13 +31,16 @@ export async function waitUntilServed(run: Run, targets: readonly Target[]): Pro
   });
 }
 
-/** `applied` has the resourceVersion at which each target was last known to exist. */
+export type Version = Partial<Pick<Live['metadata'], 'resourceVersion' | 'generation'>>;
+
+/** `applied` has the version at which the apply left each target. */
 export async function waitUntilReady(
   run: Run<ApplyOptions>,
   targets: readonly Target[],
-  applied: ReadonlyMap<Target, string | undefined>,
+  applied: ReadonlyMap<Target, Version>,
 ): Promise<void> {
-  const versions = new Map(applied);
+  // Where each was last known to exist.
+  const versions = new Map([...applied].map(([target, { resourceVersion }]) => [target, resourceVersion]));
   await run.until(targets, async (target, live) => {
     const { kind } = target;
     if (hasTtl(target)) {
@@ -42,6 +50,8 @@ export async function waitUntilReady(
       } else versions.set(target, (await versionWith(run, target)) ?? versions.get(target));
     }
     if (!live) throw new Error('it was deleted before it was ready');
+    if (live.metadata.generation !== applied.get(target)?.generation && runsOtherPods(run, target, live))
+      throw new Error('its Pod template was changed meanwhile, so what was applied is not what rolls out');
     const { state, message = 'it is not ready' } = await readinessOf(
       kind,
       live,
@@ -53,4 +63,14 @@ export async function waitUntilReady(
     if (state === 'stuck') throw new Error(why);
     return why;
   });
+}
+
+/** Whether someone has changed a field that we applied to a Pod template, as `kubectl rollout undo` does. */
+function runsOtherPods({ options }: Run<ApplyOptions>, { object }: Target, live: Live): boolean {
+  const own = live.metadata.managedFields?.find((entry) => isApplyBy(entry, managerOf(options)));
+  const { apiVersion, kind, metadata, spec } = toApplied(object, live, () => undefined);
+  const template = isBuiltIn(object) && dig(spec, 'template');
+  const pods = { apiVersion, kind, metadata: { name: metadata.name }, spec: { template } };
+  // What is only added, such as the annotation of a restart, changes nothing of ours.
+  return !!own && !!template && !inStep(pods, live, own, true, (want, have) => within(want, have ?? {}));
 }

@@ -104,6 +104,84 @@ test.for([true, false])(
   },
 );
 
+describe('fields are taken over only as they were seen', () => {
+  /** Taking fields over starts with a second read. */
+  const secondReadOf = (path: string) => {
+    let reads = 0;
+    return (seen: Seen) => !seen.write && seen.path === path && ++reads === 2;
+  };
+
+  test('an item that is added to a shared list meanwhile stays', async () => {
+    const { put, startUntil, core } = await site();
+    const path = `${core}/serviceaccounts/app`;
+    const pulling = (...names: string[]) => ({ imagePullSecrets: names.map((name) => ({ name })) });
+    const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'app' } };
+    await put({ ...account, ...pulling('old') });
+    await plane.request('PATCH', path, pulling('old', 'first'));
+    const finish = await startUntil(secondReadOf(path), { ...account, ...pulling('new') });
+    await plane.request('PATCH', path, pulling('old', 'first', 'second'));
+    expect(await finish()).toEqual({ app: 'configured' });
+    expect(await lookUp(plane, path)).toMatchObject(pulling('new', 'first', 'second'));
+  });
+
+  test.for([
+    ['that field is a conflict', { a: 'edited' }, expect.stringMatching(/conflict/i), { a: 'edited' }],
+    ['another field is none', { b: 'added' }, { c: 'configured' }, { a: 'new', b: 'added' }],
+  ] as const)("while kubectl's field is taken, an edit of %s", async ([, data, outcome, stored]) => {
+    const { startUntil, core, namespace } = await site();
+    const path = `${core}/configmaps/c`;
+    const input = configMap('c', { a: 'old' });
+    await plane.kubectl(['apply', '--validate=false', '-n', namespace, '-f', '-'], { input });
+    const finish = await startUntil(secondReadOf(path), configMap('c', { a: 'new' }));
+    await plane.request('PATCH', path, { data });
+    expect(await finish()).toEqual(outcome);
+    expect((await lookUp(plane, path)).data).toEqual(stored);
+  });
+
+  test.for(['deleted', 'replaced'])('an object that is %s meanwhile is looked at again', async (what) => {
+    const { put, startUntil, core } = await site();
+    const path = `${core}/configmaps/c`;
+    const old = () => put(configMap('c', { old: '1' }), { serverSide: false });
+    await old();
+    const finish = await startUntil(secondReadOf(path), configMap('c'));
+    await plane.request('DELETE', path);
+    if (what === 'replaced') await old();
+    expect(await finish()).toEqual({ c: what === 'replaced' ? 'configured' : 'created' });
+    expect((await lookUp(plane, path)).data).toEqual({ a: '1' });
+  });
+});
+
+test.for([
+  [
+    'undoes its rollout fails, and prunes nothing',
+    [{ op: 'replace', path: '/spec/template/spec/containers/0/image', value: 'main:1' }],
+    expect.stringContaining('its Pod template was changed meanwhile'),
+  ],
+  [
+    'scales and restarts it goes on',
+    { spec: { replicas: 1, template: { metadata: { annotations: { restartedAt: 'now' } } } } },
+    { web: 'configured', old: 'pruned' },
+  ],
+] as const)('a wait for a workload during which someone %s', async ([, patch, outcome]) => {
+  const { put, startUntil, namespace } = await site({ applySet: 'set', prune: true, lockMs: 600_000 });
+  const path = `/apis/apps/v1/namespaces/${namespace}/deployments/web`;
+  const web = deployment('web');
+  web.spec.replicas = 2;
+  web.spec.template.metadata.annotations = {};
+  await put([web, configMap('old')]);
+  web.spec.template.spec.containers[0].image = 'main:2';
+  let reads = 0;
+  const isPoll = (seen: Seen) => !seen.write && seen.path === path && ++reads === 2;
+  const finish = await startUntil(isPoll, web, { wait: true });
+  const { metadata, spec } = await plane.request<any>('PATCH', path, patch);
+  const counts = ['replicas', 'updatedReplicas', 'readyReplicas', 'availableReplicas'];
+  const status = Object.fromEntries(counts.map((name) => [name, spec.replicas]));
+  await plane.request('PATCH', `${path}/status`, {
+    status: { ...status, observedGeneration: metadata.generation },
+  });
+  expect(await finish()).toEqual(outcome);
+});
+
 test('an object that is deleted meanwhile is not reported as applied', async () => {
   const { put, startUntil, core } = await site();
   const held = (key: string) => ({
