@@ -45,6 +45,7 @@ export async function deploy(
       applySetNamespace: record.namespace,
       prune,
       allowPrune,
+      leftOut: objects.filter((each) => !own.includes(each)),
     }),
   });
 }

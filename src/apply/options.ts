@@ -1,4 +1,4 @@
-import type { Live } from '../kube/kind.js';
+import type { KubeObject, Live } from '../kube/kind.js';
 import type { RunOptions } from './run.js';
 
 /** What pruning spares unless it is allowed by name, since deleting it deletes much else. */
@@ -32,6 +32,11 @@ export interface ApplyOptions extends RunOptions {
    * @internal
    */
   readonly applySetNamespace?: string;
+  /**
+   * What the caller has taken out of the input although it is still wanted, and so is not pruned.
+   * @internal
+   */
+  readonly leftOut?: readonly KubeObject[];
   /**
    * Says more of an object that `wait` is waiting for. It throws to end the wait for that object.
    * @internal

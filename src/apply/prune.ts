@@ -1,8 +1,8 @@
-import { isApiError } from '../client/errors.js';
+import { ignoring } from '../client/errors.js';
 import { decideRemoval, isContainer, isKept } from '../converge/removal.js';
 import { definedKind, VolumeFinder } from '../converge/volumes.js';
 import { groupKindOf, isCrd } from '../kube/groups.js';
-import { describeObject, type Live, type StoredObject } from '../kube/kind.js';
+import { describeObject, type Kind, type Live, type StoredObject } from '../kube/kind.js';
 import { identityOf } from '../manifests/objects.js';
 import type { ApplySet } from './apply-set.js';
 import { removeInStages } from './delete.js';
@@ -66,7 +66,9 @@ export async function prune(
 async function planPrune(run: Run<ApplyOptions>, set: ApplySet, applied: readonly Target[]): Promise<Plan> {
   const { members, unserved } = await listMembers(run, set, applied);
   await checkNoneWasPruned(run, set, applied, members);
-  const wanted = new Set(applied.map(({ object }) => identityOf(object)));
+  const wanted = new Set(
+    [...applied.map(({ object }) => object), ...(run.options.leftOut ?? [])].map(identityOf),
+  );
   const left = members.filter(({ object }) => !wanted.has(identityOf(object)));
   const plan: Plan = { toDelete: [], spared: new Map(), staying: [set.parent, ...applied], unserved };
   const isLast = ({ object }: Target): boolean => isContainer(object);
@@ -109,25 +111,21 @@ async function checkNoneWasPruned(
 async function listMembers(run: Run, set: ApplySet, applied: readonly Target[]): Promise<Members> {
   const { dryRun, signal } = run.options;
   const known = new Map(applied.map(({ kind }) => [groupKindOf(kind), kind]));
-  const kinds = await Promise.all(
-    set.kinds.map(async (name) => [name, known.get(name) ?? (await run.findKind(name))] as const),
-  );
+  const list = async (kind: Kind | undefined): Promise<Member[] | undefined> => {
+    if (!kind) return undefined;
+    const lists = await Promise.all(
+      (kind.namespaced ? [set.namespace, ...set.namespaces] : [undefined]).map((namespace) =>
+        run.resource(kind, namespace).list({ labelSelector: set.selector, signal }),
+      ),
+    ).catch(ignoring('NotFound'));
+    return lists?.flat().map((object) => ({ kind, object }) as Member);
+  };
   const found: Members = { members: [], unserved: [] };
-  for (const [name, kind] of kinds) {
-    const objects =
-      kind &&
-      (await Promise.all(
-        (kind.namespaced ? [set.namespace, ...set.namespaces] : [undefined]).map((namespace) =>
-          run.resource(kind, namespace).list({ labelSelector: set.selector, signal }),
-        ),
-      ).catch((error: unknown) => {
-        if (!isApiError(error, 'NotFound')) throw error;
-        // A dry run has not stored the kind's CRD.
-        return dryRun && known.has(name) ? [] : undefined;
-      }));
-    if (!objects) found.unserved.push(name);
-    for (const object of objects?.flat() ?? [])
-      if (set.isMember(object)) found.members.push({ kind, object } as Member);
+  for (const name of set.kinds) {
+    // A dry run has not stored the input's CRDs, so a kind may be served in another version, or not yet.
+    const listed = (await list(known.get(name))) ?? (await list(await run.findKind(name)));
+    if (!listed && !(dryRun && known.has(name))) found.unserved.push(name);
+    for (const each of listed ?? []) if (set.isMember(each.object)) found.members.push(each);
   }
   return found;
 }

@@ -199,6 +199,15 @@ describe('pruning', () => {
     expect(await put(configMap('c'))).toEqual({ c: 'created', web: 'pruned' });
   });
 
+  test('is foreseen for a kind whose new version comes with the same input', async () => {
+    const { put, options } = await site();
+    const { crd, widget } = widgets('moving.example.com');
+    await put([crd, widget('stays'), widget('gone')]);
+    crd.spec.versions.push({ ...crd.spec.versions[0]!, name: 'v2', storage: false });
+    const next = [crd, { ...widget('stays'), apiVersion: 'moving.example.com/v2' }];
+    expect(actions(await diff(client(), next, options))).toMatchObject({ gone: 'pruned' });
+  });
+
   test('keeps a kind that is not served in the record, says so, and prunes it once it is served', async () => {
     const { put } = await site();
     const { crd, widget } = widgets('unserved.example.com');

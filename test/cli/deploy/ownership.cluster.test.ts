@@ -87,6 +87,17 @@ test('a CRD that main.ts only includes is left where someone else has installed 
   );
 });
 
+test('a CRD that main.ts still includes is not pruned once another tool has applied over it', async () => {
+  const included = unlabelled(crdIn(project('shared')));
+  const objects = [...project('sharer'), included];
+  await deployed(objects);
+  const theirs = structuredClone(included);
+  theirs.spec.versions[0].schema.openAPIV3Schema.description = 'Reworded in a patch release.';
+  await kubectl(theirs, 'apply');
+  const results = await deployed(objects, { prune: true, allowPrune: ['crds'] });
+  expect(results.map(({ action }) => action)).not.toContain('pruned');
+});
+
 test('a breaking change stops a deploy before it writes, unless it is accepted', async () => {
   const upTo = (max: number, image: string) => project('narrow', { image, spec: { size: z.int().max(max) } });
   await deployed(upTo(9, 'a:1'));
