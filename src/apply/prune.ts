@@ -71,6 +71,7 @@ async function planPrune(run: Run<ApplyOptions>, set: ApplySet, applied: readonl
   );
   const left = members.filter(({ object }) => !wanted.has(identityOf(object)));
   const plan: Plan = { toDelete: [], spared: new Map(), staying: [set.parent, ...applied], unserved };
+  const lasting = members.filter(({ object }) => wanted.has(identityOf(object)) || isKept(object));
   const isLast = ({ object }: Target): boolean => isContainer(object);
   const volumes = new VolumeFinder(run.client, run.options.signal);
   for (const group of [left.filter((each) => !isLast(each)), left.filter(isLast)]) {
@@ -78,12 +79,23 @@ async function planPrune(run: Run<ApplyOptions>, set: ApplySet, applied: readonl
       const unknown = unserved.find((kind) => mayHold(member.object, kind));
       const reason =
         (await reasonToSpare(run, member.object, plan.staying, volumes)) ??
+        takenAlong(member, lasting, left) ??
         (unknown && set.unservedAdvice(unknown));
       (reason ? plan.staying : plan.toDelete).push(member);
       if (reason) plan.spared.set(member, reason);
     });
   }
   return plan;
+}
+
+/** The garbage collector deletes an object once all its owners are gone, also one that is meant to stay. */
+function takenAlong(owner: Member, lasting: readonly Member[], left: readonly Member[]): string | undefined {
+  const dependent = lasting.find(
+    ({ object: { metadata } }) =>
+      metadata.ownerReferences?.some(({ uid }) => uid === owner.object.metadata.uid) &&
+      metadata.ownerReferences.every(({ uid }) => left.some(({ object }) => object.metadata.uid === uid)),
+  );
+  return dependent && `it owns ${describeObject(dependent.object)}, which would go too`;
 }
 
 function mayHold(container: Live, kind: string): boolean {

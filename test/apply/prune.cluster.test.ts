@@ -148,6 +148,29 @@ describe('pruning', () => {
     expect(await put(configMap('stays'))).toEqual({ stays: 'unchanged', owner: 'spared', other: 'pruned' });
   });
 
+  test('spares the owner of a member that is wanted or kept, and of no other', async () => {
+    const { put, core } = await site();
+    const wanted = [configMap('wanted'), configMap('shared')];
+    const kept = configMap('kept', {}, { annotations: { 'opkit.dev/keep': 'true' } });
+    await put([...wanted, kept, ...['adopted', 'a', 'b', 'c'].map((name) => configMap(name))]);
+    const owners = { wanted: ['a'], kept: ['b'], adopted: ['c'], shared: ['c', 'wanted'] };
+    for (const [dependent, names] of Object.entries(owners)) {
+      const ownerReferences = [];
+      for (const name of names) {
+        const { uid } = (await lookUp(plane, `${core}/configmaps/${name}`)).metadata;
+        ownerReferences.push({
+          apiVersion: 'v1',
+          kind: 'ConfigMap',
+          name,
+          uid,
+          controller: name === names[0],
+        });
+      }
+      await plane.request('PATCH', `${core}/configmaps/${dependent}`, { metadata: { ownerReferences } });
+    }
+    expect(await put(wanted)).toMatchObject({ a: 'spared', b: 'spared', c: 'pruned' });
+  });
+
   test('spares a cluster-scoped owner of a claim, and no Pod for its ephemeral volume', async () => {
     const { put, namespace, core } = await site();
     const rbac = 'rbac.authorization.k8s.io/v1';
