@@ -132,9 +132,10 @@ export class Collection<T extends StoredObject> {
 
   /**
    * One watch request, which moves `position` on as it goes. The server is asked to end it soon, so one that
-   * lasts longer has gone silent: that needs no heartbeat, and works through any proxy.
+   * lasts longer has gone silent: that needs no heartbeat, and works through any proxy. Resolves to
+   * whether it was cut short.
    */
-  async watch(position: { resourceVersion: string }, watcher: Watcher<T>): Promise<void> {
+  async watch(position: { resourceVersion: string }, watcher: Watcher<T>): Promise<boolean> {
     const { onOpen, onEvent, signal, seconds } = watcher;
     const { watchSeconds, watchGraceMs } = this.timing;
     const timeoutSeconds = seconds ?? Math.round(watchSeconds * (1 + Math.random() / 5));
@@ -151,7 +152,10 @@ export class Collection<T extends StoredObject> {
       if (event.type !== 'BOOKMARK') onEvent({ type: event.type, object: this.typed(event.object) });
       position.resourceVersion = event.object.metadata.resourceVersion;
     };
+    const sentAt = performance.now();
     await this.transport.send(request, { onOpen, onLine });
+    // The server's timer starts later than ours, so this allows only for clocks that run at different rates.
+    return performance.now() - sentAt < timeoutSeconds * 1000 - 50;
   }
 
   /** One watch after another, for a reader that pulls. */

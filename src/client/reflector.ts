@@ -207,8 +207,9 @@ export class Reflector<T extends StoredObject> {
       this.backoffs = 0;
       this.sink.onRefusal(undefined);
     };
+    let wasCut: boolean;
     try {
-      await this.source.watch(position, { signal, onOpen, onEvent: (e) => this.sink.onEvent(e) });
+      wasCut = await this.source.watch(position, { signal, onOpen, onEvent: (e) => this.sink.onEvent(e) });
     } finally {
       if (this.isHealthy(state)) this.health = { is: 'up' };
       if (openMs(state) > watchStableMs) this.backoffs = 0;
@@ -220,7 +221,7 @@ export class Reflector<T extends StoredObject> {
       return relist;
     }
     // One that ended before its time probably ended for everyone, so the reconnects are spread out.
-    if (openMs(state) < watchSeconds * 950) return { step: 'backoff', next: this.resume(position) };
+    if (wasCut || openMs(state) < watchSeconds * 950) return { step: 'backoff', next: this.resume(position) };
     if (position.resourceVersion !== from) this.confirmedAt = performance.now();
     return { step: performance.now() - this.confirmedAt > versionCheckMs ? 'check' : 'watch', position };
   }

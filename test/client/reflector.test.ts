@@ -1,6 +1,9 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Collection } from '../../src/client/collection.js';
 import { ConnectionError } from '../../src/client/errors.js';
 import { Reflector } from '../../src/client/reflector.js';
+import { clientTiming } from '../../src/client/timing.js';
+import { ConfigMap } from '../../src/kube/built-in.js';
 import { object, pass, refusal, scriptedSource, usePausedClock } from './scripted.js';
 
 usePausedClock();
@@ -126,6 +129,36 @@ describe('a restore of etcd', () => {
     await source.page([], 99);
     expect(await cutAndResume()).toBe('watch 99');
   });
+
+  test.for([
+    [29_000, ['list', 'watch', 'version', 'watch', 'list', 'watch']],
+    [30_000, ['list', 'watch', 'watch', 'watch']],
+  ] as const)(
+    'is looked for unless a watch has lasted the 30 s that it asked for: %i ms',
+    async ([lasts, expected]) => {
+      vi.mocked(Math.random).mockReturnValue(1);
+      const calls: string[] = [];
+      const transport: any = {
+        timing: clientTiming,
+        json({ query }: any) {
+          calls.push(query.limit === 1 ? 'version' : 'list');
+          return Promise.resolve({ items: [], metadata: { resourceVersion: '5' } });
+        },
+        send({ query }: any, { onOpen }: any) {
+          const ms = calls.includes('watch') ? query.timeoutSeconds * 1000 : lasts;
+          calls.push('watch');
+          onOpen();
+          return new Promise((resolve) => setTimeout(resolve, ms));
+        },
+      };
+      const stop = new AbortController();
+      onTestFinished(() => stop.abort());
+      const sink: any = { onList: () => undefined };
+      void new Reflector(new Collection(transport, ConfigMap, {}), sink).run(stop.signal);
+      await pass(70_000);
+      expect(calls).toEqual(expected);
+    },
+  );
 
   test('may have happened while a watch hung', async () => {
     const { source } = await watching();
