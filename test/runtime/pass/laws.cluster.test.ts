@@ -27,6 +27,13 @@ const usingGiven = (ref: string) => ({
   metadata: ignored,
   ...workload({ envFrom: [{ [ref]: { name: 'given' } }] }),
 });
+const jobUsingGiven = {
+  metadata: ignored,
+  spec: {
+    template: workload({ envFrom: [{ configMapRef: { name: 'given' } }] }, {}, { restartPolicy: 'Never' })
+      .spec.template,
+  },
+};
 const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: any) => ({
   ownerReferences: [{ apiVersion, kind, name, uid }],
 });
@@ -38,7 +45,7 @@ function gate() {
   return { opened, open };
 }
 
-test('a workload rolls once a ConfigMap that is being deleted has its new data, and not before', async () => {
+test('what uses a ConfigMap that is being deleted waits for its new data', async () => {
   const { start, change, get, patch, reaches } = await site({
     render({ add, value }) {
       add(ConfigMap, {
@@ -47,16 +54,54 @@ test('a workload rolls once a ConfigMap that is being deleted has its new data, 
         data: { value },
       });
       add(Deployment, usingGiven('configMapRef'));
+      if (value === '2') add(Job, jobUsingGiven);
     },
   });
-  const generation = async () => (await get(Deployment, 'web')).metadata.generation;
+  const state = async () => [(await get(Deployment, 'web')).metadata.generation, !!(await get(Job, 'web'))];
   await start();
   await patch(ConfigMap, 'given', { metadata: { finalizers: ['example.com/hold'] } });
-  await change('2', 'Progressing');
-  const whileHeld = await generation();
+  expect(readyOf(await change('2', 'Progressing')).message).toMatch(/given: it is being deleted/);
+  expect(await state()).toEqual([1, false]);
   await patch(ConfigMap, 'given', { metadata: { finalizers: null } });
   await reaches();
-  expect([whileHeld, await generation()]).toEqual([1, 2]);
+  expect(await state()).toEqual([2, true]);
+});
+
+test('a Job waits for a ConfigMap that waits for a step', async () => {
+  const { start, change, get, finish, reaches } = await site({
+    render({ add, pass, value }) {
+      const given = add(ConfigMap, { metadata: { name: 'given' }, data: { value } });
+      if (value === '1') return;
+      pass.order(add(Job, job('app:1', {}, { name: 'first' })), given);
+      add(Job, jobUsingGiven);
+    },
+  });
+  await start();
+  await change('2', 'WaitingForStep');
+  expect(await get(Job, 'web')).toBeUndefined();
+  await finish('first');
+  await reaches();
+  expect(await get(Job, 'web')).toBeDefined();
+});
+
+test('a workload waits for a ConfigMap that holds a value which is generated in a later step', async () => {
+  const { start, get, finish, reaches, settled } = await site(
+    {
+      render({ add, pass }) {
+        const stringData = { password: pass.generated('web', 'password') };
+        pass.order(add(Job, job('app:1')), add(Secret, { stringData }));
+        add(ConfigMap, { metadata: { name: 'given' }, data: stringData });
+        add(Deployment, usingGiven('configMapRef'));
+      },
+    },
+    { uses: {} },
+  );
+  await start('WaitingForStep');
+  expect(await get(Deployment, 'web')).toBeUndefined();
+  await finish('web');
+  await reaches();
+  await settled();
+  expect((await get(Deployment, 'web')).metadata.generation).toBe(1);
 });
 
 describe('data goes only on purpose', () => {

@@ -6,9 +6,8 @@ import { digest } from '../../../util/digest.js';
 import { stringify } from '../../../util/exact-json.js';
 import { dig } from '../../../util/json.js';
 import { invalidChild, type Child, type Rendering } from '../render/child.js';
-import { configId, referencesOf, rollingTemplate, type Reference } from '../render/references.js';
+import { configId, podSpecOf, referencesOf, rollingTemplate, type Reference } from '../render/references.js';
 import { resultOf, resultOfError, type PassResult } from '../result.js';
-import { podSpecOf } from './needs.js';
 import { blocked, type Action, type Config, type ConfigRead, type Observed } from './types.js';
 
 /** On a workload whose Pod template has a checksum from before `roll-ignore`: the one that it stands in for. */
@@ -123,7 +122,8 @@ function configOf(
   const [child, outcome] = [children.get(id), observed.outcomes.get(id)];
   if (!child || outcome?.is !== 'written') return observed.configs.get(id);
   const live = outcome.live as Config;
-  // One that is being deleted has not been written, so a new Pod would still get its old data.
-  const written = live.metadata.deletionTimestamp ? undefined : (child.object.data as Config['data']);
-  return { is: 'found', config: { ...live, data: { ...live.data, ...written } } };
+  return {
+    is: 'found',
+    config: { ...live, data: { ...live.data, ...(child.object.data as Config['data']) } },
+  };
 }

@@ -1,10 +1,9 @@
 // Which children a child cannot do without. It must not start on one that is someone else's, or not as rendered.
-import type { PodSpec } from 'kubernetes-types/core/v1.js';
 import { definedKind } from '../../../converge/volumes.js';
 import { groupKindOf, isBuiltIn, isCrd } from '../../../kube/groups.js';
-import { dig, isRecord } from '../../../util/json.js';
+import { isRecord } from '../../../util/json.js';
 import { hasNewValue, type Child } from '../render/child.js';
-import { isReferredTo, referencesOf } from '../render/references.js';
+import { isReferredTo, podSpecOf, referencesOf } from '../render/references.js';
 
 /** What a namespace's Pods are to be subject to from their start. */
 const podPolicies = ['NetworkPolicy.networking.k8s.io', 'LimitRange', 'ResourceQuota'];
@@ -38,12 +37,6 @@ export function needs({ object }: Child, other: Child): boolean {
         (kind === 'Secret' && !!pod.imagePullSecrets?.some((each) => each.name === name))
       );
   }
-}
-
-export function podSpecOf(object: Child['object']): PodSpec | undefined {
-  if (!isBuiltIn(object)) return undefined;
-  const template = dig(object, 'spec', 'jobTemplate', 'spec', 'template') ?? dig(object, 'spec', 'template');
-  return dig(object.kind === 'Pod' ? object : template, 'spec') as PodSpec | undefined;
 }
 
 /** Other kinds refer to an object by its name, in fields that only their own controllers know. */

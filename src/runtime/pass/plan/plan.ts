@@ -4,11 +4,11 @@ import { isPaused } from '../../../controller/ownership.js';
 import { withoutRecords } from '../../../controller/records.js';
 import { undesiredKeys } from '../../../converge/fields.js';
 import { groupKindOf } from '../../../kube/groups.js';
-import { describeObject, type Live } from '../../../kube/kind.js';
+import { describeObject, nameOf, type Live } from '../../../kube/kind.js';
 import { recreateAnnotation } from '../../../kube/marks.js';
 import { dig } from '../../../util/json.js';
 import { hasNewValue, invalidChild, type Child, type Rendering } from '../render/child.js';
-import { namespaceTerminating, resultOfError, stale } from '../result.js';
+import { namespaceTerminating, resultOf, resultOfError, stale } from '../result.js';
 import { planChild } from './child.js';
 import { planMissingConfig } from './checksum.js';
 import { endOf, isJob, planForgetting } from './jobs.js';
@@ -69,7 +69,7 @@ function planNext(rendering: Rendering, input: PlanInput): Action[] {
   if (first.length > 0) return first;
   const unwritten = rendering.waves
     .slice(0, index)
-    .flatMap((wave) => wave.filter(({ id }) => outcomes.get(id)?.is !== 'written'));
+    .flatMap((wave) => wave.filter((child) => obstacleOf(child, input.observed)));
   return (rendering.waves[index] as Child[])
     .filter(({ id }) => !outcomes.has(id))
     .map((child) => planWaiting(child, unwritten, rendering, input) ?? planChild(child, rendering, input));
@@ -165,9 +165,22 @@ function planWaiting(
   if (obstacles[0]) return conclude(obstacles.find(hasFailed) ?? obstacles[0]);
 
   const needed = unwritten.find((other) => needs(child, other));
-  if (needed) return conclude(observed.outcomes.get(needed.id) as ChildOutcome);
+  if (needed) return conclude(obstacleOf(needed, observed) as ChildOutcome);
   const { namespace = '' } = child.object.metadata;
   return observed.terminating.has(namespace) ? blocked(id, namespaceTerminating(namespace)) : undefined;
+}
+
+/** What holds up those that need this child. A ConfigMap or Secret that is being deleted still has its old data. */
+function obstacleOf({ id, object }: Child, { outcomes }: Observed): ChildOutcome | undefined {
+  const outcome = outcomes.get(id);
+  if (outcome?.is !== 'written') return outcome;
+  if (!outcome.live?.metadata.deletionTimestamp || !['ConfigMap', 'Secret'].includes(groupKindOf(object)))
+    return undefined;
+  const message = `${describeObject(object)}: it is being deleted`;
+  return {
+    is: 'blocked',
+    result: resultOf('waiting', { code: 'Progressing', object: nameOf(object) }, message),
+  };
 }
 
 /** A suspended Job counts as ready, but still blocks later steps. */

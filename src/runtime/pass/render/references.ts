@@ -1,6 +1,8 @@
-import type { KeyToPath, PodTemplateSpec } from 'kubernetes-types/core/v1.js';
+import type { KeyToPath, PodSpec, PodTemplateSpec } from 'kubernetes-types/core/v1.js';
 import { ConfigMap, Secret } from '../../../kube/built-in.js';
+import { isBuiltIn } from '../../../kube/groups.js';
 import { idOf, type KubeObject } from '../../../kube/kind.js';
+import { dig } from '../../../util/json.js';
 import type { Child } from './child.js';
 
 /** A Pod's use of a ConfigMap or Secret. */
@@ -24,6 +26,12 @@ export function rollingTemplate({ kind, object }: Child): PodTemplateSpec | unde
   if (kind.group !== 'apps' || !['Deployment', 'StatefulSet', 'DaemonSet'].includes(kind.kind))
     return undefined;
   return (object.spec as { template?: PodTemplateSpec } | undefined)?.template;
+}
+
+export function podSpecOf(object: Child['object']): PodSpec | undefined {
+  if (!isBuiltIn(object)) return undefined;
+  const template = dig(object, 'spec', 'jobTemplate', 'spec', 'template') ?? dig(object, 'spec', 'template');
+  return dig(object.kind === 'Pod' ? object : template, 'spec') as PodSpec | undefined;
 }
 
 /** Every ConfigMap and Secret that the Pod's containers can see, in the order written, but for those of `ignoredVolumes`. */

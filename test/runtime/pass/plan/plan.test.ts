@@ -134,6 +134,29 @@ describe('a child that cannot be written holds up', () => {
   });
 });
 
+describe('a child that is being deleted', () => {
+  const going = { metadata: { deletionTimestamp: '2026-01-01T00:00:00Z' } };
+  const login = child(Secret, 'login');
+  const mounting = (volume: object) => child(StatefulSet, 'db', pod({ volumes: [volume] }));
+  test.each([
+    [
+      'holds up what uses it, if it is a Secret',
+      login,
+      mounting({ secret: { secretName: 'login' } }),
+      'statefulsets/db: Progressing',
+    ],
+    ['holds up nothing else', login, mounting({ emptyDir: {} }), 'apply statefulsets/db: missing'],
+    [
+      'holds up nothing, if it is a claim',
+      claim,
+      mounting({ persistentVolumeClaim: { claimName: 'data' } }),
+      'apply statefulsets/db: missing',
+    ],
+  ])('%s', (_name, deleted, other, expected) => {
+    expect(play([deleted, other], [[deleted, stored(deleted, going)]])).toEqual([expected]);
+  });
+});
+
 describe('Jobs and steps', () => {
   const job = child(Job, 'migrate', { spec: { ...pod().spec, ttlSecondsAfterFinished: 60 } });
   const next = child(ConfigMap, 'next', {}, [job]);
@@ -189,6 +212,28 @@ describe('Jobs and steps', () => {
     expect(play([job, next], [], planInputOf(resource(), { owner: { preview: true } }))).toEqual([
       ...runs,
       goesOn,
+    ]);
+  });
+
+  test('a Job goes before the ConfigMap that it uses, if the steps say so', () => {
+    const first = child(Job, 'migrate', pod({ volumes: [{ configMap: { name: 'next' } }] }));
+    const between = child(Service, 'web', {}, [first]);
+    expect(play([first, between, child(ConfigMap, 'next', {}, [between])])).toEqual([
+      ...runs,
+      'services/web is held',
+      waits,
+    ]);
+  });
+
+  test('two Secrets that share a new value make no cycle, where only one is a step', () => {
+    const sharing = (name: string, after: any[]) => ({
+      ...child(Secret, name, { data: { password: btoa('shared') } }, after),
+      generated: [{ key: 'password', text: 'shared', isNew: true }],
+    });
+    expect(play([job, sharing('first', [job]), sharing('second', [])])).toEqual([
+      ...runs,
+      'secrets/first is held',
+      'secrets/second is held',
     ]);
   });
 
