@@ -142,6 +142,7 @@ export function useScripts(plane: TestPlane, installed: object = {}) {
     const settles = (reason?: string) => space.settles(App, 'web', reason);
     return {
       ...space,
+      account,
       running: () => running,
       settled: () => running.settled(),
       /** The App as the operator has last heard of it. */

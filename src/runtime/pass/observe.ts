@@ -2,7 +2,9 @@
 import type { Controller } from '../../controller/define.js';
 import { familyIn, ownerAnnotation, parentKey } from '../../controller/ownership.js';
 import { jobAnnotationsFor, jobRecordsOf } from '../../controller/records.js';
+import type { Resource } from '../../controller/status.js';
 import type { Ref } from '../../converge/writer.js';
+import { groupKindOf } from '../../kube/groups.js';
 import { describeObject, idOf, keyOf, resourceName, type Kind, type Live } from '../../kube/kind.js';
 import { entriesOf } from '../cache/cached-form.js';
 import type { Cluster } from '../cache/cluster.js';
@@ -11,7 +13,7 @@ import { childIn } from './plan/ownership.js';
 import type { Observed, Owner, Observation } from './plan/types.js';
 import type { Reads } from './reads.js';
 import type { Child } from './render/child.js';
-import { stale } from './result.js';
+import { stale, unlistable, type PassResult } from './result.js';
 import { needsLastState, type PassWriter } from './writer.js';
 
 export class Observer {
@@ -108,6 +110,18 @@ export class Observer {
   hasAny(kind: Kind): boolean | undefined {
     if (this.cluster.children(kind).problem(this.owner.self.metadata.namespace)) return undefined;
     return this.marked(kind).some(({ metadata }) => !metadata.annotations?.[ownerAnnotation]);
+  }
+
+  /** Why children that are no longer rendered cannot be pruned, where status says that it has some of their kind. */
+  unprunable(rendered: readonly Child[]): PassResult | undefined {
+    const { metadata, status }: Resource = this.owner.self;
+    for (const kind of this.controller.definition.owns) {
+      const problem = this.cluster.children(kind).problem(metadata.namespace);
+      if (problem?.reason !== 'Forbidden' || rendered.some((child) => child.kind === kind)) continue;
+      const message = `Its children of the kind ${kind.kind} cannot be pruned: ${problem.message}`;
+      if (status?.childKinds?.includes(groupKindOf(kind))) return unlistable({ ...problem, message });
+    }
+    return undefined;
   }
 
   /** Copies included. */

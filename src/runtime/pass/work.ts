@@ -232,6 +232,7 @@ export class Work {
     const stopped = await executor.run(() => plan(rendering, planInput));
     observer.watchWritable(rendering.children.values());
     const result = stopped ?? healthOfChildren(rendering, planInput.observed);
+    if (result.state === 'ready') return observer.unprunable(rendering.waves.flat()) ?? result;
     // A child under its old name may hold a port, a host name or the last of a quota, and it goes only after this one.
     const kind = isApiError(result.error, 'Invalid', 'Forbidden', 'BadRequest') && result.cause?.object?.kind;
     const earlier = kind

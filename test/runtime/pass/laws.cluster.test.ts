@@ -15,12 +15,13 @@ import { Manifest } from 'cdk8s-operator-kit/constructs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { usePlane } from '../../support/plane.js';
 import { readyOf } from '../fixtures.js';
-import { App, job, useScripts, workload, type Script } from '../scripted.js';
+import { App, Extra, job, useScripts, workload, type Script } from '../scripted.js';
 
 const plane = usePlane({ audit: true });
 const site = useScripts(plane);
 const claim = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
 const ignored = { annotations: { 'opkit.dev/ready': 'ignore' } };
+const clusterRoles = '/apis/rbac.authorization.k8s.io/v1/clusterroles';
 const isGiven = ({ metadata }: any) => metadata.name === 'given';
 const mark = (map: any) => (map.data.marked = 'yes');
 const usingGiven = (ref: string) => ({
@@ -594,6 +595,41 @@ describe('what can go ahead does', () => {
 });
 
 describe('no silent success', () => {
+  test('children that cannot be pruned, as their kind may not be listed, are reported', async () => {
+    const owns = [ConfigMap, Service, Extra];
+    const { start, create, get, patch, restart, reaches, settles, account } = await site(
+      {
+        render: ({ add, value }) => void (value === '1' && add(Service, { spec: { ports: [{ port: 80 }] } })),
+      },
+      { owns },
+    );
+    await start();
+    const { items } = await plane.request<any>('GET', clusterRoles);
+    const { metadata, rules } = items.find(
+      (role: any) => role.metadata.annotations?.['opkit.dev/controllers'],
+    );
+    const allow = (rules: object[]) => plane.request('PATCH', `${clusterRoles}/${metadata.name}`, { rules });
+    const mayList = () =>
+      plane.kubectl(['auth', 'can-i', 'list', 'services', `--as=${account.user}`]).then(Boolean, () => false);
+    onTestFinished(async () => void (await allow(rules)));
+    await restart(async () => {
+      await allow(
+        rules.map((rule: any) => ({
+          ...rule,
+          resources: rule.resources?.map((name: string) => name.replace(/^services$/, 'other')),
+        })),
+      );
+      await expect.poll(mayList).toBe(false);
+      await patch(App, 'web', { spec: { value: '2' } });
+      await create(App, 'childless', { spec: { value: '2' } });
+    });
+    expect(readyOf(await reaches('Forbidden')).message).toMatch(/cannot be pruned.*services is forbidden/);
+    await settles(App, 'childless');
+    await allow(rules);
+    await reaches();
+    expect(await get(Service, 'web')).toBeUndefined();
+  });
+
   test('a number that JSON cannot hold is refused, and does not unset its field', async () => {
     const { start } = await site({
       render: ({ add }) => void add(Deployment, workload({}, { replicas: NaN })),
