@@ -11,20 +11,24 @@ export function restartsNodes(before: Nodes, after: Nodes): boolean {
 }
 
 function podInputs([cluster, nodeSet]: Nodes): unknown {
-  const { version, image, monitoring, secureSettings, http } = cluster;
+  const { version, image, monitoring, secureSettings, http, transport, remoteClusterServer } = cluster;
   const { containers, initContainers = [] } = containersOf(cluster, nodeSet);
-  return normalized({
+  const typed = normalized({
     cluster: {
       version,
       image,
       monitoring,
       secureSettings,
       noTls: http?.tls?.selfSignedCertificate?.disabled,
+      transportTrust: transport?.tls?.certificateAuthorities,
+      transportCertificates: transport?.tls?.selfSignedCertificates,
+      servesRemotes: remoteClusterServer?.enabled,
     },
-    config: nodeSet.config,
     podTemplate: nodeSet.podTemplate,
     sizes: [...containers, ...initContainers].map((each) => containerFootprint(each, [])),
   });
+  // ECK keeps a `false` or a 0 in config, and an empty zoneAwareness turns that on.
+  return [typed, nodeSet.config, !!nodeSet.zoneAwareness, normalized(nodeSet.zoneAwareness)];
 }
 
 /** ECK rewrites the spec through its Go types, which adds and drops zero values and respells quantities. */

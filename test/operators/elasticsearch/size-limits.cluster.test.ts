@@ -131,8 +131,19 @@ describe.each(eckVersions)('on ECK %s', (version) => {
       await site.eck.rewrite('search');
       await change(site, { revisionHistoryLimit: 3 });
       await site.settles('search', 'Progressing');
-      await change(site, { nodeSets: [{ ...pair[0], config: { 'node.attr.rack': 'a' } }] });
-      await site.settles('search', 'QuotaExceeded');
+      const restarts = [
+        { nodeSets: [{ ...pair[0], config: { 'node.attr.rack': 'a' } }] },
+        { nodeSets: [{ ...pair[0], config: { 'xpack.ml.enabled': false } }] },
+        { nodeSets: [{ ...pair[0], zoneAwareness: {} }] },
+        { transport: { tls: { certificateAuthorities: { configMapName: 'trust' } } } },
+        { transport: { tls: { selfSignedCertificates: { disabled: true } } } },
+        { remoteClusterServer: { enabled: true } },
+      ];
+      for (const spec of restarts) {
+        await change(site, { nodeSets: pair, transport: null });
+        await change(site, spec);
+        await site.settles('search', 'QuotaExceeded');
+      }
     });
 
     const highOnly = { matchExpressions: [{ scopeName: 'PriorityClass', operator: 'In', values: ['high'] }] };
