@@ -42,7 +42,7 @@ export function noBoundWarnings(
 ): string[] {
   if (usedPercent <= nearlyFull || running?.spec?.containers[0]?.args?.some(isSizeBound)) return [];
   return [
-    `Prometheus' data fills over ${usedPercent}% of its volume, and has no bound yet. Raise spec.prometheus.storage.size, or set spec.prometheus.retentionSize, which drops the oldest samples`,
+    `Prometheus' data fills over ${usedPercent}% of its volume, and has no bound yet. The next change of its flags, files or image brings one, which drops the oldest samples. Raise spec.prometheus.storage.size first, or choose the bound with spec.prometheus.retentionSize`,
   ];
 }
 
