@@ -22,7 +22,6 @@ import { backupGauges, backupOf } from '../shared/backup.js';
 import { nearlyFull } from '../shared/full-volume.js';
 import { renderPassword } from '../shared/password.js';
 import { addRestoreImagePreflight } from '../shared/preflight.js';
-import { renderedObject } from '../shared/rendered.js';
 import { serverUses } from '../shared/server.js';
 import {
   announceWarnings,
@@ -33,7 +32,14 @@ import {
 } from '../shared/volume.js';
 import { monitorPrometheus, sizedPrometheus } from './autoscaling.js';
 import { checkMonitorStack } from './checks.js';
-import { fitToGoObjects, goUses, isGoChild, releaseGoStack, retireGoObjects } from './from-go.js';
+import {
+  fitToGoObjects,
+  goDeployment,
+  goUses,
+  isGoChild,
+  releaseGoStack,
+  retireGoObjects,
+} from './from-go.js';
 import { MonitorStack } from './kind.js';
 import { addPromtoolStep } from './promtool-step.js';
 import { deferSizeBound, fitSecretFiles } from './running-pods.js';
@@ -108,10 +114,10 @@ export const monitorStackController = defineController(MonitorStack, {
     const isNearBound =
       self.status?.volume?.usedPercent === nearlyFull &&
       compareQuantities(storage.size ?? 0, volumeCapacity ?? 0) >= 0;
-    // With files in a Secret, a Prometheus that has a volume is restarted anyway.
-    const hasSecretFiles = renderedObject(scope, Secret, `${names.prometheus.service}-config`);
-    if (!isNearBound && !hasSecretFiles && !prometheus.retentionSize)
-      deferSizeBound(scope, names.prometheus, pass);
+    const running =
+      pass.child(StatefulSet, names.prometheus.workload) ?? goDeployment('prometheus', self, uses);
+    if (!isNearBound && !prometheus.retentionSize)
+      deferSizeBound(scope, names.prometheus, running?.spec?.template);
     for (const program of programs)
       await fitSecretFiles(scope, workloadKinds[program], names[program], uses, pass);
     const delay = fitToGoObjects(scope, self, uses, pass);

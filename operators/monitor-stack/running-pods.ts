@@ -35,30 +35,28 @@ function hasSameFilesAndImage(a: Template, b: Template): boolean {
 
 const isSizeBound = (arg: string): boolean => arg.startsWith('--storage.tsdb.retention.size=');
 
+function hasSizeBound(template: Template | undefined): boolean {
+  return !!template?.spec?.containers[0]?.args?.some(isSizeBound);
+}
+
 /** For `status.warnings`: it has more data than a bound would leave it, so it is not given one unasked. */
 export function noBoundWarnings(
   running: Template | undefined,
   { usedPercent = 0 }: VolumeState = {},
 ): string[] {
-  if (usedPercent <= nearlyFull || running?.spec?.containers[0]?.args?.some(isSizeBound)) return [];
+  if (usedPercent <= nearlyFull || hasSizeBound(running)) return [];
   return [
-    `Prometheus' data fills over ${usedPercent}% of its volume, and has no bound yet. The next change of its flags, files or image brings one, which drops the oldest samples. Raise spec.prometheus.storage.size first, or choose the bound with spec.prometheus.retentionSize`,
+    `Prometheus' data fills over ${usedPercent}% of its volume, and has no bound yet. Raise spec.prometheus.storage.size, or set spec.prometheus.retentionSize, which drops the oldest samples`,
   ];
 }
 
-/** A Prometheus that runs with no bound on its data's size gets one when its flags, files or image next change. */
-export function deferSizeBound(
-  scope: Construct,
-  names: WorkloadNames,
-  pass: Pick<Pass<typeof StatefulSet>, 'child'>,
-): void {
+/** A Prometheus that has filled a volume with no bound stays without one, which could drop samples at once. */
+export function deferSizeBound(scope: Construct, names: WorkloadNames, running: Template | undefined): void {
   const workload = renderedObject(scope, StatefulSet, names.workload);
-  const running = pass.child(StatefulSet, names.workload)?.spec?.template;
-  if (!workload || !running) return;
-  const template = templateOf(workload);
-  const args = template.spec.containers[0]?.args?.filter((arg) => !isSizeBound(arg));
-  if (hasSameFilesAndImage(template, running) && isDeepStrictEqual(args, running.spec?.containers[0]?.args))
-    workload.addJsonPatch(JsonPatch.replace(`${podSpec}/containers/0/args`, args));
+  const hasVolume = running?.spec?.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim);
+  if (!workload || !hasVolume || hasSizeBound(running)) return;
+  const args = templateOf(workload).spec.containers[0]?.args?.filter((arg) => !isSizeBound(arg));
+  workload.addJsonPatch(JsonPatch.replace(`${podSpec}/containers/0/args`, args));
 }
 
 /**

@@ -51,7 +51,7 @@ test('secrets leave the ConfigMaps of the last release, and only a server with a
   expect(await restarted()).toEqual(['stored-prometheus']);
   expect((await plane.request<any>('GET', `${stacks}/bare`)).status.warnings).toHaveLength(2);
 
-  // Over its bound it would lose samples, so only the warning comes.
+  // Over its bound it would lose samples, so only the warning comes, also where it restarts anyway.
   const measure = (usedPercent: number) =>
     plane.request('PATCH', `${stacks}/filling/status`, { status: { volume: { usedPercent } } });
   await measure(80);
@@ -59,19 +59,18 @@ test('secrets leave the ConfigMaps of the last release, and only a server with a
     .poll(async () => (await plane.request<any>('GET', `${stacks}/filling`)).status.warnings)
     .toEqual([expect.stringContaining('has no bound yet')]);
   expect(await restarted()).toEqual(['stored-prometheus']);
+  await plane.request('PATCH', `${stacks}/filling`, { spec: { prometheus: { retention: '1y' } } });
+  const filling = async () => (await templates())['filling-prometheus'];
+  await expect.poll(filling).toContain('retention.time=1y');
+  expect(Object.values(await templates()).join()).not.toContain('retention.size');
   await measure(70);
+  await expect.poll(filling).toContain('retention.size');
 
-  // Each moves on when it needs a new Pod anyway.
-  await plane.request('PATCH', `${stacks}/plain`, {
-    spec: { prometheus: { storage: { size: '1Gi' }, retention: '1d' } },
-  });
+  // Grafana's files move when it needs a new Pod anyway.
   const secret = `/api/v1/namespaces/${namespace}/secrets/bare-grafana-password`;
   await plane.request('PATCH', secret, { stringData: { password: 'another' } });
-  await expect
-    .poll(restarted)
-    .toEqual(['bare-grafana', 'filling-prometheus', 'plain-prometheus', 'stored-prometheus']);
+  await expect.poll(restarted).toEqual(['bare-grafana', 'filling-prometheus', 'stored-prometheus']);
   const after = await templates();
-  expect(after['plain-prometheus']).toContain('retention.size');
   expect(after['bare-grafana']).toContain('"secretName":"bare-grafana-downloads"');
   expect(after['bare-grafana']).not.toContain('opkit.dev/config');
   await running.stop();

@@ -94,6 +94,8 @@ async function goStack(given: object = {}) {
       expect(await here.replicas()).toBe(0);
       await here.endPod();
       await expect.poll(here.replicas).toBe(1);
+      // Its data has not been measured, and may be over the bound.
+      expect(JSON.stringify(await sets.get('team-prometheus'))).not.toContain('retention.size');
       await markReady(plane, namespace);
       expect((await here.reaches()).metadata.finalizers).toBeUndefined();
       expect(await addressesIn(client, namespace)).toEqual(addresses);
