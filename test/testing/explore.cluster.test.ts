@@ -286,7 +286,7 @@ describe('it finds a controller that', () => {
     const error = await finding({ uses: maps, reconcile }, ['spec.tier'], { seed: 7 }, { resource });
     expect(error).toMatchObject({ seed: 7, law: 'history' });
     expect(error.message.split('\n')).toEqual([
-      expect.stringContaining('Site breaks a law. The result depends on the spec, not on the way there'),
+      expect.stringContaining('Site breaks this law: The result depends on the spec, not on the way there'),
       'Create: {"metadata":{"name":"s"},"spec":{"tier":"large"}}',
       'Then:   {"metadata":{"name":"s"},"spec":{}}',
       'The edit: spec.tier from "large" to unset',
@@ -603,7 +603,7 @@ describe('it finds a controller that', () => {
     });
     const error = await finding({ uses: maps, reconcile }, [], {}, { given: source('one') });
     expect(error.message).toMatch(
-      /when its cache of configmaps is stale. A stale view[^]*status.note is "none", and should be "found"/,
+      /when its cache of configmaps is stale: A stale view[^]*status.note is "none", and should be "found"/,
     );
   });
 

@@ -109,7 +109,7 @@ export function describeFinding(finding: Finding, seed: number): string {
     (path) => `${nameOfPath(path)} from ${show(valueAt(from, path))} to ${show(valueAt(to, path))}`,
   );
   return [
-    `${to?.kind} breaks a law${disturbance ? ` ${disturbance.when}` : ''}. ${rule}`,
+    `${to?.kind} breaks this law${disturbance ? ` ${disturbance.when}` : ''}: ${rule}`,
     ...steps,
     ...(changes.length > 0 ? [`The edit: ${changes.join(', ')}`] : []),
     ...(isDeleted ? ['Then delete it.'] : []),
