@@ -1,16 +1,24 @@
 // Deleting a project's objects: say where and what would be lost, ask, then delete.
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
-import { deleteManifests } from '../src/apply/delete.js';
+import { deleteEntries } from '../src/apply/delete.js';
 import { kindsDefinedBy } from '../src/apply/resolve.js';
+import { Run } from '../src/apply/run.js';
 import type { Client } from '../src/client/client.js';
 import { groupKindOf, isCrd } from '../src/kube/groups.js';
 import { describeObject, keyOf, type Live } from '../src/kube/kind.js';
+import { ManifestEntry } from '../src/manifests/objects.js';
 import { messageOf } from '../src/util/errors.js';
 import { dig } from '../src/util/json.js';
 import { runOptions } from './apply-options.js';
 import { printing } from './apply-output.js';
-import { clusterName, withInstallationFlags, type InstallationFlags } from './installation.js';
+import {
+  clusterName,
+  withInstallationFlags,
+  type InstallationFlags,
+  type ProjectObject,
+} from './installation.js';
+import { removable } from './ownership.js';
 
 export interface RemovalFlags extends InstallationFlags {
   readonly yes?: boolean;
@@ -20,11 +28,14 @@ export function withRemovalFlags(command: Command): Command {
   return withInstallationFlags(command).option('-y, --yes', 'do not ask');
 }
 
+/** Deletes those of `candidates` that are the project's own. `project` is all that main.ts holds. */
 export async function removeObjects(
   client: Client,
-  objects: readonly Live[],
+  candidates: readonly ProjectObject[],
+  project: readonly ProjectObject[],
   flags: RemovalFlags,
 ): Promise<void> {
+  const objects = await removable(client, candidates, project);
   if (objects.length === 0) {
     console.error(`There is nothing to delete in ${clusterName(client)}`);
     await printing(flags, () => Promise.resolve([]));
@@ -33,13 +44,23 @@ export async function removeObjects(
   const losses = await lossesOf(client, objects);
   console.error([`This deletes from ${clusterName(client)}:`, ...losses].join('\n  '));
   if (!flags.yes && flags.dryRun !== 'server') await confirm();
-  const names = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
-    apiVersion,
-    kind,
-    metadata: { name, namespace },
-  }));
+  // The answer may have taken any time.
+  const recheck = async (live: Live): Promise<void> => {
+    const same = candidates.filter(
+      ({ kind, metadata }) => kind === live.kind && metadata.name === live.metadata.name,
+    );
+    if ((await removable(client, same, project)).length === 0)
+      throw new Error('not deleted, because someone else has taken it over meanwhile');
+  };
+  const entries = objects.map(
+    (object) => new ManifestEntry(object as ManifestEntry['object'], 'The cluster'),
+  );
   await printing(flags, (hooks) =>
-    deleteManifests(client, names, { ...runOptions(flags), enforceNamespace: false, ...hooks }),
+    deleteEntries(
+      new Run(client, { ...runOptions(flags), enforceNamespace: false, ...hooks }),
+      entries,
+      recheck,
+    ),
   );
 }
 

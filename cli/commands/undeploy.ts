@@ -3,7 +3,6 @@ import { isCrd } from '../../src/kube/groups.js';
 import { withClient } from '../cluster-options.js';
 import { hasGuards, keepOnlyGuards } from '../guards.js';
 import { projectObjects } from '../installation.js';
-import { removable } from '../ownership.js';
 import { withDeployRecord } from '../deploy/record.js';
 import { removeObjects, withRemovalFlags, type RemovalFlags } from '../removal.js';
 
@@ -19,7 +18,7 @@ export function define(command: Command): void {
         const objects = withDeployRecord(project).filter(
           (object) => !flags.keepCrds || !(isCrd(object) || object.kind === 'Namespace' || hasGuards(object)),
         );
-        await removeObjects(client, await removable(client, objects, project), flags);
+        await removeObjects(client, objects, project, flags);
         if (flags.keepCrds)
           await keepOnlyGuards(client, project.filter(hasGuards), flags.dryRun === 'server');
       }),

@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { withClient } from '../cluster-options.js';
 import { bareGuardsIn } from '../guards.js';
 import { crdsIn, projectObjects } from '../installation.js';
-import { removable } from '../ownership.js';
 import { removeObjects, withRemovalFlags, type RemovalFlags } from '../removal.js';
 
 export function define(command: Command): void {
@@ -15,7 +14,7 @@ export function define(command: Command): void {
       withClient(flags, async (client) => {
         const project = await projectObjects(flags);
         const objects = [...crdsIn(project), ...(await bareGuardsIn(client, project))];
-        await removeObjects(client, await removable(client, objects, project), flags);
+        await removeObjects(client, objects, project, flags);
       }),
     );
 }

@@ -6,6 +6,7 @@ import { deleteOrder, inStages } from '../converge/order.js';
 import { groupKindOf } from '../kube/groups.js';
 import type { Live } from '../kube/kind.js';
 import { ManifestError, placeOf } from '../manifests/errors.js';
+import type { ManifestEntry } from '../manifests/objects.js';
 import { readManifests, type Source } from '../manifests/read.js';
 import { content } from './content.js';
 import { resolve } from './resolve.js';
@@ -29,6 +30,15 @@ export async function deleteManifests(
   const run = new Run(client, options);
   const entries = await readManifests(source, options);
   if (entries.length === 0) throw new ManifestError(['The input holds no objects']);
+  return deleteEntries(run, entries);
+}
+
+/** With `recheck`, the entries are stored objects, and only those very objects are deleted. */
+export async function deleteEntries(
+  run: Run<DeleteOptions>,
+  entries: readonly ManifestEntry[],
+  recheck?: Removal['recheck'],
+): Promise<ObjectResult[]> {
   const { targets, unknown } = await resolve(run, entries);
   // Such an object may well exist, and what follows it may be the operator that has to clear its finalizer.
   const wrongVersions: string[] = [];
@@ -44,7 +54,7 @@ export async function deleteManifests(
     if (subject.error) run.fail(subject, subject.error);
     else run.report(subject, 'absent', `the cluster serves no ${groupKindOf(subject.object)}`);
   }
-  await removeInStages(run, targets, { action: 'deleted', wait: options.wait ?? true });
+  await removeInStages(run, targets, { action: 'deleted', wait: run.options.wait ?? true, recheck });
   return run.finish();
 }
 

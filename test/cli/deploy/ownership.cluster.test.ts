@@ -1,9 +1,11 @@
+import { PassThrough } from 'node:stream';
 import { z } from 'cdk8s-operator-kit';
 import { apply, readManifests } from 'cdk8s-operator-kit/apply';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { refuseBreakingChanges } from '../../../cli/deploy/breaking.js';
 import { refuseIfDeployed } from '../../../cli/deploy/running.js';
 import { applicable, removable } from '../../../cli/ownership.js';
+import { removeObjects } from '../../../cli/removal.js';
 import { lookUp, opkit, root } from '../../apply/support.js';
 import { sh } from '../../package/shell.js';
 import { usePlane } from '../../support/plane.js';
@@ -48,6 +50,27 @@ test.for(Object.keys(ways))(
     expect(await removableKinds(ours)).toContain('CustomResourceDefinition');
   },
 );
+
+const meanwhile: Record<string, (crd: any) => Promise<unknown>> = {
+  'taken-over': (crd) => kubectl(crd, 'apply', '--server-side', '--force-conflicts'),
+  replaced: (crd) => kubectl(crd, 'replace', '--force'),
+};
+test.for(Object.keys(meanwhile))('a CRD that is %s while the user is asked is not deleted', async (way) => {
+  const ours = project(way);
+  await deployed(ours);
+  const terminal = Object.assign(new PassThrough(), { isTTY: true });
+  vi.spyOn(process, 'stdin', 'get').mockReturnValue(terminal as any);
+  const said = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  const removing = removeObjects(client(), [crdIn(ours)], ours, {});
+  await expect.poll(() => said.mock.calls.join()).toContain('[y/N]');
+
+  await meanwhile[way]!(crdIn(project(`x-${way}`, { group: way, spec: { storage: z.string() } })));
+  terminal.end('y\n');
+  await removing;
+  expect(await stored(crdIn(ours))).toMatchObject({ metadata: { name: crdIn(ours).metadata.name } });
+  expect(said.mock.calls.join()).toContain('not deleted, because');
+  expect(process.exitCode).toBe(1);
+});
 
 test("install refuses someone else's CRD, and uninstall leaves it", async () => {
   const { object } = (await readManifests(`${root}/dist`)).find(({ object }) =>
