@@ -42,7 +42,7 @@ import {
 } from './from-go.js';
 import { MonitorStack } from './kind.js';
 import { addPromtoolStep } from './promtool-step.js';
-import { deferSizeBound, fitSecretFiles } from './running-pods.js';
+import { fitSecretFiles, settleSizeBound } from './running-pods.js';
 import { stackStatus } from './status.js';
 import { programs, volumeOf, workloadKinds, type Program } from './volumes.js';
 
@@ -116,8 +116,8 @@ export const monitorStackController = defineController(MonitorStack, {
       compareQuantities(storage.size ?? 0, volumeCapacity ?? 0) >= 0;
     const running =
       pass.child(StatefulSet, names.prometheus.workload) ?? goDeployment('prometheus', self, uses);
-    if (!isNearBound && !prometheus.retentionSize)
-      deferSizeBound(scope, names.prometheus, running?.spec?.template);
+    const isDue = isNearBound || !!prometheus.retentionSize;
+    settleSizeBound(scope, names.prometheus, { claim, running: running?.spec?.template, isDue });
     for (const program of programs)
       await fitSecretFiles(scope, workloadKinds[program], names[program], uses, pass);
     const delay = fitToGoObjects(scope, self, uses, pass);

@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { JsonPatch } from 'cdk8s';
-import { StatefulSet } from 'cdk8s-operator-kit';
-import type { Deployment, Frozen, Handle, Pass, Pod, Secret } from 'cdk8s-operator-kit';
+import { PersistentVolumeClaim, StatefulSet } from 'cdk8s-operator-kit';
+import type { Deployment, Frozen, Handle, Pass, Pod, Secret, Stored } from 'cdk8s-operator-kit';
 import type { WorkloadNames } from 'cdk8s-operator-kit/constructs';
 import type { Construct } from 'constructs';
 import type { PodTemplateSpec, Volume } from 'kubernetes-types/core/v1.js';
@@ -18,6 +18,7 @@ interface Handles {
   readonly pods: Handle<typeof Pod, 'read'>;
 }
 
+const boundAnnotation = 'opkit.dev/size-bound';
 const checksumAnnotation = 'opkit.dev/checksum';
 const secretsAnnotation = 'opkit.dev/secrets-in-use';
 const podSpec = '/spec/template/spec';
@@ -50,11 +51,29 @@ export function noBoundWarnings(
   ];
 }
 
-/** A Prometheus that has filled a volume with no bound stays without one, which could drop samples at once. */
-export function deferSizeBound(scope: Construct, names: WorkloadNames, running: Template | undefined): void {
+/**
+ * Data that was written with no bound gets none until it `isDue`, as one could drop samples at once. The claim records
+ * that its data has a bound, because it outlives the workload.
+ */
+export function settleSizeBound(
+  scope: Construct,
+  names: WorkloadNames,
+  {
+    claim,
+    running,
+    isDue,
+  }: { claim?: Frozen<Stored<typeof PersistentVolumeClaim>>; running?: Template; isDue: boolean },
+): void {
+  const hasData = claim || running?.spec?.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim);
+  if (isDue || !hasData || hasSizeBound(running) || claim?.metadata.annotations?.[boundAnnotation]) {
+    renderedObject(scope, PersistentVolumeClaim, names.claim)?.metadata.addAnnotation(
+      boundAnnotation,
+      'true',
+    );
+    return;
+  }
   const workload = renderedObject(scope, StatefulSet, names.workload);
-  const hasVolume = running?.spec?.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim);
-  if (!workload || !hasVolume || hasSizeBound(running)) return;
+  if (!workload) return;
   const args = templateOf(workload).spec.containers[0]?.args?.filter((arg) => !isSizeBound(arg));
   workload.addJsonPatch(JsonPatch.replace(`${podSpec}/containers/0/args`, args));
 }

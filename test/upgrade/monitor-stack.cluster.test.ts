@@ -63,8 +63,18 @@ test('secrets leave the ConfigMaps of the last release, and only a server with a
   const filling = async () => (await templates())['filling-prometheus'];
   await expect.poll(filling).toContain('retention.time=1y');
   expect(Object.values(await templates()).join()).not.toContain('retention.size');
+  const bringBack = async () => {
+    await plane.request('PATCH', `${stacks}/filling`, { spec: { prometheus: off } });
+    await expect.poll(filling).toBeUndefined();
+    await plane.request('PATCH', `${stacks}/filling`, { spec: { prometheus: { enabled: true } } });
+    await expect.poll(filling).toBeDefined();
+    return filling();
+  };
+  expect(await bringBack()).not.toContain('retention.size');
   await measure(70);
   await expect.poll(filling).toContain('retention.size');
+  await measure(10);
+  expect(await bringBack()).toContain('retention.size');
 
   // Grafana's files move when it needs a new Pod anyway.
   const secret = `/api/v1/namespaces/${namespace}/secrets/bare-grafana-password`;
